@@ -1,0 +1,1 @@
+"""Pure computation on pandas and numpy objects. Nothing here imports `harness`."""

@@ -1,0 +1,1 @@
+"""LLM persona experiments in forecasting."""

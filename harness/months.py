@@ -1,0 +1,13 @@
+"""Months as flags and settings spell them."""
+
+import re
+
+from harness.errors import InputError
+
+
+def month_text(value: object, what: str = "month") -> str:
+    """`value` as YYYY-MM. A pandas period will do."""
+    match = re.fullmatch(r"((?:19|20)[0-9]{2})-(0?[1-9]|1[0-2])", str(value).strip())
+    if not match:
+        raise InputError(f"The {what} {str(value)!r} is not a month written as YYYY-MM.")
+    return f"{match[1]}-{int(match[2]):02d}"
