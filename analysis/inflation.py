@@ -1,0 +1,72 @@
+"""Inflation from a price index, and the months that a forecast and its headline cover."""
+
+import numpy as np
+import pandas as pd
+
+
+def annualized_growth(levels: pd.Series) -> pd.Series:
+    """y(t) = 1200 × (log P(t) − log P(t−1)), missing where a level is missing or not positive."""
+    return 1200 * _logs(levels).diff()
+
+
+def inflation(levels: pd.Series) -> pd.Series:
+    """Annualized growth without gaps, up to the last published level.
+
+    A missing level inside the series is interpolated in logs, which spreads the change over it.
+    """
+    logs = _logs(levels)
+    known = np.flatnonzero(logs.notna())
+    if len(known) < 2:
+        return logs.iloc[:0]
+    span = np.arange(known[0], known[-1] + 1)
+    filled = np.interp(span, known, logs.to_numpy()[known])
+    return pd.Series(1200 * np.diff(filled), logs.index[span[1] : span[-1] + 1], name=levels.name)
+
+
+def forecast_months(
+    origin: pd.Period | str, vintage: pd.Period | str, horizon: int | None = None
+) -> pd.PeriodIndex:
+    """The `horizon` months after the origin or, without one, up to the vintage's December."""
+    first = pd.Period(origin, "M") + 1
+    if horizon is None:
+        return pd.period_range(first, _calendar_year(vintage)[-1], freq="M")
+    return pd.period_range(first, periods=horizon, freq="M")
+
+
+def published_months(
+    origin: pd.Period | str, vintage: pd.Period | str, horizon: int | None = None
+) -> pd.PeriodIndex:
+    """The months of the headline that the vintage already shows. A fixed horizon has none."""
+    months = headline_months(origin, vintage, horizon)
+    return months[months <= pd.Period(origin, "M")]
+
+
+def headline_months(
+    origin: pd.Period | str, vintage: pd.Period | str, horizon: int | None = None
+) -> pd.PeriodIndex:
+    """January to December of the vintage's year, or the fixed horizon."""
+    return _calendar_year(vintage) if horizon is None else forecast_months(origin, vintage, horizon)
+
+
+def headline(
+    history: pd.Series, path: pd.Series, vintage: pd.Period | str, horizon: int | None = None
+) -> float:
+    """Mean inflation over the headline's months: published ones from `history`, then the path.
+
+    NaN if a month is in neither, since a mean over fewer months is another quantity.
+    """
+    months = headline_months(history.index[-1], vintage, horizon)
+    published = months <= history.index[-1]
+    return float(np.where(published, history.reindex(months), path.reindex(months)).mean())
+
+
+def _calendar_year(vintage: pd.Period | str) -> pd.PeriodIndex:
+    return pd.period_range(f"{pd.Period(vintage, 'M').year}-01", periods=12, freq="M")
+
+
+def _logs(levels: pd.Series) -> pd.Series:
+    """Log levels with a row for every month, so that a difference always spans one month."""
+    if len(levels) and len(levels) != (levels.index[-1] - levels.index[0]).n + 1:
+        levels = levels.reindex(pd.period_range(levels.index.min(), levels.index.max(), freq="M"))
+    values = levels.to_numpy(dtype=float)
+    return pd.Series(np.log(np.where(values > 0, values, np.nan)), levels.index, name=levels.name)
