@@ -1,0 +1,68 @@
+"""Weighted sums of independent estimates, with Welch-Satterthwaite intervals."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr, stdtrit
+
+LEVEL = 0.95
+ROUNDING = 1e-9
+"""Differences smaller than this are floating-point noise, not data."""
+
+
+def sample_means(table: pd.DataFrame, by: Sequence[str], value: str) -> pd.DataFrame:
+    """`estimate, se, df` of the mean of `value` in each group. One observation gives no `se`."""
+    groups = table[value].astype(float).groupby([table[key] for key in by], observed=True)
+    count = groups.count()
+    estimates = {"estimate": groups.mean(), "se": groups.std() / count**0.5, "df": count - 1.0}
+    return pd.DataFrame(estimates).reset_index()
+
+
+def combine(terms: pd.DataFrame, by: Sequence[str], weight: "pd.Series | float") -> pd.DataFrame:
+    """`estimate, se, df` of Σ w × estimate over each group's rows, which are independent.
+
+    With v = (w × se)², the variance is Σ v and df = (Σ v)² / Σ (v² / df) (Satterthwaite 1946).
+    Combining in stages gives the same result as combining at once. A term without a standard
+    error leaves the sum without one.
+    """
+    variance = (weight * terms["se"]) ** 2
+    parts = pd.DataFrame(
+        {
+            "estimate": weight * terms["estimate"],
+            "variance": variance,
+            "spread": (variance**2 / terms["df"]).where(variance > 0, 0.0),
+            "unknown": variance.isna(),
+        }
+    )
+    sums = parts.groupby([terms[key] for key in by], observed=True).sum()
+    se = (sums["variance"] ** 0.5).where(sums["unknown"] == 0)
+    se = se.mask(se < ROUNDING, 0.0)
+    df = (sums["variance"] ** 2 / sums["spread"]).where(se > 0)
+    return pd.DataFrame({"estimate": sums["estimate"], "se": se, "df": df}).reset_index()
+
+
+def average(terms: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
+    """`combine` with equal weights in each group."""
+    size = terms.groupby(list(by), observed=True)["estimate"].transform("size")
+    return combine(terms, by, 1 / size)
+
+
+def difference(first: pd.DataFrame, second: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
+    """`first` less `second`, for the groups that both have."""
+    terms = pd.concat([first.assign(sign=1.0), second.assign(sign=-1.0)], ignore_index=True)
+    terms = terms[terms.duplicated(list(by), keep=False)]
+    return combine(terms, by, terms["sign"])
+
+
+def with_intervals(estimates: pd.DataFrame) -> pd.DataFrame:
+    """Add the 95% interval `ci_low, ci_high` and the two-sided `p` of a t test against zero.
+
+    Where nothing varies, the interval is the point itself and there is no test.
+    """
+    estimate, se, df = (estimates[name].to_numpy(float) for name in ("estimate", "se", "df"))
+    half_width = np.where(se == 0, 0.0, stdtrit(df, (1 + LEVEL) / 2) * se)
+    t = estimate / np.where(se > 0, se, np.nan)
+    return estimates.assign(
+        ci_low=estimate - half_width, ci_high=estimate + half_width, p=2 * stdtr(df, -np.abs(t))
+    )
