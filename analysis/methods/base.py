@@ -11,6 +11,10 @@ class CannotForecastError(Exception):
     """The method cannot run on this history, or its fit failed. The message says why."""
 
 
+class SettingError(ValueError):
+    """A method's name or one of its settings is wrong, whatever the data."""
+
+
 @dataclass(frozen=True)
 class History:
     """What one vintage shows. Every index is a monthly `PeriodIndex`."""

@@ -1,0 +1,88 @@
+"""Learning from experience: Malmendier and Nagel (2016), Quarterly Journal of Economics 131(1)."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.arma import Arma, Array, design
+from analysis.methods.base import CannotForecastError, Forecast, SettingError
+from analysis.methods.sample import Sample, month_name, month_number
+
+VARIANTS = ("birth", "career", "career-even")
+"""Where experience is counted from. The first is the one that Malmendier and Nagel estimate."""
+THETA = 3.044
+AGE_AT_CAREER_START = 22
+_FEWEST_MONTHS = 12
+
+
+def learn(
+    inflation: pd.Series,
+    horizon: int,
+    *,
+    career_start: str | None,
+    born: str | None = None,
+    variant: str = "birth",
+    theta: float | None = None,
+) -> Forecast:
+    """The forecast of someone who has learned y(t) = α + β y(t−1) from their own lifetime.
+
+    With k months of experience the gain is γ = min(1, θ/k). With x = (1, y(t−1)), and from
+    b = 0 and R = I, each month brings
+
+        R ← R + γ (x x′ − R),    b ← b + γ R⁻¹ x (y(t) − b′x).
+
+    That is least squares with weights γ(t) Π(1 − γ(s)) over s > t, which is how it is computed.
+    θ is 3.044, or 1 (even weights) for "career-even". Either date implies the other, 22 years
+    apart. Someone with neither weights the whole history evenly.
+    """
+    if variant not in VARIANTS:
+        raise SettingError(f"variant must be one of {', '.join(VARIANTS)}, not {variant!r}.")
+    if theta is None:
+        theta = 1.0 if variant == "career-even" else THETA
+    if not 0 < theta < np.inf:
+        raise SettingError(f"theta must be a positive number, not {theta}.")
+    start = _start(career_start, born, variant)
+    sample = Sample.of(inflation)
+    if start is None:
+        start, theta = sample.first, 1.0
+    if sample.last - start < _FEWEST_MONTHS:
+        raise CannotForecastError(
+            f"Experience from {month_name(start)} is under a year at {month_name(sample.last)}."
+        )
+    lived = sample.window(max(start, sample.first), sample.last)
+    lived.require(_FEWEST_MONTHS)
+
+    weights, prior = _weights(np.arange(lived.first + 1, lived.last + 1) - start, theta)
+    rows = design(lived.values, 1)
+    moments = (rows[:2] * weights) @ rows.T
+    solution, _, rank, _ = np.linalg.lstsq(moments[:, :2] + prior * np.eye(2), moments[:, 2])
+    if rank < 2:
+        raise CannotForecastError(f"At theta = {theta:g}, too few months have any weight.")
+    alpha, beta = solution.tolist()
+
+    details: dict[str, float | str] = {"alpha": alpha, "beta": beta, "gain_theta": theta}
+    stable = abs(beta) < 1
+    if stable:
+        details["perceived_mean"] = alpha / (1 - beta)
+    path = Arma(alpha, (beta,)).forecast(lived.values, horizon)
+    return Forecast(
+        path=pd.Series(path, Sample(path, lived.last + 1).months),
+        flags=() if stable else (f"The learned AR(1) is explosive (β = {beta:.2f}).",),
+        details={**details, "experience_from": month_name(start)},
+        weights=pd.Series(weights / weights.sum(), lived.months[1:]),
+    )
+
+
+def _start(career_start: str | None, born: str | None, variant: str) -> int | None:
+    youth = 12 * AGE_AT_CAREER_START
+    career = None if career_start is None else month_number(career_start, "career_start")
+    birth = None if born is None else month_number(born, "born")
+    if variant == "birth":
+        return career - youth if birth is None and career is not None else birth
+    return birth + youth if career is None and birth is not None else career
+
+
+def _weights(experience: Array, theta: float) -> tuple[Array, float]:
+    """The weight left on each month at the end, and on the initial belief."""
+    gains = np.minimum(1.0, theta / experience)
+    kept = np.cumprod(1 - gains[::-1])[::-1]
+    return gains * np.append(kept[1:], 1.0), float(kept[0])

@@ -1,0 +1,58 @@
+"""`arma`: the benchmark, estimated on the whole sample, and the steps its variants share."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.arma import Arma, Array
+from analysis.arma_fit import fit_arma
+from analysis.methods.base import Forecast, History, SettingError
+from analysis.methods.sample import FEWEST_MONTHS, SAMPLE_START, Sample
+
+_BOUND_FLAGS = {
+    "AR": "The AR part is on its stationarity bound, so the long-run mean is meaningless.",
+    "MA": "The MA coefficient is on its bound of ±0.999, so the fit is unreliable.",
+}
+
+
+def forecast(
+    history: History, horizon: int, *, ar: int = 1, ma: int = 1, start: str = SAMPLE_START
+) -> Forecast:
+    """Iterate y(t) = α + ρ y(t−1) + θ e(t−1) + e(t), with every month weighted alike."""
+    sample = Sample.of(history.inflation, start)
+    return project(estimate(sample, ar, ma), sample, horizon, np.ones(len(sample.values)))
+
+
+def check_orders(sample: Sample, ar: int, ma: int) -> None:
+    if not 1 <= ar <= 12 or ma not in (0, 1):
+        raise SettingError(f"ar must be from 1 to 12 and ma 0 or 1, not {ar} and {ma}.")
+    sample.require(max(FEWEST_MONTHS, 4 * ar))
+
+
+def estimate(sample: Sample, ar: int, ma: int, weights: Array | None = None) -> Arma:
+    check_orders(sample, ar, ma)
+    return fit_arma(sample.values, weights, ar=ar, ma=ma)
+
+
+def bound_flags(model: Arma) -> tuple[str, ...]:
+    return tuple(_BOUND_FLAGS[part] for part in model.on_bound)
+
+
+def project(
+    model: Arma, sample: Sample, horizon: int, weights: Array, **details: float | str
+) -> Forecast:
+    """The model's forecast from the end of `sample`, whose last residual it filters in full."""
+    months = Sample(np.empty(horizon), sample.last + 1).months
+    loadings = model.error_loadings(horizon)
+    parameters = {
+        "alpha": model.intercept,
+        **{f"rho{lag if lag > 1 else ''}": slope for lag, slope in enumerate(model.ar, start=1)},
+        "theta": model.ma,
+        "sigma": model.variance**0.5,
+    }
+    return Forecast(
+        path=pd.Series(model.forecast(sample.values, horizon), months),
+        flags=bound_flags(model),
+        details={**parameters, **details},
+        weights=pd.Series(weights / weights.sum(), sample.months),
+        error_covariance=pd.DataFrame(loadings @ loadings.T, months, months),
+    )

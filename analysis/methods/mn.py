@@ -1,0 +1,26 @@
+"""`mn`: the forecast of one Malmendier-Nagel learner."""
+
+from analysis.learning import learn
+from analysis.methods.base import Forecast, History
+
+
+def forecast(
+    history: History,
+    horizon: int,
+    *,
+    career_start: str | None = None,
+    born: str | None = None,
+    variant: str = "birth",
+    theta: float | None = None,
+) -> Forecast:
+    """See `analysis.learning.learn`. Without dates, the career is the experienced persona's."""
+    if career_start is None and born is None:
+        career_start = "1970-01"
+    return learn(
+        history.inflation,
+        horizon,
+        career_start=career_start,
+        born=born,
+        variant=variant,
+        theta=theta,
+    )
