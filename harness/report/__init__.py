@@ -1,0 +1,1 @@
+"""Tables and figures, written as one HTML file and as files for a paper."""

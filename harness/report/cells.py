@@ -1,0 +1,55 @@
+"""A table's values as the text that readers see, for the page and for LaTeX alike."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from harness.output import printable
+from harness.report.document import Table
+
+MISSING = "–"
+
+
+@dataclass(frozen=True)
+class Column:
+    heading: str
+    cells: list[str]
+    numeric: bool
+
+    @property
+    def longest(self) -> int:
+        return max(map(len, self.cells), default=0)
+
+
+def number(value: float, digits: int = 2, *, signed: bool = False) -> str:
+    """A number with a true minus sign, and no sign on a rounded zero."""
+    if math.isnan(value):
+        return MISSING
+    sign = "+" if signed and round(value, digits) else ""
+    return f"{value:{sign}z.{digits}f}".replace("-", "−").replace("inf", "∞")
+
+
+def columns(table: Table, max_rows: int | None = None) -> list[Column]:
+    frame = table.frame.iloc[:max_rows]
+    shown = []
+    for name, heading in (table.columns or {name: str(name) for name in frame.columns}).items():
+        digits = table.digits if isinstance(table.digits, int) else table.digits.get(name, 2)
+        values = frame[name].tolist()
+        numeric = not any(isinstance(value, str | bool) for value in values)
+        shown.append(Column(heading, [_cell(value, digits) for value in values], numeric))
+    return shown
+
+
+def _cell(value: object, digits: int) -> str:
+    if value is None or value is pd.NA or value is pd.NaT:
+        return MISSING
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, float | np.floating):
+        return number(float(value), digits)
+    if isinstance(value, int | np.integer):
+        # Four digits may be a year.
+        return f"{value:{',' if abs(int(value)) > 9999 else ''}d}".replace("-", "−")
+    return printable(str(value))

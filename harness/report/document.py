@@ -1,0 +1,136 @@
+"""What a report is made of. Every string is plain text, which each output escapes for itself.
+
+key = Key("ARMA", style.BLUE, marker="o")
+figure = Figure(
+    "errors",
+    "Forecast errors by origin.",
+    [Panel(lambda axes: axes.plot(x, y, **key.style), y_label="Percentage points")],
+    legend=[key],
+)
+section = Section("Errors", ["A paragraph.", figure, Table("scores", "Scores.", frame)])
+write_document(Document("Backtest", [section]), folder)
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+    from harness.report.style import Key
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    """The stem of its files. `results/NAME.csv` always holds the whole frame, without its index."""
+    caption: str
+    frame: pd.DataFrame
+    columns: Mapping[str, str] | None = None
+    """The columns that the page and LaTeX show, each with its heading. By default, all."""
+    digits: int | Mapping[str, int] = 2
+    """Decimals of floats, for the table or by column (2 for a column not named)."""
+    note: str = ""
+    max_rows: int = 60
+    """The page shows this many rows, and says so if there are more."""
+    folded: bool = False
+    """Whether the page shows only the caption until it is clicked."""
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One set of axes. Panels stand side by side on a desk and stack on a phone."""
+
+    draw: Callable[[Axes], object]
+    """Called only when the panel is shown, perhaps more than once. Margins are set afterwards."""
+    title: str = ""
+    x_label: str = ""
+    y_label: str = ""
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    """The stem of its files."""
+    caption: str
+    panels: Sequence[Panel]
+    legend: Sequence[Key] = ()
+    """Shown once, above the panels, so that it hides no data."""
+    height: float = 2.5
+    """Of each panel, in inches. A panel is 3.4 inches wide."""
+    wide: bool = False
+    """Whether each panel takes a whole row, 6.8 inches. It is drawn again at 3.4 for phones."""
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A paragraph that stands out."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Code:
+    """Text in a fixed-width font, such as a command."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Browser:
+    """The answer browser, with the JSON that its script reads."""
+
+    data: Mapping[str, object]
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block] = field(default_factory=tuple)
+    """In reading order. A string is a paragraph, and a section is a subsection."""
+
+
+Block = str | Bullets | Notice | Code | Table | Figure | Browser | Section
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    sections: Sequence[Section]
+    subtitle: str = ""
+    caveats: Sequence[str] = ()
+    """Shown above everything else."""
+    stamp: str = ""
+    """A short caveat printed on each exported figure and table, since those travel alone."""
+
+    @property
+    def tables(self) -> list[Table]:
+        return [block for block in walk(self.sections) if isinstance(block, Table)]
+
+    @property
+    def figures(self) -> list[Figure]:
+        return [block for block in walk(self.sections) if isinstance(block, Figure)]
+
+
+def walk(blocks: Sequence[Block]) -> Iterator[Block]:
+    """Every block in reading order, those inside sections too."""
+    for block in blocks:
+        yield block
+        if isinstance(block, Section):
+            yield from walk(block.blocks)
+
+
+def slug(text: str) -> str:
+    """The part of `text` that is safe in a file name, a LaTeX label and an address."""
+    return "-".join(re.findall(r"[a-z0-9]+", text.lower()))[:40]

@@ -1,0 +1,81 @@
+"""A document as one HTML page that needs no other file and no network."""
+
+import base64
+import hashlib
+import json
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+import jinja2
+
+from harness.output import printable
+from harness.report import cells
+from harness.report.document import Browser, Document, Figure, slug, walk
+
+_PAGE = Path(__file__).parent / "page"
+
+_DASHES = {"--": "5 3", "-.": "6 2 1.5 2", ":": "1.5 2"}
+_SHAPES = {
+    "o": "M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
+    "s": "M-3.5-3.5h7v7h-7z",
+    "^": "M0-4l4 8h-8z",
+    "v": "M0 4l4-8h-8z",
+    "D": "M0-5l5 5-5 5-5-5z",
+    "P": "M-1-4h2v3h3v2h-3v3h-2v-3h-3v-2h3z",
+    "X": "M-4-3l1-1 3 3 3-3 1 1-3 3 3 3-1 1-3-3-3 3-1-1 3-3z",
+}
+
+
+@dataclass(frozen=True)
+class _Image:
+    title: str
+    source: str
+    on_phone: str = ""
+
+
+def page(document: Document) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_PAGE),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(slug=slug, script_json=_script_json)
+    browses = any(isinstance(block, Browser) for block in walk(document.sections))
+    names = ["print.js", "browser.js"] if browses else ["print.js"]
+    script = "".join((_PAGE / name).read_text(encoding="utf-8") for name in names)
+    html = environment.get_template("page.html").render(
+        document=document,
+        css=(_PAGE / "page.css").read_text(encoding="utf-8"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        kind=lambda block: type(block).__name__,
+        columns=cells.columns,
+        images=_images,
+        next_figure=count(1).__next__,
+        next_table=count(1).__next__,
+        dashes=_DASHES,
+        shapes=_SHAPES,
+    )
+    return printable(html)
+
+
+def _images(figure: Figure) -> list[_Image]:
+    from harness.report.drawing import PANEL_WIDTH, panel_svgs
+
+    titles = [panel.title for panel in figure.panels]
+    narrow = map(_address, panel_svgs(figure))
+    if not figure.wide:
+        return list(map(_Image, titles, narrow))
+    return list(map(_Image, titles, map(_address, panel_svgs(figure, 2 * PANEL_WIDTH)), narrow))
+
+
+def _address(svg: str) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+
+
+def _script_json(data: object) -> str:
+    """JSON in which nothing can close the element that holds it."""
+    return json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")

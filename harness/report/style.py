@@ -1,0 +1,124 @@
+"""One look for every figure. The colours are Okabe and Ito's, which colour-blind readers can tell
+apart, and each comes with a marker so that a figure also reads in grey."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from harness.output import printable
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+    from matplotlib.axes import Axes
+    from numpy.typing import NDArray
+
+BLUE = "#0072b2"
+VERMILION = "#d55e00"
+GREEN = "#009e73"
+PURPLE = "#cc79a7"
+ORANGE = "#e69f00"
+SKY = "#56b4e9"
+INK = "#1a1a1a"
+GREY = "#767676"
+LIGHT = "#e4e4e4"
+
+PALETTE = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY)
+MARKERS = ("o", "s", "^", "D", "v", "P", "X")
+LINES = ("-", "--", "-.", ":")
+
+_PAPER_PERSONAS = {"experienced": (VERMILION, "o"), "young": (BLUE, "s"), "neutral": (GREEN, "^")}
+
+
+@dataclass(frozen=True)
+class Key:
+    """How one series looks, in a panel and in the legend."""
+
+    label: str
+    colour: str = INK
+    marker: str = ""
+    """One of `MARKERS`, or none."""
+    line: str = "-"
+    """One of `LINES`, or none. With neither line nor marker, the legend shows a filled area."""
+    hollow: bool = False
+
+    @property
+    def style(self) -> dict[str, Any]:
+        """Keyword arguments for `Axes.plot` and `Axes.errorbar`."""
+        return {
+            "color": self.colour,
+            "marker": self.marker or "none",
+            "linestyle": self.line or "none",
+            "markerfacecolor": "white" if self.hollow else self.colour,
+        }
+
+
+def series_keys(labels: Iterable[str]) -> dict[str, Key]:
+    """A look for each label, in order. The first 42 all differ."""
+    return {label: _nth_key(label, n) for n, label in enumerate(dict.fromkeys(labels))}
+
+
+def persona_keys(names: Iterable[str]) -> dict[str, Key]:
+    """A look for each persona. Pass all of a run's personas, whichever of them a figure shows.
+
+    The paper's three always look the same. Another takes the look that its name hashes to, so it
+    keeps it from run to run, unless an earlier persona has that colour and another is free.
+    """
+    names = list(dict.fromkeys(names))
+    keys = {name: Key(name, *_PAPER_PERSONAS[name]) for name in names if name in _PAPER_PERSONAS}
+    looks = len(PALETTE) * len(MARKERS)
+    for name in names:
+        if name not in keys:
+            colours = [key.colour for key in keys.values()]
+            taken = {(key.colour, key.marker) for key in keys.values()}
+            start = zlib.crc32(name.encode(errors="replace"))
+            keys[name] = min(
+                (_nth_key(name, (start + step) % looks) for step in range(looks)),
+                key=lambda key: ((key.colour, key.marker) in taken, colours.count(key.colour)),
+            )
+    return {name: keys[name] for name in names}
+
+
+def shorten(text: str, limit: int = 28) -> str:
+    """`text` on one line of at most `limit` characters. Names often differ only at their end."""
+    text = printable(" ".join(text.split()))
+    if len(text) <= limit:
+        return text
+    head = (limit - 1) // 2
+    return f"{text[:head]}…{text[head + 1 - limit :]}"
+
+
+def years(months: Iterable[str | pd.Period]) -> NDArray[np.float64]:
+    """Months as x coordinates: January 2021 is 2021.0. Label the axis with `month_axis`."""
+    import numpy as np
+
+    return np.array([int(text[:4]) + (int(text[5:7]) - 1) / 12 for text in map(str, months)])
+
+
+def month_axis(axes: Axes, months: Sequence[str] = ()) -> None:
+    """Label an x axis drawn in `years`: at `months` if they fit, else at round dates."""
+    import numpy as np
+
+    low, high = axes.get_xlim()
+    room = int(axes.get_position().width * axes.figure.bbox.width / axes.figure.dpi / 0.45)
+    ticks = np.unique(np.rint(years(months) * 12))
+    if not len(ticks) or np.diff(ticks).min(initial=10_000) * (room + 1) < (high - low) * 12:
+        steps = (1, 2, 3, 6, 12, 24, 60, 120, 240)
+        step = next((step for step in steps if (high - low) * 12 / step <= room), 600)
+        ticks = np.arange(np.ceil(low * 12 / step), np.floor(high * 12 / step) + 1) * step
+        if step >= 12:
+            axes.set_xticks(ticks / 12, [f"{tick / 12:.0f}" for tick in ticks])
+            return
+    labels, last_year = [], None
+    for year, month in (divmod(int(tick), 12) for tick in ticks):
+        name = "JanFebMarAprMayJunJulAugSepOctNovDec"[3 * month : 3 * month + 3]
+        labels.append(name if year == last_year else f"{name}\n{year}")
+        last_year = year
+    axes.set_xticks(ticks / 12, labels)
+
+
+def _nth_key(label: str, n: int) -> Key:
+    return Key(label, PALETTE[n % len(PALETTE)], MARKERS[n % len(MARKERS)])
