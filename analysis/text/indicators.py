@@ -1,0 +1,91 @@
+"""Text indicators (Stevanovic 2026) for each answer and each cell, per thousand words."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from analysis.gap import CELL, COMPARISON, _poolable, stack_pooled
+from analysis.text.corpus import Corpus
+from analysis.text.matcher import Matcher
+from analysis.text.vader import vader_scores
+from analysis.welch import average, difference, sample_means, with_intervals
+
+NET_INDICATORS = {
+    "net_sentiment": ("hawkish", "dovish"),
+    "net_uncertainty": ("uncertain", "certain"),
+    "net_temporal": ("forward", "backward"),
+}
+"""The list that adds to each net indicator, and the one that subtracts."""
+MENTIONS = "mentions_"
+"""Any other list NAME gives the indicator `mentions_NAME`."""
+COUNT = "count_"
+VADER = "vader"
+
+
+class Scores(NamedTuple):
+    texts: pd.DataFrame
+    """A row for each text: `words`, the indicators, and `count_NAME` for each list."""
+    matches: pd.DataFrame
+    """The matches behind the counts, as `Matcher.find_all` gives them."""
+    indicators: list[str]
+
+
+def score_texts(texts: Iterable[str], matcher: Matcher) -> Scores:
+    """Count the matches for each side, and give 1000 × count / words. No words give NaN."""
+    corpus = Corpus(texts)
+    matches = matcher.find_all(corpus)
+    side = matches["side"].cat.codes.to_numpy()
+    text = matches["text"].to_numpy()
+    counts = {
+        name: np.bincount(text[side == code], minlength=corpus.size)
+        for code, name in enumerate(matcher.names)
+    }
+    words = corpus.word_counts()
+    thousands = np.where(words > 0, words / 1000, np.nan)
+
+    indicators, unpaired = {}, dict(counts)
+    for name, (plus, minus) in NET_INDICATORS.items():
+        if plus in counts and minus in counts:
+            indicators[name] = (unpaired.pop(plus) - unpaired.pop(minus)) / thousands
+    indicators |= {MENTIONS + name: count / thousands for name, count in unpaired.items()}
+    indicators[VADER] = np.where(words > 0, vader_scores(corpus), np.nan)
+    columns = {"words": words} | indicators | {COUNT + name: n for name, n in counts.items()}
+    return Scores(pd.DataFrame(columns), matches, list(indicators))
+
+
+def cell_indicators(answers: pd.DataFrame, indicators: Sequence[str]) -> pd.DataFrame:
+    """`model, persona, vintage, indicator, mean, ci_low, ci_high, n, variant` for each cell.
+
+    `answers` has the cell's columns and one for each indicator. The answer is the unit: `mean`
+    is over answers, with a 95% t interval. Models are pooled as in `persona_means`.
+    """
+    cells = _cell_means(answers, indicators)
+    poolable, by = _poolable(cells), [*CELL[1:], "indicator"]
+    sizes = poolable.groupby(by, observed=True)["n"].sum().reset_index()
+    pooled = average(poolable, by).merge(sizes, on=by)
+    table = with_intervals(stack_pooled(cells, pooled, ["indicator", "vintage", "persona"]))
+    table = table.rename(columns={"estimate": "mean"}).astype({"indicator": str})
+    return table[[*CELL[:3], "indicator", "mean", "ci_low", "ci_high", "n", "variant"]]
+
+
+def indicator_gaps(
+    answers: pd.DataFrame, indicators: Sequence[str], high: str, low: str
+) -> pd.DataFrame:
+    """`model, vintage, indicator, gap, ci_low, ci_high, variant`: persona `high` less `low`.
+
+    Intervals and pooling are those of `persona_gaps`.
+    """
+    cells, by = _cell_means(answers, indicators), [*COMPARISON, "indicator"]
+    gaps = difference(cells[cells["persona"] == high], cells[cells["persona"] == low], by)
+    table = with_intervals(stack_pooled(gaps, average(gaps, by[1:]), ["indicator", "vintage"]))
+    table = table.rename(columns={"estimate": "gap"}).astype({"indicator": str})
+    return table[["model", "vintage", "indicator", "gap", "ci_low", "ci_high", "variant"]]
+
+
+def _cell_means(answers: pd.DataFrame, indicators: Sequence[str]) -> pd.DataFrame:
+    long = answers[[*CELL, *indicators]].melt(CELL, var_name="indicator").dropna(subset="value")
+    long["indicator"] = pd.Categorical(long["indicator"], indicators)
+    cells = sample_means(long, [*CELL, "indicator"], "value")
+    return cells.assign(n=cells["df"].astype(int) + 1)
