@@ -1,0 +1,125 @@
+"""The data folder, and vintages put together from it."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from types import MappingProxyType
+from typing import TYPE_CHECKING
+
+from harness.data import fred_md
+from harness.data.grid import read_bytes
+from harness.data.revised import bls_name, bls_part, own_part
+from harness.data.vintage import Part, Vintage, resolve
+from harness.errors import InputError, unknown
+from harness.months import month_text
+
+if TYPE_CHECKING:
+    from harness.data.own import OwnSeries
+
+SOURCES = ("fred-md", "bls", "own")
+
+_NONE: Mapping[str, "OwnSeries"] = MappingProxyType({})
+
+
+class DataFolder:
+    """`path`, else HARNESS_DATA, else ./vintages. With `offline`, nothing is downloaded."""
+
+    def __init__(self, path: Path | str | None = None, *, offline: bool = False) -> None:
+        self.path = Path(path or os.environ.get("HARNESS_DATA") or "vintages").expanduser()
+        self.offline = offline
+
+    def __repr__(self) -> str:
+        return f"DataFolder({str(self.path)!r})"
+
+    def available(self, database: str = "fred-md") -> list[str]:
+        """The vintages of FRED-MD, or of "fred-qd", that are on disk."""
+        files = (self.path / database).glob("[12][0-9][0-9][0-9]-[01][0-9].csv")
+        return sorted(file.stem for file in files)
+
+    def vintage_path(self, month: str, database: str = "fred-md") -> Path:
+        return self.path / database / f"{month}.csv"
+
+    def series_path(self, name: str) -> Path:
+        """Where a single series from FRED is kept."""
+        return self.path / "series" / f"{name.upper()}.csv"
+
+    def vintage(
+        self,
+        month: str,
+        source: str = "fred-md",
+        own: Mapping[str, "OwnSeries"] = _NONE,
+        series: Sequence[str] | None = None,
+        *,
+        also: Sequence[str] = (),
+    ) -> Vintage:
+        """What `source` showed in `month`. A missing FRED-MD file is downloaded.
+
+        `series` limits what is read; without it, the whole source and all of `own` are. A name in
+        `series` or `also` that the source lacks is looked for among the series fetched from FRED,
+        then in the BLS extract. Where `series` are all in `own`, the source is not opened.
+        """
+        return self._assemble(month_text(month, "vintage"), source, own, series, also)
+
+    def latest(
+        self,
+        source: str = "fred-md",
+        own: Mapping[str, "OwnSeries"] = _NONE,
+        series: Sequence[str] | None = None,
+        *,
+        also: Sequence[str] = (),
+    ) -> Vintage:
+        """Revised sources in full, with the newest FRED-MD vintage on disk if that is `source`."""
+        return self._assemble(None, source, own, series, also)
+
+    def _assemble(
+        self,
+        month: str | None,
+        source: str,
+        own: Mapping[str, "OwnSeries"],
+        series: Sequence[str] | None,
+        also: Sequence[str],
+    ) -> Vintage:
+        if source not in SOURCES:
+            raise unknown("data source", source, SOURCES)
+        named = [*(series or ()), *also]
+        if series is not None:
+            own = {key: spec for key, spec in own.items() if resolve(key, named, {})}
+        named = [name for name in named if not resolve(name, own, {})]
+        if own and series is not None and not named:
+            source = "own"
+        parts = []
+        if source != "own":
+            read = self._fred_md_part if source == "fred-md" else bls_part
+            parts.append(main := read(month, None if series is None else named))
+            named = [name for name in named if not resolve(name, main.known, main.aliases)]
+        parts += self._named_parts(month, named)
+        parts += [own_part(month, name, spec) for name, spec in own.items()]
+        if not parts:
+            raise InputError("The data source is 'own', but no series of your own is named.")
+        month = month or str(max(part.levels.index[-1] for part in parts) + 1)
+        return Vintage(month, source, parts)
+
+    def _named_parts(self, month: str | None, names: list[str]) -> list[Part]:
+        parts, from_bls = [], []
+        for name in dict.fromkeys(names):
+            if name.isidentifier() and (path := self.series_path(name)).is_file():
+                from harness.data.own import OwnSeries
+
+                parts.append(own_part(month, path.stem, OwnSeries(path=path)))
+            # Never BLS's headline index in place of FRED-MD's, which is real-time.
+            elif bls_name(name) and name.upper() != "CPIAUCSL":
+                from_bls.append(name)
+        return [*parts, bls_part(month, from_bls)] if from_bls else parts
+
+    def _fred_md_part(self, month: str | None, series: Sequence[str] | None) -> Part:
+        month = month or max(self.available(), default=None)
+        if month is None:
+            raise InputError(
+                f"{self.path} has no FRED-MD vintage. Get one with `harness data fetch YYYY-MM`."
+            )
+        path = self.vintage_path(month)
+        if not path.is_file():
+            from harness.data.fetch import fetch_vintage
+
+            fetch_vintage(self, month)
+        return fred_md.read_vintage(read_bytes(path), str(path), month, series)

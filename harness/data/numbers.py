@@ -1,0 +1,42 @@
+"""Numbers as publishers and spreadsheets spell them."""
+
+import math
+import re
+from collections.abc import Iterable
+
+MISSING = frozenset(
+    ["", ".", "..", "...", "-", "--", "–", "—", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none"]
+)
+
+_SPELLINGS = {
+    mark: re.compile(
+        rf"[+-]?(?=[{mark}]?\d)(\d*|[1-9]\d{{0,2}}([{group} '’]\d{{3}})+)([{mark}]\d*)?(e[+-]?\d+)?"
+    )
+    for mark, group in (".,", ",.")
+}
+_PLAIN = str.maketrans("−\u00a0\u202f", "-  ", "%$€£")
+
+
+def number(cell: str, decimal: str = ".") -> float | None:
+    """The cell's value with this decimal mark: NaN if it is missing, None if it is no number."""
+    text = cell.lower().translate(_PLAIN).strip()
+    if text in MISSING:
+        return math.nan
+    if not _SPELLINGS[decimal].fullmatch(text):
+        return None
+    value = float(re.sub(rf"[^\de+\-{decimal}]", "", text).replace(",", "."))
+    return value if math.isfinite(value) else None
+
+
+def is_number(cell: str) -> bool:
+    values = number(cell, "."), number(cell, ",")
+    return any(value is not None and not math.isnan(value) for value in values)
+
+
+def evident_decimal(cells: Iterable[str]) -> str | None:
+    """The decimal mark of the first cell that can be read in only one way, such as 0,5."""
+    for cell in cells:
+        point, comma = number(cell, "."), number(cell, ",")
+        if (point is None) != (comma is None):
+            return "," if point is None else "."
+    return None
