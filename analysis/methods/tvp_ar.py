@@ -1,0 +1,101 @@
+"""`tvp-ar`: an autoregression whose coefficients start to drift at a suspected break."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.arma import Arma, Array, design
+from analysis.methods.arma import check_orders
+from analysis.methods.base import CannotForecastError, Forecast, History, SettingError
+from analysis.methods.sample import SAMPLE_START, Sample, month_name, month_number
+
+BREAK_MONTH = "2020-01"
+DRIFT = 0.01
+LAGS = 4
+
+
+@dataclass(frozen=True)
+class _Filtered:
+    model: Arma
+    one_step: pd.Series
+
+
+def forecast(
+    history: History,
+    horizon: int,
+    *,
+    break_month: str = BREAK_MONTH,
+    drift: float = DRIFT,
+    ar: int = LAGS,
+    start: str = SAMPLE_START,
+) -> Forecast:
+    """y(t) = x(t)′β(t) + e(t) with β(t) = β(t−1) + η(t), iterated at the last filtered β.
+
+    Var η is `drift` × I from `break_month` on and zero before. Var e is that of least squares
+    before the break. A history that ends before the break gets the least-squares forecast.
+    """
+    sample = Sample.of(history.inflation, start)
+    filtered = _filter(sample, break_month, drift, ar)
+    model = filtered.model
+    root = float(np.abs(np.roots([1.0, *np.negative(model.ar)])).max())
+    return Forecast(
+        path=pd.Series(model.forecast(sample.values, horizon), history.months_ahead(horizon)),
+        flags=(f"The filtered model is explosive (root {root:.2f}).",) if root >= 1 else (),
+        details={
+            "alpha": model.intercept,
+            "persistence": sum(model.ar),
+            "months_since_break": len(filtered.one_step),
+        },
+    )
+
+
+def one_step_forecasts(
+    history: History,
+    *,
+    break_month: str = BREAK_MONTH,
+    drift: float = DRIFT,
+    ar: int = LAGS,
+    start: str = SAMPLE_START,
+) -> pd.Series:
+    """For each month from the break on, its forecast from the month before.
+
+    The filter sees each outcome before the next forecast, so this evaluates the model. It is
+    not a forecast from one origin.
+    """
+    return _filter(Sample.of(history.inflation, start), break_month, drift, ar).one_step
+
+
+def _filter(sample: Sample, break_month: str, drift: float, ar: int) -> _Filtered:
+    """The Kalman filter. From a diffuse start it equals least squares until the break."""
+    if not 0 <= drift < np.inf:
+        raise SettingError(f"drift must be a variance of zero or more, not {drift}.")
+    breaks = min(month_number(break_month, "break_month"), sample.last + 1)
+    if breaks <= sample.first:
+        raise CannotForecastError(f"It needs data from before its break, {month_name(breaks)}.")
+    check_orders(sample.window(sample.first, breaks - 1), ar, 0)
+    rows = design(sample.values, ar)
+    stable = breaks - sample.first - ar
+    x, y = rows[:-1].T, rows[-1]
+    beta, covariance, variance = _least_squares(x[:stable], y[:stable])
+
+    predictions = np.empty(len(y) - stable)
+    for step, (regressors, outcome) in enumerate(zip(x[stable:], y[stable:], strict=True)):
+        covariance = covariance + drift * np.eye(ar + 1)
+        spread = covariance @ regressors
+        gain = spread / (regressors @ spread + variance)
+        predictions[step] = regressors @ beta
+        beta = beta + gain * (outcome - predictions[step])
+        covariance = covariance - np.outer(gain, spread)
+    return _Filtered(
+        Arma(float(beta[0]), tuple(beta[1:].tolist()), variance=variance),
+        pd.Series(predictions, Sample(predictions, breaks).months),
+    )
+
+
+def _least_squares(x: Array, y: Array) -> tuple[Array, Array, float]:
+    beta, squares, rank, _ = np.linalg.lstsq(x, y)
+    if rank < x.shape[1]:
+        raise CannotForecastError("The lags of inflation are collinear before the break.")
+    variance = float(squares[0]) / (len(y) - rank)
+    return beta, variance * np.linalg.inv(x.T @ x), variance
