@@ -16,6 +16,7 @@ from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.rcsetup import cycler
 from matplotlib.textpath import text_to_path
 
 from harness.output import printable
@@ -34,7 +35,7 @@ _SETTINGS: dict[Any, Any] = {
     "axes.grid": True,
     "axes.grid.axis": "y",
     "axes.linewidth": 0.6,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=style.PALETTE),
+    "axes.prop_cycle": cycler(color=style.PALETTE),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "font.size": FONT_SIZE,

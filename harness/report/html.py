@@ -44,11 +44,14 @@ def page(document: Document) -> str:
     )
     environment.filters.update(slug=slug, script_json=_script_json)
     browses = any(isinstance(block, Browser) for block in walk(document.sections))
-    names = ["print.js", "browser.js"] if browses else ["print.js"]
-    script = "".join((_PAGE / name).read_text(encoding="utf-8") for name in names)
+    parts = ["page", "browser"] if browses else ["page"]
+    css, script = (
+        "".join((_PAGE / f"{part}.{suffix}").read_text(encoding="utf-8") for part in parts)
+        for suffix in ("css", "js")
+    )
     html = environment.get_template("page.html").render(
         document=document,
-        css=(_PAGE / "page.css").read_text(encoding="utf-8"),
+        css=css,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         kind=lambda block: type(block).__name__,
