@@ -70,7 +70,8 @@ class Figure:
 
 @dataclass(frozen=True)
 class Bullets:
-    items: Sequence[str]
+    items: Sequence[str | tuple[str, str]]
+    """A pair is a lead sentence, set in bold, and what follows it."""
 
 
 @dataclass(frozen=True)

@@ -103,7 +103,7 @@ def month_axis(axes: Axes, months: Sequence[str] = ()) -> None:
     import numpy as np
 
     low, high = axes.get_xlim()
-    room = int(axes.get_position().width * axes.figure.bbox.width / axes.figure.dpi / 0.45)
+    room = axes.bbox.width / axes.figure.dpi / 0.45
     ticks = np.unique(np.rint(years(months) * 12))
     if not len(ticks) or np.diff(ticks).min(initial=10_000) * (room + 1) < (high - low) * 12:
         steps = (1, 2, 3, 6, 12, 24, 60, 120, 240)
