@@ -103,12 +103,13 @@ def _fit(model: MarkovRegression, y: Array) -> _Regimes:
 
 
 def _starting_points(y: Array) -> list[Array]:
-    """Regimes that differ in volatility, in level, and in persistence."""
+    """Regimes that differ in volatility, in level, in level and persistence, and in persistence."""
     slope = float(y[1:] @ y[:-1] / (y @ y))
     noise = float(np.log(1 - slope**2))
     return [
         np.array([3, 3, 0, 0, slope, slope, noise - 1, noise + 0.7]),
         np.array([4, 4, -0.3, 0.8, slope / 2, slope / 2, noise - 0.3, noise]),
+        np.array([5, 5, -0.5, 0.15, 0.1, slope, noise - 0.7, noise]),
         np.array([1, 1, 0, 0, 0, 0.9, noise, noise - 1]),
     ]
 
