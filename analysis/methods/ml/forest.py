@@ -1,0 +1,60 @@
+"""A random forest (Breiman 2001) that is grown once and pruned to every candidate."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from analysis.methods.ml.learner import Candidate, Fit, Sample
+
+LEAF_SIZE = 5
+ROW_SHARE = 0.5
+"""Each tree draws this share of the rows, with replacement."""
+
+
+@dataclass(frozen=True)
+class Forest:
+    """A limit on depth or node size decides only whether a node splits, never where.
+
+    So a tree under any such limit is the top of the tree grown under the loosest.
+    """
+
+    trees: int
+    predictor_share: float
+    shares_horizons: ClassVar[bool] = False
+
+    def fit(self, sample: Sample, grid: Sequence[Candidate], seed: int) -> Fit:
+        from sklearn import config_context
+        from sklearn.tree import DecisionTreeRegressor
+
+        depths = np.array([[int(candidate["depth"])] for candidate in grid])
+        sizes = np.array([[int(candidate["split_size"])] for candidate in grid])
+        train = np.asfortranarray(sample.train, dtype=np.float32)
+        test = np.ascontiguousarray(sample.test, dtype=np.float32)
+        (target,) = sample.targets
+        random = np.random.RandomState(seed)
+        grower = DecisionTreeRegressor(
+            max_depth=int(depths.max()),
+            min_samples_split=max(2, int(sizes.min())),
+            min_samples_leaf=LEAF_SIZE,
+            max_features=float(self.predictor_share),
+            random_state=random,
+        )
+        total = np.zeros((len(grid), len(test)))
+        for _ in range(self.trees):
+            drawn = random.randint(len(train), size=int(ROW_SHARE * len(train)))
+            counts = np.bincount(drawn, minlength=len(train)).astype(float)
+            with config_context(skip_parameter_validation=True):
+                tree = grower.fit(train, target, counts, check_input=False).tree_
+            splits = (
+                (tree.children_left >= 0)
+                & (tree.compute_node_depths() <= depths)  # The root has depth 1.
+                & (tree.n_node_samples >= sizes)
+            )
+            # Each row's nodes are stored from the root down: it stops after those that split.
+            routes = tree.decision_path(test)
+            starts = routes.indptr[:-1]
+            passed = np.add.reduceat(splits[:, routes.indices], starts, axis=1, dtype=int)
+            total += tree.value[routes.indices[starts + passed], 0, 0]
+        return Fit(total[:, None] / self.trees)
