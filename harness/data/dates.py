@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from datetime import date, timedelta
 from functools import lru_cache
+from operator import itemgetter
 
 from harness.errors import InputError
 
@@ -68,8 +69,9 @@ def serial_readings(cell: str) -> Readings | None:
 
 def settle(name: str, cells: Sequence[Readings], order: str | None) -> list[date]:
     """One order of day and month for the whole column, or an error where both are possible."""
-    orders = zip(("month-first", "day-first"), zip(*cells, strict=True), strict=True)
-    possible = [list(days) for label, days in orders if order in (None, label) and all(days)]
+    sides = {"month-first": [0], "day-first": [1], None: [0, 1]}[order]
+    columns = [list(filter(None, map(itemgetter(side), cells))) for side in sides]
+    possible = [days for days in columns if len(days) == len(cells)]
     if not possible:
         problem = f"that are not {order}" if order else "with the day first and the month first"
         raise InputError(f"{name} has dates {problem}. Write them as YYYY-MM-DD.")

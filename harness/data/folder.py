@@ -1,6 +1,5 @@
 """The data folder, and vintages put together from it."""
 
-import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from harness.data import fred_md
 from harness.data.grid import read_bytes
+from harness.data.layout import Layout
 from harness.data.revised import bls_name, bls_part, own_part
 from harness.data.vintage import Part, Vintage, resolve
 from harness.errors import InputError, unknown
@@ -21,27 +21,15 @@ SOURCES = ("fred-md", "bls", "own")
 _NONE: Mapping[str, "OwnSeries"] = MappingProxyType({})
 
 
-class DataFolder:
+class DataFolder(Layout):
     """`path`, else HARNESS_DATA, else ./vintages. With `offline`, nothing is downloaded."""
 
     def __init__(self, path: Path | str | None = None, *, offline: bool = False) -> None:
-        self.path = Path(path or os.environ.get("HARNESS_DATA") or "vintages").expanduser()
+        super().__init__(path)
         self.offline = offline
 
     def __repr__(self) -> str:
         return f"DataFolder({str(self.path)!r})"
-
-    def available(self, database: str = "fred-md") -> list[str]:
-        """The vintages of FRED-MD, or of "fred-qd", that are on disk."""
-        files = (self.path / database).glob("[12][0-9][0-9][0-9]-[01][0-9].csv")
-        return sorted(file.stem for file in files)
-
-    def vintage_path(self, month: str, database: str = "fred-md") -> Path:
-        return self.path / database / f"{month}.csv"
-
-    def series_path(self, name: str) -> Path:
-        """Where a single series from FRED is kept."""
-        return self.path / "series" / f"{name.upper()}.csv"
 
     def vintage(
         self,
@@ -102,7 +90,7 @@ class DataFolder:
     def _named_parts(self, month: str | None, names: list[str]) -> list[Part]:
         parts, from_bls = [], []
         for name in dict.fromkeys(names):
-            if name.isidentifier() and (path := self.series_path(name)).is_file():
+            if name.isidentifier() and (path := self.file("series", name.upper())).is_file():
                 from harness.data.own import OwnSeries
 
                 parts.append(own_part(month, path.stem, OwnSeries(path=path)))
@@ -117,7 +105,7 @@ class DataFolder:
             raise InputError(
                 f"{self.path} has no FRED-MD vintage. Get one with `harness data fetch YYYY-MM`."
             )
-        path = self.vintage_path(month)
+        path = self.file("fred-md", month)
         if not path.is_file():
             from harness.data.fetch import fetch_vintage
 

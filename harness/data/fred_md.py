@@ -1,7 +1,7 @@
 """One FRED-MD vintage (McCracken and Ng, 2016), under today's series names and units."""
 
 from collections.abc import Iterable
-from datetime import date
+from functools import lru_cache
 
 import pandas as pd
 
@@ -39,13 +39,7 @@ UNIT_CHANGES = {
 _MAX_MONTHS_BEHIND = 2
 
 
-def require_possible(month: str) -> None:
-    if not FIRST_VINTAGE <= month <= f"{date.today():%Y-%m}":
-        raise InputError(
-            f"There is no FRED-MD vintage {month}: they run from {FIRST_VINTAGE} to this month."
-        )
-
-
+@lru_cache(maxsize=1024)
 def current_name(name: str) -> str:
     """FRED-MD's spelling today: capitals, with a small x on the series that it has adjusted."""
     if " " not in name:

@@ -18,6 +18,8 @@ MAX_CELLS = 20_000_000
 
 ZIP_SIGNATURE = b"PK\x03\x04"
 _XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
+# Scanning in blocks keeps the temporary arrays in the processor's cache.
+_BLOCK = 65_536
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_BYTES))
 
@@ -44,28 +46,30 @@ class Grid:
 
 
 class _PlainGrid(Grid):
-    """A rectangular CSV without quotes. Only the cells asked for are cut out of the text.
+    """A rectangular CSV without quotes. Only the cells asked for are cut out of the bytes.
 
     A backtest reads a few of 128 columns from 300 files, so tokenizing them all would dominate.
     """
 
-    def __init__(self, name: str, text: str, delimiter: str, ends: np.ndarray) -> None:
+    def __init__(self, name: str, codes: np.ndarray, delimiter: str, ends: np.ndarray) -> None:
         self.name = name
         self.delimiter = delimiter
         self.height, self.width = ends.shape
-        self._text = text
+        self._codes = codes
         self._ends = ends
         self._row_starts = np.append(0, ends[:-1, -1] + 1)
 
     def row(self, index: int) -> list[str]:
-        line = self._text[self._row_starts[index] : self._ends[index, -1]]
-        return [cell.strip() for cell in line.split(self.delimiter)]
+        line = _decode(self._codes[self._row_starts[index] : self._ends[index, -1]].tobytes())
+        return list(map(str.strip, line.split(self.delimiter)))
 
     def column(self, index: int) -> list[str]:
         starts = self._ends[:, index - 1] + 1 if index else self._row_starts
-        spans = zip(starts.tolist(), self._ends[:, index].tolist(), strict=True)
-        text = self._text
-        return [text[start:end] for start, end in spans]
+        sizes = self._ends[:, index] + 1 - starts
+        totals = np.cumsum(sizes)
+        picked = self._codes[np.arange(totals[-1]) + np.repeat(starts + sizes - totals, sizes)]
+        text = _decode(picked.tobytes())
+        return text[:-1].split(text[-1])  # Each cell ends in the same mark.
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -119,16 +123,15 @@ def _cell_text(value: object) -> str:
 
 
 def _delimited(content: bytes, name: str) -> Grid:
-    # Dates and numbers are ASCII, so a stray byte in a title or note does no harm.
-    text = content.decode("utf-8-sig", errors="replace")
-    sample = text[:16_000]
+    sample = _decode(content[:16_000])
     if "\0" in sample:
         raise InputError(f"{name} is neither UTF-8 text nor a workbook. Save it as CSV UTF-8.")
     if re.match(r"\s*<(!|\?xml|html|head|body|table|meta|script|div)", sample, re.IGNORECASE):
         raise InputError(f"{name} is an HTML page, not a data file. Download the file itself.")
     delimiter = _delimiter(sample)
-    if plain := _plain_grid(name, text, delimiter):
+    if plain := _plain_grid(name, content, delimiter):
         return plain
+    text = _decode(content)
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     rows = list(reader)
     unfinished = not text.endswith(("\n", "\r")) and len(rows) > 1
@@ -137,25 +140,33 @@ def _delimited(content: bytes, name: str) -> Grid:
     return Grid(name, rows, delimiter)
 
 
+def _decode(content: bytes) -> str:
+    # Dates and numbers are ASCII, so a stray byte in a title or note does no harm.
+    return content.decode("utf-8-sig", errors="replace")
+
+
 def _delimiter(sample: str) -> str:
-    """Commas come last, since they are also decimal marks."""
-    unquoted = [line for line in re.sub(r'"[^"]*"?', "0", sample).splitlines() if line.strip()]
-    for mark in "\t;|":
-        if 2 * sum(mark in line for line in unquoted) > len(unquoted):
-            return mark
-    return ","
+    """The mark on most lines. Commas come last, since they are also decimal marks."""
+    lines = [line for line in re.sub(r'"[^"]*"?', "0", sample).splitlines() if line.strip()]
+    return next((m for m in "\t;|" if 2 * sum(m in line for line in lines) > len(lines)), ",")
 
 
-def _plain_grid(name: str, text: str, delimiter: str) -> Grid | None:
-    if '"' in text or not text.isascii() or not text.endswith("\n"):
+def _plain_grid(name: str, content: bytes, delimiter: str) -> Grid | None:
+    if b'"' in content or not content.endswith(b"\n"):
         return None
-    codes = np.frombuffer(text.encode("ascii"), np.uint8)
-    ends = np.flatnonzero((codes == ord(delimiter)) | (codes == ord("\n")))
-    _check_cells(name, len(ends))
-    widths = np.diff(np.flatnonzero(codes[ends] == ord("\n")), prepend=-1)
-    if widths[0] == 1 or len(widths) == 1 or (widths != widths[0]).any():
+    codes = np.frombuffer(content, np.uint8)
+    ends, line_ends, cells = [], [], 0
+    for start in range(0, len(codes), _BLOCK):
+        block = codes[start : start + _BLOCK]
+        breaks = block == ord("\n")
+        line_ends.append(breaks.nonzero()[0] + start)
+        ends.append(((block == ord(delimiter)) | breaks).nonzero()[0].astype(np.int32) + start)
+        _check_cells(name, cells := cells + len(ends[-1]))
+    rows = np.concatenate(line_ends)
+    if len(rows) in (1, cells) or cells % len(rows):
         return None
-    return _PlainGrid(name, text, delimiter, ends.reshape(-1, widths[0]))
+    table = np.concatenate(ends).reshape(len(rows), -1)
+    return _PlainGrid(name, codes, delimiter, table) if (table[:, -1] == rows).all() else None
 
 
 def _check_cells(name: str, cells: int) -> None:

@@ -4,6 +4,8 @@ import math
 import re
 from collections.abc import Iterable
 
+from harness.errors import InputError
+
 MISSING = frozenset(
     ["", ".", "..", "...", "-", "--", "–", "—", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none"]
 )
@@ -40,3 +42,11 @@ def evident_decimal(cells: Iterable[str]) -> str | None:
         if (point is None) != (comma is None):
             return "," if point is None else "."
     return None
+
+
+def column_numbers(cells: list[str], where: str) -> list[float]:
+    """The values of cells from a publisher's workbook, where the decimal mark is a point."""
+    values = {cell: number(cell) for cell in cells}
+    if wrong := [cell for cell, value in values.items() if value is None]:
+        raise InputError(f"{where}: {wrong[0].strip()[:40]!r} is not a number.")
+    return [value for value in map(values.get, cells) if value is not None]

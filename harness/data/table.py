@@ -1,11 +1,11 @@
 """The reader behind every dated table: vintages, users' series and surveys."""
 
-import math
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain, compress, pairwise
+from operator import not_
 
 import numpy as np
 import pandas as pd
@@ -36,30 +36,34 @@ class Table:
         self.notes = {label: row for row in above if (label := self._note_label(row))}
         """FRED's rows between header and data, such as the transform codes."""
         found = list(map(read_date, grid.column(self._date_column)[first:]))
-        self._rows = [index for index, cell in enumerate(found, first) if cell]
-        self._check_undated(index for index, cell in enumerate(found, first) if not cell)
+        self._rows = list(compress(range(first, grid.height), found))
+        self._check_undated(compress(range(first, grid.height), map(not_, found)))
         self.dates = dates.settle(self.name, list(filter(None, found)), order)
         self.header = self._find_header([row for row in above if not self._note_label(row)])
         self.columns = [i for i, name in enumerate(self.header) if name and i != self._date_column]
         """The positions of the named columns, other than the dates."""
 
     def find(self, name: str | None) -> int:
-        """The position of a column, in any letter case, or of the only one."""
-        names = [self.header[column] for column in self.columns]
-        if name is None:
-            numeric = [c for c in self.columns if any(map(is_number, self.text(c)))]
-            if len(numeric) == 1:
-                return numeric[0]
-            if not numeric:
-                raise InputError(f"{self.name} has no column of numbers beside its dates.")
-            listed = ", ".join(self.header[column] for column in numeric[:8])
-            raise InputError(f"{self.name} has several columns ({listed}). Name the one to use.")
+        """The position of the one column with this name or, without a name, with numbers."""
+        found = self.numeric_columns() if name is None else self.matching(name)
+        if len(found) > 1:
+            listed = ", ".join(self.header[column] for column in found[:8])
+            fix = "Name one as `column`" if name is None else "Give each its own name"
+            raise InputError(f"{self.name} has several columns ({listed}). {fix}.")
+        return found[0]
+
+    def matching(self, name: str) -> list[int]:
+        """The columns with this name, in any letter case. There is at least one."""
         found = [c for c in self.columns if self.header[c].casefold() == name.strip().casefold()]
         if not found:
-            raise unknown(f"column of {self.name}", name, names)
-        if len(found) > 1:
-            raise InputError(f"{self.name} has {len(found)} columns named {name!r}.")
-        return found[0]
+            raise unknown(f"column of {self.name}", name, (self.header[c] for c in self.columns))
+        return found
+
+    def numeric_columns(self) -> list[int]:
+        found = [column for column in self.columns if any(map(is_number, self.text(column)))]
+        if not found:
+            raise InputError(f"{self.name} has no column of numbers beside its dates.")
+        return found
 
     def text(self, column: int) -> list[str]:
         cells = self._grid.column(column)
@@ -75,7 +79,7 @@ class Table:
             cells = [words.get(cell.strip(), cell) for cell in cells]
         if self._decimal != "," and self._grid.delimiter != ";":
             with suppress(ValueError):
-                plain = np.array([float(cell) if cell.strip() else math.nan for cell in cells])
+                plain = np.array([cell.strip() or "nan" for cell in cells], dtype=float)
                 if not np.isinf(plain).any():
                     return plain
         decimal = self._decimal or evident_decimal(cells) or self._likely_decimal(cells)

@@ -1,0 +1,209 @@
+"""Files enter the data folder here: recognized, checked, and never silently replaced."""
+
+import io
+import os
+import re
+import stat
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Literal
+
+from harness.data import fred_md, surveys
+from harness.data.folder import DataFolder
+from harness.data.grid import MAX_FILE_BYTES, ZIP_SIGNATURE, check_size, grids, read_bytes
+from harness.data.layout import DATED_KINDS
+from harness.data.table import read_table
+from harness.errors import InputError
+from harness.files import write_atomically
+
+MAX_ARCHIVE_BYTES = 500_000_000
+MAX_UNPACKED_BYTES = 1_000_000_000
+MAX_MEMBERS = 5_000
+
+_PARSERS: dict[str, Callable[[bytes, str], object]] = {
+    "sce": surveys.parse_sce,
+    "spf": surveys.parse_spf,
+    "gscpi": surveys.parse_gscpi,
+    "cbo": surveys.parse_cbo,
+    "fomc": surveys.parse_fomc,
+    "attention": surveys.parse_attention,
+}
+# What the first rows of each kind hold, in lower case, with | between cells. First match wins.
+_SIGNS = {
+    "fred-qd": r"\bsasdate\|.*\bgdpc1\b",
+    "fred-md": r"\bsasdate\||^transform:?\|",
+    "sce": r"survey of consumer expectations",
+    "spf": r"^year\|quarter\|id\|",
+    "gscpi": r"\bgscpi\b",
+    "cbo": r"\bcbo\.gov\b",
+    "fomc": r"^date\|(.*\|)?text\b",
+    "attention": r"^category: ",
+    "series": r"^(observation_)?date\|\w+$",
+}
+
+
+@dataclass(frozen=True)
+class Stored:
+    name: str
+    """Its place in the data folder or, for a refused member of an archive, its vintage."""
+    outcome: Literal["added", "replaced", "already there", "refused"]
+    reason: str = ""
+
+
+def add(
+    folder: DataFolder,
+    path: Path,
+    kind: str | None = None,
+    month: str | None = None,
+    *,
+    replace: bool = False,
+) -> list[Stored]:
+    """Copy in a data file, or each vintage in a zip. A bad member does not stop the others."""
+    require_writable(folder)
+    content = read_bytes(path, MAX_ARCHIVE_BYTES)
+    if not _is_archive(content, str(path)):
+        return [store(folder, content, str(path), kind, month, replace=replace)]
+    if month:
+        raise InputError(f"{path} is an archive, whose members are named by vintage already.")
+    return list(store_archive(folder, content, str(path), replace=replace))
+
+
+def store(
+    folder: DataFolder,
+    content: bytes,
+    name: str,
+    kind: str | None = None,
+    month: str | None = None,
+    *,
+    replace: bool = False,
+) -> Stored:
+    check_size(name, len(content), MAX_FILE_BYTES)
+    path = _checked_place(folder, content, name, kind or _recognize(content, name), month)
+    place = path.relative_to(folder.path).as_posix()
+    exists = path.is_file()
+    if exists and read_bytes(path) == content:
+        return Stored(place, "already there")
+    if exists and not replace:
+        raise InputError(f"{path} exists and differs from {name}. Use --replace to overwrite it.")
+    try:
+        write_atomically(path, content)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    return Stored(place, "replaced" if exists else "added")
+
+
+def store_archive(
+    folder: DataFolder,
+    content: bytes,
+    name: str,
+    *,
+    replace: bool = False,
+    wanted: Callable[[str], bool] = bool,
+) -> Iterator[Stored]:
+    """Store the members whose vintage is `wanted`. Their names never choose a path."""
+    archive = _open_zip(content, name)
+    members = [
+        (member, month)
+        for member in archive.infolist()
+        if (file := PurePosixPath(member.filename)).suffix.lower() == ".csv"
+        and not file.name.startswith(".")
+        and (month := _month_in_name(file.name))
+    ]
+    if not members:
+        raise InputError(f"{name} holds no vintage named like 2021-04.csv.")
+    for member, month in members:
+        if not wanted(month):
+            continue
+        label = f"{member.filename} in {name}"
+        try:
+            yield store(
+                folder, _unpack(archive, member, label), label, None, month, replace=replace
+            )
+        except InputError as error:
+            yield Stored(month, "refused", str(error))
+
+
+def require_writable(folder: DataFolder) -> None:
+    nearest = next(path for path in (folder.path, *folder.path.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"The data folder cannot be {folder.path}: {nearest} is a file.")
+    # The mode counts too, since an administrator may write anywhere.
+    marked = nearest.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH)
+    if not (os.access(nearest, os.W_OK) and (marked or os.name == "nt")):
+        raise InputError(
+            f"The data folder {folder.path} is read-only. "
+            "Choose another with --data-dir or HARNESS_DATA."
+        )
+
+
+def _recognize(content: bytes, name: str) -> str:
+    for grid in grids(content, name):
+        top = "\n".join("|".join(grid.row(i)).strip("|") for i in range(min(grid.height, 10)))
+        for kind, sign in _SIGNS.items():
+            if re.search(sign, top.lower(), re.MULTILINE):
+                return kind
+    raise InputError(
+        f"Cannot tell what {name} holds. Say so with --as ({', '.join(_SIGNS)}). "
+        "A series of your own needs no adding: name its file in the study."
+    )
+
+
+def _checked_place(
+    folder: DataFolder, content: bytes, name: str, kind: str, month: str | None
+) -> Path:
+    """Where the file belongs, once it has been read in full without an error."""
+    month = month or _month_in_name(Path(name).name)
+    if kind == "fred-md":
+        month = month or str(read_table(content, name).last_month() + 1)
+        if "CPIAUCSL" not in fred_md.read_vintage(content, name, month, None).known:
+            raise InputError(f"{name} is not a FRED-MD vintage: it has no CPIAUCSL.")
+        return folder.file(kind, month)
+    if kind == "series":
+        table = read_table(content, name)
+        series = str(table.monthly([table.find(None)]).columns[0])
+        if not re.fullmatch(r"\w{1,60}", series, re.ASCII):
+            raise InputError(f"{name}: head the column with letters and digits, not {series!r}.")
+        return folder.file(kind, series.upper())
+    if not month and kind in DATED_KINDS:
+        raise InputError(f"The name {name} does not say its month. Add --vintage YYYY-MM.")
+    if month and kind == "fred-qd":
+        surveys.parse_fred_qd(content, name, month)
+        return folder.file(kind, month)
+    _PARSERS[kind](content, name)
+    return folder.file(kind, month if month and kind in DATED_KINDS else Path(name).stem)
+
+
+def _month_in_name(name: str) -> str | None:
+    """As in 2021-04.csv, 2026-02-md.csv and FRED-MD_2024m03.csv."""
+    match = re.search(r"(?<!\d)((?:19|20)\d\d)[-_m](0?[1-9]|1[0-2])(?!\d|-\d\d)", name.lower())
+    return f"{match[1]}-{int(match[2]):02d}" if match else None
+
+
+def _is_archive(content: bytes, name: str) -> bool:
+    """A workbook is a zip too."""
+    if not content.startswith(ZIP_SIGNATURE):
+        return False
+    return not {"[Content_Types].xml", "mimetype"} & set(_open_zip(content, name).namelist())
+
+
+def _open_zip(content: bytes, name: str) -> zipfile.ZipFile:
+    with suppress(zipfile.BadZipFile):
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        if len(members := archive.infolist()) > MAX_MEMBERS:
+            raise InputError(f"{name} is over the limit of {MAX_MEMBERS:,} files.")
+        check_size(f"{name}, unpacked,", sum(m.file_size for m in members), MAX_UNPACKED_BYTES)
+        return archive
+    raise InputError(f"{name} is not a whole zip file. Download it again.")
+
+
+def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo, label: str) -> bytes:
+    check_size(label, member.file_size, MAX_FILE_BYTES)
+    try:
+        with archive.open(member) as file:
+            return file.read(member.file_size + 1)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise InputError(f"Cannot unpack {label}: {error}.") from None
