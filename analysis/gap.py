@@ -148,9 +148,9 @@ def stack_pooled(
     by_model: pd.DataFrame, pooled: pd.DataFrame, order: Sequence[str]
 ) -> pd.DataFrame:
     """One table, sorted by variant, model (the pooled rows last) and `order`."""
-    parts = [by_model.assign(last=False), pooled.assign(model=POOLED, last=True)]
-    table = pd.concat(parts).sort_values(["variant", "last", "model", *order], ignore_index=True)
-    return table.drop(columns="last")
+    parts = [by_model.assign(pooled=False), pooled.assign(model=POOLED, pooled=True)]
+    table = pd.concat(parts).sort_values(["variant", "pooled", "model", *order], ignore_index=True)
+    return table.drop(columns="pooled")
 
 
 def _poolable(cells: pd.DataFrame) -> pd.DataFrame:

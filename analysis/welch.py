@@ -1,4 +1,4 @@
-"""Weighted sums of independent estimates, with Welch-Satterthwaite intervals."""
+"""Weighted sums of independent estimates, with Welch-Satterthwaite intervals and tests."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-LEVEL = 0.95
+ALPHA = 0.05
 ROUNDING = 1e-9
 """Differences smaller than this are floating-point noise, not data."""
 
@@ -61,8 +61,30 @@ def with_intervals(estimates: pd.DataFrame) -> pd.DataFrame:
     Where nothing varies, the interval is the point itself and there is no test.
     """
     estimate, se, df = (estimates[name].to_numpy(float) for name in ("estimate", "se", "df"))
-    half_width = np.where(se == 0, 0.0, stdtrit(df, (1 + LEVEL) / 2) * se)
+    half_width = np.where(se == 0, 0.0, stdtrit(df, 1 - ALPHA / 2) * se)
     t = estimate / np.where(se > 0, se, np.nan)
     return estimates.assign(
         ci_low=estimate - half_width, ci_high=estimate + half_width, p=2 * stdtr(df, -np.abs(t))
     )
+
+
+def trend(terms: pd.DataFrame, by: Sequence[str], x: pd.Series) -> pd.DataFrame:
+    """`combine` for the least-squares slope of the estimates on `x`, in groups where x varies."""
+    keys = [terms[key] for key in by]
+    centred = x - x.groupby(keys, observed=True).transform("mean")
+    squares = (centred**2).groupby(keys, observed=True).transform("sum")
+    varies = squares > ROUNDING
+    return combine(terms[varies], by, (centred / squares)[varies])
+
+
+def holm(table: pd.DataFrame, family: Sequence[str], column: str = "p") -> pd.Series:
+    """Holm's (1979) adjusted p-values in each family of rows. A missing p is not a test.
+
+    The k-th smallest of m is the largest of min(1, (m − j + 1) × p(j)) over j ≤ k.
+    """
+    ordered = table.sort_values(column)
+    keys = [ordered[key] for key in family]
+    p = ordered[column].astype(float)
+    groups = p.groupby(keys, observed=True)
+    scaled = p * (groups.transform("count") - groups.cumcount())
+    return scaled.groupby(keys, observed=True).cummax().clip(upper=1).reindex(table.index)

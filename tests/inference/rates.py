@@ -1,0 +1,105 @@
+"""How often each diagnostic fires on each planted case: `python -m tests.inference.rates`.
+
+With FRED-MD vintages in HARNESS_DATA, it also runs honest forecasters on real surprises.
+"""
+
+import os
+
+import numpy as np
+import pandas as pd
+
+from analysis.contrasts import contrast
+from analysis.leakage import findings, following, surprises
+from analysis.methods import get_method
+from tests.inference import simulate
+from tests.inference.simulate import CASES, PAIR, PAPER_VINTAGES, YEARLY_VINTAGES
+
+PERSONAS = (*PAIR, "keywords-only", "experience-only")
+
+
+def fired(rng, responder):
+    """Which diagnostics fire in one experiment at the paper's vintages, mostly surprised upward."""
+    facts = simulate.economy(rng, PAPER_VINTAGES, drift=3.0)
+    forecasts = simulate.forecasts(rng, responder, facts, PERSONAS, ("blind", "dated"))
+    answers = simulate.answers_of(forecasts)
+    dated = answers[answers["variant"] == "dated"]
+    recalls = simulate.forecasts(rng, responder, facts, ["neutral"], ["recall"])
+    paths = pd.concat([forecasts[forecasts["variant"] == "dated"], recalls])
+    found = findings(following(paths, facts, PAIR)).set_index("variant") == "follows"
+
+    def differs(*arguments):
+        return (contrast(*arguments)["p_holm"] < 0.05).any()
+
+    return {
+        "gap": differs(dated, PAIR),
+        "experience-only placebo": differs(dated, ("experience-only", "young")),
+        "keywords-only placebo": differs(dated, ("keywords-only", "young")),
+        "blind less dated": differs(answers, PAIR, ("blind", "dated")),
+        "gap follows surprises": found.loc["dated", "specific"],
+        "every persona follows surprises": found.loc["dated", "common"],
+        "recall follows surprises": found.loc["recall", "leakage"],
+    }
+
+
+def firing_rates(case, experiments):
+    rng = np.random.default_rng(list(CASES).index(case))
+    return pd.DataFrame([fired(rng, CASES[case]) for _ in range(experiments)]).mean()
+
+
+def slope_coverage(experiments, vintages=YEARLY_VINTAGES, horizon=12):
+    """The share of intervals that hold the planted slope, by series and scale."""
+    rng = np.random.default_rng(10)
+    responder = simulate.Responder(gap=0.6, common=0.2, specific=0.2)
+    tables = []
+    for _ in range(experiments):
+        facts = simulate.economy(rng, vintages, horizon)
+        tables.append(following(simulate.forecasts(rng, responder, facts, reps=2), facts, PAIR))
+    slopes = pd.concat(tables).query("series != 'persona'").dropna(subset="p")
+    truth = slopes["series"].map({"mean": 0.3, "gap": 0.2})
+    inside = (slopes["ci_low"] <= truth) & (truth <= slopes["ci_high"])
+    return inside.groupby([slopes["series"], slopes["scale"]]).mean()
+
+
+def false_alarms_on_real_surprises(data):
+    """Forecasters that see only their vintage, at each year's four vintages and in ten years."""
+    from harness.data import DataFolder
+
+    folder, rng = DataFolder(data, offline=True), np.random.default_rng(11)
+    years = range(2000, 2025)
+    months = [f"{year}{vintage[4:]}" for year in years for vintage in PAPER_VINTAGES]
+    histories = {
+        month: folder.vintage(month, series=["CPIAUCSL"]).history("CPIAUCSL", None)
+        for month in [*months, "2026-02"]
+    }
+    outcomes = histories.pop("2026-02").inflation
+
+    def facts_of(method):
+        forecast = get_method(method)
+        paths = {month: forecast(h, 12 - h.origin.month % 12) for month, h in histories.items()}
+        return surprises(paths, outcomes)
+
+    facts = facts_of("arma")
+    honest = {name: facts_of(name) for name in ("last-year", "mn", "similarity", "tvp-ar")}
+    designs = {
+        "one year": [[year] for year in years],
+        "ten years": [rng.choice(years, 10, replace=False) for _ in years],
+    }
+    rows = []
+    for design, draws in designs.items():
+        for draw in draws:
+            for own in honest.values():
+                asked = own[own["vintage"].str[:4].astype(int).isin(draw)]
+                forecasts = simulate.forecasts(rng, CASES["true gap"], asked)
+                found = findings(following(forecasts, facts, PAIR)).iloc[0] == "follows"
+                rows.append((design, *found[["leakage", "common", "specific"]]))
+    table = pd.DataFrame(rows, columns=["design", "leakage", "common", "specific"])
+    return table.groupby("design").mean()
+
+
+if __name__ == "__main__":
+    print(pd.DataFrame({case: firing_rates(case, 400) for case in CASES}).round(3).to_string())
+    print("\nCoverage, ten yearly vintages", slope_coverage(1000).round(3), sep="\n")
+    paper = slope_coverage(1000, PAPER_VINTAGES, None)
+    print("\nCoverage, the paper's vintages", paper.round(3), sep="\n")
+    if data := os.environ.get("HARNESS_DATA"):
+        print("\nFalse alarms on real surprises", false_alarms_on_real_surprises(data), sep="\n")

@@ -1,0 +1,155 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+
+from analysis.leakage import findings, following
+from analysis.recall import date_scores, recall_scores
+from analysis.surprise_slopes import episodes
+from tests.inference.rates import firing_rates, slope_coverage
+from tests.inference.simulate import (
+    CASES,
+    PAIR,
+    PAPER_VINTAGES,
+    YEARLY_VINTAGES,
+    economy,
+    forecasts,
+)
+
+SHOULD_FIRE = {
+    "no gap": set(),
+    "true gap": {"gap", "experience-only placebo"},
+    "common leakage": {"every persona follows surprises", "recall follows surprises"},
+    "persona-specific leakage": {
+        "gap",
+        "keywords-only placebo",
+        "blind less dated",
+        "gap follows surprises",
+        "recall follows surprises",
+    },
+}
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def row(slopes, series, scale):
+    return slopes.set_index(["series", "scale"]).sort_index().loc[[(series, scale)]].iloc[0]
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_each_diagnostic_fires_on_its_own_case(case):
+    rates = firing_rates(case, experiments=8)
+    assert set(rates.index[rates >= 7 / 8]) == SHOULD_FIRE[case]
+    assert rates.drop(list(SHOULD_FIRE[case])).max() <= 2 / 8
+
+
+def test_slope_intervals_cover():
+    coverage = slope_coverage(120)
+    assert len(coverage) == 4
+    assert coverage.between(0.9, 0.99).all()
+
+
+def test_one_vintage_is_the_ordinary_regression_on_news(rng):
+    facts = economy(rng, ["2021-01"])
+    given = forecasts(rng, CASES["common leakage"], facts, ["young"], reps=1)
+    excess, news = (
+        (values - facts["carry"] * values.shift())[1:]
+        for values in (given["value"] - facts["benchmark"], facts["surprise"])
+    )
+    fit = sm.OLS(excess.to_numpy(), np.column_stack([news, np.ones(11), np.arange(11)])).fit()
+    found = row(following(given, facts), "mean", "months")
+    assert [found.ci_low, found.ci_high] == pytest.approx(fit.conf_int()[0])
+
+
+def test_copies_of_an_answer_are_no_more_evidence(rng):
+    facts = economy(rng, PAPER_VINTAGES)
+    given = forecasts(rng, CASES["no gap"], facts, reps=1)
+    copies = pd.concat([given.assign(rep=rep) for rep in range(20)])
+    pd.testing.assert_frame_equal(following(copies, facts, PAIR), following(given, facts, PAIR))
+
+
+@pytest.mark.parametrize("vintages", [PAPER_VINTAGES, YEARLY_VINTAGES])
+def test_a_noiseless_constant_gap_has_no_slope(rng, vintages):
+    facts = economy(rng, vintages, drift=0.5)
+    given = forecasts(rng, CASES["no gap"], facts, reps=1)
+    given["value"] = 2.1 + 0.7 * (given["persona"] == "experienced")
+    gap = following(given, facts, PAIR).query("series == 'gap'").dropna(subset="slope")
+    assert set(zip(gap["slope"], gap["finding"], strict=True)) == {(0, "no sign")}
+
+
+def test_perfect_foresight_has_slope_one(rng):
+    facts = economy(rng, YEARLY_VINTAGES)
+    slopes = following(
+        facts.assign(model="m", persona="p", variant="base").eval("value = outcome"), facts
+    )
+    assert slopes["slope"].tolist() == pytest.approx([1] * 4)
+    assert set(slopes["finding"]) == {"follows"}
+
+
+def test_knowing_only_each_years_level_shows_across_episodes(rng):
+    facts = economy(rng, YEARLY_VINTAGES)
+    yearly = facts.groupby("vintage")["surprise"].transform("mean")
+    vague = facts.assign(outcome=facts["benchmark"] + yearly)
+    slopes = following(forecasts(rng, CASES["persona-specific leakage"], vague), facts, PAIR)
+    assert row(slopes, "gap", "months").finding == "no sign"
+    assert row(slopes, "gap", "episodes").finding == "follows"
+    assert row(slopes, "gap", "episodes").slope == pytest.approx(0.4, abs=0.1)
+
+
+def test_the_benchmarks_own_mistakes_are_not_foresight(rng):
+    facts = economy(rng, YEARLY_VINTAGES)
+    given = forecasts(rng, CASES["no gap"], facts)
+    mistake = facts["vintage"].map(dict(zip(YEARLY_VINTAGES, rng.normal(0, 9, 10), strict=True)))
+    poor = facts.assign(
+        benchmark=facts["benchmark"] + mistake, surprise=facts["surprise"] - mistake
+    )
+    assert row(following(given, poor), "mean", "episodes").finding == "no sign"
+
+
+@pytest.mark.parametrize(
+    ("vintages", "drift", "scale", "reason"),
+    [
+        (PAPER_VINTAGES, 0, "episodes", "6 separate episodes"),
+        (YEARLY_VINTAGES, 20, "episodes", "the same way"),
+        (["2021-10"], 0, "months", "7 forecast months"),
+    ],
+)
+def test_a_design_that_cannot_tell_says_why(rng, vintages, drift, scale, reason):
+    facts = economy(rng, vintages, drift=drift)
+    found = row(following(forecasts(rng, CASES["common leakage"], facts), facts), "mean", scale)
+    assert found.finding == "cannot tell"
+    assert reason in found.reason
+    assert np.isnan(found.slope)
+
+
+def test_without_outcomes_there_is_nothing_to_find(rng):
+    facts = economy(rng, PAPER_VINTAGES)
+    assert findings(following(forecasts(rng, CASES["no gap"], facts), facts[:0], PAIR)).empty
+
+
+def test_an_episode_holds_the_vintages_that_overlap_its_first():
+    vintage = np.repeat([0, 6, 12, 30], 12)
+    month = vintage + np.tile(np.arange(12), 4)
+    assert episodes(vintage, month)[::12].tolist() == [0, 0, 1, 2]
+
+
+def test_recall_is_scored_against_the_benchmark(rng):
+    facts = economy(rng, PAPER_VINTAGES)
+    half = facts["benchmark"] + facts["surprise"] / 2
+    recalls = facts[["vintage", "month"]].assign(model="m", variant="recall", value=half)
+    scores = recall_scores(recalls, facts)
+    assert scores["vintage"].tolist() == [*PAPER_VINTAGES, "all"]
+    assert scores["remembered"].tolist() == pytest.approx([0.75] * 5)
+
+
+def test_date_guesses_are_scored_across_the_turn_of_a_year():
+    guesses = pd.DataFrame({"guess": ["2020-12", "2021-03", "2021-04", "1999-12"]})
+    labels = {"model": "m", "variant": "date", "vintage": "2021-01", "truth": "2020-12"}
+    scores = date_scores(guesses.assign(**labels))
+    assert scores.loc[0, ["n", "exact", "near", "ci_low", "ci_high"]].tolist() == pytest.approx(
+        [4, 0.25, 0.5, 0.0676, 0.9324], abs=1e-4
+    )
+    assert np.isnan(scores.loc[1, "ci_low"])
