@@ -6,8 +6,9 @@ from pathlib import Path
 
 from analysis.text.matcher import GRAMMAR, OPPOSITES, Matcher, Opposites
 from analysis.text.phrases import PhraseError, parse
+from analysis.text.tokens import PLAIN_MARKS
 from harness.errors import InputError, unknown
-from harness.files import BUILTIN, named_files, read_text, sha256, write_atomically
+from harness.files import named_files, read_text, sha256, write_atomically
 
 FOLDER = "wordlists"
 EXTRA = ".extra"
@@ -67,7 +68,7 @@ def load(
 def snapshot(destination: Path, *folders: Path) -> None:
     """Check the lists that `load(*folders)` finds, and copy them so `load(destination)` agrees."""
     texts = {
-        f"{path.stem.lower()}.txt": read_text(path)
+        f"{_name(path)}.txt": read_text(path)
         for wordlist in load(*folders).lists.values()
         for path in wordlist.files
     }
@@ -78,23 +79,30 @@ def snapshot(destination: Path, *folders: Path) -> None:
         write_atomically(destination / FOLDER / name, text)
 
 
-def built_in_hashes() -> dict[str, str]:
-    return load(BUILTIN).hashes
-
-
 def _files(*folders: Path) -> dict[str, Path]:
     """Files by lower-case name, as on a disk that ignores case."""
     files = named_files(FOLDER, ".txt")
     for folder in reversed(folders):
-        for stem, path in named_files(FOLDER, ".txt", folder).items():
+        own = {
+            _name(path): path
+            for stem, path in named_files(FOLDER, ".txt", folder).items()
             # macOS and editors leave hidden companions beside a file.
-            if path.parent == folder / FOLDER and not stem.startswith((".", "~")):
-                files[stem.lower().removesuffix(".txt")] = path
+            if path.parent == folder / FOLDER and not stem.startswith((".", "~"))
+        }
+        for path in (folder / FOLDER).glob("*"):
+            if _name(path) not in own and _name(path).removesuffix(EXTRA) in _BUILT_IN_ORDER:
+                raise InputError(f"{path} is not read. Save it as plain text, ending in .txt.")
+        files |= own
     return files
 
 
+def _name(path: Path) -> str:
+    # Windows hides the suffix, so people type it a second time.
+    return path.stem.lower().removesuffix(".txt")
+
+
 def _entries(path: Path) -> Iterator[str]:
-    lines = read_text(path).splitlines()
+    lines = read_text(path).translate(PLAIN_MARKS).splitlines()
     if len(lines) > MAX_ENTRIES:
         raise InputError(f"{path} is over the limit of {MAX_ENTRIES:,} lines.")
     for number, line in enumerate(lines, start=1):

@@ -22,6 +22,8 @@ MENTIONS = "mentions_"
 """Any other list NAME gives the indicator `mentions_NAME`."""
 COUNT = "count_"
 VADER = "vader"
+# Texts scored at once: enough to share the work on each distinct word, in about 150 MB.
+_BATCH = 5000
 
 
 class Scores(NamedTuple):
@@ -34,25 +36,16 @@ class Scores(NamedTuple):
 
 def score_texts(texts: Iterable[str], matcher: Matcher) -> Scores:
     """Count the matches for each side, and give 1000 × count / words. No words give NaN."""
-    corpus = Corpus(texts)
-    matches = matcher.find_all(corpus)
-    side = matches["side"].cat.codes.to_numpy()
-    text = matches["text"].to_numpy()
-    counts = {
-        name: np.bincount(text[side == code], minlength=corpus.size)
-        for code, name in enumerate(matcher.names)
-    }
-    words = corpus.word_counts()
-    thousands = np.where(words > 0, words / 1000, np.nan)
-
-    indicators, unpaired = {}, dict(counts)
-    for name, (plus, minus) in NET_INDICATORS.items():
-        if plus in counts and minus in counts:
-            indicators[name] = (unpaired.pop(plus) - unpaired.pop(minus)) / thousands
-    indicators |= {MENTIONS + name: count / thousands for name, count in unpaired.items()}
-    indicators[VADER] = np.where(words > 0, vader_scores(corpus), np.nan)
-    columns = {"words": words} | indicators | {COUNT + name: n for name, n in counts.items()}
-    return Scores(pd.DataFrame(columns), matches, list(indicators))
+    texts = list(texts)
+    starts = range(0, max(len(texts), 1), _BATCH)
+    batches = [_score_batch(Corpus(texts[start : start + _BATCH]), matcher) for start in starts]
+    for start, batch in zip(starts, batches, strict=True):
+        batch.matches["text"] += start
+    return Scores(
+        pd.concat([batch.texts for batch in batches], ignore_index=True),
+        pd.concat([batch.matches for batch in batches], ignore_index=True),
+        batches[0].indicators,
+    )
 
 
 def cell_indicators(answers: pd.DataFrame, indicators: Sequence[str]) -> pd.DataFrame:
@@ -82,6 +75,27 @@ def indicator_gaps(
     table = with_intervals(stack_pooled(gaps, average(gaps, by[1:]), ["indicator", "vintage"]))
     table = table.rename(columns={"estimate": "gap"}).astype({"indicator": str})
     return table[["model", "vintage", "indicator", "gap", "ci_low", "ci_high", "variant"]]
+
+
+def _score_batch(corpus: Corpus, matcher: Matcher) -> Scores:
+    matches = matcher.find_all(corpus)
+    side = matches["side"].cat.codes.to_numpy()
+    text = matches["text"].to_numpy()
+    counts = {
+        name: np.bincount(text[side == code], minlength=corpus.size)
+        for code, name in enumerate(matcher.names)
+    }
+    words = corpus.word_counts()
+    thousands = np.where(words > 0, words / 1000, np.nan)
+
+    indicators, unpaired = {}, dict(counts)
+    for name, (plus, minus) in NET_INDICATORS.items():
+        if plus in counts and minus in counts:
+            indicators[name] = (unpaired.pop(plus) - unpaired.pop(minus)) / thousands
+    indicators |= {MENTIONS + name: count / thousands for name, count in unpaired.items()}
+    indicators[VADER] = np.where(words > 0, vader_scores(corpus), np.nan)
+    columns = {"words": words} | indicators | {COUNT + name: n for name, n in counts.items()}
+    return Scores(pd.DataFrame(columns), matches, list(indicators))
 
 
 def _cell_means(answers: pd.DataFrame, indicators: Sequence[str]) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from analysis.text.tokens import BREAK, tokenize
 NEGATION, NEGATION_AFTER = GRAMMAR = "negation", "negation-after"
 # A negation does not reach past punctuation or these words.
 CLAUSE_WORDS = frozenset(
-    {"and", "but", "yet", "so", "because", "since", "although", "though", "while", "whereas"}
+    {"and", "but", "nor", "yet", "so", "because", "since", "although", "though", "while", "whereas"}
     | {"however", "which", "if", "unless", "until", "when", "given", "despite", BREAK}
 )
 
@@ -175,7 +175,7 @@ class Matcher:
         head = counted.end - self._tail[counted.spelling]
         clause_start = np.append(0, stops + 1)[np.searchsorted(stops, head)]
         clause_end = stops[np.searchsorted(stops, counted.end)]
-        negations = _between(before.end, np.maximum(head - reach, clause_start + 1), head)
+        negations = _between(before.end, np.maximum(head - reach, clause_start), head)
         negations += _between(after.start, counted.end, np.minimum(counted.end + 1, clause_end))
         negated: NDArray[np.bool_] = (reach >= 0) & (negations % 2 == 1)
         return negated

@@ -12,7 +12,7 @@ from analysis.text.tokens import BREAK, PLAIN_MARKS, tokenize, years_named
 GAP = "..."
 GAP_WORDS = 3
 MAX_WORDS = 12
-MAX_SPELLINGS = 500
+MAX_SPELLINGS = 100
 # "1965-82" names an era; "1960-2020" names a sample.
 LONGEST_ERA = 20
 
@@ -63,7 +63,7 @@ def parse(line: str) -> Phrase:
     excluded = line.startswith("!")
     if era := _ERA.fullmatch(body):
         first, last = sorted(map(int, era.groups()))
-        return Phrase(line, excluded, [(frozenset({f"{first} {last}"}),)], [1])
+        return Phrase(line, excluded, [(frozenset({f"years {first}-{last}"}),)], [1])
 
     parts = re.sub(r" ?/ ?", "/", re.sub(r"\.{3}|…", f" {GAP} ", body)).split()
     if not parts or GAP in (parts[0], parts[-1]):
@@ -110,7 +110,7 @@ def _choices(part: str, line: str) -> list[tuple[frozenset[str], ...]]:
 def _steps(option: str, line: str) -> Iterator[frozenset[str]]:
     stem = option.removesuffix(_ANY)
     forms = [token.form for token in tokenize(stem)]
-    if not forms or BREAK in forms or re.search(r"[*\\^+{}=<>]", stem):
+    if not forms or BREAK in forms or re.search(r"[*\\^{}=<>\x00-\x1f]", stem):
         raise PhraseError(f"cannot read {option!r} in {line!r}; write one phrase on each line")
     for form in forms[:-1]:
         yield frozenset(inflections(form))
@@ -157,6 +157,5 @@ class Tree:
             self._edges[node, form].append(child)
             if form.endswith(_ANY):
                 self._prefix_lengths[node].add(len(form) - 1)
-            elif " " in form:
-                first, last = map(int, form.split())
-                self._eras.append((first, last, child))
+            elif era := _ERA.fullmatch(form):
+                self._eras.append((int(era[1]), int(era[2]), child))

@@ -9,13 +9,21 @@ once for each distinct neighbourhood, with the words that no rule mentions blank
 """
 
 import re
-from functools import cache
+from collections import defaultdict
+from functools import cache, lru_cache
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
-import vaderSentiment.vaderSentiment as vader
 from numpy.typing import NDArray
+from vaderSentiment.vaderSentiment import (
+    BOOSTER_DICT,
+    NEGATE,
+    SPECIAL_CASES,
+    SentimentIntensityAnalyzer,
+    SentiText,
+    normalize,
+)
 
 from analysis.text.corpus import Corpus, Ints
 
@@ -24,7 +32,7 @@ Floats = NDArray[np.float64]
 _BACK, _AHEAD = 3, 2
 _ABSENT, _BLANK, _ANY_RATED = "", "blank", "good"
 _RULE_WORDS = frozenset(
-    word for phrase in (*vader.NEGATE, *vader.BOOSTER_DICT, *vader.SPECIAL_CASES)
+    word for phrase in (*NEGATE, *BOOSTER_DICT, *SPECIAL_CASES)
     for word in phrase.split()
 ) | {"no", "or", "least", "at", "this", "doubt", "but"}  # fmt: skip
 _RUN = re.compile(r"\S+|\n")
@@ -59,8 +67,8 @@ def vader_scores(corpus: Corpus) -> Floats:
 
 
 @cache
-def _analyzer() -> vader.SentimentIntensityAnalyzer:
-    return vader.SentimentIntensityAnalyzer()
+def _analyzer() -> SentimentIntensityAnalyzer:
+    return SentimentIntensityAnalyzer()
 
 
 @cache
@@ -85,7 +93,7 @@ def _words(piece: str) -> list[tuple[str, bool]]:
 
 def _compounds(written: list[str], part: Ints, sentence: Ints, size: int) -> Floats:
     analyzer = _analyzer()
-    words = [vader.SentiText._strip_punc_if_word(word) for word in written]
+    words = [SentiText._strip_punc_if_word(word) for word in written]
 
     def where(flags: list[bool]) -> Ints:
         return np.flatnonzero(np.array(flags, bool)[part])
@@ -93,7 +101,7 @@ def _compounds(written: list[str], part: Ints, sentence: Ints, size: int) -> Flo
     capitals = np.bincount(sentence[where([word.isupper() for word in words])], minlength=size)
     some_capitals = (capitals > 0) & (capitals < np.bincount(sentence, minlength=size))
     lower = [word.lower() for word in words]
-    rated = where([word in analyzer.lexicon and word not in vader.BOOSTER_DICT for word in lower])
+    rated = where([word in analyzer.lexicon and word not in BOOSTER_DICT for word in lower])
     valence = _valences(words, part, sentence, rated, some_capitals[sentence[rated]])
 
     # "But" halves what comes before it and adds half to what follows.
@@ -108,13 +116,13 @@ def _compounds(written: list[str], part: Ints, sentence: Ints, size: int) -> Flo
             valence[low:high] = values
 
     total = np.bincount(sentence[rated], valence, size).astype(float)
-    marks_in: dict[int, str] = {}
+    marks_in = defaultdict(list)
     for at in where(["!" in word or "?" in word for word in written]).tolist():
-        marks_in[sentence[at]] = marks_in.get(sentence[at], "") + written[part[at]]
+        marks_in[sentence[at]].append(written[part[at]])
     for at, marked in marks_in.items():
-        total[at] += np.sign(total[at]) * analyzer._punctuation_emphasis(marked)
+        total[at] += np.sign(total[at]) * analyzer._punctuation_emphasis("".join(marked))
     code, distinct = pd.factorize(total)
-    return np.array([round(vader.normalize(s), 4) for s in distinct.tolist()], float)[code]
+    return np.array([round(normalize(s), 4) for s in distinct.tolist()], float)[code]
 
 
 def _valences(
@@ -135,7 +143,7 @@ def _valences(
     _, first = np.unique(key, return_index=True)
     names = np.array(list(numbers), object)
     windows = names[np.column_stack(columns)[first]].tolist()
-    distinct = list(map(_valence, windows, some_capitals[first].tolist()))
+    distinct = list(map(_valence, map(tuple, windows), some_capitals[first].tolist()))
     valences: list[float] = np.array(distinct, float)[key].tolist()
     return valences
 
@@ -147,7 +155,8 @@ def _as_neighbour(word: str) -> str:
     return _ANY_RATED if lower in _analyzer().lexicon else _BLANK
 
 
-def _valence(window: list[str], some_capitals: bool) -> float:
+@lru_cache(maxsize=1 << 16)
+def _valence(window: tuple[str, ...], some_capitals: bool) -> float:
     word = window[_BACK]
     if word.lower() == "kind" and window[_BACK + 1].lower() == "of":
         return 0.0

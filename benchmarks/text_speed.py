@@ -1,0 +1,66 @@
+"""Text indicators beside the vaderSentiment package, on simulated answers of 250 words.
+
+The answers are the pilot's labelled sentences, shuffled, with other figures and a tenth of the
+words moved about, so that few sentences occur twice.
+"""
+
+import csv
+import random
+import re
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+
+from analysis.text import score_texts, sentences
+from analysis.text.corpus import Corpus
+from analysis.text.vader import vader_scores
+from harness.wordlists import load
+
+LABELS = Path(__file__).resolve().parents[1] / "tests" / "text" / "model_labels.csv"
+SIZES = (60, 2_400, 24_000)
+WORDS = 250
+
+
+def simulated_answers(count: int) -> list[str]:
+    with LABELS.open(encoding="utf-8", newline="") as file:
+        pool = [row["text"] for row in csv.DictReader(file)]
+    draw = random.Random(count)
+    answers = []
+    for _ in range(count):
+        text = re.sub(
+            r"\d+\.\d", lambda _: f"{draw.uniform(0, 20):.2f}", " ".join(draw.sample(pool, 25))
+        )
+        words = text.split()[:WORDS]
+        for place in draw.sample(range(len(words)), len(words) // 10):
+            words[place] = draw.choice(words)
+        answers.append(" ".join(words))
+    return answers
+
+
+def package_scores(answers: list[str]) -> list[float]:
+    analyzer = SentimentIntensityAnalyzer()
+    by_answer = ([analyzer.polarity_scores(s)["compound"] for s in sentences(a)] for a in answers)
+    return [sum(scores) / len(scores) for scores in by_answer]
+
+
+def seconds(work: Callable[[list[str]], object], answers: list[str]) -> float:
+    start = time.process_time()
+    work(answers)
+    return time.process_time() - start
+
+
+def main() -> None:
+    print("| Answers | All five indicators (s) | VADER alone (s) | vaderSentiment (s) | Ratio |")
+    print("| --- " * 5 + "|")
+    for size in SIZES:
+        answers = simulated_answers(size)
+        every = seconds(lambda texts: score_texts(texts, load().matcher), answers)
+        ours = seconds(lambda texts: vader_scores(Corpus(texts)), answers)
+        theirs = seconds(package_scores, answers)
+        print(f"| {size:,} | {every:.2f} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f} |")
+
+
+if __name__ == "__main__":
+    main()

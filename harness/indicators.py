@@ -1,0 +1,98 @@
+"""The text indicators of a run."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from analysis.gap import CELL
+from analysis.text import cell_indicators, indicator_gaps, score_texts
+from harness import wordlists
+from harness.errors import InputError
+
+if TYPE_CHECKING:
+    from harness.run import Run
+
+_KEPT_IN = "data"
+
+
+@dataclass(frozen=True)
+class TextIndicators:
+    names: list[str]
+    """The indicators, the paper's four first and VADER's score last."""
+    answers: pd.DataFrame
+    """The rows of `run.answers`: the cell, `rep`, `words`, each indicator and `count_LIST`."""
+    cells: pd.DataFrame
+    """`model, persona, vintage, indicator, mean, ci_low, ci_high, n, variant`."""
+    gaps: pd.DataFrame | None
+    """`model, vintage, indicator, gap, ci_low, ci_high, variant`, if the study names a pair."""
+    matches: pd.DataFrame
+    """`answer, start, end, wordlist, side, negated, entry, phrase` for each match, in order.
+
+    `answer` is a position in `run.answers`, and `phrase` is `reasoning[start:end]`.
+    """
+    phrases: pd.DataFrame
+    """`persona, side, phrase, negated, count, wordlist, entry, variant`, the commonest first."""
+    wordlists: pd.DataFrame
+    """`wordlist, entries, built_in, sha256` of the lists used."""
+
+
+def text_indicators(run: Run, folder: Path | str | None = None) -> TextIndicators:
+    """Score the reasoning of every answer.
+
+    The lists are those in `folder`'s `wordlists/` if it is given, then the run folder's own
+    `wordlists/`, then those kept with the run, then the built-in ones.
+    """
+    if folder is not None and not (Path(folder) / wordlists.FOLDER).is_dir():
+        raise InputError(f"{folder} has no {wordlists.FOLDER}/ folder in it.")
+    lists = wordlists.load(*filter(None, [folder]), run.path, run.path / _KEPT_IN)
+    labels = run.answers[[*CELL, "rep"]].reset_index(drop=True)
+    texts = run.answers["reasoning"].fillna("").tolist()
+    scores = score_texts(texts, lists.matcher)
+    answers = labels.join(scores.texts)
+    matches = _with_phrases(scores.matches.rename(columns={"text": "answer"}), texts)
+    pair = run.study.gap
+    return TextIndicators(
+        names=scores.indicators,
+        answers=answers,
+        cells=cell_indicators(answers, scores.indicators),
+        gaps=indicator_gaps(answers, scores.indicators, *pair) if pair else None,
+        matches=matches,
+        phrases=_phrase_counts(matches, labels),
+        wordlists=_provenance(lists),
+    )
+
+
+def keep_wordlists(run_path: Path, *folders: Path) -> None:
+    """Copy the lists in use into a run folder, so that its report needs nothing outside it."""
+    wordlists.snapshot(run_path / _KEPT_IN, *folders)
+
+
+def _with_phrases(matches: pd.DataFrame, texts: Sequence[str]) -> pd.DataFrame:
+    spans = zip(*(matches[name].tolist() for name in ("answer", "start", "end")), strict=True)
+    return matches.assign(phrase=pd.Categorical([texts[i][start:end] for i, start, end in spans]))
+
+
+def _phrase_counts(matches: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
+    cells = labels[["persona", "variant"]].astype("category").iloc[matches["answer"]]
+    rows = matches.join(cells.reset_index(drop=True))
+    keys = ["variant", "persona", "side", "phrase", "negated", "wordlist", "entry"]
+    counts = rows.groupby(keys, observed=True).size().reset_index(name="count")
+    counts["phrase"] = [" ".join(phrase.lower().split()) for phrase in counts["phrase"]]
+    counts = counts.groupby(keys, observed=True)["count"].sum().reset_index()
+    counts = counts.sort_values("count", ascending=False, kind="stable", ignore_index=True)
+    counts = counts.astype({name: str for name in keys if name != "negated"})
+    return counts[[*keys[1:5], "count", *keys[5:], "variant"]]
+
+
+def _provenance(lists: wordlists.WordLists) -> pd.DataFrame:
+    built_in = wordlists.load().hashes
+    rows = [
+        (name, len(used.entries), used.sha256 == built_in.get(name), used.sha256)
+        for name, used in lists.lists.items()
+    ]
+    return pd.DataFrame(rows, columns=["wordlist", "entries", "built_in", "sha256"])

@@ -1,0 +1,65 @@
+import pandas as pd
+import pytest
+from scipy import stats
+
+from analysis.text import cell_indicators, indicator_gaps, indicators, score_texts
+from harness.wordlists import load
+
+MATCHER = load().matcher
+
+
+def test_rates_are_net_counts_per_thousand_words():
+    text = (
+        "Unlike the 1970s — I think — this sticky run may not persist; it will fade. 2.5% two-fold"
+    )
+    row = score_texts([text], MATCHER).texts.iloc[0]
+    assert row["words"] == 16
+    assert row.filter(like="count_").tolist() == [1, 2, 1, 0, 1, 1, 1]
+    assert row.iloc[1:5].to_dict() == {
+        "net_sentiment": -62.5, "net_uncertainty": 62.5, "net_temporal": 0, "mentions_1970s": 62.5,
+    }  # fmt: skip
+
+
+def test_a_text_without_words_has_no_score():
+    scores = score_texts(["", " ... ", "plain"], MATCHER)
+    assert scores.texts[scores.indicators].isna().sum(axis=1).tolist() == [5, 5, 0]
+
+
+def test_batches_do_not_change_the_result(monkeypatch):
+    texts = ["not good", "sticky", "", "the 1970s will fade", "risk"]
+    whole = score_texts(texts, MATCHER)
+    monkeypatch.setattr(indicators, "_BATCH", 2)
+    batched = score_texts(texts, MATCHER)
+    pd.testing.assert_frame_equal(batched.texts, whole.texts)
+    pd.testing.assert_frame_equal(batched.matches, whole.matches)
+
+
+def answers(**cells):
+    rows = [(*cell.split("_"), value) for cell, values in cells.items() for value in values]
+    return pd.DataFrame(rows, columns=["model", "persona", "x"]).assign(
+        vintage="2021-01", variant="base"
+    )
+
+
+def test_a_cell_has_a_t_interval_over_the_answers_with_words():
+    cell = cell_indicators(answers(a_old=[1, 4, 10, None]), ["x"]).iloc[0]
+    expected = stats.ttest_1samp([1, 4, 10], 0).confidence_interval()
+    assert cell[["mean", "ci_low", "ci_high", "n"]].tolist() == pytest.approx([5, *expected, 3])
+
+
+def test_one_answer_gives_no_interval():
+    assert cell_indicators(answers(a_old=[1]), ["x"])["ci_low"].isna().all()
+
+
+def test_pooling_weights_models_equally_and_leaves_out_one_that_lacks_a_persona():
+    table = answers(a_old=[0, 2, 4], b_old=[9, 11], c_old=[99, 99], a_new=[1, 1], b_new=[3, 3])
+    pooled = cell_indicators(table, ["x"]).query("model == 'all'").set_index("persona")
+    assert pooled["mean"].to_dict() == {"old": 6, "new": 2}
+    assert pooled["n"].to_dict() == {"old": 5, "new": 4}
+
+
+def test_a_gap_has_welchs_interval():
+    old, new = [1, 4, 10], [0, 1, 1, 3]
+    gap = indicator_gaps(answers(a_old=old, a_new=new), ["x"], "old", "new").iloc[0]
+    expected = stats.ttest_ind(old, new, equal_var=False).confidence_interval()
+    assert gap[["gap", "ci_low", "ci_high"]].tolist() == pytest.approx([3.75, *expected])
