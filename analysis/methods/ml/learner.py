@@ -7,8 +7,8 @@ from typing import ClassVar, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.methods.base import CannotForecastError
-from analysis.methods.ml.predictors import Array
+from analysis.arma import Array
+from analysis.methods.base import SettingError
 
 Candidate = Mapping[str, float]
 """One point of a grid, such as `{"penalty": 0.1}`."""
@@ -42,4 +42,4 @@ class Learner(Protocol):
 def require_counts(least: int, **settings: int) -> None:
     for name, value in settings.items():
         if not isinstance(value, int | np.integer) or value < least:
-            raise CannotForecastError(f"{name} must be a whole number from {least}, not {value!r}.")
+            raise SettingError(f"{name} must be a whole number from {least}, not {value!r}.")

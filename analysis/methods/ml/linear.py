@@ -12,13 +12,13 @@ from analysis.methods.ml.learner import Candidate, Fit, Sample
 
 @dataclass(frozen=True)
 class Ridge:
-    """Minimizes ‖y − Xb‖² + λ‖b‖². With X′X = V D V′, b = V (D + λ)⁻¹ V′X′y for every λ."""
+    """Minimizes ‖y − Xb‖²/n + λ‖b‖². With X′X = V D V′, b = V (D + nλ)⁻¹ V′X′y for every λ."""
 
     shares_horizons: ClassVar[bool] = True
 
     def fit(self, sample: Sample, grid: Sequence[Candidate], seed: int) -> Fit:
         gram, moments = sample.train.T @ sample.train, sample.targets @ sample.train
-        penalties = np.array([candidate["penalty"] for candidate in grid])
+        penalties = len(sample.train) * np.array([candidate["penalty"] for candidate in grid])
         if len(grid) == 1:  # One solve costs a fraction of the decomposition.
             slopes = np.linalg.solve(gram + penalties[0] * np.eye(len(gram)), moments.T)
             return Fit((sample.test @ slopes).T[None])

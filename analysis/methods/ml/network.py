@@ -20,7 +20,7 @@ PATIENCE = 10
 
 @dataclass(frozen=True)
 class Network:
-    """One layer of ReLU units, minimizing (‖y − f(X)‖² + λ‖weights‖²)/2n by full-batch Adam.
+    """One layer of ReLU units, minimizing ‖y − f(X)‖²/2n + λ‖weights‖²/2 by full-batch Adam.
 
     A network has converged when over `PATIENCE` steps in a row improve its best loss by less than
     `TOLERANCE`. That rule and the starting weights are those of scikit-learn's `MLPRegressor`.
@@ -28,16 +28,20 @@ class Network:
 
     units: int
     max_steps: int
+    starts: int = 1
+    """The prediction is the mean of this many networks, each from its own random weights."""
     shares_horizons: ClassVar[bool] = True
 
     def fit(self, sample: Sample, grid: Sequence[Candidate], seed: int) -> Fit:
         train, test = sample.train.astype(np.float32), sample.test.astype(np.float32)
-        shape = (len(grid), len(sample.targets))
-        targets = np.tile(sample.targets, (len(grid), 1)).astype(np.float32)
-        penalties = np.repeat([candidate["penalty"] for candidate in grid], shape[1])
-        decay = (penalties / len(train)).astype(np.float32)
+        shape = (self.starts, len(grid), len(sample.targets))
+        start, candidate, horizon = np.indices(shape).reshape(3, -1)
+        targets = sample.targets[horizon].astype(np.float32)
+        decay = np.array([grid[index]["penalty"] for index in candidate], dtype=np.float32)
 
-        layers = _starting_layers(len(targets), train.shape[1], self.units, seed)
+        random = np.random.RandomState(seed)
+        drawn = [_starting_layers(train.shape[1], self.units, random) for _ in range(self.starts)]
+        layers = [np.array(parts)[start] for parts in zip(*drawn, strict=True)]
         means, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
         predictions = np.empty((len(targets), len(test)))
         best, stalled = np.full(len(targets), np.inf), np.zeros(len(targets), dtype=int)
@@ -57,18 +61,18 @@ class Network:
                 active = active[~done]
             if not active.size:
                 break
-        return Fit(predictions.reshape(*shape, -1), (stalled > PATIENCE).reshape(shape))
+        converged = np.asarray((stalled > PATIENCE).reshape(shape).all(axis=0))
+        return Fit(predictions.reshape(*shape, -1).mean(axis=0), converged)
 
 
-def _starting_layers(networks: int, inputs: int, units: int, seed: int) -> Layers:
-    """Uniform draws, scaled as in Glorot and Bengio (2010), the same for every network."""
-    random = np.random.RandomState(seed)
+def _starting_layers(inputs: int, units: int, random: np.random.RandomState) -> Layers:
+    """One network's uniform draws, scaled as in Glorot and Bengio (2010)."""
     layers = []
     for fan_in, fan_out in ((inputs, units), (units, 1)):
         bound = np.sqrt(6 / (fan_in + fan_out))
         layers.append(random.uniform(-bound, bound, (fan_in, fan_out)).T)
         layers.append(random.uniform(-bound, bound, (fan_out, 1)))
-    return [np.repeat(layer[None], networks, axis=0).astype(np.float32) for layer in layers]
+    return [layer.astype(np.float32) for layer in layers]
 
 
 def _forward(layers: Layers, rows: Single) -> tuple[Single, Single]:

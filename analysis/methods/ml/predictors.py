@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from analysis.arma import Array
 from analysis.methods.base import CannotForecastError, History
-
-Array = NDArray[np.float64]
+from analysis.methods.sample import Sample
 
 STALE_MONTHS = 12
 FEWEST_OBSERVATIONS = 12
@@ -55,18 +54,16 @@ class Predictors:
     components: int
 
     @classmethod
-    def from_history(cls, history: History, lags: int, components: int) -> "Predictors":
+    def from_history(cls, history: History, start: str, lags: int, components: int) -> "Predictors":
         if history.panel is None or history.panel.empty:
             raise CannotForecastError("It needs a panel of predictors, such as FRED-MD.")
+        sample = Sample.of(history.inflation.loc[history.panel.index[0] :], start)
+        sample.require()
         months = pd.period_range(history.panel.index[0], history.origin, freq="M")
-        inflation = history.inflation.loc[history.panel.index[0] :]
-        if inflation.empty:
-            raise CannotForecastError("The panel of predictors starts after the forecast origin.")
         panel = realigned(stationary(history.panel.reindex(months), history.transform_codes))
         if panel.empty:
             raise CannotForecastError(f"No predictor has data in the last {STALE_MONTHS} months.")
-        values = panel.reindex(inflation.index).to_numpy(dtype=float)
-        return cls(inflation.to_numpy(dtype=float), values, lags, components)
+        return cls(sample.values, panel.loc[sample.months].to_numpy(dtype=float), lags, components)
 
     @property
     def rows(self) -> int:

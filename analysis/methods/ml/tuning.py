@@ -12,13 +12,31 @@ from joblib import Parallel, delayed
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
+from analysis.arma import Array
 from analysis.methods.base import CannotForecastError, Forecast, History
 from analysis.methods.ml.learner import Candidate, Fit, Learner, Sample, require_counts
-from analysis.methods.ml.predictors import Array, Predictors
+from analysis.methods.ml.predictors import Predictors
+from analysis.methods.sample import SAMPLE_START
 
 BLOCK = 12
 """Horizons 1 to 12 share their folds, as do 13 to 24, and so on."""
 SHORTEST_FOLD = 12
+NARROW_PANEL = 50
+
+
+@dataclass(frozen=True)
+class Design:
+    """The settings that all five models take."""
+
+    start: str = SAMPLE_START
+    lags: int = 4
+    components: int = 8
+    folds: int = 5
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require_counts(1, lags=self.lags, folds=self.folds)
+        require_counts(0, components=self.components, seed=self.seed)
 
 
 @dataclass(frozen=True)
@@ -42,30 +60,34 @@ def expanding_folds(rows: int, horizon: int, folds: int) -> list[Fold]:
 
 
 def direct_forecast(
-    learner: Learner,
-    grid: Sequence[Candidate],
     history: History,
     horizon: int,
-    *,
-    lags: int = 4,
-    components: int = 8,
-    folds: int = 5,
-    seed: int = 0,
+    design: Design,
+    grid: Sequence[Candidate],
+    learner: Learner,
+    final: Learner | None = None,
 ) -> Forecast:
-    """y(t+h) = f(Z(t)) + e(t+h), with its own f and settings for each h up to `horizon`."""
-    require_counts(1, horizon=horizon, lags=lags, folds=folds)
-    require_counts(0, components=components, seed=seed)
-    predictors = Predictors.from_history(history, lags, components)
-    expanding_folds(predictors.rows, horizon, folds)  # Refuse before any fitting.
-    blocks = list(_batches(range(1, horizon + 1), BLOCK))
-    scores = [cross_validate(learner, grid, predictors, block, folds, seed) for block in blocks]
+    """y(t+h) = f(Z(t)) + e(t+h), with its own f and settings for each h up to `horizon`.
+
+    `final` makes the forecast in `learner`'s place, where a larger ensemble is worth its cost.
+    """
+    require_counts(1, horizon=horizon)
+    predictors = Predictors.from_history(history, design.start, design.lags, design.components)
+    expanding_folds(predictors.rows, horizon, design.folds)  # Refuse before any fitting.
+    blocks = _batches(range(1, horizon + 1), BLOCK)
+    scores = [cross_validate(learner, grid, predictors, block, design) for block in blocks]
     errors, settled = (np.hstack(parts) for parts in zip(*scores, strict=True))
     chosen = errors.argmin(axis=0)
 
     matrix = _matrix(predictors, predictors.rows)
     fits = Parallel()(
         delayed(_fit)(
-            learner, [grid[best]], matrix, predictors.targets(h)[None], slice(-1, None), (seed, h)
+            final or learner,
+            [grid[best]],
+            matrix,
+            predictors.targets(h)[None],
+            slice(-1, None),
+            (design.seed, h),
         )
         for h, best in enumerate(chosen, start=1)
     )
@@ -77,13 +99,16 @@ def direct_forecast(
         for step, (best, fit) in enumerate(zip(chosen, fits, strict=True))
         if not (settled[best, step] and np.all(fit.converged))
     ]
-    flags = (f"did not converge at horizon {', '.join(doubtful)}",) if doubtful else ()
+    flags = [f"The fit did not converge at horizon {', '.join(doubtful)}."] if doubtful else []
+    if (series := predictors.panel.shape[1]) < NARROW_PANEL:
+        flags.append(f"The panel has only {series} series, where FRED-MD has over 100.")
     details: dict[str, float | str] = {
         "cv_rmse": float(np.sqrt(errors.min(axis=0).mean())),
+        "cv_rmse_by_horizon": " ".join(f"{error:.3f}" for error in np.sqrt(errors.min(axis=0))),
         "predictors": matrix.shape[1],
         **{name: " ".join(f"{grid[best][name]:.3g}" for best in chosen) for name in grid[0]},
     }
-    return Forecast(path, flags, details)
+    return Forecast(path, tuple(flags), details)
 
 
 def cross_validate(
@@ -91,11 +116,10 @@ def cross_validate(
     grid: Sequence[Candidate],
     predictors: Predictors,
     horizons: range,
-    folds: int,
-    seed: int,
+    design: Design,
 ) -> tuple[Array, NDArray[np.bool_]]:
     """Mean squared error, and whether all folds converged, by candidate and horizon."""
-    splits = expanding_folds(predictors.rows, horizons[-1], folds)
+    splits = expanding_folds(predictors.rows, horizons[-1], design.folds)
     matrices = [_matrix(predictors, fold.training_rows) for fold in splits]
     targets = np.array([predictors.targets(h)[: splits[-1].validation.stop] for h in horizons])
     groups = _batches(range(len(horizons)), BLOCK if learner.shares_horizons else 1)
@@ -108,7 +132,7 @@ def cross_validate(
             matrix,
             targets[group, : fold.training_rows],
             fold.validation,
-            (seed, horizons[group[0]]),
+            (design.seed, horizons[group[0]]),
         )
         for (fold, matrix), group in tasks
     )
@@ -117,7 +141,7 @@ def cross_validate(
     for ((fold, _), group), fit in zip(tasks, fits, strict=True):
         errors[:, group] += np.mean((fit.predictions - targets[group, fold.validation]) ** 2, -1)
         converged[:, group] &= fit.converged
-    return errors / folds, converged
+    return errors / design.folds, converged
 
 
 def _fit(
