@@ -30,7 +30,7 @@ def fit_arma(y: Array, weights: Array | None = None, *, ar: int = 1, ma: int = 1
     theta = _best_theta(rows, shares) if ma else 0.0
     (coefficients,), (loss,) = _profile(rows, shares, np.array([theta]))
     slopes = coefficients[1:]
-    bounded = {"AR": on_bound(slopes), "MA": abs(theta) > BOUND - 1e-9}
+    bounded = {"AR": on_bound(slopes), "MA": round(abs(theta), 3) >= BOUND}
     return Arma(
         intercept=float(coefficients[0] + level * (1 - slopes.sum())),
         ar=tuple(slopes.tolist()),

@@ -1,0 +1,21 @@
+"""The figures printed in Stevanovic (2026), arXiv 2604.14467. They never feed a result."""
+
+from pathlib import Path
+
+import pandas as pd
+
+CITATION = "Stevanovic (2026), “Who Saw It Coming?”, arXiv 2604.14467"
+
+
+def published() -> pd.DataFrame:
+    """By key: `topic, figure, relation, value, source`, and the `decimals` that were printed."""
+    path = Path(__file__).with_name("published.csv")
+    table = pd.read_csv(path, dtype=str, encoding="utf-8", index_col="key")
+    decimals = [len(text.partition(".")[2]) for text in table["value"]]
+    return table.assign(value=table["value"].astype(float), decimals=decimals)
+
+
+def paper_gaps() -> dict[str, float]:
+    """The paper's pooled persona gap at each vintage for which it prints one."""
+    gaps = published()["value"].filter(regex=r"^gap-\d")
+    return {str(key).removeprefix("gap-"): value for key, value in gaps.items()}

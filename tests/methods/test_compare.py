@@ -1,0 +1,159 @@
+import io
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from analysis.methods import DEFAULT_METHODS
+from analysis.methods.tvp_ar import one_step_forecasts
+from harness.cli.compare import compare as command
+from harness.compare import compare
+from harness.data import DataFolder
+from harness.errors import HarnessError, InputError
+from tests.methods.simulated import levels, write_vintage
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_vintage(tmp_path / "vintages", "2021-04", levels())
+    for name, column in levels().items():
+        column.rename("value").rename_axis("date").to_csv(f"{name.lower()}.csv")
+    return lambda words: CliRunner().invoke(command, words.split())
+
+
+def means(result):
+    return pd.read_csv(io.StringIO(result.stdout), index_col="method")["mean"]
+
+
+def test_the_csv_is_the_table_alone_and_its_mean_is_that_of_its_months(cli):
+    result = cli("--vintage 2021-04 --format csv")
+    table = pd.read_csv(io.StringIO(result.stdout))
+    assert list(table) == ["method", "mean", *(f"2021-{month:02d}" for month in range(1, 13))]
+    assert tuple(table["method"]) == DEFAULT_METHODS
+    assert table["mean"].to_numpy() == pytest.approx(table.iloc[:, 2:].mean(axis=1))
+    assert table["2021-03"].nunique() == 1 < table["2021-04"].nunique()
+    assert "Real-time" in result.stderr
+    assert result.exit_code == 0
+
+
+def test_a_fixed_horizon_has_no_published_months(cli):
+    result = cli("--vintage 2021-04 --format csv --method arma --horizon 2")
+    assert result.stdout.startswith("method,mean,2021-04,2021-05\narma,")
+
+
+def test_a_method_that_cannot_run_says_why_and_the_others_run(cli):
+    result = cli("--vintage 2021-04 --source bls")
+    assert "kernel was not run. It needs a state variable" in result.stdout
+    assert "similarity 6.17" in result.stdout
+    assert "not real-time" in result.stdout
+    assert result.exit_code == 0
+    named = cli("--vintage 2021-04 --source bls --method kernel --method arma --format csv")
+    assert list(means(named).index) == ["arma"]
+    assert type(named.exception) is HarnessError
+
+
+def test_a_fit_on_its_bound_is_starred(cli):
+    result = cli("--vintage 1975-01 --source bls --method arma")
+    assert "11.51*" in result.stdout
+    assert "* arma: The AR part is on its stationarity bound" in result.stdout
+
+
+def test_own_files_give_what_the_same_series_give_from_the_source(cli):
+    words = "--vintage 2021-04 --format csv --method kernel --method arma"
+    own = cli(f"{words} --series cpiaucsl.csv --state oilpricex.csv --data-dir empty")
+    assert means(own).to_numpy() == pytest.approx(means(cli(words)))
+    assert "not real-time" in own.stderr
+    lagged = cli(f"{words} --series cpiaucsl.csv --set series.lag=2")
+    assert "ends in 2021-02" in lagged.stderr
+
+
+def test_a_state_file_never_replaces_a_target_of_the_same_name(cli):
+    words = "--vintage 2021-04 --format csv --method arma --series OILPRICEx"
+    levels()["CPIAUCSL"].rename_axis("date").to_csv("OILPRICEx.csv")
+    assert cli(f"{words} --state OILPRICEx.csv").stdout == cli(words).stdout != ""
+
+
+def test_an_own_series_needs_no_fred_md(cli):
+    result = cli("--vintage 1995-01 --series cpiaucsl.csv --format csv")
+    assert set(DEFAULT_METHODS) - set(means(result).index) == {"kernel"}
+    assert "The oil price could not be read" in result.stderr
+
+
+def test_settings_reach_the_method(cli):
+    result = cli("--vintage 2021-04 --method kernel --set kernel.bandwidth=30 --details")
+    assert "bandwidth = 30," in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("--method kernal", "Did you mean 'kernel'"),
+        ("--series CPIAUCLS", "CPIAUCSL"),
+        ("--series missing.csv", "missing.csv"),
+        ("--state OILPRICEx --source bls", "Unknown series"),
+        ("--horizon 0", "from 1 to 120"),
+        ("--set bandwidth=3", "METHOD.NAME=VALUE"),
+        ("--set kernel.bandwith=3", "Did you mean 'bandwidth'"),
+        ("--set kernel.bandwidth=wide", "valid number"),
+        ("--set ic.origin=1978", "ic: origin must be a month"),
+        ("--method arma --set kernel.bandwidth=3", "not among the methods"),
+        ("--set state.kind=rate", "does not name one"),
+        ("--series cpiaucsl.csv --set series.lag=-1", "series.lag"),
+        ("--vintage 2021-12 --series cpiaucsl.csv --set series.lag=0", "whole year"),
+    ],
+)
+def test_bad_input_is_one_line_that_names_the_cause(cli, words, message):
+    error = cli(f"--vintage 2021-04 {words}").exception
+    assert isinstance(error, InputError)
+    assert message in str(error)
+    assert "\n" not in str(error)
+
+
+def test_reference_values(shared_data):
+    result = compare("2021-01", data_dir=shared_data)
+    reference = {
+        "arma": 3.505,
+        "similarity": 6.300,
+        "ic": 6.82,
+        "robust-ic": 4.921,
+        "ms-ar": 3.305,
+        "tvp-ar": 1.92,
+        "mn": 2.92,
+    }
+    assert result.means[list(reference)].to_dict() == pytest.approx(reference, abs=0.01)
+    assert 7.4 < result.means["kernel"] < 7.9
+    assert result.forecasts["kernel"].details["bandwidth"] == pytest.approx(21.7, abs=0.1)
+    assert not result.flags
+    for name, values in {
+        "arma": (0.473, 0.869, -0.456),
+        "similarity": (0.81, 0.913, -0.656),
+    }.items():
+        details = result.forecasts[name].details
+        assert (details["alpha"], details["rho"], details["theta"]) == pytest.approx(
+            values, abs=1e-3
+        )
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "expected"),
+    [
+        ("kernel", {"bandwidth": 23.18}, 7.819),
+        ("kernel", {"bandwidth": 30}, 7.45),
+        ("kernel", {"bandwidth": 50}, 6.13),
+        ("ic", {"origin": "1978-01"}, 6.14),
+    ],
+)
+def test_reference_values_under_other_settings(shared_data, name, settings, expected):
+    result = compare("2021-01", methods=name, settings={name: settings}, data_dir=shared_data)
+    assert result.means[name] == pytest.approx(expected, abs=0.01)
+
+
+def test_the_recursive_tvp_reference_value(shared_data):
+    history = DataFolder(shared_data).vintage("2022-01").history("CPIAUCSL")
+    assert one_step_forecasts(history)["2021"].mean() == pytest.approx(6.25, abs=0.02)
+
+
+def test_similarity_on_crude_materials_is_flagged(shared_data):
+    result = compare("2021-01", "WPSID62", "similarity", data_dir=shared_data)
+    assert "bound" in result.flags["similarity"][0]
