@@ -63,14 +63,14 @@ def across_months(paths: Paths) -> Slope:
         _detrended(values[later] - paths.carry[later] * values[later - 1], month, vintage)
         for values in (paths.surprise, paths.excess)
     )
-    total = news @ news
+    total = float(news @ news)
     episode_months = np.array([len(set(month[episode == e])) for e in range(episode.max() + 1)])
     # One turbulent episode can hold most of the news, and then it sets the degrees of freedom.
     shares = np.bincount(episode, news**2) / max(total, ROUNDING)
     dimension = 1 / max((shares**2 / (episode_months - 2)).sum(), ROUNDING)
     if total < ROUNDING or dimension < 2:
         return Slope(months, reason="the surprises hardly vary from month to month")
-    slope = news @ excess / total
+    slope = float(news @ excess) / total
     news_sd = np.sqrt(np.bincount(vintage, news**2) / (np.bincount(vintage) - 2))
     weights = np.bincount(month, news_sd[vintage] * (excess - slope * news))
     se = np.sqrt(weights @ weights * dimension / (dimension - 1)) / total
