@@ -1,0 +1,100 @@
+"""Finished fits on disk, so that an interrupted backtest goes on where it stopped."""
+
+import hashlib
+import json
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+from analysis.methods import get_method
+from harness.backtest import fitting
+from harness.backtest.fitting import Fit, Task
+from harness.files import sha256
+
+FILE = "fits.jsonl"
+
+_LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "statsmodels")
+
+
+class Checkpoint:
+    """An append-only file of fits, each under a hash of the data, settings and code behind it."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._path = folder / FILE if folder else None
+        self._stored: dict[str, Fit] = {}
+        self._keys: dict[tuple[str, str], str] = {}
+        if self._path and self._path.exists():
+            for line in self._path.read_bytes().splitlines():
+                with suppress(ValueError, TypeError):  # A kill can leave half a line.
+                    key, fields = json.loads(line)
+                    self._stored[key] = Fit(**fields)
+
+    def find(self, task: Task) -> dict[str, Fit]:
+        """The task's fits that are already done, by method. Call it before `keep`."""
+        if self._path is None:
+            return {}
+        data = _data_hash(task)
+        found = {}
+        for name, settings in task.methods.items():
+            request = [data, name, settings, _code_hash(name)]
+            key = sha256(json.dumps(request, sort_keys=True, default=_plain))
+            self._keys[task.vintage, name] = key
+            if key in self._stored:
+                found[name] = self._stored[key]
+        return found
+
+    def keep(self, fits: Iterable[Fit]) -> None:
+        """Store the fits that succeeded. The others are tried again next time."""
+        if self._path is None:
+            return
+        lines = [[self._keys[f.vintage, f.method], vars(f)] for f in fits if not f.failure]
+        with self._path.open("ab") as file:
+            # The newline comes first, to close a line that a kill cut short.
+            file.write("".join(f"\n{json.dumps(line)}" for line in lines).encode())
+
+
+def _plain(setting: object) -> object:
+    """An array's values in full, since its repr is abridged."""
+    values = np.asarray(setting)
+    return repr(values.tolist()) if values.dtype == object else values.tolist()
+
+
+def _data_hash(task: Task) -> str:
+    """Of the values that methods see, so it follows the files and the way they are read."""
+    history = task.history
+    digest = hashlib.sha256(repr((task.vintage, task.horizon, history.transform_codes)).encode())
+    for table in (history.inflation, history.state, history.panel):
+        if table is not None:
+            digest.update(repr((table.index[0], table.shape)).encode())
+            digest.update(table.to_numpy(dtype=float).tobytes())
+    if history.panel is not None:
+        digest.update(repr(history.panel.columns.tolist()).encode())
+    return digest.hexdigest()
+
+
+@cache
+def _code_hash(method: str) -> str:
+    """Of the package that the method lives in, the code that calls it, and the libraries."""
+    package = get_method(method).__module__.partition(".")[0]
+    modules = {"analysis", package, fitting.__name__}
+    return sha256(repr([*map(source_hash, sorted(modules)), _library_versions()]))
+
+
+@cache
+def source_hash(name: str) -> str:
+    """Of an imported module, or of every module in an imported package."""
+    module = sys.modules[name]
+    folders = getattr(module, "__path__", [])
+    files = [file for folder in folders for file in sorted(Path(folder).rglob("*.py"))]
+    texts = (file.read_text("utf-8", "replace") for file in files or [Path(str(module.__file__))])
+    return sha256("\0".join(texts))
+
+
+@cache
+def _library_versions() -> list[str]:
+    return [version(name) for name in _LIBRARIES]

@@ -1,0 +1,41 @@
+"""A backtest's folder: the headline scores, every table, and what they were computed from."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+from harness.backtest.checkpoint import FILE
+from harness.backtest.results import Backtest
+from harness.errors import InputError
+from harness.files import write_atomically
+from harness.output import write_csv
+
+RECORD = "backtest.json"
+
+
+def prepare(folder: Path) -> Path:
+    """Claim `folder`, unless writing to it would replace results of another kind."""
+    taken = ("manifest.json", "report.html", "results", "scores.csv")
+    ours = (folder / FILE).exists() or (folder / RECORD).exists()
+    if not ours and any((folder / name).exists() for name in taken):
+        raise InputError(
+            f"{folder} holds results that are not a backtest's. Choose another folder."
+        )
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / FILE).touch()
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
+    return folder
+
+
+def save(result: Backtest, folder: Path) -> None:
+    # An earlier backtest's page and exports would contradict the new tables.
+    for pattern in ("report.html", "results/figures/backtest-*", "results/tables/*.tex"):
+        for stale in folder.glob(pattern):
+            stale.unlink()
+    write_csv(folder / "scores.csv", result.scores)
+    for name, table in result.tables().items():
+        write_csv(folder / "results" / f"{name}.csv", table)
+    record = {**asdict(result.plan), "data": asdict(result.sources), "notes": result.notes}
+    write_atomically(folder / RECORD, json.dumps(record, indent=1, default=repr))

@@ -1,0 +1,76 @@
+"""A backtest in words: what was scored, and what a reader must know before trusting it."""
+
+from collections.abc import Sequence
+
+from harness.backtest.results import Backtest
+
+ANALOGUE_DESIGNED_BEFORE = "2015-01"
+
+
+def description(result: Backtest) -> str:
+    plan, sources = result.plan, result.sources
+    kind = "not real-time" if sources.revised else "real-time"
+    return (
+        f"{plan.series} inflation, mean of the next {_count(plan.horizon, 'month')}, in percent a "
+        f"year. Vintages {_span(plan.vintages)} ({sources.name}, {kind}); outcomes from "
+        f"{sources.outcomes}."
+    )
+
+
+def notes(result: Backtest) -> list[str]:
+    return [*_on_data(result), *_on_methods(result)]
+
+
+def _on_data(result: Backtest) -> list[str]:
+    sources, means, said = result.sources, result.means, []
+    if sources.revised:
+        last = max(sources.revised)
+        said.append(
+            f"{_count(len(sources.revised), 'vintage')} used data that were revised later. "
+            f"In {last}: {sources.revised[last]}"
+        )
+    if incomplete := sorted(set(means.loc[means["outcome"].isna(), "vintage"])):
+        said.append(
+            f"Not scored, because the outcomes in {sources.outcomes} are incomplete: "
+            f"{_count(len(incomplete), 'vintage')} ({_span(incomplete)})."
+        )
+    if result.interpolated:
+        months = ", ".join(result.interpolated)
+        said.append(f"The outcomes have no published level for {months}; it is interpolated.")
+    return said
+
+
+def _on_methods(result: Backtest) -> list[str]:
+    said = []
+    failed = result.problems[result.problems["kind"] == "failed"]
+    # A vintage without the series fails every method alike, which is said once.
+    sharing: dict[tuple[tuple[str, ...], str], list[str]] = {}
+    for method, rows in failed.groupby("method", sort=False):
+        key = tuple(rows["vintage"]), rows["reason"].iloc[0]
+        sharing.setdefault(key, []).append(str(method))
+    for (vintages, reason), methods in sharing.items():
+        said.append(
+            f"{', '.join(methods)} could not run at {_count(len(vintages), 'vintage')} "
+            f"({_span(vintages)}). In {vintages[0]}: {reason}"
+        )
+    counts = result.counts.set_index("method")
+    if dropped := int(counts["dropped"].max()):
+        said.append(f"So that all face the same test, that takes {dropped} from other methods.")
+    if flagged := [f"{name} {n}" for name, n in counts["flagged"].items() if n]:
+        said.append(f"Flagged fits, scored like the rest: {', '.join(flagged)}.")
+    if result.baseline != result.plan.baseline:
+        said.append(
+            f"The baseline is {result.baseline}, since {result.plan.baseline} has no score."
+        )
+    analogue = result.means[(result.means["method"] == "analogue") & result.means["scored"]]
+    if (analogue["vintage"] < ANALOGUE_DESIGNED_BEFORE).any():
+        said.append("analogue was designed on vintages before 2015, which flatters it there.")
+    return said
+
+
+def _count(n: int, noun: str) -> str:
+    return f"{n} {noun}{'s' * (n != 1)}"
+
+
+def _span(months: Sequence[str]) -> str:
+    return months[0] if len(months) == 1 else f"{months[0]} to {months[-1]}"

@@ -1,0 +1,62 @@
+"""What a backtest is asked to do, checked before any of it starts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from harness.compare import MAX_HORIZON
+from harness.errors import InputError
+from harness.method_settings import Settings
+from harness.months import month_text
+
+METHODS = ("arma", "last-year", "similarity", "kernel", "analogue")
+PERIODS = {
+    "before 2015": ":2014-12",
+    "from 2015": "2015-01:",
+    "surge": "2020-07:2022-01",
+    "outside the surge": ":2020-06,2022-02:",
+}
+
+Spans = Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Plan:
+    vintages: Sequence[str]
+    series: str
+    state: str | None
+    """The kernel's state, if the user named one."""
+    methods: Settings
+    horizon: int
+    baseline: str
+    periods: Mapping[str, Spans]
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.horizon <= MAX_HORIZON:
+            raise InputError(f"The horizon is 1 to {MAX_HORIZON} months, not {self.horizon}.")
+        if self.baseline not in self.methods:
+            listed = ", ".join(self.methods)
+            raise InputError(f"The baseline {self.baseline!r} is not one of the methods: {listed}.")
+
+
+def months_between(first: str, last: str) -> list[str]:
+    first, last = month_text(first, "first vintage"), month_text(last, "last vintage")
+    if first > last:
+        raise InputError(f"The first vintage, {first}, comes after the last, {last}.")
+    years = range(int(first[:4]), int(last[:4]) + 1)
+    months = (f"{year}-{month:02d}" for year in years for month in range(1, 13))
+    return [month for month in months if first <= month <= last]
+
+
+def spans(text: str) -> Spans:
+    """The ranges of vintages in FROM:TO[,FROM:TO]. An end left out is open."""
+    found = []
+    for span in text.split(","):
+        first, colon, last = (part.strip() for part in span.partition(":"))
+        if not colon:
+            raise InputError(f"A period is written FROM:TO, like 2020-07:2022-01, not {text!r}.")
+        first = month_text(first, "period's start") if first else "1900-01"
+        last = month_text(last, "period's end") if last else "2099-12"
+        if first > last:
+            raise InputError(f"The period {span.strip()} ends before it starts.")
+        found.append((first, last))
+    return found

@@ -1,0 +1,49 @@
+"""Where each vintage is fitted: here while that is quicker, else on joblib's workers."""
+
+import time
+from collections.abc import Callable, Generator, Iterator
+
+from harness.backtest.checkpoint import source_hash
+from harness.backtest.fitting import Fit, Task, fit_all
+from harness.errors import HarnessError
+from harness.parallel import workers
+
+# Each new process spends about a second importing pandas, so less work than this is done here.
+WORTH_WORKERS_SECONDS = 3.0
+
+
+def fit_tasks(
+    tasks: Iterator[Task], remaining: Callable[[], int], scheduler: str | None, jobs: int
+) -> Generator[list[Fit], None, None]:
+    """Each task's fits as they finish. `remaining()` is at most how many tasks are to come."""
+    from joblib import Parallel, delayed, effective_n_jobs
+
+    with workers(scheduler, jobs):
+        if scheduler is None:
+            alone = effective_n_jobs(None) == 1
+            durations = []
+            for task in tasks:
+                started = time.perf_counter()
+                fits = fit_all(task)
+                durations.append(time.perf_counter() - started)
+                yield fits
+                # The first fit pays for imports, so the pace is the quickest of at least two.
+                to_come = min(durations) * remaining() if len(durations) > 1 else 0
+                if not alone and remaining() > 1 and to_come > WORTH_WORKERS_SECONDS:
+                    break
+            else:
+                return
+        spread = Parallel(return_as="generator_unordered")
+        yield from spread(delayed(_fit_on_worker)(task, source_hash("analysis")) for task in tasks)
+
+
+def _fit_on_worker(task: Task, code: str) -> list[Fit]:
+    from joblib import parallel_config
+
+    if source_hash("analysis") != code:
+        raise HarnessError(
+            "A worker runs other code than this process. Install one version on all."
+        )
+    # The other cores have vintages of their own.
+    with parallel_config("sequential"):
+        return fit_all(task)

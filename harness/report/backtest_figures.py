@@ -1,0 +1,97 @@
+"""The figures of a backtest's report."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from harness.backtest import Backtest
+from harness.report import style
+from harness.report.document import Figure, Panel
+from harness.report.style import Key
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_OUTCOME = Key("outcome", style.INK)
+_MARKERS_ON_A_LINE = 10
+_CLOSE_RMSE = 1.25
+
+
+def cumulative_loss(result: Backtest) -> Figure:
+    loss = _by_vintage(result.cumulative_loss, "loss").drop(columns=result.baseline)
+    keys = _keys(result)
+    views = {"All methods": loss}
+    # One large loss flattens every other line, so the close methods get a panel of their own.
+    close = result.scores.loc[result.scores["relative_rmse"] < _CLOSE_RMSE, "method"]
+    if 0 < (near := loss.loc[:, loss.columns.isin(close)]).shape[1] < loss.shape[1]:
+        views[f"Methods close to {style.shorten(result.baseline)}"] = near
+    return Figure(
+        "backtest-cumulative-loss",
+        f"Cumulative squared error, less that of {result.baseline}. "
+        "A line falls while its method is the more accurate.",
+        [
+            Panel(partial(_over_time, lines, keys), title, "Vintage", "Squared points")
+            for title, lines in views.items()
+        ],
+        legend=[keys[name] for name in loss.columns],
+    )
+
+
+def forecasts(result: Backtest) -> Figure:
+    scored, keys = result.means[result.means["scored"]], _keys(result)
+    made, outcome = _by_vintage(scored, "forecast"), _by_vintage(scored, "outcome").iloc[:, 0]
+    limits = min(made.min().min(), outcome.min()), max(made.max().max(), outcome.max())
+
+    def draw(name: str, axes: Axes) -> None:
+        lone = "o" if len(outcome) == 1 else "none"
+        axes.plot(style.years(outcome.index), outcome, color=_OUTCOME.colour, lw=0.9, marker=lone)
+        axes.update_datalim([(style.years(outcome.index)[0], limit) for limit in limits])
+        _over_time(made[[name]], keys, axes)
+
+    return Figure(
+        "backtest-forecasts",
+        "Each vintage's forecast of the mean over the horizon, and the outcome.",
+        [Panel(partial(draw, name), style.shorten(name), "Vintage", "Percent") for name in made],
+        legend=[_OUTCOME],
+        height=1.9,
+    )
+
+
+def by_horizon(result: Backtest) -> Figure:
+    keys = _keys(result)
+
+    def draw(column: str, axes: Axes) -> None:
+        for name, rows in result.by_horizon.groupby("method", sort=False):
+            every = max(1, len(rows) // _MARKERS_ON_A_LINE)
+            axes.plot(rows["horizon"], rows[column], markevery=every, **keys[str(name)].style)
+        axes.axhline(0, color=style.GREY, linewidth=0.6)
+        axes.locator_params(axis="x", integer=True)
+
+    return Figure(
+        "backtest-by-horizon",
+        "Errors in single months, by how far ahead they lie.",
+        [
+            Panel(partial(draw, column), title, "Months ahead", "Percentage points")
+            for column, title in (("rmse", "RMSE"), ("bias", "Bias"))
+        ],
+        legend=[keys[name] for name in result.by_horizon["method"].unique()],
+    )
+
+
+def _keys(result: Backtest) -> dict[str, Key]:
+    return style.series_keys(result.plan.methods)
+
+
+def _by_vintage(table: pd.DataFrame, column: str) -> pd.DataFrame:
+    return table.pivot(index="vintage", columns="method", values=column)[table["method"].unique()]
+
+
+def _over_time(lines: pd.DataFrame, keys: dict[str, Key], axes: Axes) -> None:
+    every = max(1, len(lines) // _MARKERS_ON_A_LINE)
+    for name, values in lines.items():
+        axes.plot(style.years(lines.index), values, markevery=every, **keys[str(name)].style)
+    axes.axhline(0, color=style.GREY, linewidth=0.6)
+    style.month_axis(axes)
