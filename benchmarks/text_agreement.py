@@ -21,9 +21,9 @@ def agreement(sample: pd.DataFrame) -> pd.DataFrame:
         labelled = [name in labels.split() for labels in sample["labels"]]
         found = pd.RangeIndex(len(sample)).isin(matches.loc[matches["side"] == name, "text"])
         rows[name] = {"labelled": sum(labelled), "found": found.sum()}
-        if any(labelled) and found.any():
+        if any(labelled):
             rows[name] |= {
-                "precision": precision_score(labelled, found),
+                "precision": precision_score(labelled, found, zero_division=float("nan")),
                 "recall": recall_score(labelled, found),
                 "kappa": cohen_kappa_score(labelled, found),
             }

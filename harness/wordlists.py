@@ -61,6 +61,8 @@ def load(
             raise InputError(f"{files[name + EXTRA]}: {error}") if name in known else error
         paths = tuple(files[stem] for stem in (name, name + EXTRA) if stem in files)
         entries = dict.fromkeys(entry for path in paths for entry in _entries(path))
+        if not entries and name not in GRAMMAR:
+            raise InputError(f"{paths[0]} has no phrases in it.")
         lists[name] = WordList(name, tuple(entries), paths)
     return WordLists(lists, Matcher({n: found.entries for n, found in lists.items()}, opposites))
 

@@ -44,7 +44,8 @@ class Corpus:
         """Where each piece starts in its own text."""
         widths = self.each(len) + 1
         starts: Ints = widths.cumsum() - widths
-        return starts - starts[self._first][self.text]
+        starts -= starts[self._first][self.text]
+        return starts
 
     def word_counts(self) -> Ints:
         """The runs of characters between white space that hold a letter or a digit, by text."""

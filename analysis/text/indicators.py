@@ -100,6 +100,6 @@ def _score_batch(corpus: Corpus, matcher: Matcher) -> Scores:
 
 def _cell_means(answers: pd.DataFrame, indicators: Sequence[str]) -> pd.DataFrame:
     long = answers[[*CELL, *indicators]].melt(CELL, var_name="indicator").dropna(subset="value")
-    long["indicator"] = pd.Categorical(long["indicator"], indicators)
+    long["indicator"] = pd.Categorical(long["indicator"], list(indicators))
     cells = sample_means(long, [*CELL, "indicator"], "value")
     return cells.assign(n=cells["df"].astype(int) + 1)

@@ -183,7 +183,8 @@ class Matcher:
 
 def _between(ordered: Ints, low: Ints, high: Ints) -> Ints:
     """How many of `ordered` lie from each `low` to each `high`, both included."""
-    return np.maximum(np.searchsorted(ordered, high, "right") - np.searchsorted(ordered, low), 0)
+    count: Ints = np.searchsorted(ordered, high, "right") - np.searchsorted(ordered, low)
+    return count.clip(min=0)
 
 
 def _labels(codes: Ints, names: list[str]) -> pd.Categorical:

@@ -69,9 +69,10 @@ def test_an_unreadable_line_is_named(tmp_path, line):
         ("own.txt", "oil".encode("utf-16"), "not UTF-8"),
         ("own.txt", "oil".encode("utf-16-le"), "cannot read"),
         ("own.txt", "oil\n" * (wordlists.MAX_ENTRIES + 1), "over the limit"),
+        ("hawkish.txt", "", "no phrases"),
         ("hawkish.csv", "hot", r"hawkish\.csv.*\.txt"),
     ],
-    ids=["misspelt", "utf-16", "utf-16-le", "long", "csv"],
+    ids=["misspelt", "utf-16", "utf-16-le", "long", "empty", "csv"],
 )
 def test_a_bad_file_is_refused(tmp_path, name, content, message):
     write(tmp_path, name, content)
