@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+INTERRUPTED = "Interrupted. Run again to resume."
+
 
 class HarnessError(Exception):
     """The work could not be finished (exit status 1)."""

@@ -4,6 +4,12 @@ import re
 
 from harness.errors import InputError
 
+# Spelt out because `calendar` follows the machine's locale, which would change a prompt's hash.
+MONTH_NAMES = (
+    *("January", "February", "March", "April", "May", "June", "July"),
+    *("August", "September", "October", "November", "December"),
+)
+
 
 def month_text(value: object, what: str = "month") -> str:
     """`value` as YYYY-MM. A pandas period will do."""

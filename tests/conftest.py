@@ -1,15 +1,22 @@
 import os
+import shlex
 import tarfile
+from collections import namedtuple
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from harness.cli.main import invoke
+from tests.server import Server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 NOWHERE = "http://127.0.0.1:9"
+
+Result = namedtuple("Result", "status out err")
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -45,3 +52,33 @@ def all_vintages(shared_data, tmp_path_factory):
                 target = folder / "fred-md" / Path(member.name).name
                 target.write_bytes(archive.extractfile(member).read())
     return folder
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch):
+    """An empty working folder."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def server(workspace, monkeypatch):
+    """A loopback server with both SDKs pointed at it, and waits cut short."""
+    monkeypatch.setattr("harness.runner.lane.FIRST_WAIT_SECONDS", 0.002)
+    monkeypatch.setattr("harness.runner.batches.FIRST_POLL_SECONDS", 0.01)
+    with Server() as running:
+        for name, value in running.env.items():
+            monkeypatch.setenv(name, value)
+        yield running
+
+
+@pytest.fixture
+def cli(workspace, capsys):
+    """Runs a command line in this process, and gives its status, stdout and stderr."""
+
+    def run(command):
+        capsys.readouterr()
+        status = invoke(shlex.split(command))
+        return Result(status, *capsys.readouterr())
+
+    return run

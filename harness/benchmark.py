@@ -1,0 +1,49 @@
+"""The Malmendier-Nagel benchmark for a run's personas."""
+
+import math
+from collections.abc import Mapping
+
+import pandas as pd
+
+from analysis.gap import POOLED, loading
+from analysis.inflation import headline
+from analysis.learning import VARIANTS, learn
+from analysis.methods.base import CannotForecastError
+from harness.manifest import Manifest
+
+
+def benchmark_frame(
+    manifest: Manifest, inflation: Mapping[str, pd.Series], gaps: pd.DataFrame
+) -> pd.DataFrame:
+    """`model, vintage, learning, mn_high, mn_low, mn_gap, gap, phi, variant`.
+
+    `learning` is where experience is counted from; "birth" is the headline. A vintage without
+    answers still has its benchmark, under the pooled model.
+    """
+    study = manifest.study
+    rows = []
+    if study.gap and all(name in study.persona for name in study.gap):
+        for vintage, record in manifest.vintages.items():
+            for learning in VARIANTS:
+                forecasts = []
+                for persona in (study.persona[name] for name in study.gap):
+                    try:
+                        path = learn(
+                            inflation[vintage],
+                            len(record.forecast_months),
+                            career_start=persona.career_start,
+                            born=persona.born,
+                            variant=learning,
+                        ).path
+                        forecasts.append(headline(inflation[vintage], path, vintage, study.horizon))
+                    except CannotForecastError:
+                        forecasts.append(math.nan)
+                rows.append((vintage, learning, *forecasts, forecasts[0] - forecasts[1]))
+    numbers = ["mn_high", "mn_low", "mn_gap"]
+    table = pd.DataFrame(rows, columns=["vintage", "learning", *numbers])
+    table = table.astype({"vintage": str} | dict.fromkeys(numbers, float))
+    llm = gaps[["model", "vintage", "gap", "variant"]].astype({"vintage": str, "gap": float})
+    table = table.merge(llm, on="vintage", how="left")
+    table = table.fillna({"model": POOLED, "variant": next(iter(study.variants))})
+    table["phi"] = loading(table["gap"], table["mn_gap"])
+    return table[["model", "vintage", "learning", *numbers, "gap", "phi", "variant"]]

@@ -1,0 +1,43 @@
+"""`harness init` and `prompt`."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from harness.cli.data import data_dir_option
+from harness.cli.options import study_option
+from harness.output import printable, tell
+
+
+@click.command()
+@click.argument("folder", default="my-study", type=click.Path(path_type=Path))
+def init(folder: Path) -> None:
+    """Write a commented study folder to edit (default: my-study)."""
+    from harness import init_study
+
+    click.echo(printable(str(init_study(folder))))
+    tell(f"Edit it, then: python -m harness run --study {shlex.quote(str(folder))} --dry-run")
+
+
+@click.command()
+@study_option
+@click.option("--vintage", metavar="YYYY-MM", help="Default: the study's first.")
+@click.option("--persona", metavar="NAME", help="Default: the study's first.")
+@click.option("--variant", metavar="NAME", help="Default: the study's first.")
+@data_dir_option
+def prompt(
+    study: str | None,
+    vintage: str | None,
+    persona: str | None,
+    variant: str | None,
+    data_dir: Path | None,
+) -> None:
+    """Print one prompt, exactly as it would be sent."""
+    from harness import render_prompt
+
+    text = render_prompt(study or "paper", vintage, persona, variant, data_dir=data_dir)
+    # Bytes, so that a file made from this output has the prompt's own line ends and encoding.
+    click.echo(
+        printable(text) if click.get_text_stream("stdout").isatty() else text.encode(), nl=False
+    )

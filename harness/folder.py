@@ -1,0 +1,127 @@
+"""A run folder on disk."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+from filelock import FileLock, Timeout
+
+from harness.errors import InputError
+from harness.files import BUILTIN, read_text, sha256, write_atomically
+from harness.ledger import EVENT, Ledger
+from harness.log import ATTEMPT, Attempt, read_lines
+from harness.manifest import FORMAT_VERSION, Cell, Manifest
+from harness.plan import Plan
+from harness.settings import validated
+from harness.tally import Tally
+
+_MAX_FILE_BYTES = 500_000_000
+_RECORDED = Path("runs", "recorded")
+
+
+class RunFolder:
+    def __init__(self, path: Path | str) -> None:
+        self.path = Path(path).expanduser()
+        self.calls = self.path / "calls.jsonl"
+        self.ledger = self.path / "ledger.jsonl"
+        self._manifest = self.path / "manifest.json"
+
+    @classmethod
+    def find(cls, run: Path | str) -> "RunFolder":
+        """An existing run, by its path or by its name in `runs/` or among the bundled runs."""
+        return cls._first(run, Path(), Path("runs"), BUILTIN, BUILTIN / _RECORDED)
+
+    @classmethod
+    def find_recording(cls, name: str, study_folder: Path) -> "RunFolder":
+        """The run that a study names. `runs/NAME` is where its replay goes, so is not looked in."""
+        return cls._first(name, study_folder / _RECORDED, BUILTIN / _RECORDED, study_folder)
+
+    @classmethod
+    def _first(cls, run: Path | str, *places: Path) -> "RunFolder":
+        for place in places:
+            if (folder := cls(place / Path(run).expanduser())).exists():
+                return folder
+        raise InputError(f"{run} is not a run folder: it has no manifest.json.")
+
+    def exists(self) -> bool:
+        return self._manifest.is_file()
+
+    @property
+    def is_recording(self) -> bool:
+        """Whether it lies in `runs/recorded`, which is never written to."""
+        parts = self.path.resolve().parts
+        return _RECORDED.parts in (parts[-2:], parts[-3:-1])
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The right to write. The system takes it back from a process that dies."""
+        if self.is_recording:
+            raise InputError(f"{self.path} is a recording, and is never written to. Replay it.")
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock = FileLock(self.path / ".lock").acquire(timeout=0)
+        except Timeout:
+            raise InputError(f"Another process is working in {self.path}.") from None
+        except OSError as error:
+            raise InputError(f"Cannot write to {self.path}: {error.strerror}.") from None
+        with lock:
+            yield
+
+    def read_manifest(self) -> Manifest:
+        try:
+            values = json.loads(read_text(self._manifest, _MAX_FILE_BYTES))
+            version = values["format_version"]
+        except (ValueError, LookupError, TypeError):
+            raise InputError(f"{self._manifest} is damaged, or is not a run's manifest.") from None
+        if version != FORMAT_VERSION:
+            raise InputError(f"{self.path} has format {version!r}. Upgrade persona-harness.")
+        return validated(Manifest, values, self._manifest)
+
+    def attempts(self) -> Iterator[Attempt]:
+        return read_lines(self.calls, ATTEMPT)
+
+    def tally(self, cells: Iterable[Cell]) -> Tally:
+        ledger = Ledger()
+        for event in read_lines(self.ledger, EVENT):
+            ledger.add(event)
+        tally = Tally(cells, ledger)
+        for attempt in self.attempts():
+            tally.add(attempt)
+        return tally
+
+    def prompt(self, digest: str) -> str:
+        text = read_text(path := self._prompt_path(digest), _MAX_FILE_BYTES)
+        if sha256(text) != digest:
+            raise InputError(f"{path} has been changed since it was sent.")
+        return text
+
+    def data_text(self, name: str) -> str:
+        return read_text(self._data_path(name))
+
+    def series(self, name: str) -> pd.DataFrame:
+        """A file in `data/`, indexed by month."""
+        try:
+            table = pd.read_csv(
+                self._data_path(name), index_col="month", float_precision="round_trip"
+            )
+            months = pd.DatetimeIndex(table.index.to_numpy(dtype="datetime64[M]")).to_period("M")
+            return table.set_axis(months).astype(float)
+        except (OSError, ValueError):
+            raise InputError(f"{self._data_path(name)} is missing or damaged.") from None
+
+    def store(self, plan: Plan, manifest: Manifest) -> None:
+        """The manifest goes last, so that it never names a file that is not there."""
+        files = {self._prompt_path(digest): text for digest, text in plan.prompts.items()}
+        files |= {self._data_path(name): text for name, text in plan.data.items()}
+        files[self._manifest] = manifest.model_dump_json(indent=1) + "\n"
+        for path, text in files.items():
+            if not (path.is_file() and path.read_bytes() == text.encode()):
+                write_atomically(path, text)
+
+    def _prompt_path(self, digest: str) -> Path:
+        return self.path / "prompts" / f"{digest}.txt"
+
+    def _data_path(self, name: str) -> Path:
+        return self.path / "data" / f"{name}.csv"

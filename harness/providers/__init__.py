@@ -1,0 +1,34 @@
+"""One small module for each API. An SDK is imported only when a call is about to be made."""
+
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+
+from harness.errors import unknown
+from harness.providers.base import Provider
+
+_GROUP = "persona_harness.providers"
+_BUILT_IN = {
+    "anthropic": "harness.providers.anthropic_messages:AnthropicMessages",
+    "openai": "harness.providers.openai_chat:OpenAIChat",
+    "openai-compatible": "harness.providers.openai_chat:CompatibleChat",
+    "openai-responses": "harness.providers.openai_responses:OpenAIResponses",
+    "pasted": "harness.providers.pasted:Pasted",
+}
+
+
+@cache
+def _entries() -> dict[str, EntryPoint]:
+    built_in = {name: EntryPoint(name, target, _GROUP) for name, target in _BUILT_IN.items()}
+    return {entry.name: entry for entry in entry_points(group=_GROUP)} | built_in
+
+
+def provider_names() -> list[str]:
+    return list(_entries())
+
+
+@cache
+def get_provider(name: str) -> Provider:
+    if name not in _entries():
+        raise unknown("provider", name, _entries())
+    provider: Provider = _entries()[name].load()()
+    return provider

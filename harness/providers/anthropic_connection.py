@@ -1,0 +1,93 @@
+"""Calls and batches through the anthropic SDK."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import anthropic
+import httpx2
+
+from harness.models import Model
+from harness.providers.base import Access, Exchange, Json, dig
+from harness.providers.sdk import exchange_errors, json_lines, read_response
+
+# A batch result has no HTTP status. These are the ones that the same errors have in a live call.
+_STATUSES = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "billing_error": 402,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "rate_limit_error": 429,
+    "timeout_error": 504,
+    "overloaded_error": 529,
+}
+
+
+class AnthropicConnection:
+    def __init__(self, model: Model, access: Access) -> None:
+        is_token = access.key_variable == "ANTHROPIC_AUTH_TOKEN"
+        self._client = anthropic.AsyncAnthropic(
+            api_key=None if is_token else access.key,
+            auth_token=access.key if is_token else None,
+            base_url=access.endpoint,
+            timeout=anthropic.Timeout(model.timeout, connect=10),
+            max_retries=0,
+            # A redirect would carry the key's header to another host.
+            http_client=anthropic.DefaultAioHttpClient(follow_redirects=False),
+        )
+
+    async def send(self, body: Json) -> Exchange:
+        # The generic request takes any parameter, and gives the response before it is parsed.
+        with exchange_errors(anthropic):
+            response = await self._client.post(
+                "/v1/messages", body=body, cast_to=httpx2.Response, stream=True, stream_cls=None
+            )
+            return await read_response(response)
+
+    async def submit(self, token: str, requests: Sequence[tuple[str, Json]]) -> str:
+        body = {"requests": [{"custom_id": name, "params": params} for name, params in requests]}
+        with exchange_errors(anthropic):
+            batch = await self._client.post(
+                "/v1/messages/batches", body=body, cast_to=anthropic.types.messages.MessageBatch
+            )
+        return batch.id
+
+    async def find(self, token: str, size: int, since: datetime) -> list[str]:
+        # These batches carry no metadata, so time and size are all there is to go by.
+        found = []
+        with exchange_errors(anthropic):
+            async for batch in self._client.messages.batches.list(limit=100):
+                if batch.created_at < since:
+                    break
+                counts = batch.request_counts
+                ended = counts.succeeded + counts.errored + counts.canceled + counts.expired
+                if counts.processing + ended == size:
+                    found.append(batch.id)
+        return found
+
+    async def results(self, batch_id: str, ids: Sequence[str]) -> dict[str, Exchange] | None:
+        with exchange_errors(anthropic):
+            batch = await self._client.messages.batches.retrieve(batch_id)
+            if batch.processing_status != "ended":
+                return None
+            response = await self._client.get(
+                f"/v1/messages/batches/{batch_id}/results",
+                cast_to=httpx2.Response,
+                options={"headers": {"Accept": "application/binary"}},
+                stream=True,
+                stream_cls=None,
+            )
+            return {
+                line["custom_id"]: _exchange(line["result"]) async for line in json_lines(response)
+            }
+
+    async def close(self) -> None:
+        await self._client.close()
+
+
+def _exchange(result: Json) -> Exchange:
+    if result["type"] == "succeeded":
+        return Exchange(200, result["message"])
+    if result["type"] == "errored":
+        return Exchange(_STATUSES.get(dig(result, "error", "error", "type"), 500), result["error"])
+    return Exchange(None, result, error=f"{result['type']} in its batch")

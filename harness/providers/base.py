@@ -1,0 +1,135 @@
+"""The protocol that every provider follows."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, Literal, Protocol, runtime_checkable
+
+if TYPE_CHECKING:
+    from harness.models import Model
+
+Json = dict[str, Any]
+Ending = Literal["complete", "cut_off", "refused", "malformed"]
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """Tokens. `input` includes the cached ones, and `output` the reasoning."""
+
+    input: int
+    output: int
+    cache_read: int = 0
+    cache_write: int = 0
+    reasoning: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """What a response says, whatever the API."""
+
+    ending: Ending
+    text: str = ""
+    served_model: str | None = None
+    usage: Usage | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    """What came back for one request. Without a status, `error` says why nothing did."""
+
+    status: int | None
+    body: Any = None
+    headers: Mapping[str, str] = field(default_factory=dict)
+    error: str | None = None
+    lost: bool = False
+    """The request may have been served, and billed, although no answer arrived."""
+
+
+class ExchangeError(Exception):
+    """A request that brought no successful response."""
+
+    def __init__(self, exchange: Exchange) -> None:
+        super().__init__(exchange.error or f"HTTP {exchange.status}")
+        self.exchange = exchange
+
+
+@dataclass(frozen=True)
+class Access:
+    endpoint: str
+    key: str = field(repr=False)
+    key_variable: str | None
+
+
+class Connection(Protocol):
+    """Each method makes one try, and raises `ExchangeError` if it fails."""
+
+    async def send(self, body: Json) -> Exchange: ...
+
+    async def close(self) -> None: ...
+
+
+@runtime_checkable
+class BatchConnection(Connection, Protocol):
+    async def submit(self, token: str, requests: Sequence[tuple[str, Json]]) -> str:
+        """Start a batch of (id, body) requests, and give the provider's id for it."""
+
+    async def find(self, token: str, size: int, since: datetime) -> list[str]:
+        """The batches that may be the one submitted under `token`."""
+
+    async def results(self, batch_id: str, ids: Sequence[str]) -> dict[str, Exchange] | None:
+        """Results by request id, or None while the batch is running."""
+
+
+class Provider(ABC):
+    key_variables: tuple[str, ...] = ()
+    base_url_variable: str = ""
+    default_base_url: str = ""
+    price_list: str | None = None
+    """The provider's id in genai-prices."""
+    batch_limits: tuple[int, int] | None = None
+    """Requests and bytes in one batch, if there is a batch API."""
+
+    @abstractmethod
+    def parameters(self, model: "Model", schema: Json) -> Json:
+        """The request body without the prompt, as it is logged."""
+
+    @abstractmethod
+    def prompt_fields(self, model: "Model", prefix: str, persona: str) -> Json:
+        """The rest of the body: one user message, marked for caching after the prefix."""
+
+    @abstractmethod
+    def read(self, response: Any) -> Reply:
+        """The reply in a successful response. It may raise on a body of the wrong shape."""
+
+    @abstractmethod
+    def connect(self, model: "Model", access: Access) -> Connection: ...
+
+    def reply(self, response: object) -> Reply:
+        """`read`, for a body of any shape."""
+        try:
+            reply = self.read(response)
+        except (LookupError, TypeError, AttributeError, ValueError):
+            return Reply("malformed")
+        valid = isinstance(reply.text, str) and isinstance(reply.served_model, str | None)
+        return reply if valid else Reply("malformed", usage=reply.usage)
+
+
+def dig(value: object, *keys: str) -> Any:
+    """`value[a][b]...`, or None where the path breaks off."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def usage_of(input_tokens: object, output_tokens: object, *details: object) -> Usage | None:
+    """Usage from a response's counts, in the order of its fields. None if they make no sense."""
+    counts = [input_tokens, output_tokens, *(detail or 0 for detail in details)]
+    sound = [count for count in counts if isinstance(count, int) and 0 <= count < 10**9]
+    return Usage(*sound) if len(sound) == len(counts) else None
+
+
+def with_nested(params: Mapping[str, object], key: str, **values: object) -> Json:
+    """`params` with `values` added to its table `key`."""
+    nested = params.get(key)
+    return {**params, key: {**(nested if isinstance(nested, dict) else {}), **values}}

@@ -1,0 +1,42 @@
+"""OpenAI's Responses API, for the models that Chat Completions does not serve."""
+
+from typing import Any
+
+from harness.models import Model
+from harness.providers.base import Ending, Json, Reply, dig, usage_of, with_nested
+from harness.providers.openai_chat import OpenAIProvider
+
+_ENDINGS: dict[str, Ending] = {"completed": "complete", "incomplete": "cut_off"}
+
+
+class OpenAIResponses(OpenAIProvider):
+    route = "/responses"
+    message_field = "input"
+    text_part = "input_text"
+
+    def parameters(self, model: Model, schema: Json) -> Json:
+        output = {"type": "json_schema", "name": "answer", "strict": True, "schema": schema}
+        params = with_nested(model.params, "text", format=output)
+        return {"model": model.id, "max_output_tokens": model.max_tokens, "store": False, **params}
+
+    def read(self, response: Any) -> Reply:
+        counts = response.get("usage")
+        usage = usage_of(
+            dig(counts, "input_tokens"),
+            dig(counts, "output_tokens"),
+            dig(counts, "input_tokens_details", "cached_tokens"),
+            dig(counts, "input_tokens_details", "cache_write_tokens"),
+            dig(counts, "output_tokens_details", "reasoning_tokens"),
+        )
+        parts = [
+            part
+            for item in response["output"]
+            if item["type"] == "message" and item.get("phase") != "commentary"
+            for part in item["content"]
+        ]
+        ending = _ENDINGS.get(response["status"], "malformed")
+        filtered = dig(response, "incomplete_details", "reason") == "content_filter"
+        if filtered or any(part["type"] == "refusal" for part in parts):
+            ending = "refused"
+        text = "".join(part["text"] for part in parts if part["type"] == "output_text")
+        return Reply(ending, text, response.get("model"), usage)

@@ -1,0 +1,64 @@
+"""A run's derived files: `results/` and `report.html`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from harness.files import read_text, write_atomically
+from harness.output import write_csv
+
+if TYPE_CHECKING:
+    from harness.run import Run
+
+_INDEX = ".written"
+
+
+def write_results(run: "Run", *, report: bool, export: bool = False) -> None:
+    """Replace every derived file, so that none is left from before the latest answers.
+
+    Only files written here are ever removed. Once exported, figures and tables are kept current.
+    """
+    results = run.path / "results"
+    index = results / _INDEX
+    earlier = set(read_text(index).splitlines()) if index.is_file() else set()
+    export = export or any(name.endswith(".tex") for name in earlier)
+    tables = _tables(run, report)
+    for name in earlier.intersection(_files(results)):
+        (results / name).unlink()
+    (run.path / "report.html").unlink(missing_ok=True)
+    others = _files(results)
+    try:
+        for name, table in tables.items():
+            write_csv(results / f"{name}.csv", table)
+        if report:
+            from harness.report.run_report import write_report
+
+            write_report(run, export)
+    finally:
+        written = [name for name, stamp in _files(results).items() if others.get(name) != stamp]
+        write_atomically(index, "".join(f"{name}\n" for name in sorted(written)))
+
+
+def _tables(run: "Run", report: bool) -> dict[str, pd.DataFrame]:
+    tables = {
+        "forecasts": run.forecasts,
+        "gaps": run.gaps,
+        "answers": run.answers.drop(columns="reasoning"),
+        "means": run.means,
+        "paths": run.paths,
+        "ordering": run.ordering,
+        "errors": run.errors,
+        "cells": run.cells,
+        "usage": run.usage,
+    }
+    if list(run.study.variants) == ["base"]:
+        tables["forecasts"] = run.forecasts.drop(columns="variant")
+    other_tasks = {"recalls": run.recalls, "date_guesses": run.date_guesses}
+    tables |= {name: table for name, table in other_tasks.items() if len(table)}
+    return tables | {"benchmark": run.benchmark} if report else tables
+
+
+def _files(folder: Path) -> dict[str, int]:
+    found = (path for path in folder.rglob("*") if path.is_file() and path.name != _INDEX)
+    return {path.relative_to(folder).as_posix(): path.stat().st_mtime_ns for path in found}

@@ -1,0 +1,1 @@
+"""Scheduling, retrying and recording paid calls."""

@@ -1,0 +1,212 @@
+"""One model's share of a run. A lane that stops leaves the others going."""
+
+import asyncio
+import random
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from contextlib import contextmanager
+from typing import Any, Literal, TypeVar
+
+import tenacity
+
+from harness.access import redacted
+from harness.answers import answer_schema
+from harness.errors import HarnessError
+from harness.log import Attempt
+from harness.manifest import Cell, Trial
+from harness.pricing import Tariff
+from harness.providers import get_provider
+from harness.providers.base import Exchange, ExchangeError, Json, Usage
+from harness.providers.failures import describe, fatal_cause, retry_after
+from harness.runner.budget import Account, Budget
+from harness.runner.jobs import Job
+from harness.runner.recorder import Recorder, trial_fields
+from harness.tally import Verdict
+
+T = TypeVar("T")
+
+MAX_ASKS = 3
+"""How often one run asks a trial whose answers are invalid."""
+FIRST_WAIT_SECONDS = 0.5
+# An endpoint that has never answered gets some seconds; one that has, some minutes.
+_TRIES_UNPROVEN, _TRIES_PROVEN = 6, 14
+_INVALID_BEFORE_STOPPING = 30
+
+
+class Lane:
+    def __init__(
+        self, job: Job, prompts: Callable[[str], str], recorder: Recorder, budget: Budget
+    ) -> None:
+        self.job, self.recorder, self.account = job, recorder, Account(budget)
+        self.provider = get_provider(job.model.provider)
+        self.connection = self.provider.connect(job.model, job.access)
+        self.stopped: str | None = None
+        self.responses = self.valid = 0
+        self.proven = False
+        """Whether the endpoint has answered at all."""
+        self._prompts = prompts
+        self._worst_cases: dict[tuple[str, bool], float] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._in_flight: set[asyncio.Task[Any] | None] = set()
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._finished)
+        if self.stopped:
+            task.cancel()
+        return task
+
+    async def join(self) -> None:
+        while self._tasks:
+            await asyncio.wait(self._tasks)
+        self.account.close()
+        await self.connection.close()
+
+    def _finished(self, task: asyncio.Task[None]) -> None:
+        self._tasks.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            known = isinstance(error, HarnessError)
+            self.stop(str(error) if known else self.clean(f"{type(error).__name__}: {error}"))
+
+    def stop(self, reason: str, *, abandon: bool = False) -> None:
+        """Start nothing more. Calls in flight are paid for, so they finish unless abandoned."""
+        self.stopped = self.stopped or reason
+        for task in self._tasks if abandon else self._tasks - self._in_flight:
+            task.cancel()
+
+    async def wait_for_room(self, worst_case: float) -> None:
+        """Returns when the call fits under the cap, and stops the lane if it never will."""
+        if not await self.account.wait_for_room(worst_case):
+            budget = self.account.budget
+            raise HarnessError(
+                f"the next call could cost ${worst_case:.2f}, which would pass the cap of "
+                f"${budget.cap:.2f}. To go on, run again with a higher --max-cost."
+            )
+
+    @contextmanager
+    def in_flight(self) -> Iterator[None]:
+        """Keeps `stop` from cancelling the task until its response is in the log."""
+        if self.stopped:
+            raise asyncio.CancelledError
+        task = asyncio.current_task()
+        self._in_flight.add(task)
+        try:
+            yield
+        finally:
+            self._in_flight.discard(task)
+            if self.stopped and task:
+                task.cancel()
+
+    def parameters(self, cell: Cell) -> Json:
+        return self.provider.parameters(self.job.model, answer_schema(cell.task, cell.months))
+
+    def body(self, cell: Cell) -> Json:
+        text = self._prompts(cell.prompt)
+        parts = text[: cell.prefix_length], text[cell.prefix_length :]
+        return self.parameters(cell) | self.provider.prompt_fields(self.job.model, *parts)
+
+    def worst_case(self, cell: Cell, batch: bool) -> float:
+        if (cell.key, batch) not in self._worst_cases:
+            schema = answer_schema(cell.task, cell.months)
+            bound = Tariff(self.job.model, batch).worst_case(self._prompts(cell.prompt), schema)
+            self._worst_cases[cell.key, batch] = bound or 0.0
+        return self._worst_cases[cell.key, batch]
+
+    def record(
+        self,
+        call_id: str,
+        trial: Trial,
+        exchange: Exchange,
+        worst_case: float,
+        via: Literal["live", "batch"],
+        started: str,
+        seconds: float | None = None,
+    ) -> Verdict:
+        """Log what came back, and settle the call's reservation."""
+        exchange = redacted(exchange, self.job.access)
+        reply = self.provider.reply(exchange.body) if exchange.status == 200 else None
+        usage = reply.usage if reply else None
+        tariff = Tariff(self.job.model, via == "batch")
+        cost: float | None = 0.0
+        if unknown := exchange.lost or (reply is not None and usage is None):
+            cost = worst_case or tariff.cost(Usage(0, 0))
+        elif usage:
+            cost = tariff.cost(usage)
+        self.account.settle(worst_case, cost or 0)
+        attempt = Attempt(
+            id=call_id,
+            **trial_fields(trial),
+            provider=self.job.model.provider,
+            request=self.parameters(trial.cell),
+            endpoint=self.job.access.endpoint,
+            via=via,
+            started=started,
+            seconds=seconds,
+            status=exchange.status,
+            error=exchange.error,
+            request_id=exchange.headers.get("request-id") or exchange.headers.get("x-request-id"),
+            served_model=reply.served_model if reply else None,
+            usage=usage,
+            cost=cost,
+            worst_case=unknown,
+            cache_saving=tariff.cache_saving(usage) if usage else None,
+            response=exchange.body,
+        )
+        verdict = self.recorder.record(attempt)
+        self.responses += verdict != "errors"
+        self.valid += verdict == "valid"
+        self.proven = self.proven or verdict != "errors"
+        return verdict
+
+    def stop_if_nothing_is_valid(self, cell: Cell) -> None:
+        if self.responses >= _INVALID_BEFORE_STOPPING and not self.valid:
+            problem = self.recorder.tally.by_key[cell.key].last_problem or "it was refused"
+            self.stop(f"none of its {self.responses} answers was valid (the last: {problem}).")
+
+    def stop_if_fatal(self, exchange: Exchange) -> None:
+        if cause := fatal_cause(exchange):
+            variable = self.job.access.key_variable
+            hint = f" Check {variable}." if exchange.status == 401 and variable else ""
+            self.stop(f"{cause} ({self.describe(exchange)}).{hint}")
+
+    async def retrying(self, request: Callable[[], Awaitable[T]]) -> T:
+        """`request`, tried again for as long as that can help."""
+        before = self.responses
+
+        def can_succeed(error: BaseException) -> bool:
+            return isinstance(error, ExchangeError) and not fatal_cause(error.exchange)
+
+        def give_up(state: tenacity.RetryCallState) -> bool:
+            proven = self.proven or _exchange(state).status == 429
+            return state.attempt_number >= (_TRIES_PROVEN if proven else _TRIES_UNPROVEN)
+
+        try:
+            return await tenacity.AsyncRetrying(
+                retry=tenacity.retry_if_exception(can_succeed),
+                stop=give_up,
+                wait=_wait,
+                reraise=True,
+            )(request)
+        except ExchangeError as error:
+            self.stop_if_fatal(error.exchange)
+            if self.responses == before:
+                endpoint = self.job.access.endpoint
+                self.stop(f"{endpoint} keeps failing ({self.describe(error.exchange)}).")
+            raise
+
+    def describe(self, exchange: Exchange) -> str:
+        return describe(redacted(exchange, self.job.access))
+
+    def clean(self, message: str) -> str:
+        return self.describe(Exchange(None, error=message))
+
+
+def _exchange(state: tenacity.RetryCallState) -> Exchange:
+    error = state.outcome.exception() if state.outcome else None
+    return error.exchange if isinstance(error, ExchangeError) else Exchange(None)
+
+
+def _wait(state: tenacity.RetryCallState) -> float:
+    if (asked := retry_after(_exchange(state).headers)) is not None:
+        return asked
+    return min(FIRST_WAIT_SECONDS * 2.0 ** (state.attempt_number - 1), 60) * random.uniform(0.5, 1)

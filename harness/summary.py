@@ -1,0 +1,144 @@
+"""A run's results, status and estimate as text for the terminal."""
+
+import math
+import textwrap
+
+import pandas as pd
+
+from analysis.gap import POOLED
+from harness.output import printable, table_text
+from harness.run import Run
+
+_KEYS = ["variant", "model", "vintage"]
+_MAX_PERSONA_COLUMNS = 6
+_MAX_ROWS = 60
+
+
+def results_text(run: Run, *, benchmark: bool) -> str:
+    blocks = [_gap_block(run), _outcome_block(run, benchmark)] if len(run.answers) else []
+    if not run.complete or run.cells[["cut_off", "refused", "malformed"]].any(axis=None):
+        blocks.append(_failure_block(run))
+    blocks += [_wrapped(f"Note: {caveat}") for caveat in run.caveats]
+    blocks.append(_totals(run))
+    return printable("\n\n".join(filter(None, blocks)))
+
+
+def status_text(run: Run) -> str:
+    counts = run.cells.groupby("model", sort=False)[
+        ["asked", "answered", "failed", "pending"]
+    ].sum()
+    table = counts.rename(columns={"answered": "done"}).reset_index()
+    table = table.merge(run.usage[["model", "calls", "cost"]], on="model")
+    blocks = [table_text(table), _failure_block(run), *map(_wrapped, run.problems), _totals(run)]
+    return printable("\n\n".join(filter(None, blocks)))
+
+
+def estimate_text(estimate: pd.DataFrame, max_cost: float) -> str:
+    def dollars(low: float, high: float) -> str:
+        return "unknown" if math.isnan(high) else f"${low:,.2f} to ${high:,.2f}"
+
+    total = estimate.drop(columns="model").sum(skipna=False)
+    rows = [*estimate.to_dict("records"), {**total.to_dict(), "model": "total"}]
+    table = pd.DataFrame(
+        {
+            "model": row["model"],
+            "calls": f"{row['calls']:,.0f}",
+            "input tokens": f"{row['input_tokens']:,.0f}",
+            "output tokens": f"{row['output_tokens_low']:,.0f} to {row['output_tokens_high']:,.0f}",
+            "cost": dollars(row["cost_low"], row["cost_high"]),
+        }
+        for row in rows
+    )
+    note = (
+        "Nothing was sent. The low end has no reasoning and a warm cache; at the high end every "
+        f"call reasons up to its output limit. The cap on this run folder is ${max_cost:,.2f}."
+    )
+    return f"{table_text(table)}\n\n{_wrapped(note)}"
+
+
+def _gap_block(run: Run) -> str:
+    personas, pair = run.study.personas, run.study.gap
+    if len(personas) > _MAX_PERSONA_COLUMNS:
+        personas = [name for name in personas if name in (pair or ())] or personas[:2]
+    means = run.means.pivot(index=_KEYS, columns="persona", values="headline")
+    means = means.reindex(index=run.means[_KEYS].drop_duplicates(), columns=personas)
+    gaps = run.gaps.set_index(_KEYS)[["gap", "ci_low", "ci_high", "gap_ahead"]]
+    span = f"the next {run.study.horizon} months" if run.study.horizon else "the calendar year"
+    title = f"Mean forecast of inflation over {span}, in percent"
+    if not (pair and len(gaps)):
+        lacking = f" No gap yet: it needs {pair[0]} and {pair[1]} from one model." if pair else ""
+        return f"{title}\n{_table(means, run, 3)}\n{lacking.strip()}".rstrip()
+    note = (
+        f"gap is {pair[0]} less {pair[1]}; gap_ahead leaves out the published months. The 95% "
+        "intervals describe these models' sampling noise on this prompt, not other models or "
+        "wordings."
+    )
+    if len(ordering := _without_copies(run.ordering.set_index(_KEYS), run)):
+        note += (
+            f" neutral lies between the two in {ordering['holds'].sum()} of {len(ordering)} rows."
+        )
+    table = pd.concat([means, gaps.reindex(means.index)], axis=1)
+    return f"{title}\n{_table(table, run, 3)}\n{_wrapped(note)}"
+
+
+def _outcome_block(run: Run, benchmark: bool) -> str:
+    errors = run.errors.groupby(_KEYS, sort=False)[["outcome", "error"]].mean()
+    table, notes = errors.iloc[:, :0], []
+    if benchmark and len(run.benchmark):
+        learned = run.benchmark.set_index(_KEYS)
+        birth, career = (learned[learned["learning"] == kind] for kind in ("birth", "career"))
+        table = table.join(birth[["mn_high", "mn_low", "mn_gap", "phi"]])
+        table = table.join(career["mn_gap"].rename("mn_gap_career"))
+        notes.append(
+            "mn is the Malmendier-Nagel benchmark, learning from birth (or from career start); "
+            "phi is gap over mn_gap."
+        )
+    if run.manifest.outcomes and errors["outcome"].notna().any():
+        table = table.join(errors)
+        source = run.manifest.outcomes
+        notes.append(
+            "error is the personas' average forecast less the outcome, which is from "
+            f"{source.source} {source.vintage}."
+        )
+    return f"{_table(table, run, 2)}\n{_wrapped(' '.join(notes))}" if notes else ""
+
+
+def _failure_block(run: Run) -> str:
+    kinds = ["failed", "cut_off", "refused", "malformed", "errors"]
+    troubled = run.cells[run.cells[kinds].any(axis=1)].set_index([*_KEYS, "persona"])
+    shown = _table(troubled[["answered", *kinds]], run, 0) if len(troubled) else ""
+    return shown and f"Cells with failures (the last four columns count attempts)\n{shown}"
+
+
+def _totals(run: Run) -> str:
+    answered, asked = run.cells["answered"].sum(), run.cells["asked"].sum()
+    text = f"{answered:,} of {asked:,} trials answered; ${run.spent:,.2f} spent"
+    if run.unpriced_calls:
+        text += f", besides {run.unpriced_calls:,} calls at an unknown price"
+    if run.spent and abs(saving := run.usage["cache_saving"].sum()) >= 0.005:
+        text += f"; prompt caching {'saved' if saving > 0 else 'added'} ${abs(saving):,.2f}"
+    return f"{text}."
+
+
+def _without_copies(table: pd.DataFrame, run: Run) -> pd.DataFrame:
+    """With one model, the pooled rows only repeat its own."""
+    single = run.answers["model"].nunique() < 2
+    return table[table.index.get_level_values("model") != POOLED] if single else table
+
+
+def _table(table: pd.DataFrame, run: Run, digits: int) -> str:
+    table = _without_copies(table, run)
+    if len(run.study.variants) == 1:
+        table = table.droplevel("variant")
+    more = f"\n... and {len(table) - _MAX_ROWS:,} more rows in results/" * (len(table) > _MAX_ROWS)
+    return (
+        table_text(
+            table.head(_MAX_ROWS).reset_index(allow_duplicates=True).rename_axis(columns=None),
+            digits,
+        )
+        + more
+    )
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(text, 100, break_on_hyphens=False, break_long_words=False)

@@ -1,0 +1,308 @@
+"""A loopback server that speaks both providers' APIs. Its answers are simulated."""
+
+import asyncio
+import json
+import random
+import threading
+import time
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from aiohttp import web
+
+
+@dataclass
+class Call:
+    serial: int
+    api: str
+    body: dict
+    headers: dict = field(default_factory=dict)
+    batched: bool = False
+    at: float = field(default_factory=time.monotonic)
+
+    @property
+    def prompt(self):
+        return "".join(part["text"] for part in self.parts)
+
+    @property
+    def parts(self):
+        content = (self.body.get("messages") or self.body["input"])[-1]["content"]
+        return [{"text": content}] if isinstance(content, str) else content
+
+    @property
+    def schema(self):
+        if self.api == "chat":
+            return self.body["response_format"]["json_schema"]["schema"]
+        return self.body["output_config" if self.api == "messages" else "text"]["format"]["schema"]
+
+    def answer(self, value=None, reasoning=None):
+        """A valid answer. `value` is a number, a function of the month's index, or a date."""
+        name, kind = next(p for p in self.schema["properties"].items() if p[0] != "reasoning")
+        pick = value if callable(value) else lambda _: value
+        if value is None:
+            noise = random.Random(self.serial)
+            pick = lambda _: round(noise.gauss(3, 1), 2)  # noqa: E731
+        if kind["type"] == "string":
+            field_value = value or "2021-03"
+        elif kind["type"] == "array":
+            field_value = [pick(index) for index in range(12)]
+        else:
+            field_value = {month: pick(index) for index, month in enumerate(kind["properties"])}
+        return {"reasoning": reasoning or f"Simulated answer {self.serial}.", name: field_value}
+
+
+@dataclass
+class Say:
+    """A 200 response with this text."""
+
+    text: str
+    ending: str = "complete"
+    served: str | None = None
+    tokens: tuple[int, int] = (2000, 500)
+    cached: int = 0
+    headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Http:
+    """Any status and body."""
+
+    status: int
+    body: object = None
+    headers: dict = field(default_factory=dict)
+
+
+DROP = "drop the connection"
+EXPIRE = "let it expire in its batch"
+
+
+def error(status, message="Simulated failure", headers=None, **fields):
+    kind = {400: "invalid_request_error", 429: "rate_limit_error"}.get(status, "api_error")
+    body = {"type": "error", "error": {"type": kind, "message": message, **fields}}
+    return Http(status, body, headers or {})
+
+
+def envelope(call, say):
+    model, (sent, written) = say.served or call.body["model"], say.tokens
+    if call.api == "messages":
+        reason = {"complete": "end_turn", "cut_off": "max_tokens", "refused": "refusal"}
+        return {
+            "id": f"msg_{call.serial}",
+            "type": "message",
+            "role": "assistant",
+            "model": model,
+            "content": [{"type": "text", "text": say.text}],
+            "stop_reason": reason[say.ending],
+            "usage": {
+                "input_tokens": sent - say.cached,
+                "cache_read_input_tokens": say.cached,
+                "output_tokens": written,
+            },
+        }
+    if call.api == "chat":
+        reason = {"complete": "stop", "cut_off": "length", "refused": "content_filter"}
+        message = {"role": "assistant", "content": say.text}
+        return {
+            "id": f"chatcmpl-{call.serial}",
+            "object": "chat.completion",
+            "created": 1700000000,
+            "model": model,
+            "choices": [{"index": 0, "finish_reason": reason[say.ending], "message": message}],
+            "usage": {
+                "prompt_tokens": sent,
+                "completion_tokens": written,
+                "total_tokens": sent + written,
+                "prompt_tokens_details": {"cached_tokens": say.cached},
+            },
+        }
+    reason = {"cut_off": "max_output_tokens", "refused": "content_filter"}.get(say.ending)
+    content = [{"type": "output_text", "text": say.text, "annotations": []}]
+    return {
+        "id": f"resp_{call.serial}",
+        "object": "response",
+        "model": model,
+        "status": "incomplete" if reason else "completed",
+        "incomplete_details": reason and {"reason": reason},
+        "output": [{"type": "message", "role": "assistant", "content": content}],
+        "usage": {
+            "input_tokens": sent,
+            "output_tokens": written,
+            "input_tokens_details": {"cached_tokens": say.cached},
+        },
+    }
+
+
+class Server:
+    """`respond(call)` gives an answer's dict, `Say`, `Http`, `DROP`, or None for a random answer."""
+
+    def __init__(self, respond=None, latency=0.0, keep_calls=True):
+        self.respond = respond or (lambda call: None)
+        self.latency = latency
+        self.calls = []
+        self.count = self.in_flight = self.peak = 0
+        self.batches, self.files = {}, {}
+        self.hold_batches = False
+        self.on_submit = lambda batch: None
+        """May return `DROP`, `Http` to refuse the batch, or an error code to fail it later."""
+        self._keep_calls = keep_calls
+
+    def __enter__(self):
+        app = web.Application(client_max_size=300_000_000)
+        app.add_routes(
+            [
+                web.post("/v1/{api:messages|responses}", self._live),
+                web.post("/v1/{api:chat}/completions", self._live),
+                web.post("/v1/files", self._upload),
+                web.get("/v1/files/{id}/content", self._content),
+                web.get("/v1/messages/batches/{id}/results", self._content),
+                *(web.post(path, self._submit) for path in ("/v1/batches", "/v1/messages/batches")),
+                *(web.get(path, self._list) for path in ("/v1/batches", "/v1/messages/batches")),
+                web.get("/v1/batches/{id}", self._retrieve),
+                web.get("/v1/messages/batches/{id}", self._retrieve),
+            ]
+        )
+        self._loop = asyncio.new_event_loop()
+        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
+        self._loop.run_until_complete(self._runner.setup())
+        self._loop.run_until_complete(
+            web.TCPSite(self._runner, "127.0.0.1", 0, backlog=2048).start()
+        )
+        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
+        return self
+
+    def __exit__(self, *exception):
+        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    @property
+    def env(self):
+        return {
+            "OPENAI_BASE_URL": f"{self.url}/v1",
+            "ANTHROPIC_BASE_URL": self.url,
+            "OPENAI_API_KEY": "sk-test-openai-0123456789",
+            "ANTHROPIC_API_KEY": "sk-test-anthropic-0123456789",
+        }
+
+    def _serve(self, api, body, headers, batched=False):
+        self.count += 1
+        call = Call(self.count, api, body, headers, batched)
+        if self._keep_calls:
+            self.calls.append(call)
+        reply = self.respond(call) or call.answer()
+        if isinstance(reply, dict):
+            reply = Say(json.dumps(reply))
+        return Http(200, envelope(call, reply), reply.headers) if isinstance(reply, Say) else reply
+
+    async def _live(self, request):
+        headers = {name.lower(): value for name, value in request.headers.items()}
+        reply = self._serve(request.match_info["api"], await request.json(), headers)
+        self.in_flight += 1
+        self.peak = max(self.peak, self.in_flight)
+        try:
+            await asyncio.sleep(self.latency if reply is DROP or reply.status == 200 else 0)
+        finally:
+            self.in_flight -= 1
+        return self._response(request, reply)
+
+    def _response(self, request, reply):
+        if reply is DROP:
+            request.transport.abort()
+            return web.Response()
+        text = reply.body if isinstance(reply.body, str) else json.dumps(reply.body)
+        headers = {"content-type": "application/json"} | reply.headers
+        return web.Response(body=text.encode(), status=reply.status, headers=headers)
+
+    async def _upload(self, request):
+        name = f"file-{len(self.files)}"
+        self.files[name] = [json.loads(line) for line in (await request.post())["file"].file]
+        return web.json_response({"id": name, "object": "file", "purpose": "batch"})
+
+    async def _content(self, request):
+        lines = self.files[request.match_info["id"]]
+        return web.Response(text="".join(json.dumps(x, ensure_ascii=False) + "\n" for x in lines))
+
+    async def _submit(self, request):
+        body = await request.json()
+        claude = "requests" in body
+        requests = body["requests"] if claude else self.files[body["input_file_id"]]
+        batch = {
+            "id": f"batch_{len(self.batches)}",
+            "claude": claude,
+            "requests": requests,
+            "metadata": body.get("metadata"),
+            "created": time.time(),
+        }
+        fault = self.on_submit(batch)
+        if isinstance(fault, Http):
+            return self._response(request, fault)
+        self.batches[batch["id"]] = batch
+        if fault and fault is not DROP:
+            batch["failed"] = fault
+        else:
+            self._process(batch)
+        return self._response(request, DROP if fault is DROP else Http(200, self._view(batch)))
+
+    def _process(self, batch):
+        results, errors = [], []
+        for item in batch["requests"]:
+            api = "responses" if item.get("url") == "/v1/responses" else "chat"
+            body = item["params" if batch["claude"] else "body"]
+            reply = self._serve("messages" if batch["claude"] else api, body, {}, batched=True)
+            line = {"custom_id": item["custom_id"]}
+            succeeded = reply is not EXPIRE and reply.status == 200
+            if not batch["claude"]:
+                response = reply is not EXPIRE and {"status_code": reply.status, "body": reply.body}
+                line |= {"response": response or None}
+                line |= {"error": None if response else {"code": "batch_expired", "message": ""}}
+            elif reply is EXPIRE:
+                line["result"] = {"type": "expired"}
+            elif succeeded:
+                line["result"] = {"type": "succeeded", "message": reply.body}
+            else:
+                line["result"] = {"type": "errored", "error": reply.body}
+            (results if succeeded or batch["claude"] else errors).append(line)
+        random.Random(0).shuffle(results)
+        self.files |= {batch["id"]: results, batch["id"] + "-errors": errors}
+
+    def _view(self, batch):
+        name, running = batch["id"], self.hold_batches
+        if batch["claude"]:
+            counts = dict.fromkeys(["processing", "succeeded", "errored", "canceled", "expired"], 0)
+            counts["processing" if running else "succeeded"] = len(batch["requests"])
+            return {
+                "id": name,
+                "type": "message_batch",
+                "processing_status": "in_progress" if running else "ended",
+                "request_counts": counts,
+                "created_at": datetime.fromtimestamp(batch["created"], UTC).isoformat(),
+                "results_url": None
+                if running
+                else f"{self.url}/v1/messages/batches/{name}/results",
+            }
+        view = {"id": name, "created_at": int(batch["created"]), "metadata": batch["metadata"]}
+        if running:
+            return view | {"status": "in_progress"}
+        if code := batch.get("failed"):
+            return view | {
+                "status": "failed",
+                "errors": {"data": [{"code": code, "message": code}]},
+            }
+        errors = name + "-errors" if self.files[name + "-errors"] else None
+        return view | {"status": "completed", "output_file_id": name, "error_file_id": errors}
+
+    async def _retrieve(self, request):
+        return web.json_response(self._view(self.batches[request.match_info["id"]]))
+
+    async def _list(self, request):
+        """Newest first, two to a page, so that clients have to turn pages."""
+        claude = "messages" in request.path
+        names = [name for name, b in reversed(self.batches.items()) if b["claude"] == claude]
+        if after := request.query.get("after_id") or request.query.get("after"):
+            names = names[names.index(after) + 1 :]
+        page = [self._view(self.batches[name]) for name in names[:2]]
+        last = page[-1]["id"] if page else None
+        return web.json_response({"data": page, "has_more": len(names) > 2, "last_id": last})
