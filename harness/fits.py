@@ -54,7 +54,8 @@ def _key(name: str, history: History, horizon: int, settings: Mapping[str, objec
 def _code_version() -> list[str]:
     from importlib.metadata import version
 
-    sources = sorted(Path(analysis.methods.__file__).with_name("ml").glob("*.py"))
+    methods = Path(analysis.methods.__file__).parent
+    sources = [methods / "sample.py", *sorted(methods.glob("ml/*.py"))]
     libraries = ("numpy", "scipy", "scikit-learn")
     return [sha256(path.read_bytes()) for path in sources] + [version(name) for name in libraries]
 

@@ -1,5 +1,6 @@
 """Where `joblib.Parallel()` runs: on this machine's cores, or on a Dask cluster."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -38,9 +39,12 @@ def _connect(scheduler: str) -> "Client":
         from distributed import Client
     except ImportError:
         raise InputError('A scheduler needs Dask: pip install "persona-harness[dask]"') from None
+    malformed = InputError(f"{scheduler!r} is not a scheduler address (tcp://HOST:PORT).")
+    if not re.search(r".:[0-9]{1,5}$", scheduler):  # Dask would guess, or start its own cluster.
+        raise malformed
     try:
         return Client(scheduler, timeout=CONNECT_SECONDS)
     except OSError:
         raise InputError(f"No Dask scheduler answers at {scheduler!r}.") from None
     except ValueError:
-        raise InputError(f"{scheduler!r} is not a scheduler address (tcp://HOST:PORT).") from None
+        raise malformed from None

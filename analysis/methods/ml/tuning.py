@@ -51,9 +51,10 @@ def expanding_folds(rows: int, horizon: int, folds: int) -> list[Fold]:
     end = rows - reach
     size = (end - reach) // (folds + 1)
     if size < SHORTEST_FOLD:
-        missing = (folds + 1) * SHORTEST_FOLD + 2 * reach - rows
+        needed = (folds + 1) * SHORTEST_FOLD + 2 * reach
         raise CannotForecastError(
-            f"The history is {missing} months too short for {folds} folds at horizon {horizon}."
+            f"It needs {needed} months with all their lags for {folds} folds at horizon {horizon}, "
+            f"and the sample has {max(rows, 0)}."
         )
     starts = range(end - folds * size, end, size)
     return [Fold(start - reach + 1, slice(start, start + size)) for start in starts]

@@ -1,0 +1,186 @@
+"""The five machine-learning models against scikit-learn's `GridSearchCV`, on one thread.
+
+Both sides get the same grids, folds and predictors, and refit the chosen model. The searches are
+handed each fold's predictors ready-made; our time includes making them. Reads FRED-MD vintage
+2021-01 from HARNESS_DATA.
+"""
+
+import argparse
+import time
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin, clone
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.ensemble import RandomForestRegressor, VotingRegressor
+from sklearn.linear_model import ElasticNet, Lasso, Ridge
+from sklearn.model_selection import GridSearchCV
+from sklearn.neural_network import MLPRegressor
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
+
+from analysis.methods import ML_METHODS, get_method, ml
+from analysis.methods.ml import forest, network
+from analysis.methods.ml.predictors import Predictors
+from analysis.methods.ml.tuning import Design, expanding_folds
+from harness.data import DataFolder
+
+VINTAGE = "2021-01"
+HORIZON = 12
+SOME_HORIZONS = (1, 6, 12)
+
+
+class ReadyMade(TransformerMixin, BaseEstimator):
+    """Turns row numbers into the predictors that were estimated on the training rows."""
+
+    def __init__(self, matrix_for):
+        self.matrix_for = matrix_for
+
+    def fit(self, rows, target=None):
+        self.matrix_ = self.matrix_for(len(rows))
+        self.centre_ = self.matrix_[rows[:, 0]].mean(axis=0)
+        return self
+
+    def transform(self, rows):
+        return self.matrix_[rows[:, 0]] - self.centre_
+
+
+class PenaltyPerRow(RegressorMixin, BaseEstimator):
+    """`Ridge` and `MLPRegressor` set their penalty against the sum of squares, not the mean."""
+
+    def __init__(self, model, penalty=1.0):
+        self.model = model
+        self.penalty = penalty
+
+    def fit(self, matrix, target):
+        self.model_ = clone(self.model).set_params(alpha=self.penalty * len(target))
+        if isinstance(self.model_, MLPRegressor):
+            self.model_.set_params(batch_size=len(target))
+            matrix, target = matrix.astype(np.float32), target.astype(np.float32)
+        self.model_.fit(matrix, target)
+        return self
+
+    def predict(self, matrix):
+        return self.model_.predict(matrix)
+
+
+def perceptron(penalty, seed):
+    model = MLPRegressor(
+        hidden_layer_sizes=(ml.UNITS,),
+        learning_rate_init=network.LEARNING_RATE,
+        tol=network.TOLERANCE,
+        n_iter_no_change=network.PATIENCE,
+        max_iter=ml.NETWORK_STEPS,
+        shuffle=False,
+        random_state=seed,
+    )
+    return PenaltyPerRow(model, penalty)
+
+
+def trees(depth, split_size, count):
+    return RandomForestRegressor(
+        count,
+        max_depth=depth,
+        min_samples_split=split_size,
+        min_samples_leaf=forest.LEAF_SIZE,
+        max_features=ml.PREDICTOR_SHARE,
+        max_samples=forest.ROW_SHARE,
+        random_state=0,
+    )
+
+
+CANDIDATES = {
+    "ridge": [PenaltyPerRow(Ridge(), penalty) for penalty in ml.RIDGE_PENALTIES],
+    "lasso": [Lasso(penalty, max_iter=ml.L1_STEPS) for penalty in ml.L1_PENALTIES],
+    "elastic-net": [
+        ElasticNet(penalty / ratio, l1_ratio=ratio, max_iter=ml.L1_STEPS)
+        for penalty in ml.L1_PENALTIES
+        for ratio in ml.L1_RATIOS
+    ],
+    "random-forest": [
+        trees(depth, size, ml.TUNING_TREES) for depth in ml.DEPTHS for size in ml.SPLIT_SIZES
+    ],
+    "neural-net": [perceptron(penalty, seed=0) for penalty in ml.NETWORK_PENALTIES],
+}
+
+
+def final_model(name, chosen):
+    if name == "random-forest":
+        return clone(chosen).set_params(n_estimators=ml.TREES)
+    if name == "neural-net":
+        return VotingRegressor([(str(s), perceptron(chosen.penalty, s)) for s in range(ml.STARTS)])
+    return clone(chosen)
+
+
+def search(name, predictors, matrix_for, horizon):
+    """Tune and refit one horizon with scikit-learn. Returns the cross-validated squared error."""
+
+    def pipeline(model, matrices):
+        steps = Pipeline([("predictors", ReadyMade(matrices)), ("model", model)])
+        return TransformedTargetRegressor(steps, transformer=StandardScaler())
+
+    target, rows = predictors.targets(horizon), np.arange(predictors.rows)
+    folds = expanding_folds(predictors.rows, horizon, Design.folds)
+    result = GridSearchCV(
+        pipeline(CANDIDATES[name][0], matrix_for),
+        {"regressor__model": CANDIDATES[name]},
+        cv=[(rows[: fold.training_rows], rows[fold.validation]) for fold in folds],
+        scoring="neg_mean_squared_error",
+        error_score="raise",
+        refit=False,
+    ).fit(rows[: len(target), None], target)
+    model = final_model(name, result.best_params_["regressor__model"])
+    final = pipeline(model, lambda _: matrix_for(predictors.rows))
+    final.fit(rows[: len(target), None], target).predict(rows[-1:, None])
+    return -result.best_score_
+
+
+def timed(work, *arguments):
+    began = time.process_time()
+    result = work(*arguments)
+    return time.process_time() - began, result
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--all-horizons", action="store_true", help="search all twelve horizons")
+    horizons = range(1, HORIZON + 1) if parser.parse_args().all_horizons else SOME_HORIZONS
+
+    history = DataFolder().vintage(VINTAGE).history("CPIAUCSL")
+    predictors = Predictors.from_history(history, Design.start, Design.lags, Design.components)
+    matrix_for = cache(predictors.matrix)
+    matrix_for(predictors.rows)
+    for fold in expanding_folds(predictors.rows, HORIZON, Design.folds):
+        matrix_for(fold.training_rows)
+
+    table = pd.DataFrame(columns=["ours", "peer", "our_mse", "peer_mse"], dtype=float)
+    for name in ML_METHODS:
+        seconds, forecast = timed(get_method(name), history, HORIZON)
+        errors = forecast.details["cv_rmse_by_horizon"].split()
+        our_mse = np.mean([float(errors[horizon - 1]) ** 2 for horizon in horizons])
+        searches = [timed(search, name, predictors, matrix_for, horizon) for horizon in horizons]
+        peer_seconds, peer_mse = np.mean(searches, axis=0)
+        table.loc[name] = [seconds, HORIZON * peer_seconds, our_mse, peer_mse]
+    table.loc["all five"] = table.agg(
+        {"ours": "sum", "peer": "sum", "our_mse": "mean", "peer_mse": "mean"}
+    )
+
+    print("| Model | Ours (s) | scikit-learn (s) | Ratio | Our CV RMSE | Its CV RMSE |")
+    print("| --- | --- | --- | --- | --- | --- |")
+    for name, (ours, peer, our_mse, peer_mse) in table.iterrows():
+        times = f"{ours:.1f} | {peer:.1f} | {peer / ours:.1f}"
+        print(f"| {name} | {times} | {our_mse**0.5:.3f} | {peer_mse**0.5:.3f} |")
+    print(f"\nVintage {VINTAGE}, {HORIZON} horizons, CPU seconds on one thread, no cache.")
+    if len(horizons) < HORIZON:
+        print(
+            f"scikit-learn ran horizons {', '.join(map(str, horizons))} only, and its time is "
+            f"scaled up to {HORIZON}. Both errors are for those horizons. "
+            "--all-horizons runs every one."
+        )
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main()

@@ -1,0 +1,96 @@
+"""Each shared computation gives what scikit-learn gives for one candidate at a time."""
+
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import pytest
+from sklearn import linear_model
+from sklearn.neural_network import MLPRegressor
+from sklearn.tree import DecisionTreeRegressor
+
+from analysis.methods.ml import network
+from analysis.methods.ml.forest import LEAF_SIZE, ROW_SHARE, Forest
+from analysis.methods.ml.learner import Sample
+from analysis.methods.ml.linear import ElasticNet, Ridge
+
+ROWS = 120
+
+
+def sample(columns, horizons=2):
+    random = np.random.default_rng(1)
+    matrix = random.normal(size=(ROWS + 20, columns)) + random.normal(size=(ROWS + 20, 1))
+    matrix -= matrix[:ROWS].mean(axis=0)
+    targets = matrix[:ROWS, :horizons].T + random.normal(size=(horizons, ROWS))
+    targets = (targets - targets.mean(axis=1)[:, None]) / targets.std(axis=1)[:, None]
+    return Sample(matrix[:ROWS], targets, matrix[ROWS:])
+
+
+def one_by_one(models, data):
+    return [[model.fit(data.train, y).predict(data.test) for y in data.targets] for model in models]
+
+
+@pytest.mark.parametrize("columns", [10, 200])
+@pytest.mark.parametrize("penalties", [[0.5], [10, 1, 0.01]])
+def test_ridge(columns, penalties):
+    data = sample(columns)
+    fit = Ridge().fit(data, [{"penalty": penalty} for penalty in penalties], seed=0)
+    expected = one_by_one([linear_model.Ridge(ROWS * penalty) for penalty in penalties], data)
+    np.testing.assert_allclose(fit.predictions, expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("columns", [10, 200])
+def test_lasso_and_elastic_net(columns):
+    data = sample(columns)
+    points = list(product([0.1, 0.5, 0.03], [1.0, 0.3]))
+    fit = ElasticNet(10_000).fit(data, [{"penalty": p, "l1_ratio": r} for p, r in points], seed=0)
+    models = [
+        linear_model.ElasticNet(penalty / ratio, l1_ratio=ratio, tol=1e-10, max_iter=100_000)
+        for penalty, ratio in points
+    ]
+    np.testing.assert_allclose(fit.predictions, one_by_one(models, data), atol=5e-3)
+    assert fit.converged.all()
+
+
+def test_a_pruned_tree_is_the_tree_grown_under_that_limit():
+    # With one predictor no two splits tie, so the order of random draws cannot matter.
+    data = sample(columns=1, horizons=1)
+    points = list(product([1, 2, 12], [30, 22, 16, 10]))
+    fit = Forest(1, 1.0).fit(data, [{"depth": d, "split_size": s} for d, s in points], seed=3)
+    drawn = np.random.RandomState(3).randint(ROWS, size=int(ROW_SHARE * ROWS))
+    for (depth, size), (predictions,) in zip(points, fit.predictions, strict=True):
+        tree = DecisionTreeRegressor(
+            max_depth=depth, min_samples_split=size, min_samples_leaf=LEAF_SIZE
+        ).fit(data.train, data.targets[0], np.bincount(drawn, minlength=ROWS))
+        np.testing.assert_allclose(predictions, tree.predict(data.test))
+    assert len(np.unique(fit.predictions, axis=0)) >= 4
+
+
+def test_networks_trained_together_match_mlp_regressor():
+    data, penalties = sample(10), [0.5, 0.1]
+    fit = network.Network(4, 500).fit(data, [{"penalty": p} for p in penalties], seed=5)
+    models = [
+        MLPRegressor(
+            hidden_layer_sizes=(4,),
+            alpha=ROWS * penalty,
+            batch_size=ROWS,
+            learning_rate_init=network.LEARNING_RATE,
+            tol=network.TOLERANCE,
+            max_iter=500,
+            shuffle=False,
+            random_state=5,
+        )
+        for penalty in penalties
+    ]
+    np.testing.assert_allclose(fit.predictions, one_by_one(models, data), atol=5e-3)
+    assert fit.converged.all()
+
+
+def test_more_starts_make_the_network_depend_less_on_its_seed():
+    data, single = sample(10), network.Network(4, 500)
+
+    def spread(learner):
+        fits = [learner.fit(data, [{"penalty": 0.01}], seed).predictions for seed in range(5)]
+        return np.std(fits, axis=0).mean()
+
+    assert spread(replace(single, starts=9)) < 0.6 * spread(single)
