@@ -42,7 +42,7 @@ def page(document: Document) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(slug=slug, script_json=_script_json)
+    environment.filters.update(slug=slug, script_json=script_json)
     browses = any(isinstance(block, Browser) for block in walk(document.sections))
     parts = ["page", "browser"] if browses else ["page"]
     css, script = (
@@ -79,6 +79,6 @@ def _address(svg: str) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
 
 
-def _script_json(data: object) -> str:
+def script_json(data: object) -> str:
     """JSON in which nothing can close the element that holds it."""
     return json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")

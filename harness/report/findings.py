@@ -1,0 +1,252 @@
+"""The report's opening: what the run found, in sentences that claim no more than it shows."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from analysis.gap import POOLED
+from analysis.inference import CANNOT_TELL
+from analysis.welch import ALPHA, ROUNDING
+from harness.report.cells import number
+from harness.report.diagnostics.parts import counted, estimate, listed, rows
+from harness.report.document import Block, Bullets, Section
+from harness.report.view import MAX_PERSONAS, View, month_name, sentences
+
+Finding = tuple[str, str]
+TITLE = "Findings"
+MAX_VARIANTS = 8
+
+_TRENDS = {
+    "narrows": "narrows",
+    "widens": "widens",
+    "changes sign": "changes sign",
+    "no trend": "shows no clear trend",
+    CANNOT_TELL: "cannot be tested",
+}
+
+
+def section(view: View) -> Section:
+    if not view.variants:
+        return Section(TITLE, ["This run has no valid forecast, so there is no gap to report."])
+    findings = [*_gap(view), *_variants(view), *_narrowing(view), *_neutral(view), *_outcome(view)]
+    blocks: list[Block] = [_terms(view), Bullets(findings)]
+    if view.rows(view.run.gaps)["ci_low"].notna().any():
+        blocks.append(
+            "Intervals measure the noise from one repetition to the next, for these models on this "
+            "prompt. They say nothing of other models or wordings, or of people."
+        )
+    return Section(TITLE, blocks)
+
+
+def _terms(view: View) -> str:
+    filled = ", with published months filled in" if view.to_december else ""
+    pair = view.study.gap
+    return sentences(
+        f"A forecast’s headline is annualized {view.study.data.target_label}, "
+        f"{'as a' if view.study.horizon != 1 else 'for the'} {view.headline}{filled}.",
+        f"The gap Δ is the mean headline of “{pair[0]}” less that of “{pair[1]}”." if pair else "",
+        "Models are weighted equally." if len(view.models) > 1 else "",
+        f"These findings are for the variant “{view.variant}”." if len(view.variants) > 1 else "",
+    )
+
+
+def _gap(view: View) -> Iterator[Finding]:
+    if not view.study.gap:
+        yield "There is no Δ.", "The study names no pair of personas to compare."
+        return
+    high, low = view.study.gap
+    gaps = view.rows(view.run.gaps)
+    if gaps.empty:
+        yield (
+            "There is no Δ yet.",
+            f"No model has answered as both {high} and {low} at one vintage.",
+        )
+        return
+    tests = view.rows(view.diagnostics.tests)
+    ordered = rows(gaps.sort_values("gap", kind="stable").iloc[[0, -1]])
+    if len(gaps) == 1:
+        size = f"It is {estimate(ordered[0], 'gap')}, in percentage points."
+    elif number(ordered[0]["gap"]) == number(ordered[1]["gap"]):
+        size = f"It is {number(ordered[0]['gap'])} percentage points throughout."
+    else:
+        least, most = (f"{number(row['gap'])} in {month_name(row['vintage'])}" for row in ordered)
+        size = f"In percentage points, it ranges from {least} to {most}."
+    missing = [vintage for vintage in view.study.vintages if vintage not in set(gaps["vintage"])]
+    # A sign alone is no finding, so the lead says at once when it may be noise.
+    noise = ", but within noise" if (tests["p_holm"] >= ALPHA).all() else ""
+    yield (
+        f"Δ is {_signs(gaps)}{noise}.",
+        sentences(
+            size,
+            _evidence(tests),
+            _models(view),
+            f"It cannot be computed for {listed(map(month_name, missing))}." if missing else "",
+        ),
+    )
+
+
+def _signs(gaps: pd.DataFrame) -> str:
+    gap = gaps["gap"]
+    signs = {"positive": gap > ROUNDING, "negative": gap < -ROUNDING, "zero": gap.abs() <= ROUNDING}
+    counts = {sign: int(holds.sum()) for sign, holds in signs.items() if holds.any()}
+    if len(gaps) == 1:
+        return f"{next(iter(counts))} in {month_name(gaps['vintage'].iloc[0])}"
+    if len(counts) == 1:
+        return f"{next(iter(counts))} at {_all(len(gaps))} vintages"
+    return f"{listed(f'{sign} at {n}' for sign, n in counts.items())} of {len(gaps)} vintages"
+
+
+def _all(count: int) -> str:
+    return "both" if count == 2 else f"all {count}"
+
+
+def _evidence(tests: pd.DataFrame) -> str:
+    tested = tests.dropna(subset="p_holm")
+    if tested.empty:
+        return "Without repetitions that differ, it cannot be told from noise."
+    clear = int((tested["p_holm"] < ALPHA).sum())
+    if len(tests) == 1:
+        return "" if clear else "The interval includes zero."
+    where = _all(clear) if clear == len(tests) else f"{clear or 'none'} of the {len(tested)}"
+    able = " that can be tested" if len(tested) < len(tests) else ""
+    return f"It differs from zero at {where}{able} (5% level, corrected for the number of tests)."
+
+
+def _models(view: View) -> str:
+    gaps = view.rows(view.run.gaps, None)
+    own = gaps[gaps["model"] != POOLED]
+    if len(view.models) < 2:
+        return ""
+    if len(view.models) > 3:
+        positive = int((own["gap"] > ROUNDING).sum())
+        said = f"Model by model, {positive} of {counted(len(own), 'gap')} are positive."
+    else:
+        parts = (f"for {model} it is {_signs(part)}" for model, part in own.groupby("model"))
+        said = f"Model by model: {'; '.join(parts)}."
+    uneven = (view.rows(gaps)["models"] < len(view.models)).any()
+    return sentences(said, "Not every model enters at every vintage." if uneven else "")
+
+
+def _variants(view: View) -> Iterator[Finding]:
+    parts = []
+    for variant in view.variants[1:]:
+        gaps = view.rows(view.run.gaps, variant=variant)
+        if not gaps.empty:
+            size = " to ".join(dict.fromkeys(map(number, gaps["gap"].agg(["min", "max"]))))
+            parts.append(f"In “{variant}”, Δ is {_signs(gaps)} ({size}).")
+    if parts:
+        more = len(parts) - MAX_VARIANTS
+        rest = f"results/gaps.csv has {counted(more, 'more variant')}." if more > 0 else ""
+        yield "Variants are kept apart.", sentences(*parts[:MAX_VARIANTS], rest)
+
+
+def _narrowing(view: View) -> Iterator[Finding]:
+    gaps = view.rows(view.run.gaps)
+    if gaps.empty:
+        return
+    trends = view.rows(view.diagnostics.narrowing)
+    if trends.empty:
+        same = " of the same year" if view.to_december else ""
+        yield "Narrowing cannot be judged.", f"It takes two vintages{same}."
+        return
+    whole, ahead = (trends[trends["measure"] == measure] for measure in ("gap", "gap_ahead"))
+    if not view.to_december:
+        yield f"Δ {_verdict(ahead)} across vintages.", _course("It", ahead, gaps, "gap")
+        return
+    if _verdict(whole) == _verdict(ahead) == _TRENDS[CANNOT_TELL]:
+        lead = "Narrowing cannot be tested without repetitions that differ."
+    else:
+        lead = f"Δ {_verdict(whole)}; over the forecast months alone, the gap {_verdict(ahead)}."
+    yield (
+        lead,
+        sentences(
+            _course("Δ", whole, gaps, "gap"),
+            "Published months are the same for both personas, so they shrink Δ by construction.",
+            _course("Without them, the gap", ahead, gaps, "gap_ahead"),
+        ),
+    )
+
+
+def _verdict(trends: pd.DataFrame) -> str:
+    findings = trends["finding"]
+    if len(findings) == 1 or (findings == CANNOT_TELL).all():
+        return _TRENDS[findings.iloc[0]]
+    narrows, widens = (int((findings == word).sum()) for word in ("narrows", "widens"))
+    return f"narrows in {narrows} and widens in {widens} of {len(findings)} years"
+
+
+def _course(subject: str, trends: pd.DataFrame, gaps: pd.DataFrame, measure: str) -> str:
+    if len(trends) > 1:
+        return ""
+    trend = rows(trends)[0]
+    if trend["period"] != POOLED:
+        gaps = gaps[gaps["vintage"].str.startswith(trend["period"])]
+    turns = sorted({0, int(gaps[measure].abs().argmax()), len(gaps) - 1})
+    first, *later = (
+        f"{number(row[measure])} in {month_name(row['vintage'])}" for row in rows(gaps.iloc[turns])
+    )
+    slope = f"; its trend is {estimate(trend, 'slope', digits=3)} a month"
+    return f"{subject} goes from {first} to {' and '.join(later)}{slope}."
+
+
+def _neutral(view: View) -> Iterator[Finding]:
+    order = view.rows(view.run.ordering)
+    if order.empty:
+        return
+    ends = order[["high", "low"]]
+    between = order["neutral"].between(ends.min(axis=1) - ROUNDING, ends.max(axis=1) + ROUNDING)
+    if len(order) == 1:
+        lead = "lies between the two" if between.all() else "does not lie between the two"
+    else:
+        where = _all(len(order)) if between.all() else f"{between.sum() or 'none'} of {len(order)}"
+        lead = f"lies between the two at {where} vintages"
+    outside = listed(map(month_name, order["vintage"][~between])) if not between.all() else ""
+    reversed_at = int((between & ~order["holds"]).sum())
+    yield (
+        f"Neutral {lead}.",
+        sentences(
+            f"It lies outside in {outside}." if outside and between.any() else "",
+            f"At {reversed_at} of them the two are in reverse order." if reversed_at else "",
+            "This compares means, and is not a test.",
+        ),
+    )
+
+
+def _outcome(view: View) -> Iterator[Finding]:
+    errors = view.rows(view.run.errors)
+    known = errors.dropna(subset="error")
+    if known.empty:
+        yield "The outcome is not known yet.", "No forecast has an outcome for all its months."
+        return
+    if (known["error"] < 0).all() or (known["error"] > 0).all():
+        side = "below" if known["error"].iloc[0] < 0 else "above"
+        lead = f"Every persona’s mean is {side} the outcome"
+        lead += " at every vintage that has one." if len(known) < len(errors) else " throughout."
+    else:
+        below = int((known["error"] < 0).sum())
+        lead = f"Of {len(known):,} persona means, {below:,} fall below the outcome."
+    outcomes = dict.fromkeys(map(number, known["outcome"].agg(["min", "max"])))
+    pending = sorted(set(errors["vintage"]) - set(known["vintage"]))
+    yield (
+        lead,
+        sentences(
+            f"Inflation came in at {' to '.join(outcomes)}%.",
+            _distances(known),
+            f"It is not known yet for {listed(map(month_name, pending))}." if pending else "",
+            "A model may have seen the outcome in training, so a small error need not be skill.",
+        ),
+    )
+
+
+def _distances(known: pd.DataFrame) -> str:
+    """Errors fall as the year fills in, so personas are compared on the vintages that all have."""
+    table = known.pivot(index="vintage", columns="persona", values="error").dropna()
+    if table.empty:
+        return "No vintage has every persona, so their errors are not compared."
+    sizes = [
+        f"{number(size)} for {name}" for name, size in table.abs().mean().sort_values().items()
+    ]
+    told = listed(sizes) if len(sizes) <= MAX_PERSONAS else f"from {sizes[0]} to {sizes[-1]}"
+    if len(table) == 1:
+        return f"In {month_name(table.index[0])}, the absolute error in points is {told}."
+    return f"Over {len(table)} vintages, the mean absolute error in points is {told}."

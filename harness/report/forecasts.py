@@ -1,0 +1,154 @@
+"""The report's section on the forecasts: means by vintage, and monthly paths."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from analysis.gap import CELL, POOLED
+from harness.report import style
+from harness.report.document import Figure, Panel, Section, Table
+from harness.report.lines import OUTCOME, Line, draw_by_vintage, limits, line_limits
+from harness.report.view import MAX_PANELS, View, left_out, month_name, sentences, spread
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_LINES = 24
+MAX_SINGLE_RUNS = 30
+MONTHS_OF_HISTORY = 3
+_PUBLISHED = style.Key("Published by then", style.GREY, "o", hollow=True)
+
+
+def section(view: View) -> Section:
+    return Section("Forecasts", [means_figure(view), _means_table(view), _paths_figure(view)])
+
+
+def means_figure(view: View) -> Figure:
+    whole = "Calendar year" if view.to_december else view.headline.capitalize()
+    several = len(view.models) > 1
+    facets = [(whole + ", all models" * several, view.variant, POOLED, "headline")]
+    if len(view.variants) > 1:
+        facets = [(f"Variant “{name}”", name, POOLED, "headline") for name in view.variants]
+    elif view.to_december:
+        facets.append(("Forecast months only" + ", all models" * several, "", POOLED, "ahead"))
+    if several and len(view.variants) == 1:
+        facets += [(model, "", model, "headline") for model in view.models]
+
+    means = view.run.means
+    present = [name for name in view.keys if name in set(means["persona"].unique())]
+    personas = spread(present, MAX_LINES)
+    vintages = sorted(means["vintage"].unique())
+    panels = []
+    for title, variant, model, measure in facets[:MAX_PANELS]:
+        own = view.rows(means, model, variant).set_index("vintage")
+        lines = [
+            Line(view.keys[name], own.loc[own["persona"] == name, measure]) for name in personas
+        ]
+        panels.append((title, [Line(OUTCOME, view.outcomes.loc[vintages, measure]), *lines]))
+    y_range = line_limits([line for _, lines in panels for line in lines])
+    known = view.outcomes.loc[vintages].notna().any(axis=None)
+    return Figure(
+        "means",
+        "Mean forecast of each persona, by the vintage of data that it was shown.",
+        [
+            Panel(partial(draw_by_vintage, lines, vintages, y_range), title, "Vintage", "Percent")
+            for title, lines in panels
+        ],
+        [view.keys[name] for name in personas] + [OUTCOME] * bool(known),
+        note=sentences(
+            f"The headline is the {view.headline}, unless a panel says otherwise."
+            if len(view.variants) > 1 or several
+            else "",
+            "Models are weighted equally." if several else "",
+            left_out(personas=(personas, present), panels=(panels, facets)),
+        ),
+    )
+
+
+def _means_table(view: View) -> Table:
+    frame = view.run.means.merge(view.run.errors, on=CELL, how="left")
+    rank = frame["persona"].map({name: n for n, name in enumerate(view.keys)})
+    frame = frame.assign(rank=rank).sort_values(["variant", "model", "vintage", "rank"])
+    columns = {
+        **{"n": "Answers", "headline": "Headline", "sd": "S.d."},
+        **({"ahead": "Forecast months"} if view.to_december else {}),
+        **{"outcome": "Outcome", "error": "Error"},
+    }
+    note = "S.d. is that of the headline over repetitions. Error is the headline less the outcome."
+    caption = "Mean forecasts and their errors, in percent."
+    frame = frame.drop(columns="rank")
+    return view.table("persona_means", caption, frame, columns, note, folded=True)
+
+
+def _paths_figure(view: View) -> Figure:
+    vintages = spread(view.vintages, MAX_PANELS)
+
+    def shown(frame: pd.DataFrame) -> pd.DataFrame:
+        chosen = frame["vintage"].isin(vintages) & frame["persona"].isin(view.featured)
+        return frame[chosen & ~frame["observed"]]
+
+    means, every_run = shown(view.rows(view.run.paths)), shown(view.rows(view.run.forecasts, None))
+    # Taking runs in the order of their repetitions gives each model its share.
+    cells = every_run.sort_values("rep", kind="stable").groupby(["vintage", "persona", "month"])
+    runs = every_run[cells.cumcount().sort_index() < MAX_SINGLE_RUNS]
+    published = {vintage: _published(view, vintage) for vintage in vintages}
+    outcomes = {}
+    for vintage in vintages:
+        months = view.run.manifest.vintages[vintage].forecast_months
+        outcomes[vintage] = view.run.outcomes.rename(str).reindex(months).dropna()
+    y_range = limits(means["value"], runs["value"], *published.values(), *outcomes.values())
+
+    def draw(vintage: str, axes: Axes) -> None:
+        record = view.run.manifest.vintages[vintage]
+        for name in view.featured:
+            own = [f[(f["vintage"] == vintage) & (f["persona"] == name)] for f in (means, runs)]
+            _draw_paths(view.keys[name], *own, axes)
+        for key, values in ((_PUBLISHED, published[vintage]), (OUTCOME, outcomes[vintage])):
+            point = {"marker": "_", "markersize": 12} if len(values) == 1 and not key.marker else {}
+            look = key.style | {"linewidth": 1.1, "markersize": 3} | point
+            axes.plot(style.years(values.index), values, **look)
+        first, last = style.years([published[vintage].index[0], record.forecast_months[-1]])
+        axes.set(xlim=(first - 0.04, last + 0.04), ylim=y_range)
+        style.month_axis(axes)
+
+    known = any(len(values) for values in outcomes.values())
+    return Figure(
+        "paths",
+        "Monthly paths: each persona’s mean in bold, and its single runs faint.",
+        [
+            Panel(partial(draw, v), f"Vintage {month_name(v)}", y_label="Percent, annualized")
+            for v in vintages
+        ],
+        [*(view.keys[name] for name in view.featured), _PUBLISHED, *[OUTCOME] * known],
+        note=sentences(
+            view.scope,
+            left_out(vintages=(vintages, view.vintages), personas=(view.featured, view.personas)),
+            f"At most {MAX_SINGLE_RUNS} runs are drawn for a persona; its mean is of all."
+            if len(runs) < len(every_run)
+            else "",
+        ),
+    )
+
+
+def _published(view: View, vintage: str) -> pd.Series:
+    """The last months that the vintage showed: from October on, so a year's panels line up."""
+    history = view.run.history(vintage).inflation
+    first = pd.Period(view.run.manifest.vintages[vintage].headline_months[0], "M")
+    start = min(first - MONTHS_OF_HISTORY, history.index[-1])
+    return history[history.index >= start].rename(str)
+
+
+def _draw_paths(key: style.Key, mean: pd.DataFrame, runs: pd.DataFrame, axes: Axes) -> None:
+    if not runs.empty:
+        table = runs.pivot(index=["model", "rep"], columns="month", values="value")
+        # One line with a break after each run is much quicker to draw than a line for each.
+        x = np.tile(np.append(style.years(table.columns), np.nan), len(table))
+        y = np.column_stack([table.to_numpy(), np.full(len(table), np.nan)]).ravel()
+        marker = "_" if len(table.columns) == 1 else "none"
+        axes.plot(x, y, color=key.colour, alpha=0.4, linewidth=0.5, marker=marker, markersize=9)
+    look = key.style | {"markersize": 3.2, "markevery": len(mean) // 16 + 1, "zorder": 3}
+    axes.plot(style.years(mean["month"]), mean["value"], **look)

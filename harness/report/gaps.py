@@ -1,0 +1,160 @@
+"""The report's section on Δ, beside the Malmendier-Nagel gap and the paper's."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+from analysis.gap import POOLED, SMALLEST_BENCHMARK_GAP
+from analysis.learning import THETA, VARIANTS
+from harness.replicate.published import paper_gaps
+from harness.report import style
+from harness.report.cells import number
+from harness.report.diagnostics.parts import INTERVAL
+from harness.report.document import Block, Figure, Panel, Section, Table
+from harness.report.lines import Line, draw_by_vintage, line_limits
+from harness.report.view import MAX_PANELS, View, left_out, sentences
+
+_MN = style.Key("Malmendier-Nagel learning", style.GREY, line="--")
+_PAPER = style.Key("Stevanovic (2026)", style.INK, "D", line="", hollow=True)
+# The colours of the paper's personas come last, so that a model is not taken for one.
+_MODEL_COLOURS = (style.PURPLE, style.ORANGE, style.SKY, style.GREEN, style.BLUE)
+_HEADLINE_CPI = ("CPIAUCSL", "CUSR0000SA0")
+_LEARNING = dict(zip(VARIANTS, ("From birth", "From career start", "Career, evenly"), strict=True))
+
+
+def section(view: View) -> Section | None:
+    if view.run.gaps.empty:
+        return None
+    blocks: list[Block] = [gap_figure(view), _gap_table(view), *_benchmark(view)]
+    return Section("The persona gap", blocks)
+
+
+def gap_figure(view: View) -> Figure:
+    gaps = view.run.gaps
+    variants = [name for name in view.variants if name in set(gaps["variant"].unique())]
+    measures = {"gap": "Δ, calendar year", "gap_ahead": "Gap over forecast months only"}
+    if not view.to_december:
+        measures = {"gap": f"Δ, {view.headline}"}
+    facets = [(variant, measure) for variant in variants for measure in measures]
+    models = view.models[: len(_MODEL_COLOURS)] if len(view.models) > 1 else []
+    keys = {
+        model: style.Key(model, colour, marker)
+        for model, colour, marker in zip(models, _MODEL_COLOURS, "s^vPX", strict=False)
+    }
+    keys[POOLED] = style.Key("All models" if models else view.models[0], style.INK, "o")
+
+    panels = []
+    for variant, measure in facets[:MAX_PANELS]:
+        lines = list(_references(view, variant, measure))
+        prefix = "ahead_" if measure == "gap_ahead" else ""
+        for model, key in keys.items():
+            own = view.rows(gaps, model, variant).set_index("vintage")
+            lines.append(Line(key, own[measure], (own[f"{prefix}ci_low"], own[f"{prefix}ci_high"])))
+        panels.append((measures[measure] + f", “{variant}”" * (len(view.variants) > 1), lines))
+    every_line = [line for _, lines in panels for line in lines]
+    vintages, y_range = sorted(gaps["vintage"].unique()), line_limits(every_line, 0)
+    references = [key for key in (_MN, _PAPER) if any(line.key == key for line in every_line)]
+    high, low = view.study.gap or ("", "")
+    return Figure(
+        "gap",
+        f"The gap, {high} less {low}"
+        + (", with 95% intervals." if gaps["ci_low"].notna().any() else "."),
+        [
+            Panel(
+                partial(draw_by_vintage, lines, vintages, y_range),
+                title,
+                "Vintage",
+                "Percentage points",
+            )
+            for title, lines in panels
+        ],
+        [*keys.values(), *references],
+        note=sentences(
+            "The paper used other models and its own prompts, and prints no gap for July. Its gap "
+            "over forecast months is its Δ, rescaled to those months."
+            if _PAPER in references
+            else "",
+            left_out(panels=(panels, facets), models=(models or view.models, view.models)),
+        ),
+    )
+
+
+def _references(view: View, variant: str, measure: str) -> Iterator[Line]:
+    vintages = view.rows(view.run.gaps, variant=variant)["vintage"]
+    for key, gaps in ((_MN, _mn_gaps(view)), (_PAPER, _published(view, variant))):
+        gaps = gaps.reindex(vintages).dropna()
+        if measure == "gap_ahead":
+            # Published months add nothing to a gap, so this rescaling is exact.
+            records = (view.run.manifest.vintages[vintage] for vintage in gaps.index)
+            gaps = gaps / [1 - len(r.published) / len(r.headline_months) for r in records]
+        if len(gaps):
+            yield Line(key, gaps)
+
+
+def _mn_gaps(view: View) -> pd.Series:
+    """Empty where neither persona has dates, since both then learn alike by definition."""
+    personas = [view.run.personas[name] for name in view.study.gap or ()]
+    if not any(persona.career_start for persona in personas):
+        return pd.Series(dtype=float)
+    table = view.run.benchmark
+    table = table[table["learning"] == VARIANTS[0]].drop_duplicates("vintage")
+    return table.set_index("vintage")["mn_gap"].dropna()
+
+
+def _published(view: View, variant: str) -> pd.Series:
+    """The paper's gaps, at the vintages where this run asks the paper's question."""
+    study = view.study
+    alike = (
+        study.gap == ("experienced", "young")
+        and view.to_december
+        and study.data.target.upper() in _HEADLINE_CPI
+        and not study.variants[variant].hide_dates
+    )
+    return pd.Series(paper_gaps() if alike else {}, dtype=float)
+
+
+def _gap_table(view: View) -> Table:
+    gaps = view.run.gaps
+    columns = {"gap": "Δ", **INTERVAL}
+    if view.to_december:
+        columns["gap_ahead"] = "Forecast months"
+        columns |= {f"ahead_{name}": heading for name, heading in INTERVAL.items()}
+    high, low = view.study.gap or ("", "")
+    columns |= {"n_high": "n, first", "n_low": "n, second"}
+    note = "Intervals are Welch’s. A cell with one answer gives none."
+    caption = f"The gap, {high} less {low}, in percentage points."
+    return view.table("persona_gaps", caption, gaps, columns, note)
+
+
+def _benchmark(view: View) -> Iterator[Block]:
+    table = view.rows(view.run.benchmark).dropna(subset="gap")
+    if _mn_gaps(view).empty or table.empty:
+        return
+    headline = table[table["learning"] == VARIANTS[0]].set_index("vintage")
+    frame = table.pivot(index="vintage", columns="learning", values="mn_gap")[list(VARIANTS)]
+    frame = frame.join(headline[["gap", "phi"]]).reset_index().rename_axis(columns=None)
+
+    def span(values: pd.Series) -> str:
+        return " to ".join(dict.fromkeys(map(number, values.agg(["min", "max"]))))
+
+    if headline["mn_gap"].notna().any():
+        phi = headline["phi"].dropna()
+        yield sentences(
+            "Two forecasters of these ages who learn from their own lifetimes, as in Malmendier "
+            f"and Nagel (2016), would differ by {span(headline['mn_gap'])} points on the same data.",
+            f"The ratio φ of Δ to that gap is {span(phi)}." if len(phi) else "",
+        )
+    yield Table(
+        "mn_benchmark",
+        "The Malmendier-Nagel gap, by where experience is counted from.",
+        frame,
+        {"vintage": "Vintage", **_LEARNING, "gap": "Δ", "phi": "φ"},
+        note=sentences(
+            f"The gain is θ over months of experience, with θ = {THETA}, or 1 for even weights. φ is "
+            f"Δ over the gap from birth, and is left out where that is under "
+            f"{SMALLEST_BENCHMARK_GAP}.",
+            view.scope,
+        ),
+        folded=True,
+    )

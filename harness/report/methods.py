@@ -1,0 +1,181 @@
+"""The report's section on the statistical methods, run on the data that the personas saw."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from analysis.learning import learn
+from analysis.methods import DEFAULT_METHODS
+from analysis.methods.base import CannotForecastError
+from harness.compare import Comparison, compare_history
+from harness.report import style
+from harness.report.diagnostics.parts import listed
+from harness.report.document import Block, Figure, Panel, Section, Table
+from harness.report.lines import OUTCOME, limits
+from harness.report.view import View, left_out, month_name, sentences, spread
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_VINTAGES = 4
+# The learning benchmark depends on the persona, and has its place beside Δ.
+METHODS = tuple(name for name in DEFAULT_METHODS if name != "mn")
+GREAT_INFLATION = ("1973-01", "1980-12")
+_METHOD = style.Key("Statistical method", style.GREY, "D", line="")
+_DOUBTFUL = style.Key("Method, with a doubt noted below", style.GREY, "D", line="", hollow=True)
+
+
+def section(view: View) -> Section:
+    comparisons = {
+        vintage: compare_history(view.run.history(vintage), vintage, view.study.horizon, METHODS)
+        for vintage in spread(view.vintages, MAX_VINTAGES)
+    }
+    frame = pd.DataFrame(
+        [
+            (
+                vintage,
+                method,
+                mean,
+                " ".join(found.flags.get(method, ())) or found.not_run.get(method),
+            )
+            for vintage, found in comparisons.items()
+            for method, mean in found.means.reindex(METHODS).items()
+        ],
+        columns=["vintage", "method", "headline", "note"],
+    )
+    blocks = [
+        _figure(view, frame),
+        *_notes(frame),
+        _table(view, frame),
+        *_weights(view, next(iter(comparisons.values()))),
+    ]
+    return Section("Beside the statistical methods", blocks)
+
+
+def _figure(view: View, frame: pd.DataFrame) -> Figure:
+    vintages = list(frame["vintage"].unique())
+    ran = frame.dropna(subset="headline")
+    methods = [name for name in METHODS if name in set(ran["method"])]
+    means = view.rows(view.run.means)
+    means = means[means["vintage"].isin(vintages) & means["persona"].isin(view.featured)]
+    outcomes = view.outcomes.loc[vintages, "headline"]
+    x_range = limits(ran["headline"], means["headline"], outcomes)
+    places = np.append(
+        np.arange(len(view.featured)), np.arange(len(methods)) + len(view.featured) + 0.5
+    )
+
+    def draw(vintage: str, axes: Axes) -> None:
+        personas = means[means["vintage"] == vintage].set_index("persona")["headline"]
+        for place, name in enumerate(view.featured):
+            axes.plot([personas.get(name, np.nan)], [place], **view.keys[name].style, markersize=6)
+        own = ran[ran["vintage"] == vintage].set_index("method").reindex(methods)
+        for key, chosen in ((_METHOD, own["note"].isna()), (_DOUBTFUL, own["note"].notna())):
+            axes.plot(own["headline"].where(chosen), places[len(view.featured) :], **key.style)
+        axes.plot([outcomes[vintage]] * 2, [-1, places[-1] + 1], **OUTCOME.style, linewidth=1.1)
+        axes.set_yticks(places, [style.shorten(name, 16) for name in (*view.featured, *methods)])
+        axes.set(xlim=x_range, ylim=(places[-1] + 0.6, -0.6))
+
+    legend = {_METHOD: len(ran), _DOUBTFUL: ran["note"].count(), OUTCOME: outcomes.count()}
+    return Figure(
+        "methods",
+        "Personas beside statistical methods, each estimated on the vintage that the personas saw.",
+        [
+            Panel(partial(draw, v), f"Vintage {month_name(v)}", f"Percent, {view.headline}")
+            for v in vintages
+        ],
+        [key for key, count in legend.items() if count],
+        height=0.9 + 0.165 * len(places),
+        note=sentences(
+            "ic, robust-ic and similarity lean on the 1970s, an episode picked with hindsight. The "
+            "methods see the whole history, and the personas only the table in their prompt.",
+            view.scope,
+            left_out(vintages=(vintages, view.vintages), personas=(view.featured, view.personas)),
+        ),
+    )
+
+
+def _notes(frame: pd.DataFrame) -> Iterator[str]:
+    noted = frame.dropna(subset="note").assign(ran=lambda rows: rows["headline"].notna())
+    said = []
+    for (method, ran, note), rows in noted.groupby(["method", "ran", "note"], sort=False):
+        everywhere = len(rows) == frame["vintage"].nunique()
+        where = "" if everywhere else f" in {listed(map(month_name, rows['vintage']))}"
+        said.append(f"{method} {'is in doubt' if ran else 'was not run'}{where}: {note}")
+    if said:
+        yield " ".join(said)
+
+
+def _table(view: View, frame: pd.DataFrame) -> Table:
+    wide = frame.pivot(index="method", columns="vintage", values="headline").reindex(METHODS)
+    notes = frame.dropna(subset="note")
+    texts = (notes["vintage"] + ": " + notes["note"].astype(str)).groupby(notes["method"])
+    columns = {"method": "Method"} | {vintage: vintage for vintage in wide.columns}
+    table = wide.assign(notes=texts.agg(" ".join)).reset_index().rename_axis(columns=None)
+    caption = f"The methods’ forecasts by vintage: {view.headline}, in percent."
+    return Table("methods", caption, table, columns, note=sentences(*_notes(frame)), folded=True)
+
+
+def _weights(view: View, comparison: Comparison) -> Iterator[Block]:
+    given = comparison.weights
+    weights = {
+        style.Key(name.capitalize(), style.GREY): given[name]
+        for name in ("similarity", "kernel")
+        if name in given
+    }
+    dated = [name for name in view.featured if view.run.personas[name].career_start]
+    pair = [name for name in dated if name in (view.study.gap or ())]
+    for name in pair or spread(dated, 2):
+        persona = view.run.personas[name]
+        with suppress(CannotForecastError):
+            learned = learn(
+                comparison.history.inflation,
+                1,
+                career_start=persona.career_start,
+                born=persona.born,
+            )
+            if learned.weights is not None:
+                key = style.Key(f"Malmendier-Nagel, {name}", view.keys[name].colour)
+                weights[key] = learned.weights.reindex(given.index, fill_value=0.0)
+    if not weights:
+        return
+    yield Figure(
+        "weights",
+        f"The weight that each method gives to each past month, at {month_name(comparison.vintage)}.",
+        [
+            Panel(partial(_draw_weights, key, values), key.label, y_label="Percent")
+            for key, values in weights.items()
+        ],
+        [style.Key("1973 to 1980", style.LIGHT, line="")],
+        height=1.7,
+        note="These methods fit nearly the same equation, and differ in which months count. Each "
+        "panel’s weights sum to 100, on a scale of its own. Experience is counted from birth.",
+    )
+    yield _decades({key.label: values for key, values in weights.items()})
+
+
+def _era_share(weights: pd.Series) -> float:
+    first, last = GREAT_INFLATION
+    return float(weights[(weights.index >= first) & (weights.index <= last)].sum())
+
+
+def _draw_weights(key: style.Key, weights: pd.Series, axes: Axes) -> None:
+    x = style.years(weights.index)
+    axes.axvspan(*style.years(GREAT_INFLATION) + [0, 1 / 12], color=style.LIGHT, linewidth=0)
+    axes.fill_between(x, 100 * weights, color=key.colour, linewidth=0.4)
+    share = f"1973 to 1980: {_era_share(weights):.0%} of the weight"
+    axes.text(0.02, 0.98, share, transform=axes.transAxes, va="top", size=8)
+    axes.set(xlim=(x[0], x[-1] + 0.5), ylim=(0, 125 * weights.max()))
+    style.month_axis(axes)
+
+
+def _decades(weights: Mapping[str, pd.Series]) -> Table:
+    table = 100 * pd.DataFrame(weights)
+    decades = [f"{str(month)[:3]}0s" for month in table.index]
+    shares = table.groupby(np.array(decades)).sum().rename_axis("Decade").reset_index()
+    return Table("weights", "Those weights by decade, in percent.", shares, digits=1, folded=True)

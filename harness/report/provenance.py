@@ -1,0 +1,120 @@
+"""The report's last section: where its numbers came from, and how to get them again."""
+
+import json
+import shlex
+from collections.abc import Iterator
+
+import pandas as pd
+
+from harness.manifest import Source
+from harness.report.diagnostics.parts import counted
+from harness.report.document import Block, Code, Section, Table
+from harness.report.view import HEADINGS, View, sentences
+
+MAX_COMMANDS = 20
+_FAILURES = {
+    "cut_off": "Cut off",
+    "refused": "Refused",
+    "malformed": "Malformed",
+    "errors": "Errors",
+}
+
+
+def section(view: View) -> Section:
+    return Section(
+        "Provenance",
+        [
+            Section("Data", list(_data(view))),
+            Section("Models and personas", list(_models(view))),
+            Section("Answers and failures", list(_failures(view))),
+            Section("To reproduce", list(_commands(view))),
+        ],
+    )
+
+
+def _data(view: View) -> Iterator[Block]:
+    manifest, data = view.run.manifest, view.study.data
+    first, outcomes = next(iter(manifest.vintages.values())), manifest.outcomes
+    yield sentences(
+        f"The target is {data.target}, as 1200 times the monthly change in its log.",
+        f"{'First vintage: ' if len(manifest.vintages) > 1 else ''}{first.provenance}",
+        f"Outcomes: {outcomes.provenance}" if outcomes else "The run has no outcomes.",
+    )
+    sources: dict[str, Source] = {
+        **manifest.vintages,
+        **({"outcomes": outcomes} if outcomes else {}),
+    }
+    rows = [
+        (use, source.source, source.real_time, name, digest)
+        for use, source in sources.items()
+        for name, digest in source.hashes.items()
+    ]
+    columns = {"use": "Vintage", "source": "Source", "real_time": "Real-time", "file": "File"}
+    columns["sha256"] = "SHA-256"
+    frame = pd.DataFrame(rows, columns=list(columns))
+    yield Table("sources", "The data files and their hashes.", frame, columns, folded=True)
+
+
+def _models(view: View) -> Iterator[Block]:
+    study, usage = view.study, view.run.usage
+    rows = [
+        (name, model.provider, model.id, json.dumps(model.params, ensure_ascii=False))
+        for name, model in study.model.items()
+    ]
+    models = pd.DataFrame(rows, columns=["model", "provider", "id", "params"])
+    models = models.merge(usage[["model", "served"]], on="model")
+    models = models.replace({"served": {"": "not recorded"}, "params": {"{}": "none set"}})
+    columns = {"model": "Model", "provider": "Provider", "served": "Served as"}
+    yield Table("models", "The models.", models, columns | {"params": "Parameters"})
+
+    tokens = ("input", "cache_read", "cache_write", "output", "reasoning")
+    columns = {f"{kind}_tokens": kind.replace("_", " ").capitalize() for kind in tokens}
+    yield Table(
+        "tokens",
+        "Calls, tokens and cost in US dollars, failed attempts included.",
+        usage.astype(dict.fromkeys(columns, "Int64")),
+        {"model": "Model", "calls": "Calls", **columns, "cost": "Cost", "cache_saving": "Saved"},
+        digits=4 if usage["cost"].max() < 1 else 2,
+        note="Saved is what caching took off the cost. A dash is a figure that is not known. For a "
+        "replay, these are the recording’s figures.",
+    )
+    personas = [(n, p.born, p.career_start, p.text) for n, p in view.run.personas.items()]
+    columns = {"persona": "Persona", "born": "Born", "career_start": "Career from", "text": "Text"}
+    frame = pd.DataFrame(personas, columns=list(columns))
+    note = "A variant or an early vintage may use another wording. Each answer’s prompt shows it."
+    yield Table("personas", "The personas.", frame, columns, note=note, folded=True)
+
+
+def _failures(view: View) -> Iterator[Block]:
+    cells = view.run.cells
+    trials = {name: name.capitalize() for name in ("asked", "answered", "failed", "pending")}
+    total = cells[[*trials, *_FAILURES]].sum()
+    kinds = ", ".join(f"{h.lower()} {total[k]:,}" for k, h in _FAILURES.items() if total[k])
+    yield sentences(
+        f"Valid answers: {total['answered']:,} of {total['asked']:,}, "
+        f"in {counted(len(cells), 'cell')}.",
+        f"Failed attempts: {kinds}. None of them became a number."
+        if kinds
+        else "No attempt failed.",
+    )
+    trouble = cells[["failed", "pending", *_FAILURES]].sum(axis=1)
+    labels = {key: heading for key, heading in HEADINGS.items() if cells[key].nunique() > 1}
+    yield Table(
+        "failures",
+        "Trials and failed attempts in each cell, those with most trouble first.",
+        cells.loc[trouble.sort_values(ascending=False, kind="stable").index],
+        labels | trials | _FAILURES,
+        note="A trial that failed and was answered on another attempt counts as answered.",
+        folded=not trouble.any(),
+    )
+
+
+def _commands(view: View) -> Iterator[Block]:
+    commands = view.run.manifest.commands
+    which = f" (the last {MAX_COMMANDS} of {len(commands)})" * (len(commands) > MAX_COMMANDS)
+    yield f"This run was made by{which}:"
+    yield Code("\n".join(commands[-MAX_COMMANDS:]))
+    yield "From beside the run’s folder, this rebuilds every number here, with no key or network:"
+    yield Code(shlex.join(["python", "-m", "harness", "report", view.run.path.resolve().name]))
+    versions = ", ".join(f"{name} {number}" for name, number in view.run.manifest.versions.items())
+    yield f"Versions at the last run: {versions}."

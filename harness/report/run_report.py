@@ -1,0 +1,90 @@
+"""A run's report."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from harness.indicators import text_indicators
+from harness.report import (
+    answers,
+    diagnostics,
+    findings,
+    forecasts,
+    gaps,
+    methods,
+    provenance,
+    text,
+)
+from harness.report.diagnostics.parts import counted
+from harness.report.document import Document, Section
+from harness.report.view import View, sentences
+from harness.report.write import write_document
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+    from harness.run import Run
+
+
+def write_report(run: Run, export: bool = False) -> Path:
+    """Write `report.html` and its tables; with `export`, also PDF, PNG and LaTeX files."""
+    return write_document(run_document(run), run.path, export)
+
+
+def figures(run: Run) -> dict[str, matplotlib.figure.Figure]:
+    """The report's figures by name, as they are exported."""
+    from harness.report.drawing import compose
+
+    document = run_document(run)
+    return {figure.name: compose(figure, document.stamp) for figure in document.figures}
+
+
+def run_document(run: Run) -> Document:
+    view = View(run)
+    sections: list[Section | None] = [findings.section(view)]
+    if view.variants:
+        indicators = text_indicators(run)
+        sections += [
+            forecasts.section(view),
+            gaps.section(view),
+            methods.section(view),
+            *diagnostics.sections(run),
+            text.section(run, indicators),
+            answers.section(view, indicators),
+        ]
+    elif len(run.recalls) or len(run.date_guesses):
+        sections += diagnostics.sections(run)
+    return Document(
+        f"Persona forecasts: {run.study.name}",
+        [*filter(None, sections), provenance.section(view)],
+        subtitle=sentences(run.study.description, _design(run)),
+        caveats=[*_incomplete(run), *run.caveats],
+        stamp=stamp(run),
+    )
+
+
+def stamp(run: Run) -> str:
+    """What must travel with a figure or table: the models' notes, and the kind of data."""
+    notes = dict.fromkeys(model.note for model in run.study.model.values())
+    real_time = all(record.real_time for record in run.manifest.vintages.values())
+    return sentences(*notes, "Real-time data." if real_time else "Revised data, not real-time.")
+
+
+def _design(run: Run) -> str:
+    study = run.study
+    sizes = {"model": study.models, "persona": study.personas, "vintage": study.vintages}
+    parts = [counted(len(names), noun) for noun, names in sizes.items()]
+    if len(study.variants) > 1:
+        parts.append(counted(len(study.variants), "variant"))
+    return f"{', '.join(parts)}; {counted(int(run.cells['answered'].sum()), 'answer')}."
+
+
+def _incomplete(run: Run) -> list[str]:
+    asked, answered = run.cells[["asked", "answered"]].sum()
+    if answered == asked:
+        return []
+    return [
+        f"This run is incomplete: {asked - answered:,} of {asked:,} answers are missing. "
+        "The section on provenance shows in which cells."
+    ]

@@ -1,0 +1,143 @@
+"""A run as its report shows it: one variant at a time, and no more than a figure has room for."""
+
+from __future__ import annotations
+
+import calendar
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from analysis.gap import POOLED
+from harness.diagnostics import Diagnostics
+from harness.report import style
+from harness.report.document import Table
+
+if TYPE_CHECKING:
+    from harness.run import Run
+
+Item = TypeVar("Item")
+
+MAX_PANELS = 6
+MAX_PERSONAS = 6
+HEADINGS = {"variant": "Variant", "model": "Model", "vintage": "Vintage", "persona": "Persona"}
+
+
+class View:
+    def __init__(self, run: Run) -> None:
+        self.run, self.study = run, run.study
+        self.diagnostics = Diagnostics(run)
+        self.variants = self.diagnostics.variants
+        self.variant = self.variants[0] if self.variants else ""
+        """The variant that sentences and figures are about, unless they name another."""
+        self.keys = style.persona_keys(run.study.personas)
+        self.models = _in_order(run.study.models, run.answers["model"])
+        self.to_december = run.study.horizon is None
+
+    def rows(
+        self, frame: pd.DataFrame, model: str | None = POOLED, variant: str | None = None
+    ) -> pd.DataFrame:
+        """The rows of one variant and one model or, for `model=None`, of every model."""
+        own = frame[frame["variant"] == (variant or self.variant)]
+        return own if model is None else own[own["model"] == model]
+
+    @cached_property
+    def vintages(self) -> list[str]:
+        return sorted(self.rows(self.run.means)["vintage"].unique())
+
+    @cached_property
+    def personas(self) -> list[str]:
+        return _in_order(self.study.personas, self.rows(self.run.means)["persona"])
+
+    @cached_property
+    def featured(self) -> list[str]:
+        """The personas for figures that have room for a few: the pair of Δ, and a spread."""
+        pair = [name for name in self.personas if name in (self.study.gap or ())]
+        others = spread([n for n in self.personas if n not in pair], MAX_PERSONAS - len(pair))
+        return [name for name in self.personas if name in pair or name in others]
+
+    @cached_property
+    def outcomes(self) -> pd.DataFrame:
+        """By vintage, what `headline` and `ahead` turned out to be. Missing unless complete."""
+        known = dict(zip(map(str, self.run.outcomes.index), self.run.outcomes, strict=True))
+        rows = {}
+        for vintage, record in self.run.manifest.vintages.items():
+            ahead = [month for month in record.headline_months if month in record.forecast_months]
+            rows[vintage] = [
+                np.mean([known.get(month, np.nan) for month in months])
+                for months in (record.headline_months, ahead)
+            ]
+        return pd.DataFrame.from_dict(rows, orient="index", columns=["headline", "ahead"])
+
+    @property
+    def headline(self) -> str:
+        """What the headline of a forecast is."""
+        if self.to_december:
+            return "mean over the calendar year"
+        months = self.study.horizon
+        return "next month" if months == 1 else f"mean over the next {months} months"
+
+    @property
+    def scope(self) -> str:
+        """What a figure of the pooled rows covers, where there is more than one possibility."""
+        variant = [f"Variant “{self.variant}”."] if len(self.variants) > 1 else []
+        return " ".join([*variant, *["Models are weighted equally."] * (len(self.models) > 1)])
+
+    def table(
+        self,
+        name: str,
+        caption: str,
+        frame: pd.DataFrame,
+        columns: Mapping[str, str],
+        note: str = "",
+        *,
+        folded: bool = False,
+    ) -> Table:
+        """A table led by the cell's columns, less those that never vary. Pooled rows come first."""
+        pooled = frame["model"] == POOLED
+        frame = pd.concat(
+            [frame[pooled], frame[~pooled]] if len(self.models) > 1 else [frame[~pooled]]
+        )
+        constant = {"variant": len(self.variants) < 2, "model": len(self.models) < 2}
+        labels = {k: v for k, v in HEADINGS.items() if k in frame and not constant.get(k)}
+        if len(self.models) > 1:
+            note = f"{note} Model “all” weights the models equally.".strip()
+        return Table(
+            name,
+            caption,
+            frame,
+            labels | dict(columns),
+            note=note,
+            folded=folded or len(frame) > 24,
+        )
+
+
+def spread(items: Sequence[Item], limit: int) -> list[Item]:
+    """At most `limit` items, evenly spaced from the first to the last."""
+    places = np.linspace(0, len(items) - 1, min(limit, len(items)))
+    return [items[round(place)] for place in places]
+
+
+def left_out(**counts: tuple[Sequence[object], Sequence[object]]) -> str:
+    """`Shown: 6 of 20 personas.` for each (shown, all) that differ, or nothing."""
+    parts = [
+        f"{len(shown):,} of {len(every):,} {noun}"
+        for noun, (shown, every) in counts.items()
+        if len(shown) < len(every)
+    ]
+    return f"Shown: {', '.join(parts)}." if parts else ""
+
+
+def sentences(*parts: str) -> str:
+    return " ".join(filter(None, parts))
+
+
+def month_name(month: str) -> str:
+    return f"{calendar.month_name[int(month[5:7])]} {month[:4]}"
+
+
+def _in_order(names: Sequence[str], present: pd.Series) -> list[str]:
+    found = set(present.unique())
+    return [name for name in names if name in found]
