@@ -11,6 +11,7 @@ once for each distinct neighbourhood, with the words that no rule mentions blank
 import re
 from collections import defaultdict
 from functools import cache, lru_cache
+from heapq import heappush, heappushpop
 from types import SimpleNamespace
 
 import numpy as np
@@ -104,16 +105,11 @@ def _compounds(written: list[str], part: Ints, sentence: Ints, size: int) -> Flo
     rated = where([word in analyzer.lexicon and word not in BOOSTER_DICT for word in lower])
     valence = _valences(words, part, sentence, rated, some_capitals[sentence[rated]])
 
-    # "But" halves what comes before it and adds half to what follows.
     buts = where([word == "but" for word in lower])
     contrasted, first = np.unique(sentence[buts], return_index=True)
     edges = np.searchsorted(sentence[rated], [contrasted, contrasted + 1]).tolist()
     for low, high, turn in zip(*edges, np.searchsorted(rated, buts[first]).tolist(), strict=True):
-        if low < high:
-            marks = [_BLANK] * (turn - low) + ["but"]
-            values = analyzer._but_check(marks, [*valence[low:turn], 0, *valence[turn:high]])
-            del values[turn - low]
-            valence[low:high] = values
+        valence[low:high] = _contrasted(valence[low:high], turn - low)
 
     total = np.bincount(sentence[rated], valence, size).astype(float)
     marks_in = defaultdict(list)
@@ -123,6 +119,21 @@ def _compounds(written: list[str], part: Ints, sentence: Ints, size: int) -> Flo
         total[at] += np.sign(total[at]) * analyzer._punctuation_emphasis("".join(marked))
     code, distinct = pd.factorize(total)
     return np.array([round(normalize(s), 4) for s in distinct.tolist()], float)[code]
+
+
+def _contrasted(valences: list[float], turn: int) -> list[float]:
+    """Halve the `turn` valences before a "but", and add half to the rest.
+
+    The package finds each valence by its value, in quadratic time, and so may scale an earlier
+    one that equals it. This does the same with a heap of places for each value.
+    """
+    scaled = list(valences)
+    places: defaultdict[float, list[int]] = defaultdict(list)
+    for place, value in enumerate(valences):
+        first = heappushpop(places[value], place)
+        scaled[first] = value * (0.5 if first < turn else 1.5)
+        heappush(places[scaled[first]], first)
+    return scaled
 
 
 def _valences(

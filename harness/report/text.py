@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 TITLE = "What the reasoning says"
 MAX_PERSONAS = 6
 MAX_PANELS = 10
+_MAX_MARKED_VINTAGES = 8
 
 _ERA = MENTIONS + "1970s"
 _TITLES = {
@@ -160,6 +161,12 @@ def _draw(cells: pd.DataFrame, keys: list[style.Key], axes: Axes) -> None:
     spacing = np.diff(places).min() if len(places) > 1 else 1 / 4
     for n, key in enumerate(keys):
         rows = cells[cells["persona"] == key.label].set_index("vintage").reindex(vintages)
+        if len(vintages) > _MAX_MARKED_VINTAGES:
+            axes.fill_between(
+                places, rows["ci_low"], rows["ci_high"], color=key.colour, alpha=0.15, linewidth=0
+            )
+            axes.plot(places, rows["mean"], **key.style, linewidth=1, markersize=2)
+            continue
         # Personas stand a little apart, so that their intervals do not hide each other.
         x = places + (n - (len(keys) - 1) / 2) * 0.07 * spacing
         axes.vlines(x, rows["ci_low"], rows["ci_high"], color=key.colour, linewidth=0.9)

@@ -36,6 +36,13 @@ def test_every_rule_gives_the_packages_score():
     assert_as_the_package([" ".join(draw.choices(WORDS, k=n % 25)) for n in range(5000)])
 
 
+def test_a_valence_that_equals_an_earlier_scaled_one_is_treated_as_the_package_does():
+    by_valence = {valence: word for word, valence in PACKAGE.lexicon.items() if word.isalpha()}
+    words = [by_valence[valence] for valence in (0.5, 1.0, 1.5, 2.0, 3.0, -1.0, -2.0)] + ["but"]
+    draw = random.Random(0)
+    assert_as_the_package([" ".join(draw.choices(words, k=6)) for _ in range(500)])
+
+
 def test_the_pilots_sentences_get_the_packages_score():
     with Path(__file__).with_name("model_labels.csv").open(encoding="utf-8", newline="") as file:
         assert_as_the_package([row["text"] for row in csv.DictReader(file)])
