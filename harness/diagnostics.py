@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 GAP = "gap"
 """The name of the study's own pair among the contrasts."""
 BENCHMARK = "arma"
+ONE_EPISODE = 24
+"""Months. A trend over a longer span compares eras, and says nothing about learning."""
 
 
 class Diagnostics:
@@ -49,8 +51,9 @@ class Diagnostics:
 
     @cached_property
     def narrowing(self) -> pd.DataFrame:
-        """The trend of both gaps across vintages."""
-        by_year = self.run.study.horizon is None
+        """The trend of both gaps across each year's vintages, or a short fixed-horizon run's."""
+        times = inference.month_numbers(self.run.answers["vintage"])
+        by_year = self.run.study.horizon is None or times.max() - times.min() > ONE_EPISODE
         return inference.narrowing(self.run.answers, *self._pair, by_year=by_year)
 
     def repetitions(

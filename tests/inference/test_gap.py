@@ -109,6 +109,13 @@ def test_errors_need_every_outcome():
     assert outcome_errors(paths, outcomes[:2])[["error", "rmse"]].isna().all(axis=None)
 
 
+def test_last_december_counts_only_in_a_fixed_horizon():
+    paths = pd.DataFrame({"month": ["2020-12", "2021-01"], "value": [9.0, 1.0], "observed": False})
+    paths = paths.assign(model="a", persona="e", vintage="2021-01", variant="base")
+    outcomes = pd.Series(0.0, pd.period_range("2020-12", periods=2, freq="M"))
+    assert [outcome_errors(paths, outcomes, h)["error"].item() for h in (None, 2)] == [1, 5]
+
+
 def test_loading_is_undefined_for_a_small_benchmark_gap():
     assert loading(0.6, 0.75) == pytest.approx(0.8)
     assert np.isnan(loading(0.6, 0.09))

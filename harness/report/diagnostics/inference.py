@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from analysis.gap import POOLED
 from analysis.inference import CANNOT_TELL
 from analysis.welch import ALPHA
 from harness.diagnostics import Diagnostics
@@ -88,7 +89,7 @@ def _narrowing(diagnostics: Diagnostics, variant: str) -> list[Block]:
         trends = trends[trends["measure"] == "gap_ahead"]
     own = pooled(trends[trends["variant"] == variant])
     if own.empty:
-        return [f"Cannot tell: it takes two vintages{' of the same year' if calendar else ''}."]
+        return ["Cannot tell: it takes two vintages of the same year."]
     subjects = {"gap": "The headline gap", "gap_ahead": "The gap over the forecast months"}
     sentences = []
     for measure, lines in own.groupby("measure"):
@@ -119,11 +120,12 @@ def _narrowing(diagnostics: Diagnostics, variant: str) -> list[Block]:
 
 def _trend(subject: str, line: pd.Series) -> str:
     verbs = {
-        CANNOT_TELL: "cannot be tested without repetitions that vary",
+        CANNOT_TELL: "has too few varying repetitions for a test",
         "no trend": "shows no trend",
     }
+    when = "" if line["period"] == POOLED else f" in {line['period']}"
     return (
-        f"{subject} {verbs.get(line['finding'], line['finding'])}: its trend line runs from "
+        f"{subject} {verbs.get(line['finding'], line['finding'])}{when}: its trend line runs from "
         f"{number(line['first'])} to {number(line['last'])}, or "
         f"{estimate(line, 'slope', digits=3)} a month."
     )

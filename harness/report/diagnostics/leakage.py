@@ -114,8 +114,8 @@ def _findings(slopes: pd.DataFrame, noun: str, *, named: bool) -> list[str]:
             NO_SIGN: f"no sign that the {noun} follow the surprises",
             CANNOT_TELL: "cannot tell",
         }[found["leakage"]] + f"{_slopes(own, 'mean')}."
-        if found["common"] == FOLLOWS and own["persona"].nunique() > 2:
-            text += " Every persona's do."
+        if found["leakage"] == FOLLOWS and (own["series"] == "persona").sum() > 2:
+            text += f" {'Every' if found['common'] == FOLLOWS else 'Not every'} persona shows this."
         if found["specific"] == FOLLOWS:
             text += (
                 f" The gap follows the surprises{_slopes(own, 'gap')}, as it would under "
