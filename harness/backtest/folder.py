@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from harness.backtest.checkpoint import FILE
-from harness.backtest.results import Backtest
+from harness.backtest.results import TABLES, Backtest
 from harness.errors import InputError
 from harness.files import write_atomically
 from harness.output import write_csv
@@ -31,7 +31,12 @@ def prepare(folder: Path) -> Path:
 
 def save(result: Backtest, folder: Path) -> None:
     # An earlier backtest's page and exports would contradict the new tables.
-    for pattern in ("report.html", "results/figures/backtest-*", "results/tables/*.tex"):
+    tables = (*TABLES, "coverage_of_mean", "episodes")
+    for pattern in (
+        *("report.html", "results/figures/backtest-*"),
+        *(f"results/{name}.csv" for name in tables),
+        *(f"results/tables/{name}.tex" for name in tables),
+    ):
         for stale in folder.glob(pattern):
             stale.unlink()
     write_csv(folder / "scores.csv", result.scores)

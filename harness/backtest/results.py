@@ -121,7 +121,7 @@ class Backtest:
     @cached_property
     def means(self) -> pd.DataFrame:
         """The mean over the horizon, for each method and vintage."""
-        scored = np.isin(np.arange(len(self._made)), self._scored.to_numpy())
+        scored = np.isin(np.arange(len(self._made)), self._scored.to_numpy(dtype=int))
         flags = [" ".join(fit.flags) for fit in self._made]
         values = {name: array[:, -1] for name, array in self._arrays().items()}
         return self._labels.assign(**values, scored=scored, flags=flags)
@@ -166,7 +166,7 @@ class Backtest:
     @cached_property
     def interpolated(self) -> list[str]:
         """The months without a published level on which a scored outcome rests."""
-        used = self._months[self._scored.to_numpy().ravel()]
+        used = self._months[self._scored.to_numpy(dtype=int).ravel()]
         numbers = {month: month_number(month, "month") for month in self.sources.interpolated}
         return [month for month, n in numbers.items() if np.isin(used, [n, n + 1]).any()]
 

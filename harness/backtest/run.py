@@ -13,7 +13,7 @@ from harness.backtest.plan import METHODS, PERIODS, Plan, months_between, spans
 from harness.backtest.reading import Reader
 from harness.backtest.results import Backtest, Sources
 from harness.backtest.schedule import fit_tasks
-from harness.compare import _series_id
+from harness.compare import series_id
 from harness.data import DataFolder
 from harness.data.vintage import DEFAULT_STATE
 from harness.errors import InputError
@@ -54,8 +54,8 @@ def backtest(
     own: dict[str, OwnSeries] = {}
     plan = Plan(
         vintages=months_between(first, last),
-        series=_series_id(series, own),
-        state=None if state is None else _series_id(state, own, "the state"),
+        series=series_id(series, own),
+        state=None if state is None else series_id(state, own, "the state"),
         methods=chosen,
         horizon=horizon,
         baseline=baseline or ("arma" if "arma" in chosen else next(iter(chosen))),

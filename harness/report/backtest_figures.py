@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _OUTCOME = Key("outcome", style.INK)
 _MARKERS_ON_A_LINE = 10
-_CLOSE_RMSE = 1.25
+_CLOSE_RMSE = 1.15
 
 
 def cumulative_loss(result: Backtest) -> Figure:
@@ -54,7 +54,10 @@ def forecasts(result: Backtest) -> Figure:
     return Figure(
         "backtest-forecasts",
         "Each vintage's forecast of the mean over the horizon, and the outcome.",
-        [Panel(partial(draw, name), style.shorten(name), "Vintage", "Percent") for name in made],
+        [
+            Panel(partial(draw, name), style.shorten(name), "Vintage", "Percent")
+            for name in made.columns
+        ],
         legend=[_OUTCOME],
         height=1.9,
     )
@@ -86,7 +89,8 @@ def _keys(result: Backtest) -> dict[str, Key]:
 
 
 def _by_vintage(table: pd.DataFrame, column: str) -> pd.DataFrame:
-    return table.pivot(index="vintage", columns="method", values=column)[table["method"].unique()]
+    wide = table.pivot(index="vintage", columns="method", values=column)
+    return wide.reindex(columns=table["method"].unique())
 
 
 def _over_time(lines: pd.DataFrame, keys: dict[str, Key], axes: Axes) -> None:

@@ -1,0 +1,112 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from analysis.methods import last_year
+from analysis.methods.base import Forecast
+from harness.backtest import backtest
+from harness.errors import InputError
+from tests.backtest.simulated import VINTAGES, inflation, run, write_vintage
+
+
+def test_each_forecast_sees_its_own_vintage_and_is_scored_on_the_named_one(data):
+    result = run(data, "last-year", outcomes="2001-07")
+    made = np.array([inflation(month).iloc[-12:].mean() for month in VINTAGES[:7]])
+    realized = np.array([inflation("2001-07")[month:].iloc[:12] for month in VINTAGES[:7]])
+    errors = made - realized.mean(axis=1)
+    assert result.means["error"].tolist() == pytest.approx(errors)
+    assert result.scores.loc[0, ["n", "rmse", "bias"]].tolist() == pytest.approx(
+        [7, np.sqrt(np.mean(errors**2)), errors.mean()]
+    )
+    assert result.by_horizon["bias"].tolist() == pytest.approx(made.mean() - realized.mean(axis=0))
+    assert result.forecasts["month"].iloc[[0, 11]].tolist() == ["2000-01", "2000-12"]
+
+
+def test_a_period_is_scored_like_a_backtest_of_its_vintages(data):
+    table = run(data, periods={"early": ":2000-02,2000-03:2000-04", "none": "2010-01:"}).by_period
+    assert set(table.pop("period")) == {"early"}
+    pd.testing.assert_frame_equal(table, run(data, last="2000-04").scores)
+
+
+def test_a_late_release_moves_the_origin_and_its_outcomes_back(own_data):
+    write_vintage(own_data, "2000-03", lambda t: t.assign(CPIAUCSL=t["CPIAUCSL"].iloc[:-1]))
+    means = run(own_data, "arma").means.set_index("vintage")
+    assert means.loc["2000-03", "origin"] == "2000-01"
+    assert means.loc["2000-03", "outcome"] == means.loc["2000-02", "outcome"]
+
+
+def test_every_vintage_is_accounted_for(own_data):
+    write_vintage(own_data, "2000-02", lambda table: table.drop(columns="OILPRICEx"))
+    write_vintage(own_data, "2000-03", lambda table: table.drop(columns="CPIAUCSL"))
+    result = run(
+        own_data, ["arma", "kernel", "ic"], "2000-12", settings={"ic": {"start": "1995-01"}}
+    )
+    counts = result.counts.set_index("method")[["failed", "incomplete", "dropped", "scored"]]
+    assert counts.to_numpy().tolist() == [[1, 5, 1, 5], [2, 5, 0, 5], [12, 0, 0, 0]]
+    assert result.scores["n"].tolist() == [5, 5, 0]
+    notes = " ".join(result.notes)
+    assert "incomplete: 5 vintages (2000-08 to 2000-12)" in notes
+    assert "kernel could not run at 2 vintages" in notes
+    assert "The vintage has no CPIAUCSL." in result.problems["reason"].tolist()
+
+
+def test_flagged_fits_are_scored_and_counted(data):
+    result = run(data, ["analogue", "arma"])
+    assert result.counts[["scored", "flagged"]].to_numpy().tolist() == [[7, 7], [7, 0]]
+    assert "analogue 7" in result.notes[0]
+    assert result.baseline == "arma"
+
+
+def test_an_interpolated_outcome_is_named(own_data):
+    write_vintage(own_data, "2001-07", lambda table: table.drop(pd.Period("2001-03", "M")))
+    assert "no published level for 2001-03" in run(own_data).notes[0]
+    assert run(own_data, last="2000-03").notes == []
+
+
+@pytest.mark.parametrize("spoil", [lambda path: path * np.nan, lambda path: path.shift(freq="M")])
+def test_a_path_that_is_not_a_forecast_is_never_scored(data, monkeypatch, spoil):
+    real = last_year.forecast
+    monkeypatch.setattr(last_year, "forecast", lambda *given: Forecast(spoil(real(*given).path)))
+    assert run(data, jobs=1).scores["n"].tolist() == [7, 0]
+
+
+def test_a_file_of_ones_own_needs_no_data_folder_and_is_not_real_time(tmp_path):
+    path = tmp_path / "prices.csv"
+    np.exp(inflation("2001-07").cumsum() / 1200).rename("index").to_csv(path, index_label="month")
+    result = run(tmp_path / "absent", "last-year", series=path)
+    assert result.means["forecast"][0] == pytest.approx(inflation("2001-07")["1999":"1999"].mean())
+    assert "7 vintages used data that were revised later" in result.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"last": "1999-12"}, "comes after"),
+        ({"last": "July"}, "YYYY-MM"),
+        ({"methods": ["amra"]}, "Did you mean 'arma'"),
+        ({"series": "CPIAUCS"}, "Did you mean 'CPIAUCSL'"),
+        ({"state": "OILPRICE"}, "Did you mean 'OILPRICEx'"),
+        ({"horizon": 0}, "horizon"),
+        ({"baseline": "kernel"}, "not one of the methods"),
+        ({"periods": {"a": "2000"}}, "FROM:TO"),
+        ({"periods": {"a": "2001-01:2000-01"}}, "ends before it starts"),
+        ({"settings": {"arma": {"ar": 99}}}, "ar must be"),
+        ({"jobs": 0}, "jobs"),
+    ],
+)
+def test_bad_requests_name_their_cause(data, options, message):
+    with pytest.raises(InputError, match=message):
+        run(data, **options)
+
+
+def test_the_backtest_table_of_the_real_archive(all_vintages):
+    methods = ["arma", "last-year", "similarity", "analogue"]
+    result = backtest("1999-08", "2024-09", methods, outcomes="2026-02", data_dir=all_vintages)
+    assert result.scores["n"].tolist() == [302] * 4
+    rmse = result.by_period.set_index(["period", "method"])["rmse"]
+    # The first three are an independent computation's. The last holds `analogue` as it was fixed.
+    assert result.scores["rmse"].tolist() == pytest.approx([2.025, 2.067, 3.981, 1.904], abs=0.005)
+    assert rmse["surge"].tolist() == pytest.approx([2.90, 4.09, 1.00, 3.54], abs=0.01)
+    assert rmse["outside the surge", "similarity"] > 2 * rmse["outside the surge", "arma"]
+    held = result.coverage.set_index(["target", "method", "level"])["coverage"]
+    assert held["mean", "arma", 0.9] == pytest.approx(0.91, abs=0.01)
