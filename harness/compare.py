@@ -114,8 +114,8 @@ def compare(
     _check_horizon(horizon)
     checked = checked_settings(settings or {}, names)
     own: dict[str, OwnSeries] = {}
-    target = _series_id(series, own)
-    state_id = DEFAULT_STATE if state is None else _series_id(state, own, "the state")
+    target = series_id(series, own)
+    state_id = DEFAULT_STATE if state is None else series_id(state, own, "the state")
     wanted = [target, state_id] if state is not None or "kernel" in names else [target]
 
     folder, notes = DataFolder(data_dir), []
@@ -136,7 +136,7 @@ def compare(
     result = compare_history(
         history, vintage, horizon, names, settings=checked, scheduler=scheduler, jobs=jobs
     )
-    notes += data_notes(data, target, history)
+    notes += _data_notes(data, target, history)
     provenance = f"{target}, annualized monthly inflation in percent. {data.provenance}"
     return replace(result, provenance=provenance, data_notes=tuple(notes))
 
@@ -166,10 +166,7 @@ def compare_history(
     with workers(scheduler, jobs) if _needs_panel(names) else nullcontext():
         for name in names:
             try:
-                forecast = cached_forecast(name, history, steps, **checked[name])
-                if not np.isfinite(forecast.path.to_numpy()).all():
-                    raise CannotForecastError("Its forecast is not a finite number.")
-                forecasts[name] = forecast
+                forecasts[name] = _sound(cached_forecast(name, history, steps, **checked[name]))
             except CannotForecastError as error:
                 not_run[name] = str(error)
             except SettingError as error:
@@ -177,7 +174,7 @@ def compare_history(
     return Comparison(vintage, horizon, history, forecasts, not_run)
 
 
-def data_notes(data: Vintage, target: str, history: History) -> list[str]:
+def _data_notes(data: Vintage, target: str, history: History) -> list[str]:
     """What is unusual about the target in this vintage."""
     notes = []
     if gaps := data.interpolated(target):
@@ -186,6 +183,15 @@ def data_notes(data: Vintage, target: str, history: History) -> list[str]:
     if history.origin + 1 < pd.Period(data.month, "M"):
         notes.append(f"{target} ends in {history.origin}, so the forecasts start from there.")
     return notes
+
+
+def _sound(forecast: Forecast) -> Forecast:
+    """A table's number can be copied without its notes, so a failed fit gives none."""
+    if failures := [flag for flag in forecast.flags if "did not converge" in flag]:
+        raise CannotForecastError(" ".join(failures))
+    if not np.isfinite(forecast.path.to_numpy()).all():
+        raise CannotForecastError("Its forecast is not a finite number.")
+    return forecast
 
 
 def _needs_panel(methods: list[str]) -> bool:
@@ -203,9 +209,7 @@ def is_file_name(series: str) -> bool:
     return Path(series).name != series or Path(series).suffix != ""
 
 
-def _series_id(
-    series: "str | Path | OwnSeries", own: dict[str, "OwnSeries"], name: str = ""
-) -> str:
+def series_id(series: "str | Path | OwnSeries", own: dict[str, "OwnSeries"], name: str = "") -> str:
     """The id under which the vintage will hold `series`. A file is added to `own`."""
     if isinstance(series, str) and not is_file_name(series):
         return series

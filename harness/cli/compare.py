@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from harness.cli.data import data_dir_option
 from harness.errors import HarnessError, InputError, unknown
 from harness.output import csv_text, printable, tell
 
@@ -52,11 +53,7 @@ if TYPE_CHECKING:
     "--format", "form", type=click.Choice(["table", "csv"]), default="table", show_default=True
 )
 @click.option("--details", is_flag=True, help="Also show each method's estimates, on stderr.")
-@click.option(
-    "--data-dir",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="The data folder. By default HARNESS_DATA, else ./vintages.",
-)
+@data_dir_option
 @click.option("--jobs", type=int, default=-1, metavar="N", help="Processes for the slow methods.")
 @click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler for the slow methods.")
 def compare(

@@ -8,11 +8,9 @@ CITATION = "Stevanovic (2026), “Who Saw It Coming?”, arXiv 2604.14467"
 
 
 def published() -> pd.DataFrame:
-    """By key: `topic, figure, relation, value, source`, and the `decimals` that were printed."""
+    """By key: `topic, figure, relation, value, source`. A relation of ≤ or ≥ marks a bound."""
     path = Path(__file__).with_name("published.csv")
-    table = pd.read_csv(path, dtype=str, encoding="utf-8", index_col="key")
-    decimals = [len(text.partition(".")[2]) for text in table["value"]]
-    return table.assign(value=table["value"].astype(float), decimals=decimals)
+    return pd.read_csv(path, encoding="utf-8", index_col="key")
 
 
 def paper_gaps() -> dict[str, float]:

@@ -1,0 +1,79 @@
+"""`harness replicate`."""
+
+from pathlib import Path
+
+import click
+
+from harness.cli.data import data_dir_option
+from harness.errors import HarnessError
+from harness.output import printable, table_text
+
+
+@click.command()
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    default="runs/replication",
+    show_default=True,
+    metavar="DIR",
+)
+@click.option("--run", metavar="RUN", help="A run to set beside the paper's persona gaps.")
+@click.option(
+    "--ml",
+    type=click.Choice(["none", "main", "all"]),
+    default="main",
+    show_default=True,
+    help="The slow machine-learning fits, which are cached: main is the CPI from January 2021, "
+    "and all adds 15 more sets, for later vintages and other indexes.",
+)
+@click.option(
+    "--outcomes",
+    default="2026-02",
+    show_default=True,
+    metavar="YYYY-MM",
+    help="The vintage that realized inflation comes from.",
+)
+@click.option("--series", multiple=True, metavar="ID|FILE", help="Another price index. Repeatable.")
+@click.option("--export", is_flag=True, help="Also write PDF, PNG and LaTeX files.")
+@data_dir_option
+@click.option("--jobs", type=int, default=-1, metavar="N", help="Processes for the slow methods.")
+@click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler for the slow methods.")
+def replicate(
+    out: Path,
+    run: str | None,
+    ml: str,
+    outcomes: str,
+    series: tuple[str, ...],
+    export: bool,
+    data_dir: Path | None,
+    jobs: int,
+    scheduler: str | None,
+) -> None:
+    """Write the paper's tables and figures, with each published value beside ours."""
+    from harness.replicate.paper import replicate as run_exercises
+    from harness.replicate.scorecard import summary
+
+    result = run_exercises(
+        out,
+        run=run,
+        ml=ml,
+        outcomes=outcomes,
+        series=series,
+        data_dir=data_dir,
+        export=export,
+        scheduler=scheduler,
+        jobs=jobs,
+    )
+    computed = result.scorecard.dropna(subset="ours")
+    if len(computed):
+        shown = computed[["paper", "ours", "difference", "verdict", "figure"]].round(2)
+        shown["difference"] += 0.0  # no minus sign on a zero
+        rows = table_text(shown.drop(columns="figure")).splitlines()
+        click.echo("\n".join(map("  ".join, zip(rows, ["figure", *shown["figure"]], strict=True))))
+        click.echo()
+    lines = [summary(result.scorecard), *result.caveats]
+    for what, reason, command in result.not_run.itertuples(index=False):
+        lines.append(f"Not run: {what}. {reason}" + (f" Use `{command}`." if command else ""))
+    click.echo(printable("\n".join([*lines, f"Report: {result.report}"])))
+    if not result.has_main_result:
+        raise HarnessError("The main forecasts were not run.")

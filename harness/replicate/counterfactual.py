@@ -1,0 +1,44 @@
+"""What inflation would have been without the demand shocks of 2021."""
+
+from typing import TYPE_CHECKING
+
+from analysis import svar
+from harness.data.surveys import output_and_prices
+from harness.replicate.inputs import Findings, Inputs, Score
+from harness.replicate.plots import REALIZED, over_time, years
+from harness.report import style
+from harness.report.document import Figure, Panel, Table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_WITHOUT = style.Key("without demand shocks, 2021Q2 to 2021Q4", style.BLUE, "o")
+
+
+def counterfactual(inputs: Inputs) -> Findings:
+    levels = output_and_prices(inputs.folder)
+    result = svar.without_demand(svar.estimate(levels["output"], levels["prices"]))
+    paths = result.paths
+    lines = over_time([(REALIZED, paths["actual"]), (_WITHOUT, paths["counterfactual"])])
+
+    def draw(axes: "Axes") -> None:
+        band = paths["low"], paths["high"]
+        axes.fill_between(years(paths.index), *band, color=style.BLUE, alpha=0.15, linewidth=0)
+        lines.draw(axes)
+
+    low, high = result.peak_band
+    score = Score(
+        result.peak_reduction,
+        f"Year over year, 68% band {low:.1f} to {high:.1f}. The widest gap in one quarter is "
+        f"{result.largest_gap:.1f}. The paper's sample, lags and prior are not known.",
+    )
+    figure = Figure(
+        "counterfactual",
+        "CPI inflation in a sign-restricted VAR of output and prices, estimated before the "
+        "pandemic on revised data. The band holds 68% of the posterior.",
+        [Panel(draw, y_label="Year over year, percent")],
+        [REALIZED, _WITHOUT],
+    )
+    frame = paths.set_axis(paths.index.astype(str)).rename_axis("quarter").reset_index()
+    table = Table("counterfactual", "The paths, by quarter.", frame, folded=True)
+    return Findings([figure, table], {"svar": score})

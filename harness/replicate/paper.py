@@ -1,0 +1,185 @@
+"""Run every exercise of the paper, and write the report."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from analysis.methods.base import CannotForecastError
+from harness.compare import series_id
+from harness.data import DataFolder, OwnSeries
+from harness.data.surveys import MissingDataError
+from harness.errors import InputError, unknown
+from harness.months import month_text
+from harness.output import tell
+from harness.replicate import personas, surveys
+from harness.replicate.counterfactual import counterfactual
+from harness.replicate.forecasts import forecasts
+from harness.replicate.indexes import other_indexes
+from harness.replicate.inputs import TARGET, VINTAGE, YEAR, Findings, Inputs, Score, Skipped
+from harness.replicate.later_vintages import later_vintages, updating
+from harness.replicate.published import CITATION
+from harness.replicate.scorecard import RULE, scorecard, summary
+from harness.replicate.sensitivity import sensitivity, surge_of_1979
+from harness.report.document import Document, Section, Table
+from harness.report.write import write_document
+
+if TYPE_CHECKING:
+    from harness.run import Run
+
+ML_CHOICES = ("none", "main", "all")
+MAIN_RESULT = "Forecasts for 2021"
+
+# A title is also the topic of its figures in published.csv.
+EXERCISES: dict[str, Callable[[Inputs], Findings]] = {
+    MAIN_RESULT: forecasts,
+    "Sensitivity": sensitivity,
+    "The 1979 surge": surge_of_1979,
+    "Other price indexes": other_indexes,
+    "Later vintages": later_vintages,
+    "Updating through 2021": updating,
+    "Demand counterfactual": counterfactual,
+    "Professional forecasters": surveys.professionals,
+    "Households by age": surveys.households,
+    "Two oil shocks": surveys.oil,
+    "Supply chains": surveys.supply_chains,
+    "FOMC statements": surveys.fomc_statements,
+    "Attention": surveys.attention,
+    "Institutions": surveys.institutions,
+    "Learning from experience": personas.learning,
+    "Personas": personas.personas,
+}
+
+
+@dataclass(frozen=True)
+class Replication:
+    scorecard: pd.DataFrame
+    """`key, topic, figure, relation, paper, ours, difference, verdict, note`."""
+    not_run: pd.DataFrame
+    """`what, reason, command`."""
+    caveats: Sequence[str]
+    report: Path
+
+    @property
+    def has_main_result(self) -> bool:
+        return MAIN_RESULT not in set(self.not_run["what"])
+
+
+def replicate(
+    out: Path | str = "runs/replication",
+    *,
+    run: "Path | str | Run | None" = None,
+    ml: str = "main",
+    outcomes: str = "2026-02",
+    series: Sequence[str | Path | OwnSeries] = (),
+    data_dir: Path | str | None = None,
+    export: bool = False,
+    scheduler: str | None = None,
+    jobs: int = -1,
+) -> Replication:
+    """Write `report.html` and `results/` in `out`. What lacks data is listed as not run.
+
+    `run` is an experiment to set beside the paper's persona gaps. `ml` is "none", "main" for the
+    January 2021 forecast of the CPI, or "all". `series` adds price indexes, by id or as files.
+    """
+    if ml not in ML_CHOICES:
+        raise unknown("choice of machine-learning fits", ml, ML_CHOICES)
+    if (outcomes := month_text(outcomes, "outcomes vintage")) <= f"{YEAR}-12":
+        raise InputError(f"Vintage {outcomes} does not show all of {YEAR}. Use a later one.")
+    own: dict[str, OwnSeries] = {}
+    more = [series_id(each, own, _label(each)) for each in series]
+    inputs = Inputs(DataFolder(data_dir), outcomes, ml, _opened(run), more, own, scheduler, jobs)
+    with suppress(MissingDataError):  # A bad series is found before the slow work.
+        for name in more:
+            inputs.history(VINTAGE, name)
+    folder = _prepared(Path(out))
+
+    sections: list[Section] = []
+    scores: dict[str, Score] = {}
+    skipped: list[Skipped] = []
+    for title, exercise in EXERCISES.items():
+        tell(title)
+        findings = _attempt(title, exercise, inputs)
+        sections += [Section(title, findings.blocks)] if findings.blocks else []
+        scores |= findings.scores
+        skipped += findings.skipped
+    card = scorecard(scores, {each.what: f"Not run. {each.reason}" for each in skipped})
+    not_run = pd.DataFrame(map(asdict, skipped), columns=["what", "reason", "command"])
+    caveats = [
+        "Forecasts use real-time FRED-MD vintages unless they are marked as revised. Outcomes "
+        f"come from vintage {outcomes}. The surveys and the counterfactual use revised data.",
+        *(f"Persona figures: {caveat}" for caveat in (inputs.run.caveats if inputs.run else ())),
+    ]
+    document = Document(
+        "Replication of “Who Saw It Coming?”",
+        [_front(card, not_run), *sections],
+        subtitle=CITATION,
+        caveats=caveats,
+        stamp=" ".join(caveats[:2]),
+    )
+    return Replication(card, not_run, caveats, write_document(document, folder, export))
+
+
+def _attempt(title: str, exercise: Callable[[Inputs], Findings], inputs: Inputs) -> Findings:
+    try:
+        return exercise(inputs)
+    except MissingDataError as error:
+        return Findings(skipped=[Skipped(title, f"{error.what} is missing.", error.command)])
+    except CannotForecastError as error:
+        return Findings(skipped=[Skipped(title, str(error))])
+
+
+def _front(card: pd.DataFrame, not_run: pd.DataFrame) -> Section:
+    names = ("figure", "paper", "ours", "difference", "verdict", "note")
+    table = Table(
+        "scorecard",
+        "Each published figure beside ours.",
+        card,
+        {name: name.capitalize() for name in names},
+        note=RULE,
+        max_rows=len(card),
+    )
+    missing = Table("not-run", "What was not run, and the command that gets it.", not_run)
+    return Section("Scorecard", [summary(card), table, missing])
+
+
+def _label(series: str | Path | OwnSeries) -> str:
+    """A file goes by its path, so that it never takes the place of a series in FRED-MD."""
+    if isinstance(series, OwnSeries):
+        return f"{series.path} {series.column or ''}".strip()
+    return str(series)
+
+
+def _opened(run: "Path | str | Run | None") -> "Run | None":
+    """The run, if it asks the paper's question."""
+    if run is None:
+        return None
+    from harness.run import Run, open_run
+
+    opened = run if isinstance(run, Run) else open_run(run)
+    study = opened.study
+    if (
+        study.data.target.upper() not in (TARGET, "CUSR0000SA0")
+        or study.horizon is not None
+        or not study.gap
+    ):
+        raise InputError(
+            f"{opened.path} cannot be set beside the paper, which compares two personas' "
+            f"forecasts of {TARGET} over the calendar year."
+        )
+    return opened
+
+
+def _prepared(folder: Path) -> Path:
+    """Check before the slow work that the report can be written, and overwrites no other."""
+    ours = (folder / "results" / "scorecard.csv").is_file()
+    if not ours and any((folder / name).exists() for name in ("manifest.json", "report.html")):
+        raise InputError(f"{folder} holds another run or report. Choose another folder.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
+    return folder

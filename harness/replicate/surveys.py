@@ -1,0 +1,131 @@
+"""What people expected and attended to, from the publishers' own files."""
+
+import pandas as pd
+
+from analysis import surveys
+from harness import wordlists
+from harness.data import surveys as files
+from harness.replicate.inputs import YEAR, Findings, Inputs, Score, in_year
+from harness.replicate.plots import REALIZED, between, over_time
+from harness.replicate.published import published
+from harness.report import style
+from harness.report.document import Block, Figure, Table
+from harness.report.style import Key
+
+_AGES = {
+    "over_60": Key("over 60", style.VERMILION),
+    "40_to_60": Key("40 to 60", style.GREY, line=":"),
+    "under_40": Key("under 40", style.BLUE, line="--"),
+}
+_TOPICS = {"inflation": Key("inflation", style.VERMILION, "o"), "labour": Key("labour", style.BLUE)}
+
+
+def professionals(inputs: Inputs) -> Findings:
+    forecasts = files.spf(inputs.folder)["CPI2"]
+    quarters = surveys.spf_by_quarter(forecasts).reindex(
+        pd.period_range(f"{YEAR}Q1", periods=4, freq="Q")
+    )
+    note = "The mean of the four surveys' forecasts for their own quarter."
+    scores = {"spf": Score(surveys.spf_year_mean(forecasts, YEAR), note)}
+    scores |= {f"spf-iqr-{n}": Score(iqr) for n, iqr in enumerate(quarters["iqr"], start=1)}
+    caption = "Survey of Professional Forecasters (Philadelphia Fed): CPI in the survey's quarter."
+    return Findings([Table("spf", caption, _labelled(quarters, "survey"))], scores)
+
+
+def households(inputs: Inputs) -> Findings:
+    expected, unsure = files.sce(inputs.folder), files.sce(inputs.folder, "uncertainty")
+    gap = surveys.age_gap(expected)
+    scores = {f"sce-{age}": Score(float(in_year(expected[age]).iloc[1])) for age in _AGES}
+    if len(known := in_year(gap).dropna()):
+        scores["sce-gap"] = Score(float(known.max()), f"In {known.idxmax()}.")
+    panels = [
+        over_time([(key, expected[age]) for age, key in _AGES.items()], "Expected", "Percent"),
+        over_time([(REALIZED, gap)], "Over 60 less under 40", "Percentage points"),
+        over_time([(key, unsure[age]) for age, key in _AGES.items()], "Uncertainty", "Points"),
+    ]
+    caption = "Survey of Consumer Expectations (New York Fed): inflation a year ahead, by age."
+    table = _labelled(expected.join(gap).reindex(in_year(gap).index), "month")
+    blocks = (
+        Figure("sce", caption, panels, list(_AGES.values())),
+        Table("sce", f"Median expectations in {YEAR}.", table, folded=True),
+    )
+    return Findings(blocks, scores)
+
+
+def supply_chains(inputs: Inputs) -> Findings:
+    pressure = files.gscpi(inputs.folder)
+    high = pressure[pressure > 4]
+    note = f"As revised. It first passes 4 in {high.index[0]}." if len(high) else "As revised."
+    score = Score(float(in_year(pressure, YEAR - 1).iloc[-1]), note)
+    figure = Figure(
+        "gscpi",
+        "The Global Supply Chain Pressure Index (New York Fed), as revised.",
+        [over_time([(REALIZED, between(pressure, 2018, 2023))], unit="Standard deviations")],
+    )
+    return Findings([figure], {"gscpi": score})
+
+
+def oil(inputs: Inputs) -> Findings:
+    inflation, price = inputs.realized(), inputs.vintage(inputs.outcomes).series("OILPRICEx")
+    eras = {"1970s": (1972, 1981), "2020s": (2018, 2023)}
+    key = Key("oil", style.ORANGE)
+    panels = [
+        *(over_time([(REALIZED, between(inflation, *e))], f"CPI, {n}") for n, e in eras.items()),
+        *(over_time([(key, between(price, *e))], f"Oil, {n}", "Dollars") for n, e in eras.items()),
+    ]
+    return Findings([Figure("oil", "Inflation and the price of oil.", panels, height=1.9)])
+
+
+def fomc_statements(inputs: Inputs) -> Findings:
+    statements = files.fomc_statements(inputs.folder)
+    year = pd.DatetimeIndex(statements.index).year
+    matcher = wordlists.load(names=surveys.FOMC_LISTS.values(), opposites=()).matcher
+    wording = surveys.fomc_wording(statements[(year >= 2019) & (year <= 2022)], matcher)
+    dates = pd.DatetimeIndex(wording.index)
+    early = wording.loc[(dates.year == YEAR) & (dates.month <= 4), "inflation_share"]
+    score = Score(note="The table has no statement from early 2021.")
+    if len(early):
+        score = Score(
+            note="The paper's index of sentiment is not among the data. By a count of topics, which is "
+            f"another measure, inflation has {early.mean():.0%} of the mentions of the two."
+        )
+    lines = [(key, wording[topic]) for topic, key in _TOPICS.items()]
+    panel = over_time(lines, unit="Per thousand words")
+    blocks = (
+        Figure("fomc", "What FOMC statements talk about.", [panel], list(_TOPICS.values())),
+        Table("fomc", "Mentions in each statement.", _labelled(wording, "date"), folded=True),
+    )
+    return Findings(blocks, {"fomc-wording": score})
+
+
+def attention(inputs: Inputs) -> Findings:
+    table = files.attention(inputs.folder)
+    panels = [
+        over_time([(REALIZED, between(table[name], 2019, 2023))], name, "")
+        for name in table.columns
+    ]
+    return Findings([Figure("attention", "Attention to inflation, monthly means.", panels)])
+
+
+def institutions(inputs: Inputs) -> Findings:
+    """The figures that no public file lets us compute again."""
+    cited = published().query("topic == 'Institutions'")
+    scores = dict.fromkeys(cited.index, Score(note="Cited from the paper."))
+    blocks: list[Block] = [
+        Table(
+            "institutions",
+            f"Forecasts of {YEAR}, averaged over the year's releases. Cited, not computed.",
+            cited[["figure", "value", "source"]],
+        )
+    ]
+    for month in inputs.folder.available("cbo"):
+        if month.startswith(str(YEAR)):
+            projected = surveys.fourth_quarter_inflation(files.cbo(inputs.folder, month), YEAR)
+            found = f"The CBO's {month} workbook gives {projected:.2f}, fourth quarter on fourth."
+            scores["cbo"] = Score(note=f"{scores['cbo'].note} {found}")
+            blocks.append(found)
+    return Findings(blocks, scores)
+
+
+def _labelled(table: pd.DataFrame, name: str) -> pd.DataFrame:
+    return table.set_axis(table.index.astype(str)).rename_axis(name).reset_index()
