@@ -9,6 +9,7 @@ import random
 import re
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
@@ -45,7 +46,21 @@ def package_scores(answers: list[str]) -> list[float]:
     return [sum(scores) / len(scores) for scores in by_answer]
 
 
+def all_five(answers: list[str]) -> object:
+    return score_texts(answers, load().matcher)
+
+
+def vader_alone(answers: list[str]) -> object:
+    return vader_scores(Corpus(answers))
+
+
 def seconds(work: Callable[[list[str]], object], answers: list[str]) -> float:
+    """CPU time in a new process, so that no cache is warm."""
+    with ProcessPoolExecutor(1) as pool:
+        return pool.submit(_timed, work, answers).result()
+
+
+def _timed(work: Callable[[list[str]], object], answers: list[str]) -> float:
     start = time.process_time()
     work(answers)
     return time.process_time() - start
@@ -56,8 +71,8 @@ def main() -> None:
     print("| --- " * 5 + "|")
     for size in SIZES:
         answers = simulated_answers(size)
-        every = seconds(lambda texts: score_texts(texts, load().matcher), answers)
-        ours = seconds(lambda texts: vader_scores(Corpus(texts)), answers)
+        every = seconds(all_five, answers)
+        ours = seconds(vader_alone, answers)
         theirs = seconds(package_scores, answers)
         print(f"| {size:,} | {every:.2f} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f} |")
 
