@@ -73,7 +73,7 @@ def across_months(paths: Paths) -> Slope:
     slope = float(news @ excess) / total
     news_sd = np.sqrt(np.bincount(vintage, news**2) / (np.bincount(vintage) - 2))
     weights = np.bincount(month, news_sd[vintage] * (excess - slope * news))
-    se = np.sqrt(weights @ weights * dimension / (dimension - 1)) / total
+    se = np.sqrt(float(weights @ weights) * dimension / (dimension - 1)) / total
     return Slope(months, _rounded(slope), _rounded(se), dimension - 1)
 
 

@@ -105,10 +105,11 @@ class Diagnostics:
         for levels in [*self.blind_pairs, *against_first]:
             if not any(p == study.gap and set(v or ()) == set(levels) for _, p, v in planned):
                 planned.append((GAP, study.gap, levels))
+        order = {name: position for position, name in enumerate(self.variants)}
         tables = [
-            contrast(self.run.answers, pair, levels).assign(
-                contrast=name, high=pair[0], low=pair[1], between_variants=levels is not None
-            )
+            contrast(self.run.answers, pair, levels)
+            .sort_values("variant", key=lambda names: names.map(order), kind="stable")
+            .assign(contrast=name, high=pair[0], low=pair[1], between_variants=levels is not None)
             for name, pair, levels in planned
             if pair
         ]

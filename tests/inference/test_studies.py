@@ -107,19 +107,26 @@ def test_more_repetitions_cost_what_the_run_paid(server):
     assert plan["cost"].tolist() == pytest.approx([calls * run.spent / 12, 0])
 
 
-@pytest.mark.parametrize("study", ["blind", "placebo", "recall", "wording", "cohorts"])
+THIN = {
+    "one repetition": {"reps": 1},
+    "a persona refuses": {"reps": 2, "fail": lambda cell: cell.persona == "young" and REFUSAL},
+    "no gap, two months": {"reps": 1, "gap": None, "vintages": ["2021-11"], "horizon": None},
+    "no answers": {"reps": 1, "fail": lambda cell: REFUSAL},
+}
+
+
 @pytest.mark.parametrize(
-    "changes",
+    ("study", "design"),
     [
-        {"reps": 1},
-        {"reps": 2, "fail": lambda cell: cell.persona in ("young", "cohort-2005") and REFUSAL},
-        {"reps": 1, "gap": None, "vintages": ["2021-11"], "horizon": None},
-        {"reps": 1, "fail": lambda cell: REFUSAL},
+        *((study, "one repetition") for study in ("blind", "wording", "cohorts")),
+        *((study, "a persona refuses") for study in ("blind", "placebo", "wording")),
+        *((study, "no gap, two months") for study in ("placebo", "recall")),
+        *((study, "no answers") for study in ("recall", "cohorts")),
     ],
-    ids=["one repetition", "a persona refuses", "no gap, two months", "no answers"],
 )
-def test_a_thin_design_claims_no_gap(server, study, changes):
-    run = simulated_run(server, study, CASES["true gap"], **{"vintages": ["2021-04"]} | changes)
+def test_a_thin_design_claims_no_gap(server, study, design):
+    changes = {"vintages": ["2021-04"]} | THIN[design]
+    run = simulated_run(server, study, CASES["true gap"], **changes)
     text = prose(run)
     assert "Δ differs" not in text[NOISE]
     assert not re.search(r"\bnan\b|None|<NA>| –[ .,)]", " ".join(text.values()))

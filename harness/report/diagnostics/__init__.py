@@ -12,8 +12,9 @@ if TYPE_CHECKING:
     from harness.run import Run
 
 
-def sections(run: Run) -> list[Section]:
-    diagnostics = Diagnostics(run)
+def sections(run: Run, diagnostics: Diagnostics | None = None) -> list[Section]:
+    """Pass `diagnostics` if some of its tables are already computed."""
+    diagnostics = diagnostics or Diagnostics(run)
     builders = (
         contrasts.section,
         blind.section,

@@ -50,9 +50,8 @@ def section(diagnostics: Diagnostics) -> Section | None:
     described = variants if len(variants) == 2 else variants[:1]
     own = slopes[slopes["variant"].isin(described)]
     blocks: list[Block] = [
-        _direction(diagnostics.surprises),
+        " ".join([_direction(diagnostics.surprises), *_blind_spots(own)]),
         Bullets(_findings(own, "forecasts", named=len(variants) > 1)),
-        *_blind_spots(own),
         _METHOD,
     ]
     if own.loc[own["scale"] == "episodes", "p"].notna().any():
@@ -109,16 +108,18 @@ def _findings(slopes: pd.DataFrame, noun: str, *, named: bool) -> list[str]:
     for found in rows(findings(slopes)):
         own = slopes[(slopes["model"] == found["model"]) & (slopes["variant"] == found["variant"])]
         text = f"{found['model']}, {found['variant']}: " if named else f"{found['model']}: "
+        monthly = own.loc[own["scale"] == "episodes", "p"].isna().all()
+        surprises = "the month-to-month surprises" if monthly else "the surprises"
         text += {
-            FOLLOWS: f"the {noun} follow the surprises",
-            NO_SIGN: f"no sign that the {noun} follow the surprises",
+            FOLLOWS: f"the {noun} follow {surprises}",
+            NO_SIGN: f"no sign that the {noun} follow {surprises}",
             CANNOT_TELL: "cannot tell",
         }[found["leakage"]] + f"{_slopes(own, 'mean')}."
         if found["leakage"] == FOLLOWS and (own["series"] == "persona").sum() > 2:
             text += f" {'Every' if found['common'] == FOLLOWS else 'Not every'} persona shows this."
         if found["specific"] == FOLLOWS:
             text += (
-                f" The gap follows the surprises{_slopes(own, 'gap')}, as it would under "
+                f" The gap follows {surprises}{_slopes(own, 'gap')}, as it would under "
                 "persona-specific leakage."
             )
         elif found["specific"] == NO_SIGN:
@@ -135,7 +136,7 @@ def _slopes(own: pd.DataFrame, series: str) -> str:
     return f", with a slope of {listed(parts)}" if parts else ""
 
 
-def _blind_spots(slopes: pd.DataFrame) -> list[Block]:
+def _blind_spots(slopes: pd.DataFrame) -> list[str]:
     means = slopes[slopes["series"] == "mean"]
     unseen = {
         "months": "whether paths bend with the monthly surprises",
