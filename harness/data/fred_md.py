@@ -52,9 +52,10 @@ def read_vintage(content: bytes, name: str, month: str, series: Iterable[str] | 
     """The named series that the file has, or all of them."""
     table = read_table(content, name)
     last = _checked_last_month(table, month)
-    positions = {current_name(table.header[column]): column for column in table.columns}
-    if len(positions) < len(table.columns):
-        twice = next(table.header[c] for c in table.columns if c not in positions.values())
+    columns = [column for column in table.columns if not _is_remark(table, column)]
+    positions = {current_name(table.header[column]): column for column in columns}
+    if len(positions) < len(columns):
+        twice = next(table.header[c] for c in columns if c not in positions.values())
         raise InputError(f"{name} has two columns for {twice}.")
     known = tuple(positions)
     if series is not None:
@@ -78,6 +79,12 @@ def read_vintage(content: bytes, name: str, month: str, series: Iterable[str] | 
         aliases=ALIASES,
         known=known,
     )
+
+
+def _is_remark(table: Table, column: int) -> bool:
+    """A column that someone added, with neither a transform code nor numbers."""
+    codes = table.notes.get("transform")
+    return not (codes and codes[column][:1].isdigit()) and not table.has_numbers(column)
 
 
 def _checked_last_month(table: Table, month: str) -> pd.Period:

@@ -14,7 +14,8 @@ from harness.errors import InputError, unknown
 
 MAX_FILE_BYTES = 50_000_000
 MAX_WORKBOOK_BYTES = 200_000_000
-MAX_CELLS = 20_000_000
+MAX_ROWS = 200_000
+MAX_CELLS = 10_000_000
 
 ZIP_SIGNATURE = b"PK\x03\x04"
 _XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
@@ -32,7 +33,7 @@ class Grid:
         self.delimiter = delimiter
         self.height = len(rows)
         self.width = max(map(len, rows), default=0)
-        _check_cells(name, self.height * self.width)
+        _check_shape(name, self.height, self.height * self.width)
         self._rows = rows
         self._columns = list(zip_longest(*rows, fillvalue=""))
 
@@ -110,8 +111,9 @@ def _sheets(content: bytes, name: str, wanted: str | None) -> Iterator[Grid]:
         if wanted and not titles:
             raise unknown(f"sheet of {name}", wanted, workbook.sheet_names)
         for title in titles:
-            sheet = workbook.get_sheet_by_name(title)
-            _check_cells(name, (sheet.total_height + 1) * (sheet.total_width + 1))
+            sheet = workbook.get_sheet_by_name(title, load_merged_cells=False)
+            height, width = (index + 1 for index in sheet.end or (0, 0))
+            _check_shape(name, height, height * width)
             rows = [list(map(_cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
             yield Grid(f"{name}, sheet {title!r}", rows)
     except (CalamineError, zipfile.BadZipFile) as error:
@@ -132,8 +134,17 @@ def _delimited(content: bytes, name: str) -> Grid:
     if plain := _plain_grid(name, content, delimiter):
         return plain
     text = _decode(content)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    rows = list(reader)
+    _check_shape(name, max(map(text.count, "\r\n")), text.count(delimiter))
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
+    )
+    try:
+        rows = list(reader)
+    except csv.Error as error:
+        raise InputError(
+            f"{name}, line {reader.line_num}: a quote is out of place, or the file is cut short "
+            f"({error})."
+        ) from None
     unfinished = not text.endswith(("\n", "\r")) and len(rows) > 1
     if unfinished and len(rows[-1]) < len(rows[-2]) and re.match(r"\s*\d", rows[-1][0]):
         raise InputError(f"{name} stops in the middle of row {len(rows)}: the file is cut short.")
@@ -155,13 +166,14 @@ def _plain_grid(name: str, content: bytes, delimiter: str) -> Grid | None:
     if b'"' in content or not content.endswith(b"\n"):
         return None
     codes = np.frombuffer(content, np.uint8)
-    ends, line_ends, cells = [], [], 0
+    ends, line_ends, height, cells = [], [], 0, 0
     for start in range(0, len(codes), _BLOCK):
         block = codes[start : start + _BLOCK]
         breaks = block == ord("\n")
         line_ends.append(breaks.nonzero()[0] + start)
         ends.append(((block == ord(delimiter)) | breaks).nonzero()[0].astype(np.int32) + start)
-        _check_cells(name, cells := cells + len(ends[-1]))
+        height, cells = height + len(line_ends[-1]), cells + len(ends[-1])
+        _check_shape(name, height, cells)
     rows = np.concatenate(line_ends)
     if len(rows) in (1, cells) or cells % len(rows):
         return None
@@ -169,6 +181,6 @@ def _plain_grid(name: str, content: bytes, delimiter: str) -> Grid | None:
     return _PlainGrid(name, codes, delimiter, table) if (table[:, -1] == rows).all() else None
 
 
-def _check_cells(name: str, cells: int) -> None:
-    if cells > MAX_CELLS:
-        raise InputError(f"{name} is over the limit of {MAX_CELLS:,} cells.")
+def _check_shape(name: str, rows: int, cells: int) -> None:
+    if rows > MAX_ROWS or cells > MAX_CELLS:
+        raise InputError(f"{name} is over the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells.")

@@ -22,6 +22,8 @@ _PLAIN = str.maketrans("−\u00a0\u202f", "-  ", "%$€£")
 def number(cell: str, decimal: str = ".") -> float | None:
     """The cell's value with this decimal mark: NaN if it is missing, None if it is no number."""
     text = cell.lower().translate(_PLAIN).strip()
+    if text.startswith("(") and text.endswith(")"):  # An accountant's minus.
+        text = f"-{text[1:-1]}"
     if text in MISSING:
         return math.nan
     if not _SPELLINGS[decimal].fullmatch(text):

@@ -1,27 +1,18 @@
 """The reader behind every dated table: vintages, users' series and surveys."""
 
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import chain, compress, pairwise
-from operator import not_
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from harness.data import dates
 from harness.data.grid import Grid, grids
+from harness.data.locate import NoTableError, locate
 from harness.data.numbers import evident_decimal, is_number, number
 from harness.errors import InputError, unknown
-
-_ROWS_ABOVE_DATA = 100
-_NOTE_ROWS = ("transform", "factors")
-_DATE_HEADER = re.compile(r"date|month|period|time", re.IGNORECASE)
-
-
-class NoTableError(InputError):
-    """The grid has no column of dates."""
 
 
 class Table:
@@ -31,17 +22,8 @@ class Table:
         self.name = grid.name
         self._grid = grid
         self._decimal = decimal
-        first, self._date_column, read_date = _first_date(grid)
-        above = [grid.row(index) for index in range(first)]
-        self.notes = {label: row for row in above if (label := self._note_label(row))}
-        """FRED's rows between header and data, such as the transform codes."""
-        found = list(map(read_date, grid.column(self._date_column)[first:]))
-        self._rows = list(compress(range(first, grid.height), found))
-        self._check_undated(compress(range(first, grid.height), map(not_, found)))
-        self.dates = dates.settle(self.name, list(filter(None, found)), order)
-        self.header = self._find_header([row for row in above if not self._note_label(row)])
-        self.columns = [i for i, name in enumerate(self.header) if name and i != self._date_column]
-        """The positions of the named columns, other than the dates."""
+        self.header, self.columns, self._rows, readings, self.notes = locate(grid)
+        self.dates = dates.settle(self.name, readings, order)
 
     def find(self, name: str | None) -> int:
         """The position of the one column with this name or, without a name, with numbers."""
@@ -60,10 +42,13 @@ class Table:
         return found
 
     def numeric_columns(self) -> list[int]:
-        found = [column for column in self.columns if any(map(is_number, self.text(column)))]
+        found = [column for column in self.columns if self.has_numbers(column)]
         if not found:
             raise InputError(f"{self.name} has no column of numbers beside its dates.")
         return found
+
+    def has_numbers(self, column: int) -> bool:
+        return any(map(is_number, self.text(column)))
 
     def text(self, column: int) -> list[str]:
         cells = self._grid.column(column)
@@ -90,7 +75,10 @@ class Table:
                 f"{self._where(at)}: {cells[at].strip()[:40]!r} under {self.header[column]!r} "
                 f"is not a number with {decimal!r} as its decimal mark."
             )
-        return np.array(values, dtype=float)
+        numbers = np.array(values, dtype=float)
+        if not self._decimal:
+            self._refuse_stray_mark(cells, numbers, decimal)
+        return numbers
 
     def monthly(self, columns: Sequence[int]) -> pd.DataFrame:
         """The columns with one row for each month, oldest first, and no month left out."""
@@ -117,37 +105,6 @@ class Table:
     def _where(self, at: int) -> str:
         return f"{self.name}, row {self._rows[at] + 1}"
 
-    def _note_label(self, row: list[str]) -> str | None:
-        label = row[self._date_column].lower().rstrip(": ")
-        return label if label in _NOTE_ROWS else None
-
-    def _find_header(self, above: list[list[str]]) -> list[str]:
-        """The lowest of the rows that name most columns of data: titles name fewer."""
-        ends = [self._grid.row(self._rows[at]) for at in (0, len(self._rows) // 2, -1)]
-        used = [i for i, cells in enumerate(zip(*ends, strict=True)) if any(cells)]
-        used.remove(self._date_column)
-        header = max(reversed(above), key=lambda row: sum(bool(row[i]) for i in used), default=[])
-        if not header or (used and not any(header[i] for i in used)):
-            return [f"column {i + 1}" for i in range(self._grid.width)]
-        # A number split at an unquoted comma spills over the header's end.
-        named = max((i for i, name in enumerate(header) if name), default=0)
-        for column in range(max(named, self._date_column) + 1, len(header)):
-            for at, cell in enumerate(self.text(column)):
-                if is_number(cell):
-                    raise InputError(
-                        f"{self._where(at)} has more values than the header has names. "
-                        "A number with a comma in it needs quotes."
-                    )
-        return header
-
-    def _check_undated(self, rows: Iterable[int]) -> None:
-        """Blank rows and notes are passed over, but never a row of data."""
-        for index in rows:
-            row = self._grid.row(index)
-            cell = row[self._date_column]
-            if any(map(is_number, filter(None, row))) or re.match(r"\d+[-/.]\d", cell):
-                raise InputError(f"{self.name}, row {index + 1}: {cell[:40]!r} is not a date.")
-
     def _check_repeat(self, first: int, second: int, values: np.ndarray) -> None:
         if self.dates[first] != self.dates[second]:
             raise InputError(
@@ -171,9 +128,21 @@ class Table:
             return usual
         if self._evident_decimal:
             return self._evident_decimal
-        cell = cells[doubtful[0]].strip()
-        raise InputError(
-            f"{self._where(doubtful[0])}: {cell!r} could be {number(cell, '.'):g} or "
+        raise self._ambiguous(doubtful[0], cells)
+
+    def _refuse_stray_mark(self, cells: list[str], numbers: np.ndarray, decimal: str) -> None:
+        """One 261,582 among values like 261.5 is a slip of the hand, not a thousandfold jump."""
+        other = "," if decimal == "." else "."
+        for at, cell in enumerate(cells):
+            if other in cell and number(cell, other):
+                neighbours = np.abs(numbers[max(at - 1, 0) : at + 2])
+                if np.isclose(neighbours, abs(numbers[at]) / 1000, rtol=0.5).any():
+                    raise self._ambiguous(at, cells)
+
+    def _ambiguous(self, at: int, cells: list[str]) -> InputError:
+        cell = cells[at].strip()
+        return InputError(
+            f"{self._where(at)}: {cell!r} could be {number(cell, '.'):g} or "
             f"{number(cell, ','):g}. Save the numbers with a decimal point and no thousands mark "
             'or, for a series of your own, set decimal = "," or ".".'
         )
@@ -205,25 +174,6 @@ def require_monthly(name: str, months: np.ndarray) -> None:
     steps = np.sort(steps[steps > 0])
     if len(steps) and (usual := steps[(len(steps) - 1) // 2]) > 1:
         raise InputError(f"{name} is not monthly: its values are {usual} months apart.")
-
-
-def _first_date(grid: Grid) -> tuple[int, int, Callable[[str], dates.Readings | None]]:
-    """Where the dates begin: row, column, and how to read them. A date in a title stands alone."""
-    rows = ((i, row) for i in range(min(grid.height, _ROWS_ABOVE_DATA)) if any(row := grid.row(i)))
-    above = [""] * grid.width
-    for (index, row), (_, below) in pairwise(rows):
-        for column, cell in enumerate(row[:10]):
-            if dates.readings(cell) and _begins_data(row, below, column):
-                return index, column, dates.readings
-            if dates.serial_readings(cell) and _DATE_HEADER.search(above[column]):
-                return index, column, dates.serial_readings
-        if not row[0].lower().startswith(_NOTE_ROWS):
-            above = row
-    raise NoTableError(f"{grid.name} has no column of dates.")
-
-
-def _begins_data(row: list[str], below: list[str], column: int) -> bool:
-    if dates.readings(below[column]):
-        return True
-    # A mistyped second date must be reported, not make the first row a title.
-    return not is_number(row[column]) and any(map(is_number, row)) and any(map(is_number, below))
+    # Quarters written as 2021:1 to 2021:4 look like four months in each year.
+    if 2 * len(steps) < steps.sum():
+        raise InputError(f"{name} is not monthly: most of its months have no value.")

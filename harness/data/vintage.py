@@ -69,10 +69,9 @@ class Vintage:
 
     def inflation(self, target: str) -> pd.Series:
         """Annualized monthly growth of a price index, with inner gaps interpolated."""
-        levels = self._positive(target)
-        if self._is_rate(levels):
+        if self._is_rate(self.series(target)):
             raise InputError(f"{target} is a rate. The target must be a level, such as an index.")
-        return inflation(levels)
+        return inflation(self._positive(target))
 
     def history(self, target: str, state: str | None = DEFAULT_STATE) -> History:
         """What a forecasting method may use. It ends with the target's last published month."""
