@@ -13,7 +13,7 @@ from analysis.arma_stationary import BOUND, best_stationary, on_bound
 
 # θ is searched as atanh(θ), which crowds the points near ±1, where the likelihood turns fastest.
 _EDGE = float(np.arctanh(BOUND))
-_GRID, _GRID_STEP = np.linspace(-_EDGE, _EDGE, 32, retstep=True)
+_GRID, _GRID_STEP = np.linspace(-_EDGE, _EDGE, 24, retstep=True)
 _ZOOM = np.linspace(-1, 1, 7)
 _ZOOMS = 2
 
@@ -102,7 +102,8 @@ def _profile(rows: Array, shares: Array, thetas: Array) -> tuple[Array, Array]:
 
 def _least_squares(filtered: Array, shares: Array) -> tuple[Array, Array]:
     """(α, ρ₁, …, ρₚ) and the weighted mean squared residual, for each filtered design."""
-    moments = (filtered * shares) @ filtered.mT
+    # Several times quicker than a matrix product, for so few and such long rows.
+    moments = np.vecdot((filtered * shares)[:, :, None], filtered[:, None])
     means = moments[:, 0, 1:] / moments[:, 0, :1]
     centred = moments[:, 1:, 1:] - moments[:, 1:, :1] * means[:, None]
     slopes = best_stationary(centred[:, :-1, :-1], centred[:, :-1, -1])

@@ -51,7 +51,7 @@ def learn(
     lived = sample.window(max(start, sample.first), sample.last)
     lived.require(_FEWEST_MONTHS)
 
-    weights, prior = _weights(np.arange(lived.first + 1, lived.last + 1) - start, theta)
+    weights, prior = _weights(np.arange(lived.first + 1.0, lived.last + 1) - start, theta)
     rows = design(lived.values, 1)
     moments = (rows[:2] * weights) @ rows.T
     solution, _, rank, _ = np.linalg.lstsq(moments[:, :2] + prior * np.eye(2), moments[:, 2])

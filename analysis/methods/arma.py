@@ -50,9 +50,9 @@ def project(
         "sigma": model.variance**0.5,
     }
     return Forecast(
-        path=pd.Series(model.forecast(sample.values, horizon), months),
+        path=pd.Series(model.forecast(sample.values, horizon), months, copy=False),
         flags=bound_flags(model),
         details={**parameters, **details},
-        weights=pd.Series(weights / weights.sum(), sample.months),
-        error_covariance=pd.DataFrame(loadings @ loadings.T, months, months),
+        weights=pd.Series(weights / weights.sum(), sample.months, copy=False),
+        error_covariance=pd.DataFrame(loadings @ loadings.T, months, months, copy=False),
     )

@@ -97,5 +97,5 @@ def _least_squares(x: Array, y: Array) -> tuple[Array, Array, float]:
     beta, squares, rank, _ = np.linalg.lstsq(x, y)
     if rank < x.shape[1]:
         raise CannotForecastError("The lags of inflation are collinear before the break.")
-    variance = float(squares[0]) / (len(y) - rank)
-    return beta, variance * np.linalg.inv(x.T @ x), variance
+    variance = float(squares[0] / (len(y) - rank))
+    return beta.astype(float), variance * np.linalg.inv(x.T @ x), variance

@@ -78,7 +78,8 @@ def ml_path(result: Comparison) -> dict[str, pd.Series]:
 
 def _table(result: Comparison, realized: pd.Series) -> Table:
     table = result.table
-    table.loc[len(table)] = ["realized", year_mean(realized), *in_year(realized)]
+    outcome = pd.DataFrame([["realized", year_mean(realized), *in_year(realized)]])
+    table = pd.concat([table, outcome.set_axis(table.columns, axis=1)], ignore_index=True)
     table.insert(2, "error", table["mean"] - year_mean(realized))
     table["flag"] = [" ".join(result.flags.get(name, ())) for name in table["method"]]
     months = {str(month): month.strftime("%b") for month in in_year(realized).index}

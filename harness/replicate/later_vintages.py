@@ -20,7 +20,7 @@ from harness.replicate.inputs import (
 )
 from harness.replicate.plots import METHOD_KEYS, REALIZED, over_time
 from harness.report import style
-from harness.report.document import Figure, Table
+from harness.report.document import Block, Figure, Table
 
 VINTAGES = [f"{YEAR}-{month:02d}" for month in range(1, 10)]
 _WHOLE_YEAR = f"{YEAR + 1}-01"
@@ -45,7 +45,7 @@ def later_vintages(inputs: Inputs) -> Findings:
         f"In vintage {arma['ahead'].idxmax()}. "
         f"With the published months, the year's mean reaches {arma['mean'].max():.2f}.",
     )
-    blocks = [
+    blocks: list[Block] = [
         _figure(results, in_year(inputs.realized())),
         Table(
             "later-vintages",

@@ -85,11 +85,11 @@ def surge_of_1979(inputs: Inputs) -> Findings:
     table["flag"] = [mean_of(result, name).note for name in table["method"]]
     misses = errors.drop("arma", errors="ignore").abs()
     closest = str(misses.idxmin())
-    score = Score(
-        float(misses[closest]),
+    note = (
         f"{closest}, the closest of {len(misses)} adjustments; arma misses by "
-        f"{abs(errors['arma']):.2f}. The paper's window is not known. {mean_of(result, closest).note}".strip(),
+        f"{abs(errors['arma']):.2f}. The paper's window is not known."
     )
+    score = Score(float(misses[closest]), " ".join([note, *result.flags.get(closest, ())]))
     lines = [(METHOD_KEYS[name], each.path) for name, each in result.forecasts.items()]
     lines = [(REALIZED, in_year(whole.inflation, 1979)), *lines]
     blocks = (

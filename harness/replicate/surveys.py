@@ -86,7 +86,7 @@ def fomc_statements(inputs: Inputs) -> Findings:
     score = Score(note="The table has no statement from early 2021.")
     if len(early):
         score = Score(
-            note="The paper's index of sentiment is not among the data. By a count of topics, which is "
+            note="The paper's index of sentiment is not among the data. By a count of topics, "
             f"another measure, inflation has {early.mean():.0%} of the mentions of the two."
         )
     lines = [(key, wording[topic]) for topic, key in _TOPICS.items()]

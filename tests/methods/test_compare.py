@@ -157,3 +157,10 @@ def test_the_recursive_tvp_reference_value(shared_data):
 def test_similarity_on_crude_materials_is_flagged(shared_data):
     result = compare("2021-01", "WPSID62", "similarity", data_dir=shared_data)
     assert "bound" in result.flags["similarity"][0]
+
+
+def test_a_fit_that_did_not_converge_gives_no_number(cli):
+    words = "--vintage 2021-04 --source bls --horizon 1 --format csv --jobs 1"
+    result = cli(f"{words} --method arma --method neural-net --set neural-net.max_steps=1")
+    assert list(means(result).index) == ["arma"]
+    assert "neural-net was not run. The fit did not converge" in result.stderr

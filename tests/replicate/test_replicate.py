@@ -1,0 +1,128 @@
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from harness.cli.replicate import replicate as command
+from harness.compare import compare
+from harness.errors import HarnessError, InputError
+from harness.files import BUILTIN
+from harness.replicate import paper, replicate
+from harness.replicate.inputs import Score
+from harness.replicate.published import paper_gaps, published
+from harness.replicate.scorecard import scorecard
+from tests.methods.simulated import levels, write_vintage
+
+PILOT = BUILTIN / "runs" / "recorded" / "pilot"
+
+
+@pytest.fixture
+def simulated(tmp_path):
+    """A data folder with two vintages of simulated prices, and nothing else."""
+    names = [
+        "CPIAUCSL",
+        "OILPRICEx",
+        "PCEPI",
+        "WPSFD49207",
+        "WPSFD49502",
+        "WPSID61",
+        "WPSID62",
+        "PPICMM",
+    ]
+    for vintage in ("2021-01", "2022-06"):
+        write_vintage(tmp_path / "data", vintage, levels(names))
+    return {"data_dir": tmp_path / "data", "outcomes": "2022-06", "ml": "none"}
+
+
+def only(monkeypatch, *titles):
+    monkeypatch.setattr(paper, "EXERCISES", {title: paper.EXERCISES[title] for title in titles})
+
+
+def test_every_published_figure_belongs_to_an_exercise():
+    assert published().index.is_unique
+    assert set(published()["topic"]) <= set(paper.EXERCISES)
+    assert paper_gaps() == {"2021-01": 1.45, "2021-04": 1.70, "2021-10": 0.38}
+
+
+def test_verdicts_respect_bounds():
+    scores = {"arma": 3.4, "ic": 6.0, "origins-low": 7.0, "origins-high": 9.0, "surge-1979": 0.1}
+    card = scorecard({key: Score(value) for key, value in scores.items()}, {}).set_index("key")
+    verdicts = card.loc[[*scores, "kernel"], "verdict"].tolist()
+    assert verdicts == ["agrees", "differs", "agrees", "differs", "agrees", "not computed"]
+    assert card.loc["ic", "difference"] == pytest.approx(-0.83)
+
+
+def test_without_data_everything_is_listed_with_its_command(tmp_path):
+    words = ["--out", str(tmp_path / "out"), "--data-dir", str(tmp_path / "data")]
+    result = CliRunner().invoke(command, words)
+    assert type(result.exception) is HarnessError
+    for needed in ("2021-01", "2021-01..2021-09", "fred-qd:2026-02", "sce", "spf", "gscpi"):
+        assert f"`harness data fetch {needed}`" in result.stdout
+    assert result.stderr.count("could not be downloaded") == 1
+    assert pd.read_csv(tmp_path / "out/results/scorecard.csv")["ours"].isna().all()
+
+
+def test_our_figures_come_from_the_data_and_not_from_the_paper(simulated, tmp_path, monkeypatch):
+    only(monkeypatch, "Forecasts for 2021", "Households by age")
+    result = replicate(tmp_path / "out", **simulated)
+    ours = result.scorecard.set_index("key")["ours"]
+    expected = compare("2021-01", data_dir=simulated["data_dir"]).means.drop(["last-year", "mn"])
+    assert ours[expected.index].tolist() == pytest.approx(expected.tolist())
+    assert ours["similarity"] < 5
+    assert result.not_run["what"].tolist() == ["Machine learning", "Households by age"]
+    assert "Scorecard" in result.report.read_text(encoding="utf-8")
+
+
+def test_an_own_index_is_added_and_replaces_none(simulated, tmp_path, monkeypatch):
+    only(monkeypatch, "Other price indexes")
+    own = tmp_path / "PCEPI.csv"
+    levels()["CPIAUCSL"].rename_axis("date").to_csv(own)
+    replicate(tmp_path / "out", series=[own], **simulated)
+    means = pd.read_csv(tmp_path / "out/results/index-means.csv").query("method == 'arma'")
+    means = means.set_index("series")
+    expected = compare("2021-01", methods="arma", data_dir=simulated["data_dir"]).means["arma"]
+    assert means.loc[str(own), "mean"] == pytest.approx(expected) != means.loc["PCEPI", "mean"]
+    assert means.index[~means["real_time"]].tolist() == ["CPILFESL", str(own)]
+
+
+def test_a_run_is_set_beside_the_papers_gaps_with_its_provenance(tmp_path, monkeypatch):
+    only(monkeypatch, "Personas")
+    result = replicate(tmp_path, run=PILOT)
+    card = result.scorecard.set_index("key")
+    assert card.loc["gap-2021-04", ["paper", "ours"]].tolist() == pytest.approx([1.7, 0.835], 1e-3)
+    assert card.loc["gap-ahead-2021-10", "ours"] == pytest.approx(0.933, abs=1e-3)
+    assert card.loc["claude-2021-01", "verdict"] == "not computed"
+    assert "model-written" in result.report.read_text(encoding="utf-8")
+
+
+def test_bad_input_is_refused_before_any_work(simulated, tmp_path):
+    with pytest.raises(InputError, match="PCEPI"):
+        replicate(tmp_path / "out", series=["PCEPII"], **simulated)
+    with pytest.raises(InputError, match="all of 2021"):
+        replicate(tmp_path / "out", outcomes="2021-12")
+    assert not (tmp_path / "out").exists()
+    (tmp_path / "report.html").write_text("mine", encoding="utf-8")
+    with pytest.raises(InputError, match="another run or report"):
+        replicate(tmp_path, **simulated)
+
+
+def test_reference_values(shared_data, tmp_path):
+    result = replicate(tmp_path, data_dir=shared_data, ml="none")
+    card = result.scorecard.set_index("key")
+    reference = {
+        "realized": 6.93,
+        "arma": 3.505,
+        "kernel-fixed": 7.819,
+        "kernel-1970s": 0,
+        "tvp-one-step": 6.25,
+        "spf": 3.893,
+        "spf-iqr-3": 2.27,
+        "sce-under_40": 2.96,
+        "sce-gap": 1.96,
+        "gscpi": 1.67,
+    }
+    assert card["ours"][list(reference)].to_dict() == pytest.approx(reference, abs=0.01)
+    assert card["ours"][["origins-low", "origins-high"]].round(1).tolist() == [6, 8]
+    assert "1973 to 1980 get 18%" in card["note"]["kernel-1970s"]
+    assert "2000s get the most, 30%" in card["note"]["kernel-1970s"]
+    absent = card[card["ours"].isna() & ~card["topic"].isin(["Personas", "Institutions"])]
+    assert absent.index.tolist() == ["ml", "fomc-wording"]
