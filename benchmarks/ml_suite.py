@@ -8,6 +8,7 @@ handed each fold's predictors ready-made; our time includes making them. Reads F
 import argparse
 import time
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -79,31 +80,31 @@ def perceptron(penalty, seed):
     return PenaltyPerRow(model, penalty)
 
 
-def trees(depth, split_size, count):
-    return RandomForestRegressor(
-        count,
-        max_depth=depth,
-        min_samples_split=split_size,
-        min_samples_leaf=forest.LEAF_SIZE,
-        max_features=ml.PREDICTOR_SHARE,
-        max_samples=forest.ROW_SHARE,
-        random_state=0,
-    )
-
-
-CANDIDATES = {
-    "ridge": [PenaltyPerRow(Ridge(), penalty) for penalty in ml.RIDGE_PENALTIES],
-    "lasso": [Lasso(penalty, max_iter=ml.L1_STEPS) for penalty in ml.L1_PENALTIES],
-    "elastic-net": [
-        ElasticNet(penalty / ratio, l1_ratio=ratio, max_iter=ml.L1_STEPS)
-        for penalty in ml.L1_PENALTIES
-        for ratio in ml.L1_RATIOS
-    ],
-    "random-forest": [
-        trees(depth, size, ml.TUNING_TREES) for depth in ml.DEPTHS for size in ml.SPLIT_SIZES
-    ],
-    "neural-net": [perceptron(penalty, seed=0) for penalty in ml.NETWORK_PENALTIES],
-}
+def candidates(name, horizon):
+    """The grid as estimators, seeded as ours are so that luck decides less."""
+    if name == "ridge":
+        return [PenaltyPerRow(Ridge(), penalty) for penalty in ml.RIDGE_PENALTIES]
+    if name == "lasso":
+        return [Lasso(penalty, max_iter=ml.L1_STEPS) for penalty in ml.L1_PENALTIES]
+    if name == "elastic-net":
+        return [
+            ElasticNet(penalty / ratio, l1_ratio=ratio, max_iter=ml.L1_STEPS)
+            for penalty, ratio in product(ml.L1_PENALTIES, ml.L1_RATIOS)
+        ]
+    if name == "neural-net":
+        return [perceptron(penalty, Design().seed_for(1)) for penalty in ml.NETWORK_PENALTIES]
+    return [
+        RandomForestRegressor(
+            ml.TUNING_TREES,
+            max_depth=depth,
+            min_samples_split=split_size,
+            min_samples_leaf=forest.LEAF_SIZE,
+            max_features=ml.PREDICTOR_SHARE,
+            max_samples=forest.ROW_SHARE,
+            random_state=Design().seed_for(horizon),
+        )
+        for depth, split_size in product(ml.DEPTHS, ml.SPLIT_SIZES)
+    ]
 
 
 def final_model(name, chosen):
@@ -123,9 +124,10 @@ def search(name, predictors, matrix_for, horizon):
 
     target, rows = predictors.targets(horizon), np.arange(predictors.rows)
     folds = expanding_folds(predictors.rows, horizon, Design.folds)
+    grid = candidates(name, horizon)
     result = GridSearchCV(
-        pipeline(CANDIDATES[name][0], matrix_for),
-        {"regressor__model": CANDIDATES[name]},
+        pipeline(grid[0], matrix_for),
+        {"regressor__model": grid},
         cv=[(rows[: fold.training_rows], rows[fold.validation]) for fold in folds],
         scoring="neg_mean_squared_error",
         error_score="raise",

@@ -43,7 +43,7 @@ def _connect(scheduler: str) -> "Client":
     if not re.search(r".:[0-9]{1,5}$", scheduler):  # Dask would guess, or start its own cluster.
         raise malformed
     try:
-        return Client(scheduler, timeout=CONNECT_SECONDS)
+        return Client(scheduler, timeout=CONNECT_SECONDS)  # type: ignore[no-untyped-call]
     except OSError:
         raise InputError(f"No Dask scheduler answers at {scheduler!r}.") from None
     except ValueError:

@@ -6,8 +6,8 @@ from itertools import product
 import numpy as np
 import pytest
 from sklearn import linear_model
+from sklearn.ensemble import RandomForestRegressor
 from sklearn.neural_network import MLPRegressor
-from sklearn.tree import DecisionTreeRegressor
 
 from analysis.methods.ml import network
 from analysis.methods.ml.forest import LEAF_SIZE, ROW_SHARE, Forest
@@ -52,18 +52,32 @@ def test_lasso_and_elastic_net(columns):
     assert fit.converged.all()
 
 
-def test_a_pruned_tree_is_the_tree_grown_under_that_limit():
-    # With one predictor no two splits tie, so the order of random draws cannot matter.
+def forest(depth, split_size, predictor_share):
+    return RandomForestRegressor(
+        5,
+        max_depth=depth,
+        min_samples_split=split_size,
+        min_samples_leaf=LEAF_SIZE,
+        max_features=predictor_share,
+        max_samples=ROW_SHARE,
+        random_state=3,
+    )
+
+
+def test_the_unpruned_forest():
+    data = sample(columns=30, horizons=1)
+    fit = Forest(5, 0.2).fit(data, [{"depth": 12, "split_size": 10}], seed=3)
+    np.testing.assert_allclose(fit.predictions, one_by_one([forest(12, 10, 0.2)], data))
+
+
+def test_a_pruned_forest_is_the_forest_grown_under_that_limit():
+    # With one predictor, the order in which nodes draw their predictors cannot matter.
     data = sample(columns=1, horizons=1)
-    points = list(product([1, 2, 12], [30, 22, 16, 10]))
-    fit = Forest(1, 1.0).fit(data, [{"depth": d, "split_size": s} for d, s in points], seed=3)
-    drawn = np.random.RandomState(3).randint(ROWS, size=int(ROW_SHARE * ROWS))
-    for (depth, size), (predictions,) in zip(points, fit.predictions, strict=True):
-        tree = DecisionTreeRegressor(
-            max_depth=depth, min_samples_split=size, min_samples_leaf=LEAF_SIZE
-        ).fit(data.train, data.targets[0], np.bincount(drawn, minlength=ROWS))
-        np.testing.assert_allclose(predictions, tree.predict(data.test))
-    assert len(np.unique(fit.predictions, axis=0)) >= 4
+    points = list(product([1, 2, 12], [30, 16, 10]))
+    fit = Forest(5, 1.0).fit(data, [{"depth": d, "split_size": s} for d, s in points], seed=3)
+    expected = one_by_one([forest(*point, 1.0) for point in points], data)
+    np.testing.assert_allclose(fit.predictions, expected)
+    assert len(np.unique(fit.predictions, axis=0)) >= 5
 
 
 def test_networks_trained_together_match_mlp_regressor():

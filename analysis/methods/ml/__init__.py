@@ -22,7 +22,7 @@ L1_PENALTIES = tuple(np.geomspace(1, 0.01, 21).tolist())
 L1_RATIOS = (0.9, 0.5, 0.1)
 DEPTHS = (2, 4, 6, 12)
 SPLIT_SIZES = (40, 20, 10)
-NETWORK_PENALTIES = (1.0, 0.5, 0.25, 0.125)
+NETWORK_PENALTIES = (2.0, 1.0, 0.5, 0.25, 0.125)
 
 L1_STEPS = 10_000
 TREES = 100

@@ -42,8 +42,11 @@ class Forest:
             random_state=random,
         )
         total = np.zeros((len(grid), len(test)))
-        for _ in range(self.trees):
+        # These are `RandomForestRegressor`'s draws, so the unpruned forest can be checked on it.
+        for tree_seed in random.randint(np.iinfo(np.int32).max, size=self.trees):
+            random.seed(tree_seed)
             drawn = random.randint(len(train), size=int(ROW_SHARE * len(train)))
+            random.seed(tree_seed)
             counts = np.bincount(drawn, minlength=len(train)).astype(float)
             with config_context(skip_parameter_validation=True):
                 tree = grower.fit(train, target, counts, check_input=False).tree_

@@ -38,6 +38,10 @@ class Design:
         require_counts(1, lags=self.lags, folds=self.folds)
         require_counts(0, components=self.components, seed=self.seed)
 
+    def seed_for(self, horizon: int) -> int:
+        """Each horizon has its own draws, so that their noise averages out over a year."""
+        return int(np.random.SeedSequence([self.seed, horizon]).generate_state(1)[0])
+
 
 @dataclass(frozen=True)
 class Fold:
@@ -88,7 +92,7 @@ def direct_forecast(
             matrix,
             predictors.targets(h)[None],
             slice(-1, None),
-            (design.seed, h),
+            design.seed_for(h),
         )
         for h, best in enumerate(chosen, start=1)
     )
@@ -133,7 +137,7 @@ def cross_validate(
             matrix,
             targets[group, : fold.training_rows],
             fold.validation,
-            (design.seed, horizons[group[0]]),
+            design.seed_for(horizons[group[0]]),
         )
         for (fold, matrix), group in tasks
     )
@@ -151,7 +155,7 @@ def _fit(
     matrix: Array,
     targets: Array,
     test: slice,
-    seeds: tuple[int, int],
+    seed: int,
 ) -> Fit:
     """Train on the rows that `targets` covers. Predictions are in the targets' own units."""
     train = matrix[: targets.shape[1]]
@@ -160,7 +164,7 @@ def _fit(
     spread[spread == 0] = 1
     sample = Sample(train - centre, (targets - mean) / spread, matrix[test] - centre)
     with _thread_pools().limit(limits=1):
-        fit = learner.fit(sample, grid, int(np.random.SeedSequence(seeds).generate_state(1)[0]))
+        fit = learner.fit(sample, grid, seed)
     return Fit(mean + spread * fit.predictions, fit.converged)
 
 
