@@ -4,8 +4,9 @@
 
 The folder holds FRED-MD vintages 1999-08 to 2024-09 and 2026-02. PYTHON is an interpreter that
 has statsforecast; without it, `uv` makes a temporary one. Each row is a fresh process, imports
-included, and the best of three. The harness fits three methods and writes every table; the loop
-fits `arma` alone. The tuned loop parses two columns and takes the quickest estimator.
+included, and the best of three. The harness writes every table, and the loops print one RMSE.
+The plain loop has statsforecast's default estimator. The tuned loop parses two columns and takes
+conditional least squares. Both environments should have their bytecode compiled.
 """
 
 import csv
@@ -85,6 +86,8 @@ def main(python: str) -> None:
         "Harness, `arma`, one worker": lambda: harness("--method", "arma", "--jobs", "1"),
         "Harness, three methods, one worker": lambda: harness(*three, "--jobs", "1"),
         f"Harness, three methods, {os.cpu_count()} cores": lambda: harness(*three),
+        "Harness, five default methods, one worker": lambda: harness("--jobs", "1"),
+        f"Harness, five default methods, {os.cpu_count()} cores": harness,
     }
     rounds = [[job() for job in jobs.values()] for _ in range(REPEATS)]
     best = [min(results) for results in zip(*rounds, strict=True)]

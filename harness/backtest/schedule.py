@@ -21,15 +21,16 @@ def fit_tasks(
     with workers(scheduler, jobs):
         if scheduler is None:
             alone = effective_n_jobs(None) == 1
-            durations = []
-            for task in tasks:
-                started = time.perf_counter()
+            spent = 0.0
+            for done, task in enumerate(tasks):
+                # Processor time: on a busy machine the job is slow, but workers would not help.
+                started = time.process_time()
                 fits = fit_all(task)
-                durations.append(time.perf_counter() - started)
+                # The first task pays for imports, so it says nothing of the pace.
+                spent += time.process_time() - started if done else 0
                 yield fits
-                # The first fit pays for imports, so the pace is the quickest of at least two.
-                to_come = min(durations) * remaining() if len(durations) > 1 else 0
-                if not alone and remaining() > 1 and to_come > WORTH_WORKERS_SECONDS:
+                to_come = spent / max(done, 1) * remaining()
+                if done and not alone and remaining() > 1 and to_come >= WORTH_WORKERS_SECONDS:
                     break
             else:
                 return

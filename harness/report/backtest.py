@@ -1,5 +1,6 @@
 """A backtest's report."""
 
+import math
 from pathlib import Path
 
 from harness.backtest import Backtest
@@ -19,7 +20,7 @@ _SCORES = {
     "dm": "DM",
     "p_value": "p",
 }
-_DIGITS = {"rmse": 3, "relative_rmse": 3, "p_value": 3, "arma_share": 2}
+_DIGITS = {"rmse": 3, "relative_rmse": 3, "p_value": 3}
 _ROWS = 400
 
 
@@ -43,15 +44,18 @@ def document(result: Backtest) -> Document:
 
 def _accuracy(result: Backtest) -> Section:
     best = result.scores.sort_values("rmse").iloc[0]
+    verdict = f"{best['method']} has the lowest RMSE, {number(best['rmse'])} percentage points."
+    if not math.isnan(p_value := best["p_value"]):
+        clear = "significant" if p_value < 0.05 else "not significant"
+        verdict += f" Its lead over {result.baseline} is {clear} at the 5% level."
     note = (
         "Bias is forecast less outcome. Relative is RMSE over that of "
         f"{result.baseline}. DM is the Diebold-Mariano statistic against it, negative for the more "
-        "accurate method, with a variance that allows for overlapping horizons. Its p is "
-        "two-sided, is not corrected for the number of comparisons, and needs at least four "
-        "times the horizon in vintages, and twelve."
+        "accurate method, with a variance that allows for overlapping horizons. Its p is two-sided "
+        "and is not corrected for the number of comparisons. A dash means too few vintages to test."
     )
     blocks: list[Block] = [
-        f"{best['method']} has the lowest RMSE, {number(best['rmse'])} percentage points.",
+        verdict,
         Table(
             "scores", "Errors in the mean over the horizon.", result.scores, _SCORES, _DIGITS, note
         ),
