@@ -53,7 +53,11 @@ def leave_one_out_loss(y: Array, weights: Array, *, ar: int = 1, ma: int = 1) ->
     if ma:
         on_grid = invert_ma(rows, np.tanh(_GRID))
         losses = np.array([_least_squares(on_grid, row)[1] for row in shares])
-        thetas = np.tanh(_lowest(np.broadcast_to(_GRID, losses.shape), losses))
+        centres = _lowest(np.broadcast_to(_GRID, losses.shape), losses)
+        # Rows often come close to a tie, which the grid's coarseness should not settle.
+        points = _around(centres, float(_GRID_STEP) / 6, _ZOOM[::3])
+        losses = _profile(rows, shares.repeat(3, axis=0)[:, None], np.tanh(points).ravel())[1]
+        thetas = np.tanh(_lowest(points, losses.reshape(points.shape)))
     filtered = invert_ma(rows, thetas)
     coefficients, _ = _least_squares(filtered, shares[:, None])
     gradient = filtered[:, :-1]
@@ -76,11 +80,16 @@ def _best_theta(rows: Array, shares: Array) -> float:
     centres = _GRID[(losses < walled[:-2]) & (losses <= walled[2:])]
     reach = float(_GRID_STEP)
     for _ in range(_ZOOMS):
-        points = np.clip(centres, reach - _EDGE, _EDGE - reach)[:, None] + reach * _ZOOM
+        points = _around(centres, reach, _ZOOM)
         losses = _profile(rows, shares, np.tanh(points).ravel())[1].reshape(points.shape)
         centres = _lowest(points, losses)
         reach /= 6
     return float(np.clip(np.tanh(centres[losses.min(axis=1).argmin()]), -BOUND, BOUND))
+
+
+def _around(centres: Array, reach: float, offsets: Array) -> Array:
+    """A row of points near each centre, all within the bounds."""
+    return np.clip(centres, reach - _EDGE, _EDGE - reach)[:, None] + reach * offsets
 
 
 def _lowest(points: Array, losses: Array) -> Array:

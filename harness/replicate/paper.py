@@ -25,6 +25,7 @@ from harness.replicate.published import CITATION
 from harness.replicate.scorecard import RULE, scorecard, summary
 from harness.replicate.sensitivity import sensitivity, surge_of_1979
 from harness.report.document import Document, Section, Table
+from harness.report.run_report import stamp
 from harness.report.write import write_document
 
 if TYPE_CHECKING:
@@ -118,7 +119,7 @@ def replicate(
         [_front(card, not_run), *sections],
         subtitle=CITATION,
         caveats=caveats,
-        stamp=" ".join(caveats[:2]),
+        stamp=f"{caveats[0]} Persona figures: {stamp(inputs.run)}" if inputs.run else caveats[0],
     )
     return Replication(card, not_run, caveats, write_document(document, folder, export))
 

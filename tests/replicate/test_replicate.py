@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pandas as pd
 import pytest
 from click.testing import CliRunner
@@ -126,3 +128,7 @@ def test_reference_values(shared_data, tmp_path):
     assert "2000s get the most, 30%" in card["note"]["kernel-1970s"]
     absent = card[card["ours"].isna() & ~card["topic"].isin(["Personas", "Institutions"])]
     assert absent.index.tolist() == ["ml", "fomc-wording"]
+
+    page = (Path(__file__).parents[2] / "docs" / "replication.md").read_text(encoding="utf-8")
+    for row in card.dropna(subset="ours").itertuples():
+        assert f"| {row.figure} | {row.paper:.2f} | {row.ours:.2f} |" in page
