@@ -15,13 +15,15 @@ from harness.report.document import Block, Browser, Notice, Section
 from harness.report.html import script_json
 from harness.report.view import View
 
-MAX_BYTES = 8_000_000
+MAX_BYTES = 6_000_000
 """For answers and their prompts. Figures and tables have limits of their own."""
 _LIST_COLOURS = {
     **{"hawkish": style.VERMILION, "dovish": style.BLUE, "1970s": style.INK},
     **{"uncertain": style.PURPLE, "certain": style.GREEN},
     **{"forward": style.SKY, "backward": style.ORANGE},
 }
+# Their colours are close to those of hawkish and dovish, so they differ in form too.
+_UNDERLINED = ("forward", "backward")
 
 
 def section(view: View, text: TextIndicators) -> Section:
@@ -34,9 +36,12 @@ def section(view: View, text: TextIndicators) -> Section:
     }
     codes = pd.DataFrame({key: pd.Index(names[key]).get_indexer(answers[key]) for key in CELL})
     prompts, kept, room = _Prompts(view), {}, MAX_BYTES
+    too_long = set()
     for row, entry in _entries(view, answers, codes, text):
         digest = str(entry["prompt"])
-        if (size := _bytes(entry)) <= room and (size := size + prompts.cost(digest)) <= room:
+        if digest not in too_long and prompts.cost(digest) > room:
+            too_long.add(digest)
+        if digest not in too_long and (size := _bytes(entry) + prompts.cost(digest)) <= room:
             kept[row] = entry | {"prompt": prompts.add(digest)}
             room -= size
         elif room < MAX_BYTES / 100:
@@ -49,7 +54,11 @@ def section(view: View, text: TextIndicators) -> Section:
         "personas": [{"name": n, "colour": view.keys[n].colour} for n in names["persona"]],
         "pair": [names["persona"].index(n) for n in dict.fromkeys(pair + names["persona"])][:2],
         "lists": [
-            {"name": name, "colour": _LIST_COLOURS.get(name) or next(spare)}
+            {
+                "name": name,
+                "colour": _LIST_COLOURS.get(name) or next(spare),
+                "filled": name not in _UNDERLINED,
+            }
             for name in text.matches["side"].cat.categories
         ],
         "answers": [kept[row] for row in order.index if row in kept],

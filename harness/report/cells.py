@@ -38,7 +38,11 @@ def columns(table: Table, max_rows: int | None = None) -> list[Column]:
         digits = table.digits if isinstance(table.digits, int) else table.digits.get(name, 2)
         values = frame[name].tolist()
         numeric = not any(isinstance(value, str | bool) for value in values)
-        shown.append(Column(heading, [_cell(value, digits) for value in values], numeric))
+        cells = [_cell(value, digits) for value in values]
+        if str(name).split("_")[0] == "p" and digits:
+            zero, least = number(0, digits), number(10.0**-digits, digits)
+            cells = [f"<{least}" if cell == zero else cell for cell in cells]
+        shown.append(Column(heading, cells, numeric))
     return shown
 
 

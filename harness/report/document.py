@@ -34,7 +34,8 @@ class Table:
     columns: Mapping[str, str] | None = None
     """The columns that the page and LaTeX show, each with its heading. By default, all."""
     digits: int | Mapping[str, int] = 2
-    """Decimals of floats, for the table or by column (2 for a column not named)."""
+    """Decimals of floats, for the table or by column (2 for a column not named). A column named
+    `p` or `p_...` holds p-values, which show as `<0.01` and never as zero."""
     note: str = ""
     max_rows: int = 60
     """The page shows this many rows, and says so if there are more."""

@@ -78,14 +78,17 @@ def panel_svgs(figure: Figure, width: float = PANEL_WIDTH) -> list[str]:
 
 
 def compose(figure: Figure, stamp: str = "") -> matplotlib.figure.Figure:
-    """The whole figure, as wide as a paper's text: legend, panels, and `stamp` at the foot."""
+    """The whole figure, as wide as a paper's text: legend, panels, its note and `stamp`."""
     columns = 1 if figure.wide or len(figure.panels) == 1 else 2
     width, rows = 2 * PANEL_WIDTH, math.ceil(len(figure.panels) / columns)
     with _styled():
         labels = [style.shorten(key.label, 60) for key in figure.legend]
-        across = max(1, int(width / (_text_width(labels) + 0.55)))
+        entries = [_text_width([label]) + 0.5 for label in labels]
+        across = max(1, len(labels) if sum(entries) < width else int(width / max(entries)))
         head = math.ceil(len(labels) / across) * 1.3 * _LINE + 0.1
-        footnote = textwrap.wrap(printable(stamp), 125)
+        footnote = [
+            line for text in (figure.note, stamp) for line in textwrap.wrap(printable(text), 122)
+        ]
         foot = len(footnote) * _LINE + 0.05
         canvas = matplotlib.figure.Figure(figsize=(width, head + rows * figure.height + foot))
         for n, panel in enumerate(figure.panels):
@@ -129,7 +132,7 @@ def _place(
         return (x + left) / across, (y + bottom) / up, *inner
 
     axes = canvas.add_axes(box(0.5, 0.4, 0.3))
-    axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
+    axes.locator_params(nbins=6, steps=[1, 2, 5, 10])
     panel.draw(axes)
     x_label, y_label = panel.x_label or axes.get_xlabel(), panel.y_label or axes.get_ylabel()
     x_ticks, y_ticks = _tick_labels(axes)

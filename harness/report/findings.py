@@ -10,7 +10,7 @@ from analysis.welch import ALPHA, ROUNDING
 from harness.report.cells import number
 from harness.report.diagnostics.parts import counted, estimate, listed, rows
 from harness.report.document import Block, Bullets, Section
-from harness.report.view import MAX_PERSONAS, View, month_name, sentences
+from harness.report.view import MAX_PERSONAS, View, month_name, sentences, span
 
 Finding = tuple[str, str]
 TITLE = "Findings"
@@ -45,7 +45,7 @@ def _terms(view: View) -> str:
         f"A forecast’s headline is annualized {view.study.data.target_label}, "
         f"{'as a' if view.study.horizon != 1 else 'for the'} {view.headline}{filled}.",
         f"The gap Δ is the mean headline of “{pair[0]}” less that of “{pair[1]}”." if pair else "",
-        "Models are weighted equally." if len(view.models) > 1 else "",
+        view.pooling,
         f"These findings are for the variant “{view.variant}”." if len(view.variants) > 1 else "",
     )
 
@@ -75,7 +75,7 @@ def _gap(view: View) -> Iterator[Finding]:
     # A sign alone is no finding, so the lead says at once when it may be noise.
     noise = ", but within noise" if (tests["p_holm"] >= ALPHA).all() else ""
     yield (
-        f"Δ is {_signs(gaps)}{noise}.",
+        f"Δ is {_signs(gaps)}{' that have one' if missing and len(gaps) > 1 else ''}{noise}.",
         sentences(
             size,
             _evidence(tests),
@@ -107,9 +107,13 @@ def _evidence(tests: pd.DataFrame) -> str:
     clear = int((tested["p_holm"] < ALPHA).sum())
     if len(tests) == 1:
         return "" if clear else "The interval includes zero."
-    where = _all(clear) if clear == len(tests) else f"{clear or 'none'} of the {len(tested)}"
+    if not clear and len(tested) == len(tests):
+        return (
+            "At no vintage can it be told from zero (5% level, corrected for the number of tests)."
+        )
     able = " that can be tested" if len(tested) < len(tests) else ""
-    return f"It differs from zero at {where}{able} (5% level, corrected for the number of tests)."
+    where = _all(clear) if clear == len(tests) else f"{clear or 'none'} of the {len(tested)}{able}"
+    return f"It can be told from zero at {where} (5% level, corrected for the number of tests)."
 
 
 def _models(view: View) -> str:
@@ -119,12 +123,8 @@ def _models(view: View) -> str:
         return ""
     if len(view.models) > 3:
         positive = int((own["gap"] > ROUNDING).sum())
-        said = f"Model by model, {positive} of {counted(len(own), 'gap')} are positive."
-    else:
-        parts = (f"for {model} it is {_signs(part)}" for model, part in own.groupby("model"))
-        said = f"Model by model: {'; '.join(parts)}."
-    uneven = (view.rows(gaps)["models"] < len(view.models)).any()
-    return sentences(said, "Not every model enters at every vintage." if uneven else "")
+        return f"Model by model, it is positive in {positive} of {counted(len(own), 'case')}."
+    return " ".join(f"For {name} it is {_signs(part)}." for name, part in own.groupby("model"))
 
 
 def _variants(view: View) -> Iterator[Finding]:
@@ -132,8 +132,7 @@ def _variants(view: View) -> Iterator[Finding]:
     for variant in view.variants[1:]:
         gaps = view.rows(view.run.gaps, variant=variant)
         if not gaps.empty:
-            size = " to ".join(dict.fromkeys(map(number, gaps["gap"].agg(["min", "max"]))))
-            parts.append(f"In “{variant}”, Δ is {_signs(gaps)} ({size}).")
+            parts.append(f"In “{variant}”, Δ is {_signs(gaps)} ({span(gaps['gap'])}).")
     if parts:
         more = len(parts) - MAX_VARIANTS
         rest = f"results/gaps.csv has {counted(more, 'more variant')}." if more > 0 else ""
@@ -155,6 +154,8 @@ def _narrowing(view: View) -> Iterator[Finding]:
         return
     if _verdict(whole) == _verdict(ahead) == _TRENDS[CANNOT_TELL]:
         lead = "Narrowing cannot be tested without repetitions that differ."
+    elif _verdict(whole) == _verdict(ahead):
+        lead = f"Δ {_verdict(whole)}, with or without the published months."
     else:
         lead = f"Δ {_verdict(whole)}; over the forecast months alone, the gap {_verdict(ahead)}."
     yield (
@@ -171,8 +172,11 @@ def _verdict(trends: pd.DataFrame) -> str:
     findings = trends["finding"]
     if len(findings) == 1 or (findings == CANNOT_TELL).all():
         return _TRENDS[findings.iloc[0]]
-    narrows, widens = (int((findings == word).sum()) for word in ("narrows", "widens"))
-    return f"narrows in {narrows} and widens in {widens} of {len(findings)} years"
+    counts = {verb: (findings == verb).sum() for verb in ("narrows", "widens", "changes sign")}
+    moves = [f"{verb} in {count}" for verb, count in counts.items() if count]
+    if not moves:
+        return f"shows a clear trend in none of {len(findings)} years"
+    return f"{listed(moves)} of {len(findings)} years"
 
 
 def _course(subject: str, trends: pd.DataFrame, gaps: pd.DataFrame, measure: str) -> str:
@@ -181,16 +185,19 @@ def _course(subject: str, trends: pd.DataFrame, gaps: pd.DataFrame, measure: str
     trend = rows(trends)[0]
     if trend["period"] != POOLED:
         gaps = gaps[gaps["vintage"].str.startswith(trend["period"])]
-    turns = sorted({0, int(gaps[measure].abs().argmax()), len(gaps) - 1})
+    if len(set(map(number, gaps[measure]))) == 1:
+        return f"{subject} stays at {span(gaps[measure])}."
+    turns = sorted({0, int(gaps[measure].abs().round(2).argmax()), len(gaps) - 1})
     first, *later = (
         f"{number(row[measure])} in {month_name(row['vintage'])}" for row in rows(gaps.iloc[turns])
     )
     slope = f"; its trend is {estimate(trend, 'slope', digits=3)} a month"
-    return f"{subject} goes from {first} to {' and '.join(later)}{slope}."
+    tested = trend["finding"] != CANNOT_TELL
+    return f"{subject} goes from {first} to {' and '.join(later)}{slope if tested else ''}."
 
 
 def _neutral(view: View) -> Iterator[Finding]:
-    order = view.rows(view.run.ordering)
+    order = view.rows(view.run.ordering, view.model)
     if order.empty:
         return
     ends = order[["high", "low"]]
@@ -213,7 +220,7 @@ def _neutral(view: View) -> Iterator[Finding]:
 
 
 def _outcome(view: View) -> Iterator[Finding]:
-    errors = view.rows(view.run.errors)
+    errors = view.rows(view.run.errors, view.model)
     known = errors.dropna(subset="error")
     if known.empty:
         yield "The outcome is not known yet.", "No forecast has an outcome for all its months."
@@ -221,18 +228,19 @@ def _outcome(view: View) -> Iterator[Finding]:
     if (known["error"] < 0).all() or (known["error"] > 0).all():
         side = "below" if known["error"].iloc[0] < 0 else "above"
         lead = f"Every persona’s mean is {side} the outcome"
-        lead += " at every vintage that has one." if len(known) < len(errors) else " throughout."
+        lead += ", where that is known." if len(known) < len(errors) else "."
     else:
         below = int((known["error"] < 0).sum())
-        lead = f"Of {len(known):,} persona means, {below:,} fall below the outcome."
-    outcomes = dict.fromkeys(map(number, known["outcome"].agg(["min", "max"])))
+        lead = f"The personas’ means are below the outcome in {below:,} of {len(known):,} cases."
     pending = sorted(set(errors["vintage"]) - set(known["vintage"]))
     yield (
         lead,
         sentences(
-            f"Inflation came in at {' to '.join(outcomes)}%.",
+            f"Inflation came in at {span(known['outcome'])}%.",
             _distances(known),
-            f"It is not known yet for {listed(map(month_name, pending))}." if pending else "",
+            f"The outcome is not known yet for {listed(map(month_name, pending))}."
+            if pending
+            else "",
             "A model may have seen the outcome in training, so a small error need not be skill.",
         ),
     )

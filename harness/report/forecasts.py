@@ -11,36 +11,61 @@ import pandas as pd
 from analysis.gap import CELL, POOLED
 from harness.report import style
 from harness.report.document import Figure, Panel, Section, Table
-from harness.report.lines import OUTCOME, Line, draw_by_vintage, limits, line_limits
-from harness.report.view import MAX_PANELS, View, left_out, month_name, sentences, spread
+from harness.report.panels import (
+    FEW_VINTAGES,
+    OUTCOME,
+    Line,
+    dots_height,
+    draw_by_vintage,
+    draw_dots,
+    limits,
+    line_limits,
+)
+from harness.report.view import (
+    MAX_PANELS,
+    MAX_PERSONAS,
+    View,
+    left_out,
+    month_name,
+    sentences,
+    spread,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MAX_LINES = 24
+MAX_ROWS = 40
 MAX_SINGLE_RUNS = 30
 MONTHS_OF_HISTORY = 3
+_MEANS = "Mean forecast of each persona, by the vintage of data that it was shown."
+_Y_LABEL = "Inflation, annualized %"
 _PUBLISHED = style.Key("Published by then", style.GREY, "o", hollow=True)
 
 
 def section(view: View) -> Section:
-    return Section("Forecasts", [means_figure(view), _means_table(view), _paths_figure(view)])
+    means = _many_personas(view) if len(view.personas) > MAX_PERSONAS else means_figure(view)
+    return Section("Forecasts", [means, _means_table(view), _paths_figure(view)])
+
+
+def _facets(view: View) -> list[tuple[str, str, str, str]]:
+    """The title, variant, model and column of each panel of means."""
+    if len(view.variants) > 1:
+        return [(f"Variant “{name}”", name, view.model, "headline") for name in view.variants]
+    titles = {"headline": "Calendar year", "ahead": "Forecast months only"}
+    if not view.to_december:
+        titles = {"headline": view.headline.capitalize()}
+    if len(view.models) == 1:
+        return [(title, view.variant, POOLED, column) for column, title in titles.items()]
+    pooled = [(f"{t}, all models", view.variant, POOLED, column) for column, t in titles.items()]
+    each = [(f"{titles['headline']}, {m}", view.variant, m, "headline") for m in view.models]
+    return pooled + each if view.model == POOLED else each
 
 
 def means_figure(view: View) -> Figure:
-    whole = "Calendar year" if view.to_december else view.headline.capitalize()
-    several = len(view.models) > 1
-    facets = [(whole + ", all models" * several, view.variant, POOLED, "headline")]
-    if len(view.variants) > 1:
-        facets = [(f"Variant “{name}”", name, POOLED, "headline") for name in view.variants]
-    elif view.to_december:
-        facets.append(("Forecast months only" + ", all models" * several, "", POOLED, "ahead"))
-    if several and len(view.variants) == 1:
-        facets += [(model, "", model, "headline") for model in view.models]
-
+    facets = _facets(view)
     means = view.run.means
     present = [name for name in view.keys if name in set(means["persona"].unique())]
-    personas = spread(present, MAX_LINES)
+    personas = spread(present, 2 * MAX_PERSONAS)
     vintages = sorted(means["vintage"].unique())
     panels = []
     for title, variant, model, measure in facets[:MAX_PANELS]:
@@ -53,19 +78,40 @@ def means_figure(view: View) -> Figure:
     known = view.outcomes.loc[vintages].notna().any(axis=None)
     return Figure(
         "means",
-        "Mean forecast of each persona, by the vintage of data that it was shown.",
+        _MEANS,
         [
-            Panel(partial(draw_by_vintage, lines, vintages, y_range), title, "Vintage", "Percent")
+            Panel(partial(draw_by_vintage, lines, vintages, y_range), title, "Vintage", _Y_LABEL)
             for title, lines in panels
         ],
         [view.keys[name] for name in personas] + [OUTCOME] * bool(known),
+        wide=len(vintages) > FEW_VINTAGES,
         note=sentences(
-            f"The headline is the {view.headline}, unless a panel says otherwise."
-            if len(view.variants) > 1 or several
-            else "",
-            "Models are weighted equally." if several else "",
+            f"Each is the {view.headline}." if len(view.variants) > 1 else "",
+            view.pooling if view.model == POOLED or len(view.variants) > 1 else "",
             left_out(personas=(personas, present), panels=(panels, facets)),
         ),
+    )
+
+
+def _many_personas(view: View) -> Figure:
+    """Lines for this many would be a tangle, so each persona has a row."""
+    personas, vintages = spread(view.personas, MAX_ROWS), spread(view.vintages, MAX_PANELS)
+    means = view.means.pivot(index="persona", columns="vintage", values="headline")
+    means, outcomes = means.loc[personas, vintages], view.outcomes.loc[vintages, "headline"]
+    x_range = limits(*(means[vintage] for vintage in vintages), outcomes)
+    panels = []
+    for vintage in vintages:
+        dots = [(name, view.keys[name], means[vintage][name]) for name in personas]
+        draw = partial(draw_dots, dots, outcomes[vintage], x_range)
+        panels.append(Panel(draw, f"Vintage {month_name(vintage)}", "Headline, percent"))
+    shown = left_out(personas=(personas, view.personas), vintages=(vintages, view.vintages))
+    return Figure(
+        "means",
+        _MEANS,
+        panels,
+        [OUTCOME] if outcomes.count() else [],
+        height=dots_height(len(personas)),
+        note=sentences(view.scope, shown),
     )
 
 
@@ -91,7 +137,8 @@ def _paths_figure(view: View) -> Figure:
         chosen = frame["vintage"].isin(vintages) & frame["persona"].isin(view.featured)
         return frame[chosen & ~frame["observed"]]
 
-    means, every_run = shown(view.rows(view.run.paths)), shown(view.rows(view.run.forecasts, None))
+    forecasts = view.rows(view.run.forecasts, None if view.model == POOLED else view.model)
+    means, every_run = shown(view.rows(view.run.paths, view.model)), shown(forecasts)
     # Taking runs in the order of their repetitions gives each model its share.
     cells = every_run.sort_values("rep", kind="stable").groupby(["vintage", "persona", "month"])
     runs = every_run[cells.cumcount().sort_index() < MAX_SINGLE_RUNS]
@@ -105,11 +152,14 @@ def _paths_figure(view: View) -> Figure:
     def draw(vintage: str, axes: Axes) -> None:
         record = view.run.manifest.vintages[vintage]
         for name in view.featured:
-            own = [f[(f["vintage"] == vintage) & (f["persona"] == name)] for f in (means, runs)]
-            _draw_paths(view.keys[name], *own, axes)
+            mean, own = (
+                f[(f["vintage"] == vintage) & (f["persona"] == name)] for f in (means, runs)
+            )
+            _draw_paths(view.keys[name], mean, own, axes)
         for key, values in ((_PUBLISHED, published[vintage]), (OUTCOME, outcomes[vintage])):
-            point = {"marker": "_", "markersize": 12} if len(values) == 1 and not key.marker else {}
-            look = key.style | {"linewidth": 1.1, "markersize": 3} | point
+            look = key.styled(linewidth=1.1, markersize=3)
+            if len(values) == 1 and not key.marker:
+                look = key.styled(marker="_", markersize=12)
             axes.plot(style.years(values.index), values, **look)
         first, last = style.years([published[vintage].index[0], record.forecast_months[-1]])
         axes.set(xlim=(first - 0.04, last + 0.04), ylim=y_range)
@@ -119,11 +169,9 @@ def _paths_figure(view: View) -> Figure:
     return Figure(
         "paths",
         "Monthly paths: each persona’s mean in bold, and its single runs faint.",
-        [
-            Panel(partial(draw, v), f"Vintage {month_name(v)}", y_label="Percent, annualized")
-            for v in vintages
-        ],
+        [Panel(partial(draw, v), f"Vintage {month_name(v)}", y_label=_Y_LABEL) for v in vintages],
         [*(view.keys[name] for name in view.featured), _PUBLISHED, *[OUTCOME] * known],
+        height=2.9,
         note=sentences(
             view.scope,
             left_out(vintages=(vintages, view.vintages), personas=(view.featured, view.personas)),
@@ -135,7 +183,7 @@ def _paths_figure(view: View) -> Figure:
 
 
 def _published(view: View, vintage: str) -> pd.Series:
-    """The last months that the vintage showed: from October on, so a year's panels line up."""
+    """The last months that the vintage showed, from just before the headline's first."""
     history = view.run.history(vintage).inflation
     first = pd.Period(view.run.manifest.vintages[vintage].headline_months[0], "M")
     start = min(first - MONTHS_OF_HISTORY, history.index[-1])
@@ -149,6 +197,6 @@ def _draw_paths(key: style.Key, mean: pd.DataFrame, runs: pd.DataFrame, axes: Ax
         x = np.tile(np.append(style.years(table.columns), np.nan), len(table))
         y = np.column_stack([table.to_numpy(), np.full(len(table), np.nan)]).ravel()
         marker = "_" if len(table.columns) == 1 else "none"
-        axes.plot(x, y, color=key.colour, alpha=0.4, linewidth=0.5, marker=marker, markersize=9)
-    look = key.style | {"markersize": 3.2, "markevery": len(mean) // 16 + 1, "zorder": 3}
+        axes.plot(x, y, color=key.colour, alpha=0.55, linewidth=0.45, marker=marker, markersize=9)
+    look = key.styled(markersize=3.2, markevery=len(mean) // 16 + 1, zorder=3)
     axes.plot(style.years(mean["month"]), mean["value"], **look)

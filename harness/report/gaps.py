@@ -9,11 +9,10 @@ from analysis.gap import POOLED, SMALLEST_BENCHMARK_GAP
 from analysis.learning import THETA, VARIANTS
 from harness.replicate.published import paper_gaps
 from harness.report import style
-from harness.report.cells import number
 from harness.report.diagnostics.parts import INTERVAL
 from harness.report.document import Block, Figure, Panel, Section, Table
-from harness.report.lines import Line, draw_by_vintage, line_limits
-from harness.report.view import MAX_PANELS, View, left_out, sentences
+from harness.report.panels import FEW_VINTAGES, Line, draw_by_vintage, line_limits
+from harness.report.view import MAX_PANELS, View, left_out, sentences, span
 
 _MN = style.Key("Malmendier-Nagel learning", style.GREY, line="--")
 _PAPER = style.Key("Stevanovic (2026)", style.INK, "D", line="", hollow=True)
@@ -53,7 +52,7 @@ def gap_figure(view: View) -> Figure:
             lines.append(Line(key, own[measure], (own[f"{prefix}ci_low"], own[f"{prefix}ci_high"])))
         panels.append((measures[measure] + f", “{variant}”" * (len(view.variants) > 1), lines))
     every_line = [line for _, lines in panels for line in lines]
-    vintages, y_range = sorted(gaps["vintage"].unique()), line_limits(every_line, 0)
+    vintages, y_range = sorted(view.run.means["vintage"].unique()), line_limits(every_line, 0)
     references = [key for key in (_MN, _PAPER) if any(line.key == key for line in every_line)]
     high, low = view.study.gap or ("", "")
     return Figure(
@@ -70,9 +69,10 @@ def gap_figure(view: View) -> Figure:
             for title, lines in panels
         ],
         [*keys.values(), *references],
+        wide=len(vintages) > FEW_VINTAGES,
         note=sentences(
-            "The paper used other models and its own prompts, and prints no gap for July. Its gap "
-            "over forecast months is its Δ, rescaled to those months."
+            "The paper used other models and its own prompts, and prints no gap for July 2021. "
+            "Its gap over forecast months is its Δ, rescaled to those months."
             if _PAPER in references
             else "",
             left_out(panels=(panels, facets), models=(models or view.models, view.models)),
@@ -121,7 +121,7 @@ def _gap_table(view: View) -> Table:
         columns["gap_ahead"] = "Forecast months"
         columns |= {f"ahead_{name}": heading for name, heading in INTERVAL.items()}
     high, low = view.study.gap or ("", "")
-    columns |= {"n_high": "n, first", "n_low": "n, second"}
+    columns |= {"n_high": f"n, {style.shorten(high, 16)}", "n_low": f"n, {style.shorten(low, 16)}"}
     note = "Intervals are Welch’s. A cell with one answer gives none."
     caption = f"The gap, {high} less {low}, in percentage points."
     return view.table("persona_gaps", caption, gaps, columns, note)
@@ -135,15 +135,16 @@ def _benchmark(view: View) -> Iterator[Block]:
     frame = table.pivot(index="vintage", columns="learning", values="mn_gap")[list(VARIANTS)]
     frame = frame.join(headline[["gap", "phi"]]).reset_index().rename_axis(columns=None)
 
-    def span(values: pd.Series) -> str:
-        return " to ".join(dict.fromkeys(map(number, values.agg(["min", "max"]))))
-
     if headline["mn_gap"].notna().any():
-        phi = headline["phi"].dropna()
+        phi, career = headline["phi"].dropna(), frame["career"].dropna()
         yield sentences(
-            "Two forecasters of these ages who learn from their own lifetimes, as in Malmendier "
-            f"and Nagel (2016), would differ by {span(headline['mn_gap'])} points on the same data.",
+            "Two forecasters of these ages who learn from the inflation they have seen since "
+            f"birth, as in Malmendier and Nagel (2016), would differ by {span(headline['mn_gap'])} "
+            "points on the same data.",
             f"The ratio φ of Δ to that gap is {span(phi)}." if len(phi) else "",
+            f"Learning from the start of their careers, they would differ by {span(career)}."
+            if len(career)
+            else "",
         )
     yield Table(
         "mn_benchmark",
@@ -151,8 +152,8 @@ def _benchmark(view: View) -> Iterator[Block]:
         frame,
         {"vintage": "Vintage", **_LEARNING, "gap": "Δ", "phi": "φ"},
         note=sentences(
-            f"The gain is θ over months of experience, with θ = {THETA}, or 1 for even weights. φ is "
-            f"Δ over the gap from birth, and is left out where that is under "
+            f"The gain is θ over months of experience, with θ = {THETA}, or 1 for even weights.",
+            "φ is Δ over the gap from birth, and is left out where that is under "
             f"{SMALLEST_BENCHMARK_GAP}.",
             view.scope,
         ),

@@ -8,6 +8,8 @@ from harness.report.cells import Column, columns
 from harness.report.document import Table
 
 _ROWS_ON_A_PAGE = 40
+_LINE_WIDTH = 105
+"""Roughly, in characters of \\footnotesize, between one-inch margins."""
 _WRAP_FROM = 30
 """A column with a cell of this many characters is set as paragraphs."""
 
@@ -53,8 +55,9 @@ def escape(text: str) -> str:
 def table_latex(table: Table, stamp: str = "") -> str:
     """A float to `\\input`, or a longtable if it would not fit on a page."""
     shown = columns(table)
-    rows = zip(*(column.cells for column in shown), strict=True)
-    body = [" & ".join(map(escape, row)) + r" \\" for row in rows]
+    # \raggedright takes over \\, which then no longer ends a row.
+    end = r" \tabularnewline" if any(map(_wraps, shown)) else r" \\"
+    body = [" & ".join(row) + end for row in zip(*map(_cells, shown), strict=True)]
     head = [r"\toprule", " & ".join(map(_heading, shown)) + r" \\", r"\midrule"]
     caption = f"\\caption{{{escape(table.caption)}}}\\label{{tab:{table.name}}}"
     note = escape(f"{table.note} {stamp}".strip())
@@ -62,6 +65,8 @@ def table_latex(table: Table, stamp: str = "") -> str:
         note
     )
     size, layout = r"\footnotesize\setlength{\tabcolsep}{4pt}", _layout(shown)
+    if _fixed_width(shown) > _LINE_WIDTH:
+        size = r"\scriptsize\setlength{\tabcolsep}{3pt}"
     if len(body) > _ROWS_ON_A_PAGE:
         lines = [
             r"% Needs \usepackage{booktabs,longtable}",
@@ -85,10 +90,27 @@ def _character(character: str) -> str:
         return _TEXT[character]
     if " " <= character <= "~":
         return character
-    letter, *marks = unicodedata.normalize("NFD", character)
-    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-        return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
+    parts = unicodedata.normalize("NFD", character)
+    letter, accent = parts[0], parts[1:]
+    if letter.isascii() and letter.isalpha() and accent in _ACCENTS:
+        return f"\\{_ACCENTS[accent]}{{{letter}}}"
     return f"{{[}}U+{ord(character):04X}{{]}}"
+
+
+def _wraps(column: Column) -> bool:
+    return column.longest >= _WRAP_FROM
+
+
+def _cells(column: Column) -> list[str]:
+    if not _wraps(column):
+        return list(map(escape, column.cells))
+    # A hash or an address has no spaces, and needs places to break.
+    pieces = (re.split(r"(\S{16})(?=\S{4})", cell) for cell in column.cells)
+    return [
+        r"\raggedright "
+        + "".join(escape(piece) + r"\allowbreak{}" * (n % 2) for n, piece in enumerate(cell))
+        for cell in pieces
+    ]
 
 
 def _heading(column: Column) -> str:
@@ -99,14 +121,17 @@ def _heading(column: Column) -> str:
     return "\\shortstack[{}]{{{}}}".format("lr"[column.numeric], r"\\".join(map(escape, lines)))
 
 
+def _fixed_width(shown: list[Column]) -> int:
+    return sum(max(column.longest, 7) + 2 for column in shown if not _wraps(column))
+
+
 def _layout(shown: list[Column]) -> str:
-    """Columns of long text share what the others leave of a line of about 95 characters."""
-    long = sum(column.longest for column in shown if column.longest >= _WRAP_FROM)
-    short = sum(max(column.longest, 7) + 2 for column in shown if column.longest < _WRAP_FROM)
-    free = min(max(0.93 - short / 95, 0.3), long / 85)
+    """Columns of long text share what the others leave of the line."""
+    long = sum(column.longest for column in shown if _wraps(column))
+    free = min(max(0.93 - _fixed_width(shown) / _LINE_WIDTH, 0.3), long / 85)
     return "".join(
         f"p{{{free * column.longest / long:.2f}\\linewidth}}"
-        if column.longest >= _WRAP_FROM
+        if _wraps(column)
         else "lr"[column.numeric]
         for column in shown
     )

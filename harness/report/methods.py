@@ -17,7 +17,7 @@ from harness.compare import Comparison, compare_history
 from harness.report import style
 from harness.report.diagnostics.parts import listed
 from harness.report.document import Block, Figure, Panel, Section, Table
-from harness.report.lines import OUTCOME, limits
+from harness.report.panels import OUTCOME, dots_height, draw_dots, limits
 from harness.report.view import View, left_out, month_name, sentences, spread
 
 if TYPE_CHECKING:
@@ -27,6 +27,13 @@ MAX_VINTAGES = 4
 # The learning benchmark depends on the persona, and has its place beside Δ.
 METHODS = tuple(name for name in DEFAULT_METHODS if name != "mn")
 GREAT_INFLATION = ("1973-01", "1980-12")
+_GUIDE = (
+    "The baseline, arma, is an ARMA(1,1) on the long history. Two methods add its errors of the "
+    "1970s (ic, robust-ic), and similarity estimates it on those years alone: an episode picked "
+    "with hindsight. The kernel method weights past months by how alike their state was; ms-ar and "
+    "tvp-ar let the parameters change; last-year repeats the mean of the last twelve months. The "
+    "personas were given only the table in their prompt."
+)
 _METHOD = style.Key("Statistical method", style.GREY, "D", line="")
 _DOUBTFUL = style.Key("Method, with a doubt noted below", style.GREY, "D", line="", hollow=True)
 
@@ -36,22 +43,15 @@ def section(view: View) -> Section:
         vintage: compare_history(view.run.history(vintage), vintage, view.study.horizon, METHODS)
         for vintage in spread(view.vintages, MAX_VINTAGES)
     }
-    frame = pd.DataFrame(
-        [
-            (
-                vintage,
-                method,
-                mean,
-                " ".join(found.flags.get(method, ())) or found.not_run.get(method),
-            )
-            for vintage, found in comparisons.items()
-            for method, mean in found.means.reindex(METHODS).items()
-        ],
-        columns=["vintage", "method", "headline", "note"],
-    )
-    blocks = [
+    rows = []
+    for vintage, found in comparisons.items():
+        notes = {**found.not_run, **{name: " ".join(flags) for name, flags in found.flags.items()}}
+        means = found.means
+        rows += [(vintage, name, means.get(name, np.nan), notes.get(name)) for name in METHODS]
+    frame = pd.DataFrame(rows, columns=["vintage", "method", "headline", "note"])
+    blocks: list[Block] = [
+        _GUIDE,
         _figure(view, frame),
-        *_notes(frame),
         _table(view, frame),
         *_weights(view, next(iter(comparisons.values()))),
     ]
@@ -62,53 +62,43 @@ def _figure(view: View, frame: pd.DataFrame) -> Figure:
     vintages = list(frame["vintage"].unique())
     ran = frame.dropna(subset="headline")
     methods = [name for name in METHODS if name in set(ran["method"])]
-    means = view.rows(view.run.means)
+    means = view.means
     means = means[means["vintage"].isin(vintages) & means["persona"].isin(view.featured)]
     outcomes = view.outcomes.loc[vintages, "headline"]
     x_range = limits(ran["headline"], means["headline"], outcomes)
-    places = np.append(
-        np.arange(len(view.featured)), np.arange(len(methods)) + len(view.featured) + 0.5
-    )
 
-    def draw(vintage: str, axes: Axes) -> None:
+    def panel(vintage: str) -> Panel:
         personas = means[means["vintage"] == vintage].set_index("persona")["headline"]
-        for place, name in enumerate(view.featured):
-            axes.plot([personas.get(name, np.nan)], [place], **view.keys[name].style, markersize=6)
         own = ran[ran["vintage"] == vintage].set_index("method").reindex(methods)
-        for key, chosen in ((_METHOD, own["note"].isna()), (_DOUBTFUL, own["note"].notna())):
-            axes.plot(own["headline"].where(chosen), places[len(view.featured) :], **key.style)
-        axes.plot([outcomes[vintage]] * 2, [-1, places[-1] + 1], **OUTCOME.style, linewidth=1.1)
-        axes.set_yticks(places, [style.shorten(name, 16) for name in (*view.featured, *methods)])
-        axes.set(xlim=x_range, ylim=(places[-1] + 0.6, -0.6))
+        dots = [(name, view.keys[name], personas.get(name, np.nan)) for name in view.featured]
+        keys = [_METHOD if sound else _DOUBTFUL for sound in own["note"].isna()]
+        dots += zip(methods, keys, own["headline"], strict=True)
+        draw = partial(draw_dots, dots, outcomes[vintage], x_range)
+        return Panel(draw, f"Vintage {month_name(vintage)}", "Headline, percent")
 
     legend = {_METHOD: len(ran), _DOUBTFUL: ran["note"].count(), OUTCOME: outcomes.count()}
     return Figure(
         "methods",
         "Personas beside statistical methods, each estimated on the vintage that the personas saw.",
-        [
-            Panel(partial(draw, v), f"Vintage {month_name(v)}", f"Percent, {view.headline}")
-            for v in vintages
-        ],
+        [panel(vintage) for vintage in vintages],
         [key for key, count in legend.items() if count],
-        height=0.9 + 0.165 * len(places),
+        height=dots_height(len(view.featured) + len(methods)),
         note=sentences(
-            "ic, robust-ic and similarity lean on the 1970s, an episode picked with hindsight. The "
-            "methods see the whole history, and the personas only the table in their prompt.",
+            _notes(frame),
             view.scope,
             left_out(vintages=(vintages, view.vintages), personas=(view.featured, view.personas)),
         ),
     )
 
 
-def _notes(frame: pd.DataFrame) -> Iterator[str]:
+def _notes(frame: pd.DataFrame) -> str:
     noted = frame.dropna(subset="note").assign(ran=lambda rows: rows["headline"].notna())
     said = []
     for (method, ran, note), rows in noted.groupby(["method", "ran", "note"], sort=False):
         everywhere = len(rows) == frame["vintage"].nunique()
         where = "" if everywhere else f" in {listed(map(month_name, rows['vintage']))}"
         said.append(f"{method} {'is in doubt' if ran else 'was not run'}{where}: {note}")
-    if said:
-        yield " ".join(said)
+    return " ".join(said)
 
 
 def _table(view: View, frame: pd.DataFrame) -> Table:
@@ -118,7 +108,7 @@ def _table(view: View, frame: pd.DataFrame) -> Table:
     columns = {"method": "Method"} | {vintage: vintage for vintage in wide.columns}
     table = wide.assign(notes=texts.agg(" ".join)).reset_index().rename_axis(columns=None)
     caption = f"The methods’ forecasts by vintage: {view.headline}, in percent."
-    return Table("methods", caption, table, columns, note=sentences(*_notes(frame)), folded=True)
+    return Table("methods", caption, table, columns, note=_notes(frame), folded=True)
 
 
 def _weights(view: View, comparison: Comparison) -> Iterator[Block]:
@@ -146,7 +136,7 @@ def _weights(view: View, comparison: Comparison) -> Iterator[Block]:
         return
     yield Figure(
         "weights",
-        f"The weight that each method gives to each past month, at {month_name(comparison.vintage)}.",
+        f"The weight given to each past month, at the vintage of {month_name(comparison.vintage)}.",
         [
             Panel(partial(_draw_weights, key, values), key.label, y_label="Percent")
             for key, values in weights.items()
@@ -166,11 +156,12 @@ def _era_share(weights: pd.Series) -> float:
 
 def _draw_weights(key: style.Key, weights: pd.Series, axes: Axes) -> None:
     x = style.years(weights.index)
-    axes.axvspan(*style.years(GREAT_INFLATION) + [0, 1 / 12], color=style.LIGHT, linewidth=0)
+    start, end = style.years(GREAT_INFLATION)
+    axes.axvspan(start, end + 1 / 12, ymax=0.82, color=style.LIGHT, linewidth=0)
     axes.fill_between(x, 100 * weights, color=key.colour, linewidth=0.4)
     share = f"1973 to 1980: {_era_share(weights):.0%} of the weight"
-    axes.text(0.02, 0.98, share, transform=axes.transAxes, va="top", size=8)
-    axes.set(xlim=(x[0], x[-1] + 0.5), ylim=(0, 125 * weights.max()))
+    axes.text(0.02, 1, share, transform=axes.transAxes, va="top", size=8)
+    axes.set(xlim=(x[0], x[-1] + 0.5), ylim=(0, 130 * weights.max()))
     style.month_axis(axes)
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from harness.manifest import Source
 from harness.report.diagnostics.parts import counted
-from harness.report.document import Block, Code, Section, Table
+from harness.report.document import Block, Bullets, Code, Section, Table
 from harness.report.view import HEADINGS, View, sentences
 
 MAX_COMMANDS = 20
@@ -35,10 +35,12 @@ def section(view: View) -> Section:
 def _data(view: View) -> Iterator[Block]:
     manifest, data = view.run.manifest, view.study.data
     first, outcomes = next(iter(manifest.vintages.values())), manifest.outcomes
-    yield sentences(
-        f"The target is {data.target}, as 1200 times the monthly change in its log.",
-        f"{'First vintage: ' if len(manifest.vintages) > 1 else ''}{first.provenance}",
-        f"Outcomes: {outcomes.provenance}" if outcomes else "The run has no outcomes.",
+    yield Bullets(
+        [
+            ("Target.", f"{data.target}, as 1200 times the monthly change in its log."),
+            ("First vintage." if len(manifest.vintages) > 1 else "Vintage.", first.provenance),
+            ("Outcomes.", outcomes.provenance if outcomes else "The run has none."),
+        ]
     )
     sources: dict[str, Source] = {
         **manifest.vintages,

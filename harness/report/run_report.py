@@ -48,8 +48,8 @@ def run_document(run: Run) -> Document:
         sections += [
             forecasts.section(view),
             gaps.section(view),
-            methods.section(view),
             *diagnostics.sections(run),
+            methods.section(view),
             text.section(run, indicators),
             answers.section(view, indicators),
         ]

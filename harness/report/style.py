@@ -55,6 +55,9 @@ class Key:
             "markerfacecolor": "white" if self.hollow else self.colour,
         }
 
+    def styled(self, **changes: object) -> dict[str, Any]:
+        return {**self.style, **changes}
+
 
 def series_keys(labels: Iterable[str]) -> dict[str, Key]:
     """A look for each label, in order. The first 42 all differ."""

@@ -13,6 +13,7 @@ import pandas as pd
 from analysis.gap import POOLED
 from harness.diagnostics import Diagnostics
 from harness.report import style
+from harness.report.cells import number
 from harness.report.document import Table
 
 if TYPE_CHECKING:
@@ -35,6 +36,9 @@ class View:
         self.keys = style.persona_keys(run.study.personas)
         self.models = _in_order(run.study.models, run.answers["model"])
         self.to_december = run.study.horizon is None
+        in_variant = self.rows(run.means, None)["model"]
+        self.model = next(iter(_in_order([POOLED, *self.models], in_variant)), POOLED)
+        """Whose means are shown: the pooled ones, unless no two models share a persona."""
 
     def rows(
         self, frame: pd.DataFrame, model: str | None = POOLED, variant: str | None = None
@@ -44,12 +48,16 @@ class View:
         return own if model is None else own[own["model"] == model]
 
     @cached_property
+    def means(self) -> pd.DataFrame:
+        return self.rows(self.run.means, self.model)
+
+    @cached_property
     def vintages(self) -> list[str]:
-        return sorted(self.rows(self.run.means)["vintage"].unique())
+        return sorted(self.means["vintage"].unique())
 
     @cached_property
     def personas(self) -> list[str]:
-        return _in_order(self.study.personas, self.rows(self.run.means)["persona"])
+        return _in_order(self.study.personas, self.means["persona"])
 
     @cached_property
     def featured(self) -> list[str]:
@@ -80,10 +88,27 @@ class View:
         return "next month" if months == 1 else f"mean over the next {months} months"
 
     @property
+    def pooling(self) -> str:
+        """How several models became one mean."""
+        if len(self.models) < 2:
+            return ""
+        if self.model != POOLED:
+            return (
+                f"The models answered as different personas, so means are for “{self.model}” alone."
+            )
+        each = self.rows(self.run.means, None)
+        complete = self.means["models"].sum() == (each["model"] != POOLED).sum()
+        if complete and (self.means["models"] == len(self.models)).all():
+            return "Models are weighted equally."
+        return (
+            "Models are weighted equally, but some cells are missing: at each vintage, the means "
+            "cover only the models and personas that can be compared."
+        )
+
+    @property
     def scope(self) -> str:
-        """What a figure of the pooled rows covers, where there is more than one possibility."""
-        variant = [f"Variant “{self.variant}”."] if len(self.variants) > 1 else []
-        return " ".join([*variant, *["Models are weighted equally."] * (len(self.models) > 1)])
+        """What a figure of `means` covers, where there is more than one possibility."""
+        return sentences(f"Variant “{self.variant}”." * (len(self.variants) > 1), self.pooling)
 
     def table(
         self,
@@ -128,6 +153,11 @@ def left_out(**counts: tuple[Sequence[object], Sequence[object]]) -> str:
         if len(shown) < len(every)
     ]
     return f"Shown: {', '.join(parts)}." if parts else ""
+
+
+def span(values: pd.Series) -> str:
+    """`0.23 to 0.84`, or one number if the ends are the same."""
+    return " to ".join(dict.fromkeys([number(values.min()), number(values.max())]))
 
 
 def sentences(*parts: str) -> str:

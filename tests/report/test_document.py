@@ -88,14 +88,14 @@ def test_a_name_cannot_leave_the_folder_or_replace_another_file(names, tmp_path)
 
 def test_cells():
     frame = pd.DataFrame(
-        {"x": [-0.001, None], "n": [2021, 24000], "ok": [True, False], "p": [-0.5, 0.0126]}
+        {"x": [-0.001, None], "n": [2021, 24000], "ok": [True, False], "p": [1e-9, 0.0126]}
     )
     shown = columns(Table("t", "", frame, digits={"p": 3}))
     assert [column.cells for column in shown] == [
         ["0.00", "–"],
         ["2021", "24,000"],
         ["yes", "no"],
-        ["−0.500", "0.013"],
+        ["<0.001", "0.013"],
     ]
     assert [column.numeric for column in shown] == [True, True, False, True]
     assert [number(x, signed=True) for x in (0.5, 0.001, -0.5)] == ["+0.50", "0.00", "−0.50"]

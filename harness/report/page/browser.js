@@ -23,6 +23,12 @@
     select.parentElement.hidden = names.length < 2;
   }
 
+  function marked(text, { colour, filled }) {
+    const mark = element("mark", filled ? "" : "unfilled", text);
+    mark.style.setProperty("--colour", colour);
+    return mark;
+  }
+
   function highlighted({ text, marks }) {
     const letters = Array.from(text); // Python counts code points, where JavaScript counts UTF-16.
     const shown = marks.filter(([, , list]) => lit.has(list));
@@ -34,8 +40,9 @@
       const piece = letters.slice(from, to).join("");
       const over = shown.filter(([start, end]) => start <= from && to <= end);
       if (!over.length) return reasoning.append(piece);
-      const mark = element("mark", over.some((match) => match[3]) ? "negated" : "", piece);
-      mark.style.setProperty("--colour", data.lists[over.at(-1)[2]].colour);
+      const lists = over.map((match) => data.lists[match[2]]);
+      const mark = marked(piece, lists.findLast((list) => list.filled) ?? lists[0]);
+      mark.classList.toggle("negated", over.some((match) => match[3]));
       mark.title = over
         .map(([, , list, negated]) => data.lists[list].name + (negated ? " (by negation)" : ""))
         .join(", ");
@@ -108,15 +115,13 @@
   offer(filters.variant, data.variants, "All", -1);
   offer(filters.left, names, "", data.pair[0]);
   offer(filters.right, names, "No one", data.pair[1] ?? -1);
-  data.lists.forEach(({ name, colour }, index) => {
+  data.lists.forEach((list, index) => {
     const box = Object.assign(element("input"), { type: "checkbox", checked: true });
     box.onchange = () => {
       if (!lit.delete(index)) lit.add(index);
       render();
     };
-    const sample = element("mark", "", name);
-    sample.style.setProperty("--colour", colour);
-    find(".lists").append(element("label", "", box, sample));
+    find(".lists").append(element("label", "", box, marked(list.name, list)));
   });
   find(".filters").onsubmit = (event) => event.preventDefault();
   find(".filters").oninput = () => {

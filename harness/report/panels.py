@@ -1,7 +1,8 @@
-"""Series drawn against vintages or months."""
+"""The two kinds of panel that a run's report repeats: lines across vintages, and rows of dots."""
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -40,7 +41,7 @@ def line_limits(lines: Sequence[Line], *more: float) -> tuple[float, float]:
 
 
 def draw_by_vintage(
-    lines: Sequence[Line], vintages: Sequence[str], y_range: tuple[float, float], axes: Axes
+    lines: Sequence[Line], vintages: list[str], y_range: tuple[float, float], axes: Axes
 ) -> None:
     """A missing vintage breaks a line. Lines with intervals stand a little apart."""
     places, few = style.years(vintages), len(vintages) <= FEW_VINTAGES
@@ -62,10 +63,32 @@ def draw_by_vintage(
         # A value with no neighbour has no line to show it.
         alone = np.isnan(np.append(y[1:], np.nan)) & np.isnan(np.append(np.nan, y[:-1]))
         if not line.key.marker:
-            look |= {"marker": "_", "markersize": 40 if few else 4, "markevery": list(alone)}
+            for at, value in zip(x[alone & ~np.isnan(y)], y[alone & ~np.isnan(y)], strict=True):
+                axes.plot([at - margin / 2, at + margin / 2], [value, value], **look)
         elif not few and line.key.line:
             marked = alone | (np.arange(len(y)) % (len(y) // 6) == 0)
             look |= {"markevery": list(marked), "markersize": 3, "linewidth": 0.9}
         axes.plot(x, y, **look)
     axes.set(xlim=(places[0] - margin, places[-1] + margin), ylim=y_range)
     style.month_axis(axes, vintages)
+
+
+def draw_dots(
+    dots: Sequence[tuple[str, style.Key, float]],
+    outcome: float,
+    x_range: tuple[float, float],
+    axes: Axes,
+) -> None:
+    """A labelled row for each dot, from the top down, and a line at the outcome."""
+    rows = defaultdict(list)
+    for row, (_, key, value) in enumerate(dots):
+        rows[key].append((value, row))
+    for key, points in rows.items():
+        axes.plot(*zip(*points, strict=True), **key.styled(linestyle="none", markersize=5))
+    axes.plot([outcome, outcome], [-1, len(dots)], **OUTCOME.style, linewidth=1.1)
+    axes.set_yticks(range(len(dots)), [style.shorten(label, 18) for label, _, _ in dots])
+    axes.set(xlim=x_range, ylim=(len(dots) - 0.4, -0.6))
+
+
+def dots_height(rows: int) -> float:
+    return 0.9 + 0.165 * rows
