@@ -1,5 +1,6 @@
 """What households, professionals and the Fed expected, and what they paid attention to."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -57,7 +58,7 @@ def fomc_wording(statements: pd.Series, matcher: Matcher) -> pd.DataFrame:
 
 def _without_votes(statements: Iterable[str]) -> list[str]:
     """The roll call, and any dissent after it, is not the Committee's view."""
-    return [text.partition("Voting for the")[0] for text in statements]
+    return [re.split(r"Voting\s+for\s+the", text)[0] for text in statements]
 
 
 def _iqr(values: pd.Series) -> float:

@@ -14,7 +14,7 @@ from harness.errors import InputError
 _ROWS_ABOVE_DATA = 100
 _COLUMNS_BEFORE_DATES = 200
 _NOTE_ROWS = ("transform", "factors")
-_DATE_HEADER = re.compile(r"date|month|period|time", re.IGNORECASE)
+_DATE_HEADER = re.compile(r"date|month|week|period|time", re.IGNORECASE)
 
 
 class NoTableError(InputError):
