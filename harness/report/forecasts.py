@@ -73,18 +73,31 @@ def means_figure(view: View) -> Figure:
         lines = [
             Line(view.keys[name], own.loc[own["persona"] == name, measure]) for name in personas
         ]
-        panels.append((title, [Line(OUTCOME, view.outcomes.loc[vintages, measure]), *lines]))
-    y_range = line_limits([line for _, lines in panels for line in lines])
+        panels.append(
+            (title, measure, [Line(OUTCOME, view.outcomes.loc[vintages, measure]), *lines])
+        )
+    wide = len(vintages) > FEW_VINTAGES
+
+    def scale(measure: str) -> tuple[float, float]:
+        """Side by side, panels share a scale. Stacked, a volatile one need not flatten the rest."""
+        alike = (lines for _, other, lines in panels if other == measure or not wide)
+        return line_limits([line for lines in alike for line in lines])
+
     known = view.outcomes.loc[vintages].notna().any(axis=None)
     return Figure(
         "means",
         _MEANS,
         [
-            Panel(partial(draw_by_vintage, lines, vintages, y_range), title, "Vintage", _Y_LABEL)
-            for title, lines in panels
+            Panel(
+                partial(draw_by_vintage, lines, vintages, scale(measure)),
+                title,
+                "Vintage",
+                _Y_LABEL,
+            )
+            for title, measure, lines in panels
         ],
         [view.keys[name] for name in personas] + [OUTCOME] * bool(known),
-        wide=len(vintages) > FEW_VINTAGES,
+        wide=wide,
         note=sentences(
             f"Each is the {view.headline}." if len(view.variants) > 1 else "",
             view.pooling if view.model == POOLED or len(view.variants) > 1 else "",
@@ -162,7 +175,9 @@ def _paths_figure(view: View) -> Figure:
                 look = key.styled(marker="_", markersize=12)
             axes.plot(style.years(values.index), values, **look)
         first, last = style.years([published[vintage].index[0], record.forecast_months[-1]])
-        axes.set(xlim=(first - 0.04, last + 0.04), ylim=y_range)
+        axes.set_xlim(first - 0.04, last + 0.04)
+        if vintages[0][:4] == vintages[-1][:4]:
+            axes.set_ylim(y_range)
         style.month_axis(axes)
 
     known = any(len(values) for values in outcomes.values())

@@ -44,7 +44,7 @@ def gap_figure(view: View) -> Figure:
     keys[POOLED] = style.Key("All models" if models else view.models[0], style.INK, "o")
 
     panels = []
-    for variant, measure in facets[:MAX_PANELS]:
+    for variant, measure in facets[: MAX_PANELS * len(measures)]:
         lines = list(_references(view, variant, measure))
         prefix = "ahead_" if measure == "gap_ahead" else ""
         for model, key in keys.items():
