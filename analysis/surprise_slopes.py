@@ -52,10 +52,8 @@ def across_months(paths: Paths) -> Slope:
     """
     later = np.flatnonzero(np.diff(paths.vintage) == 0) + 1
     later = later[np.bincount(paths.vintage[later])[paths.vintage[later]] > 2]
-    vintage, month, episode = (
-        np.unique(labels[later], return_inverse=True)[1]
-        for labels in (paths.vintage, paths.month, paths.episode)
-    )
+    vintage = np.unique(paths.vintage[later], return_inverse=True)[1]
+    month = np.unique(paths.month[later], return_inverse=True)[1]
     months = len(np.unique(month))
     if months < FEWEST_MONTHS:
         return Slope(months, reason=f"it takes {FEWEST_MONTHS + 1} forecast months with outcomes")
@@ -64,15 +62,18 @@ def across_months(paths: Paths) -> Slope:
         for values in (paths.surprise, paths.excess)
     )
     total = float(news @ news)
-    episode_months = np.array([len(set(month[episode == e])) for e in range(episode.max() + 1)])
-    # One turbulent episode can hold most of the news, and then it sets the degrees of freedom.
-    shares = np.bincount(episode, news**2) / max(total, ROUNDING)
-    dimension = 1 / max((shares**2 / (episode_months - 2)).sum(), ROUNDING)
-    if total < ROUNDING or dimension < 2:
-        return Slope(months, reason="the surprises hardly vary from month to month")
+    sizes = np.bincount(vintage)
+    news_sd = np.sqrt(np.bincount(vintage, news**2) / (sizes - 2))[vintage]
+    # Turbulent months and those that many vintages forecast count for more, which leaves fewer
+    # degrees of freedom (Satterthwaite). So does each vintage's fitted line.
+    influence = np.bincount(month, news_sd) ** 2
+    if total < ROUNDING:
+        return Slope(months, reason="the surprises do not vary from month to month")
+    dimension = influence.sum() ** 2 / (influence @ influence) * (1 - 2 / sizes.mean())
+    if dimension < 2:
+        return Slope(months, reason="a few months hold nearly all of the surprises")
     slope = float(news @ excess) / total
-    news_sd = np.sqrt(np.bincount(vintage, news**2) / (np.bincount(vintage) - 2))
-    weights = np.bincount(month, news_sd[vintage] * (excess - slope * news))
+    weights = np.bincount(month, news_sd * (excess - slope * news))
     se = np.sqrt(float(weights @ weights) * dimension / (dimension - 1)) / total
     return Slope(months, _rounded(slope), _rounded(se), dimension - 1)
 
