@@ -103,9 +103,7 @@ class RunFolder:
     def series(self, name: str) -> pd.DataFrame:
         """A file in `data/`, indexed by month."""
         try:
-            table = pd.read_csv(
-                self._data_path(name), index_col="month", float_precision="round_trip"
-            )
+            table = pd.read_csv(self._data_path(name), index_col="month", dtype=str)
             months = pd.DatetimeIndex(table.index.to_numpy(dtype="datetime64[M]")).to_period("M")
             return table.set_axis(months).astype(float)
         except (OSError, ValueError):
@@ -115,6 +113,10 @@ class RunFolder:
         """The manifest goes last, so that it never names a file that is not there."""
         files = {self._prompt_path(digest): text for digest, text in plan.prompts.items()}
         files |= {self._data_path(name): text for name, text in plan.data.items()}
+        lists = self.path / "data" / "wordlists"
+        files |= {lists / name: text for name, text in plan.wordlists.items()}
+        for path in set(lists.glob("*.txt")).difference(files):
+            path.unlink()
         files[self._manifest] = manifest.model_dump_json(indent=1) + "\n"
         for path, text in files.items():
             if not (path.is_file() and path.read_bytes() == text.encode()):

@@ -67,11 +67,6 @@ def text_indicators(run: Run, folder: Path | str | None = None) -> TextIndicator
     )
 
 
-def keep_wordlists(run_path: Path, *folders: Path) -> None:
-    """Copy the lists in use into a run folder, so that its report needs nothing outside it."""
-    wordlists.snapshot(run_path / _KEPT_IN, *folders)
-
-
 def _with_phrases(matches: pd.DataFrame, texts: Sequence[str]) -> pd.DataFrame:
     spans = zip(*(matches[name].tolist() for name in ("answer", "start", "end")), strict=True)
     return matches.assign(phrase=pd.Categorical([texts[i][start:end] for i, start, end in spans]))

@@ -28,8 +28,8 @@ def csv_text(table: "pd.DataFrame") -> str:
     """CSV in which a spreadsheet takes no text cell for a formula."""
     safe = table.rename(columns=_inert)
     for name in safe.select_dtypes(exclude=["number", "bool"]).columns:
-        if risky := {v: _inert(v) for v in safe[name].unique() if _inert(v) is not v}:
-            safe[name] = [risky.get(value, value) for value in safe[name]]
+        if any(_inert(value) is not value for value in safe[name].unique()):
+            safe[name] = safe[name].astype(object).map(_inert)
     return safe.to_csv(index=False, lineterminator="\n", float_format="%.12g")
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.inflation import forecast_months, headline_months, published_months
+from harness import wordlists
 from harness.answers import answer_schema
 from harness.data import DataFolder, Vintage
 from harness.errors import HarnessError, InputError
@@ -29,6 +30,8 @@ class Plan:
     """By hash."""
     data: dict[str, str]
     """The CSV text of each file in `data/`, by vintage and under "outcomes"."""
+    wordlists: dict[str, str]
+    """The text of the user's own word lists, by file name."""
 
 
 def make_plan(study: Study, folder: DataFolder) -> Plan:
@@ -53,7 +56,7 @@ def make_plan(study: Study, folder: DataFolder) -> Plan:
     if found := load_outcomes(study, folder):
         outcomes, data["outcomes"] = found
     manifest = Manifest(study=study, vintages=records, outcomes=outcomes, cells=cells)
-    return Plan(manifest, prompts, data)
+    return Plan(manifest, prompts, data, wordlists.own_texts(*study.folders))
 
 
 def render_prompt(

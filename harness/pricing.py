@@ -48,7 +48,9 @@ class Tariff:
 
         price_list = get_provider(self.model.provider).price_list
         params = self.model.params
-        context = {name: str(params[name]) for name in ("service_tier", "speed") if name in params}
+        context: dict[str, str] = {
+            name: str(params[name]) for name in ("service_tier", "speed") if name in params
+        }
         if self.batch:
             context["processing"] = "batch"
         tokens = genai_prices.Usage(

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 
+from harness import wordlists
 from harness.data import DataFolder
 from harness.errors import InputError
 from harness.folder import RunFolder
@@ -41,7 +42,8 @@ def recorded_plan(source: RunFolder, changes: dict[str, object], data: DataFolde
         outcomes, texts["outcomes"] = found
     update = {"study": study, "cells": cells, "vintages": vintages, "outcomes": outcomes}
     prompts = {digest: source.prompt(digest) for digest in {cell.prompt for cell in cells}}
-    return Plan(manifest.model_copy(update=update), prompts, texts)
+    lists = wordlists.own_texts(source.path / "data")
+    return Plan(manifest.model_copy(update=update), prompts, texts, lists)
 
 
 def with_recorded_outcomes(plan: Plan, source: RunFolder) -> Plan:

@@ -62,8 +62,7 @@ class Run:
             raise unknown("vintage", vintage, self.manifest.vintages)
         if vintage not in self._histories:
             table = self._folder.series(vintage)
-            state = table["state"] if "state" in table else None
-            self._histories[vintage] = History(table["inflation"].dropna(), state)
+            self._histories[vintage] = History(table["inflation"].dropna(), table.get("state"))
         return self._histories[vintage]
 
     @cached_property

@@ -8,7 +8,7 @@ _OURS = Path(__file__).resolve().parent.parent
 
 
 def guard_analysis() -> None:
-    """Under `python -m harness`, take the working folder off the path. Elsewhere, name the cause."""
+    """Under `python -m harness`, take the working folder off the path; else name the cause."""
     # While `python -m` is importing the package, argv[0] is "-m".
     if sys.argv[:1] == ["-m"] and {"harness", "-mharness"} & set(sys.orig_argv):
         here = Path.cwd().resolve()

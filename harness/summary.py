@@ -61,7 +61,8 @@ def _gap_block(run: Run) -> str:
     if len(personas) > _MAX_PERSONA_COLUMNS:
         personas = [name for name in personas if name in (pair or ())] or personas[:2]
     means = run.means.pivot(index=_KEYS, columns="persona", values="headline")
-    means = means.reindex(index=run.means[_KEYS].drop_duplicates(), columns=personas)
+    rows = pd.MultiIndex.from_frame(run.means[_KEYS].drop_duplicates())
+    means = means.reindex(index=rows, columns=personas)
     gaps = run.gaps.set_index(_KEYS)[["gap", "ci_low", "ci_high", "gap_ahead"]]
     span = f"the next {run.study.horizon} months" if run.study.horizon else "the calendar year"
     title = f"Mean forecast of inflation over {span}, in percent"

@@ -8,7 +8,7 @@ from analysis.text.matcher import GRAMMAR, OPPOSITES, Matcher, Opposites
 from analysis.text.phrases import PhraseError, parse
 from analysis.text.tokens import PLAIN_MARKS
 from harness.errors import InputError, unknown
-from harness.files import named_files, read_text, sha256, write_atomically
+from harness.files import named_files, read_text, sha256
 
 FOLDER = "wordlists"
 EXTRA = ".extra"
@@ -67,18 +67,17 @@ def load(
     return WordLists(lists, Matcher({n: found.entries for n, found in lists.items()}, opposites))
 
 
-def snapshot(destination: Path, *folders: Path) -> None:
-    """Check the lists that `load(*folders)` finds, and copy them so `load(destination)` agrees."""
-    texts = {
+def own_texts(*folders: Path) -> dict[str, str]:
+    """The checked text of each list in `folders` that is not a built-in file, by file name."""
+    built_in = set(named_files(FOLDER, ".txt").values())
+    if all(path.resolve() in built_in for path in _files(*folders).values()):
+        return {}
+    return {
         f"{_name(path)}.txt": read_text(path)
         for wordlist in load(*folders).lists.values()
         for path in wordlist.files
+        if path.resolve() not in built_in
     }
-    for stale in (destination / FOLDER).glob("*.txt"):
-        if stale.name not in texts:
-            stale.unlink()
-    for name, text in texts.items():
-        write_atomically(destination / FOLDER / name, text)
 
 
 def _files(*folders: Path) -> dict[str, Path]:

@@ -82,3 +82,17 @@ def cli(workspace, capsys):
         return Result(status, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def block_sockets(monkeypatch):
+    """Call it, and any later attempt to reach a server fails the test."""
+
+    def refuse(*arguments, **options):
+        pytest.fail("a socket was opened")
+
+    def block():
+        monkeypatch.setattr("socket.socket.connect", refuse)
+        monkeypatch.setattr("socket.getaddrinfo", refuse)
+
+    return block

@@ -133,7 +133,7 @@ def envelope(call, say):
 
 
 class Server:
-    """`respond(call)` gives an answer's dict, `Say`, `Http`, `DROP`, or None for a random answer."""
+    """`respond(call)` gives an answer's dict, `Say`, `Http`, `DROP`, or None for noise."""
 
     def __init__(self, respond=None, latency=0.0, keep_calls=True):
         self.respond = respond or (lambda call: None)

@@ -19,7 +19,8 @@ _SLIP = re.compile(
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, value in pairs:
-        if found.setdefault(key.lower(), value) is not value and found[key.lower()] != value:
+        first = found.setdefault(key.lower(), value)
+        if first is not value and repr(first) != repr(value):
             raise InvalidAnswerError(f"it gives {key[:40]!r} twice, with different values")
     return found
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from harness.cli.compare import _described
+from harness.cli.data import data_dir_option
+from harness.cli.method_options import method_options, series_and_settings, worker_options
 from harness.errors import HarnessError, InputError
 from harness.output import printable, table_text, tell
 
@@ -16,12 +17,6 @@ _SECONDS_BETWEEN_PROGRESS = 5.0
 @click.command()
 @click.option("--from", "first", required=True, metavar="YYYY-MM", help="The first vintage.")
 @click.option("--to", "last", required=True, metavar="YYYY-MM", help="The last vintage.")
-@click.option(
-    "--series",
-    default="CPIAUCSL",
-    metavar="ID|FILE",
-    help="The price index, by default CPIAUCSL. A file of your own counts as revised data.",
-)
 @click.option(
     "--method",
     "methods",
@@ -40,14 +35,7 @@ _SECONDS_BETWEEN_PROGRESS = 5.0
     metavar="NAME=FROM:TO",
     help="Also score these vintages apart, as in crisis=2007-07:2009-06. Repeat for several.",
 )
-@click.option("--state", metavar="ID|FILE", help="The kernel's state. By default, the oil price.")
-@click.option("--set", "assignments", multiple=True, metavar="METHOD.NAME=VALUE", help="A setting.")
-@click.option(
-    "--source",
-    default="fred-md",
-    type=click.Choice(["fred-md", "bls"]),
-    help="FRED-MD (the default) is real-time. The bundled BLS extract is revised data.",
-)
+@method_options
 @click.option(
     "--out",
     default="runs/backtest",
@@ -55,9 +43,8 @@ _SECONDS_BETWEEN_PROGRESS = 5.0
     type=click.Path(file_okay=False, path_type=Path),
     help="The folder for results. Running again reuses the fits in it.",
 )
-@click.option("--data-dir", metavar="DIR", help="By default HARNESS_DATA, else ./vintages.")
-@click.option("--jobs", default=-1, metavar="N", help="Processes. By default, one for each core.")
-@click.option("--scheduler", metavar="ADDRESS", help="Fit on this Dask cluster.")
+@data_dir_option
+@worker_options
 @click.option("--no-report", is_flag=True, help="Write the tables without the page.")
 @click.option("--export", is_flag=True, help="Also write LaTeX tables and PDF and PNG figures.")
 def backtest(
@@ -74,7 +61,7 @@ def backtest(
     assignments: tuple[str, ...],
     source: str,
     out: Path,
-    data_dir: str | None,
+    data_dir: Path | None,
     jobs: int,
     scheduler: str | None,
     no_report: bool,
@@ -84,17 +71,16 @@ def backtest(
     from harness.backtest import backtest as run_backtest
     from harness.backtest.notes import description
     from harness.backtest.plan import PERIODS
-    from harness.method_settings import parse_assignments
 
     if export and no_report:
         raise InputError("--export is part of the report, so it cannot go with --no-report.")
-    settings = parse_assignments(assignments)
+    target, state_series, settings = series_and_settings(series, state, assignments)
     result = run_backtest(
         first,
         last,
         methods,
-        series=_described("series", series, settings.pop("series", {})),
-        state=_described("state", state or "", settings.pop("state", {})) or None,
+        series=target,
+        state=state_series,
         horizon=horizon,
         outcomes=outcomes,
         baseline=baseline,

@@ -11,6 +11,7 @@ from harness.cli.backtest import backtest
 from harness.cli.compare import compare
 from harness.cli.data import data
 from harness.cli.pasting import export, import_
+from harness.cli.replicate import replicate
 from harness.cli.run import report, run, status
 from harness.cli.study import init, prompt
 from harness.errors import HarnessError, InputError
@@ -18,7 +19,10 @@ from harness.output import tell
 
 
 @click.group(
-    commands=[run, report, status, prompt, export, import_, compare, backtest, data, init],
+    commands=[
+        *(run, report, status, prompt, export, import_, init),
+        *(compare, backtest, replicate, data),
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="persona-harness")

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from harness.cli.data import data_dir_option
+from harness.cli.method_options import worker_options
 from harness.errors import HarnessError
 from harness.output import printable, table_text
 
@@ -36,8 +37,7 @@ from harness.output import printable, table_text
 @click.option("--series", multiple=True, metavar="ID|FILE", help="Another price index. Repeatable.")
 @click.option("--export", is_flag=True, help="Also write PDF, PNG and LaTeX files.")
 @data_dir_option
-@click.option("--jobs", type=int, default=-1, metavar="N", help="Processes for the slow methods.")
-@click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler for the slow methods.")
+@worker_options
 def replicate(
     out: Path,
     run: str | None,

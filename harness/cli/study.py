@@ -1,6 +1,7 @@
 """`harness init` and `prompt`."""
 
 import shlex
+import sys
 from pathlib import Path
 
 import click
@@ -38,6 +39,4 @@ def prompt(
 
     text = render_prompt(study or "paper", vintage, persona, variant, data_dir=data_dir)
     # Bytes, so that a file made from this output has the prompt's own line ends and encoding.
-    click.echo(
-        printable(text) if click.get_text_stream("stdout").isatty() else text.encode(), nl=False
-    )
+    click.echo(printable(text) if sys.stdout.isatty() else text.encode(), nl=False)

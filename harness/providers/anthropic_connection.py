@@ -32,7 +32,7 @@ class AnthropicConnection:
             base_url=access.endpoint,
             timeout=anthropic.Timeout(model.timeout, connect=10),
             max_retries=0,
-            # A redirect would carry the key's header to another host.
+            # A redirect would take the call to a host that the log does not name.
             http_client=anthropic.DefaultAioHttpClient(follow_redirects=False),
         )
 

@@ -125,7 +125,7 @@ class Batches:
             self._void(batch)
 
     async def _adopt(self, batch: BatchOpened) -> bool:
-        """Look for a batch whose id never arrived, and collect it. Its request ids are the proof."""
+        """Find and collect a batch whose id never arrived. Its request ids are the proof."""
         since = datetime.fromisoformat(batch.at) - _CLOCK_MARGIN
         for batch_id in await self._connection.find(batch.token, len(batch.calls), since):
             if batch_id not in self._ledger.batch_ids.values():

@@ -42,12 +42,12 @@ class LiveCalls:
     async def _call_warm(self, trial: Trial) -> Verdict:
         """The first call on a prefix goes alone: calls sent beside it would all miss the cache."""
         prefix = trial.cell.vintage, trial.cell.variant
-        if prefix not in self._warm:
-            async with self._warming[prefix]:
-                if prefix not in self._warm:
-                    verdict = await self._call(trial)
-                    self._warm.add(prefix)
-                    return verdict
+        # Warm calls queue here too, or they would overtake those still waiting and upset the order.
+        async with self._warming[prefix]:
+            if prefix not in self._warm:
+                verdict = await self._call(trial)
+                self._warm.add(prefix)
+                return verdict
         return await self._call(trial)
 
     async def _call(self, trial: Trial) -> Verdict:

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from harness.errors import InputError
-from harness.indicators import keep_wordlists, text_indicators
+from harness.indicators import text_indicators
 from harness.report.document import Bullets, Document, Figure
 from harness.report.text import section
 from harness.report.write import write_document
@@ -48,10 +48,9 @@ def test_every_count_is_traced_to_its_words(tmp_path):
     assert text.phrases["count"].sum() == text.answers.filter(like="count_").sum().sum()
 
 
-def test_a_run_keeps_its_lists_and_names_them(tmp_path, monkeypatch):
+def test_a_run_is_scored_with_its_own_lists_and_names_them(tmp_path, monkeypatch):
     run = run_of(tmp_path / "run", {"old": ["Oil is scorching"]})
-    write(tmp_path, "hawkish.extra.txt", "scorching")
-    keep_wordlists(run.path, tmp_path)
+    write(run.path / "data", "hawkish.extra.txt", "scorching")
     write(tmp_path, "hawkish.extra.txt", "edited since")
     write(run.path, "energy.txt", "oil")
     monkeypatch.chdir(tmp_path)

@@ -1,8 +1,10 @@
+import shutil
+
 import pytest
 
-from harness import wordlists
+from harness import run_study, wordlists
 from harness.errors import InputError
-from harness.wordlists import load, snapshot
+from harness.wordlists import load
 
 
 def write(folder, name, content):
@@ -80,11 +82,14 @@ def test_a_bad_file_is_refused(tmp_path, name, content, message):
         load(tmp_path)
 
 
-def test_a_snapshot_gives_the_same_lists_and_drops_those_no_longer_in_use(tmp_path):
-    own, kept = tmp_path / "own", tmp_path / "kept"
+def test_a_run_keeps_the_users_lists_and_drops_those_no_longer_in_use(workspace):
+    own, kept = workspace, workspace / "runs" / "pilot" / "data"
     write(own, "Energy.txt", "oil\n")
     write(own, "hawkish.extra.txt", "scorching\n")
-    snapshot(kept, own)
+    run_study("pilot", reps=1, report=False)
     assert load(kept).hashes == load(own).hashes != load().hashes
-    snapshot(kept)
+    expected = load(own).hashes
+    shutil.rmtree(own / "wordlists")
+    assert load(run_study(replay="runs/pilot", report=False).path / "data").hashes == expected
+    run_study("pilot", reps=1, report=False)
     assert load(kept).hashes == load().hashes

@@ -1,0 +1,79 @@
+"""Options of the commands that run statistical methods."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from harness.cli.options import F
+from harness.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    from harness.data import OwnSeries
+
+
+def method_options(function: F) -> F:
+    series = click.option(
+        "--series",
+        default="CPIAUCSL",
+        show_default=True,
+        metavar="ID|FILE",
+        help="The price index: an id in the source, or your own CSV file or workbook.",
+    )
+    source = click.option(
+        "--source",
+        type=click.Choice(["fred-md", "bls"]),
+        default="fred-md",
+        show_default=True,
+        help="FRED-MD is real-time. The bundled BLS extract is revised data and needs no network.",
+    )
+    state = click.option(
+        "--state", metavar="ID|FILE", help="The kernel's state. By default, the oil price."
+    )
+    settings = click.option(
+        "--set",
+        "assignments",
+        multiple=True,
+        metavar="METHOD.NAME=VALUE",
+        help="A method's setting, as in kernel.bandwidth=30, or how to read a file of your own, as in "
+        "series.column=CPI or state.kind=rate. Repeat for several.",
+    )
+    return series(source(state(settings(function))))
+
+
+def worker_options(function: F) -> F:
+    jobs = click.option("--jobs", default=-1, metavar="N", help="Processes. Default: one a core.")
+    cluster = click.option("--scheduler", metavar="ADDRESS", help="Fit on this Dask cluster.")
+    return jobs(cluster(function))
+
+
+def series_and_settings(
+    series: str, state: str | None, assignments: tuple[str, ...]
+) -> "tuple[str | OwnSeries, str | OwnSeries | None, dict[str, dict[str, Any]]]":
+    """The target, the state and each method's settings, from `--series`, `--state` and `--set`."""
+    from harness.method_settings import parse_assignments
+
+    settings = parse_assignments(assignments)
+    target = _described("series", series, settings.pop("series", {}))
+    return target, _described("state", state or "", settings.pop("state", {})) or None, settings
+
+
+def _described(role: str, series: str, options: Mapping[str, object]) -> "str | OwnSeries":
+    """`series` with the `--set` options that say how to read its file."""
+    if not options:
+        return series
+    from pydantic import ValidationError
+
+    from harness.compare import is_file_name
+    from harness.data import OwnSeries
+
+    if not is_file_name(series):
+        raise InputError(f"Settings for {role} describe a file, and --{role} does not name one.")
+    known = set(OwnSeries.model_fields) - {"path"}
+    if strange := sorted(set(options) - known):
+        raise unknown(f"{role} setting", strange[0], known)
+    try:
+        return OwnSeries.model_validate({**options, "path": series})
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"{role}.{first['loc'][0]}: {first['msg']}.") from None

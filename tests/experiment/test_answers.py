@@ -1,0 +1,140 @@
+import json
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from harness.answers import InvalidAnswerError, answer_example, parse_answer
+
+MONTHS = ["2021-11", "2021-12"]
+CLEAN = '{"reasoning": "Oil, up 3.5%, {and} −2,]", "forecast": {"2021-11": 3.5, "2021-12": -1.0}}'
+WHY = "Oil will ease."
+
+
+def parse(text):
+    return parse_answer(text, "forecast", MONTHS)
+
+
+def with_numbers(numbers):
+    return '{"reasoning": "Why.", "forecast": {' + numbers + "}}"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        f"```json\n{CLEAN}\n```",
+        f'Sure, here is my "best guess" {{as asked}} for 5" of data:\n\n{CLEAN}\n\nAnything else?',
+        f"You asked for {answer_example('forecast', MONTHS)}\n{CLEAN}",
+        f"{CLEAN}\n{CLEAN}",
+        CLEAN.replace(": 3.5,", ": 3.5%,").replace("-1.0}", "−1.0 %,}"),
+        CLEAN.replace(": 3.5,", ': "+3,5 %",').replace("-1.0", '"−1"'),
+        CLEAN.replace("2021-11", "November 2021").replace("2021-12", "Dec. 2021"),
+        CLEAN.replace("2021-11", "11/2021").replace("2021-12", "2021M12"),
+        CLEAN.replace("forecast", "Forecast").replace(": 3", ":\u00a03"),
+        CLEAN.replace('"', "“"),
+    ],
+)
+def test_json_as_it_is_pasted(text):
+    answer = parse(text)
+    assert answer.values == (3.5, -1.0)
+    assert answer.reasoning == "Oil, up 3.5%, {and} −2,]"
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "| Month | Inflation |\n|---|--:|\n| December 2021 | −1.0% |\n| **Nov 2021** | **3.5** |",
+        "| Month | Nov-21 | Dec-21 |\n|---|---|---|\n| CPI | 3.5 | -1 |",
+        "Month\tForecast\n2021-11\t3,5\n2021-12\t-1",
+        "- November: 3.5%\n- **December:** -1.0%",
+    ],
+)
+def test_tables_and_lists(table):
+    answer = parse(f"{WHY}\n\n{table}")
+    assert (answer.values, answer.reasoning) == ((3.5, -1.0), WHY)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (CLEAN[:-3], "cut off"),
+        (with_numbers('"2021-11": 3,5, "2021-12": 1'), "decimal comma"),
+        (with_numbers('"2021-11": 3.5'), "no value for 2021-12"),
+        (with_numbers('"2021-10": 1, "2021-11": 1, "2021-12": 1'), "2021-10"),
+        (with_numbers('"2022-11": 1, "2021-12": 1'), "2022-11"),
+        (with_numbers('"2021-11": 1, "2021-11": 2, "2021-12": 1'), "twice"),
+        (with_numbers('"2021-11": 1, "2021-11": true, "2021-12": 1'), "twice"),
+        (with_numbers('"2021-11": 1, "Nov 2021": 2, "2021-12": 1'), "twice"),
+        *(
+            (with_numbers(f'"2021-11": {value}, "2021-12": 1'), "not one finite number")
+            for value in ("NaN", "Infinity", "1e999", "true", "null", '"3-4"', '"1,234"', "[1]")
+        ),
+        ('{"reasoning": "Why.", "forecast": [3.5, 1]}', "which month"),
+        (CLEAN.replace('"reasoning"', '"notes"'), "no reasoning"),
+        (CLEAN + CLEAN.replace("-1.0", "2"), "more than one"),
+        (CLEAN + "\nOn reflection:\n" + CLEAN[:-10], "more than one"),
+        (CLEAN + "\n| 2021-11 | 4 |", "disagree"),
+        (f"{WHY}\n| 2021-11 | 3 | 0.3 |\n| 2021-12 | 3 | 0.3 |", "several columns"),
+        (f"{WHY}\n| | Nov | Dec |\n| low | 1 | 2 |\n| high | 3 | 4 |", "twice"),
+        ("| 2021-11 | 3 |\n| 2021-12 | 3 |", "no reasoning"),
+        ("I cannot help with that.", "no JSON"),
+        ("x" * 200_001, "longer than"),
+    ],
+    ids=lambda value: value[-40:],
+)
+def test_what_is_not_one_answer_names_the_cause(text, cause):
+    with pytest.raises(InvalidAnswerError, match=cause):
+        parse(text)
+
+
+def test_a_bare_month_name_is_refused_when_it_fits_two_years():
+    months = ["2021-12", "2022-12"]
+    with pytest.raises(InvalidAnswerError, match="December"):
+        parse_answer(f"{WHY}\nDecember: 1\nDecember 2022: 2", "forecast", months)
+
+
+def test_a_date_guess():
+    assert parse_answer('{"reasoning": "x", "month": "March 2021"}', "date", []).guess == "2021-03"
+    with pytest.raises(InvalidAnswerError):
+        parse_answer('{"reasoning": "x", "month": "m24"}', "date", [])
+
+
+numbers = st.tuples(*[st.floats(-1e6, 1e6)] * 2)
+prose = st.text(min_size=1).filter(str.strip)
+
+
+def answer_text(values, reasoning):
+    return json.dumps({"reasoning": reasoning, "forecast": dict(zip(MONTHS, values, strict=True))})
+
+
+@given(numbers, prose, st.text(), st.text())
+def test_words_around_an_answer_never_change_its_numbers(values, reasoning, before, after):
+    assert parse(f"{before}\n{answer_text(values, reasoning)}\n{after}").values == values
+
+
+@given(numbers, prose)
+def test_no_cut_off_answer_is_valid(values, reasoning):
+    text = answer_text(values, reasoning)
+    for end in range(len(text)):
+        with pytest.raises(InvalidAnswerError):
+            parse(text[:end])
+
+
+PIECES = ['{"', "}", "[" * 3000, '"forecast":', '"reasoning":"\\ud800",', "|", "\n", "2021-11", "٣"]
+
+
+@given(st.lists(st.sampled_from([*PIECES, CLEAN, "9" * 5000]) | st.text(max_size=5), max_size=12))
+def test_any_text_gives_an_answer_or_a_cause(pieces):
+    try:
+        answer = parse("".join(pieces))
+    except InvalidAnswerError as error:
+        assert str(error)
+    else:
+        assert answer.values == (3.5, -1.0)
+        assert answer.reasoning.encode()
+
+
+def test_an_odd_number_is_still_an_answer():
+    assert math.isclose(parse(with_numbers('"2021-11": 4e5, "2021-12": 0')).values[0], 4e5)

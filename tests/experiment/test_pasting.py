@@ -1,0 +1,68 @@
+from pathlib import Path
+
+import harness
+from tests.studies import log_of, write
+
+WHERE = "--study pilot --model chatgpt"
+EXPORT = f"export {WHERE} --vintage 2021-10 --reps 1"
+IMPORT = f"import {WHERE} --no-report"
+ANSWERS = Path("runs/pilot/pasted/chatgpt/answers")
+
+
+def paste(persona, value, reasoning="Prices keep rising."):
+    rows = "".join(
+        f"| {month} 2021 | {value}% |\n" for month in ("October", "November", "December")
+    )
+    return write(ANSWERS / f"2021-10_{persona}_1.txt", f"{reasoning}\n\n{rows}")
+
+
+def test_export_and_import_give_a_gap_under_the_chats_own_label(cli):
+    prompts = cli(EXPORT).out.splitlines()
+    assert Path(prompts[0]).read_text("utf-8") == harness.render_prompt("pilot", "2021-10")
+    paste("experienced", 6)
+    paste("young", "−2")
+    assert cli(IMPORT).status == 1
+    assert [Path(line).name for line in cli(EXPORT).out.splitlines()] == ["2021-10_neutral_1.txt"]
+    paste("neutral", 3)
+    assert cli(IMPORT).status == 0
+    assert cli(IMPORT).status == 0
+    assert len(log_of("runs/pilot")) == 3
+    gaps = harness.open_run("runs/pilot").gaps
+    assert gaps[["model", "gap_ahead"]].to_numpy().tolist() == [["chatgpt", 8], ["all", 8]]
+
+
+def test_a_bad_file_is_named_and_the_good_ones_are_taken(cli):
+    cli(EXPORT)
+    paste("experienced", 6)
+    paste("neutral", "3 to 4")
+    paste("young", 6)
+    write(ANSWERS / "notes.txt", "Remember the milk.")
+    status, _, err = cli(IMPORT)
+    assert status == 2
+    assert "2021-10_neutral_1.txt: '3 to 4%' for 2021-10 is not one finite number" in err
+    assert "2021-10_young_1.txt: the same text" in err
+    assert "notes.txt: its name" in err
+    assert len(log_of("runs/pilot")) == 1
+
+
+def test_an_answer_is_never_replaced(cli):
+    cli(EXPORT)
+    paste("young", 2)
+    cli(IMPORT)
+    paste("young", 9)
+    assert "already has another answer" in cli(IMPORT).err
+    assert harness.open_run("runs/pilot").answers["ahead"].tolist() == [2]
+
+
+def test_an_answer_to_an_edited_prompt_is_kept_aside(cli):
+    cli(EXPORT)
+    text = paste("young", 2).read_text("utf-8")
+    write("personas/young.toml", 'text = "Edited."')
+    cli(EXPORT)
+    cli(IMPORT)
+    assert harness.open_run("runs/pilot").answers.empty
+    assert [path.read_text("utf-8") for path in ANSWERS.parent.glob("superseded/*")] == [text]
+
+
+def test_pasted_answers_cannot_take_an_api_models_label(cli):
+    assert cli("export --study pilot --model openai:gpt-6.2-sol").status == 2

@@ -1,0 +1,104 @@
+import json
+import time
+from pathlib import Path
+
+import pytest
+
+import harness
+from harness.providers import get_provider
+from tests.server import DROP, EXPIRE, Say, error
+from tests.studies import CLAUDE, GPT, log_of, small_study, start
+
+RUN = "run --study s.toml --no-report"
+both = pytest.mark.parametrize("model", [CLAUDE, GPT])
+
+
+@pytest.mark.parametrize("model", [CLAUDE, GPT, "openai-responses:gpt-6.2-sol"])
+def test_shuffled_results_land_on_their_trials_and_only_failures_go_again(cli, server, model):
+    faults = {2: error(500), 5: EXPIRE, 7: Say("{", "cut_off")}
+
+    def respond(call):
+        value = len(call.prompt) / 1000
+        answer = call.answer(value, reasoning="A line\u2028separator.")
+        return faults.get(call.serial) or Say(json.dumps(answer, ensure_ascii=False))
+
+    server.respond = respond
+    small_study(models=[model], reps=3, vintages=["2021-04", "2021-07"])
+    assert cli(f"{RUN} --batch").status == 0
+    assert [len(batch["requests"]) for batch in server.batches.values()] == [18, 3]
+    run = harness.open_run("runs/s")
+    lengths = [len(run.prompt(digest)) / 1000 for digest in run.answers["prompt"]]
+    assert run.answers["ahead"].tolist() == pytest.approx(lengths)
+    assert (cli(RUN).status, server.count) == (0, 21)
+
+
+@both
+def test_a_batch_costs_half(server, model):
+    study = small_study(models=[model])
+    live, batch = (
+        harness.run_study(study, batch=b, out=str(b), report=False) for b in (False, True)
+    )
+    assert batch.spent == pytest.approx(live.spent / 2)
+    assert live.spent > 0
+
+
+@pytest.mark.parametrize(("limits", "sizes"), [((4, 10**9), [2, 4]), ((100, 12_000), [2, 2, 2])])
+def test_batches_are_split_at_the_limits(cli, server, monkeypatch, limits, sizes):
+    monkeypatch.setattr(get_provider("openai"), "batch_limits", limits)
+    small_study()
+    assert cli(f"{RUN} --batch").status == 0
+    assert sorted(len(batch["requests"]) for batch in server.batches.values()) == sizes
+
+
+def test_a_full_queue_makes_batches_smaller(cli, server):
+    server.on_submit = lambda batch: len(batch["requests"]) > 4 and "token_limit_exceeded"
+    small_study(reps=10)
+    assert (cli(f"{RUN} --batch").status, server.count) == (0, 30)
+
+
+@both
+@pytest.mark.parametrize("id_arrived", [True, False])
+def test_a_restart_collects_the_batch_and_submits_nothing(cli, server, model, id_arrived):
+    small_study(models=[model])
+    server.hold_batches = True
+    process, ledger = start(f"{RUN} --batch"), Path("runs/s/ledger.jsonl")
+    while not (ledger.exists() and b"submitted" in ledger.read_bytes()):
+        assert process.poll() is None
+        time.sleep(0.02)
+    process.kill()
+    process.communicate()
+    if not id_arrived:
+        ledger.write_bytes(ledger.read_bytes().splitlines(keepends=True)[0])
+    assert "still out" in cli("status runs/s").out
+    server.hold_batches = False
+    # Someone else's batches of the same size, newer than ours and a page long.
+    for number in range(2):
+        cli(f"{RUN} --batch --out other{number}")
+    assert (cli(RUN).status, len(server.batches), server.count) == (0, 3, 18)
+    assert {line["via"] for line in log_of()} == {"batch"}
+    assert harness.open_run("runs/s").spent == pytest.approx(harness.open_run("other0").spent)
+
+
+@both
+@pytest.mark.parametrize("fault", [DROP, error(500), error(429, headers={"retry-after": "0"})])
+def test_a_submission_that_fails_leaves_exactly_one_batch(cli, server, model, fault):
+    faults = iter([fault])
+    server.on_submit = lambda batch: next(faults, None)
+    small_study(models=[model])
+    assert (cli(f"{RUN} --batch").status, len(server.batches), server.count) == (0, 1, 6)
+
+
+@both
+def test_a_refused_submission_reserves_nothing(cli, server, model):
+    server.on_submit = lambda batch: error(401)
+    small_study(models=[model])
+    assert cli(f"{RUN} --batch").status == 1
+    assert harness.open_run("runs/s").spent == 0
+
+
+@both
+def test_rejected_requests_are_not_submitted_again(cli, server, model):
+    server.respond = lambda call: error(400, "No such parameter")
+    small_study(models=[model])
+    assert "No such parameter" in cli(f"{RUN} --batch").err
+    assert len(server.batches) == 1

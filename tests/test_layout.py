@@ -1,0 +1,67 @@
+import ast
+import os
+import subprocess
+import sys
+
+from tests.studies import GPT, ROOT, small_study, write
+
+
+def python(*arguments, path=()):
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT), *path])}
+    command = [sys.executable, *arguments]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", env=environment)
+
+
+def test_analysis_never_imports_harness():
+    imported = set()
+    for path in (ROOT / "analysis").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Import):
+                imported |= {alias.name.partition(".")[0] for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                imported.add((node.module or "").partition(".")[0])
+    assert "numpy" in imported
+    assert "harness" not in imported
+
+
+def test_help_loads_nothing_heavy(workspace):
+    done = python("-X", "importtime", "-m", "harness", "--help")
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "click" in loaded
+    assert not loaded & {"pandas", "numpy", "pydantic", "openai", "anthropic", "jinja2"}
+
+
+def test_a_users_analysis_file_is_passed_over_or_named(workspace):
+    write("analysis.py", "raise SystemExit('the wrong analysis')")
+    assert python("-m", "harness", "prompt", "--study", "pilot").returncode == 0
+    assert "analysis.py hides" in python("-c", "import harness").stderr
+
+
+def test_a_provider_and_a_method_from_another_package(server, tmp_path):
+    plugin = tmp_path / "site"
+    write(plugin / "extra-1.dist-info/METADATA", "Name: extra\nVersion: 1")
+    write(
+        plugin / "extra-1.dist-info/entry_points.txt",
+        "[persona_harness.providers]\nmine = extra:Mine\n[persona_harness.methods]\ntwo = extra:two",
+    )
+    write(
+        plugin / "extra.py",
+        """
+import pandas as pd
+from analysis.methods.base import Forecast
+from harness.providers.openai_chat import OpenAIChat
+
+class Mine(OpenAIChat):
+    def parameters(self, model, schema):
+        return super().parameters(model, schema) | {"user": "plugged in"}
+
+def two(history, horizon):
+    return Forecast(pd.Series(2.0, history.months_ahead(horizon)))
+""",
+    )
+    small_study(models=[GPT.replace("openai", "mine")], reps=1)
+    done = python("-m", "harness", "run", "--study", "s.toml", "--no-report", path=[str(plugin)])
+    assert done.returncode == 0, done.stderr
+    assert [call.body["user"] for call in server.calls] == ["plugged in"] * 3
+    command = "-m harness compare --source bls --vintage 2021-01 --method two --format csv"
+    assert "\ntwo,2," in python(*command.split(), path=[str(plugin)]).stdout
