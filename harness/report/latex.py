@@ -78,7 +78,7 @@ def table_latex(table: Table, stamp: str = "") -> str:
     else:
         lines = [
             r"% Needs \usepackage{booktabs}",
-            *[r"\begin{table}[htbp]", r"\centering", caption, size],
+            *[r"\begin{table}[htbp]", r"\centering", caption, r"\smallskip", size],
             *[f"\\begin{{tabular}}{{{layout}}}", *head, *body, r"\bottomrule", r"\end{tabular}"],
             *[*notes, r"\end{table}"],
         ]
