@@ -33,7 +33,7 @@ def persona_means(answers: pd.DataFrame) -> pd.DataFrame:
         n=("headline", "size"),
     ).reset_index()
     pooled = (
-        _poolable(cells)
+        poolable_cells(cells)
         .groupby(CELL[1:], observed=True)
         .agg(
             headline=("headline", "mean"),
@@ -56,7 +56,7 @@ def monthly_paths(forecasts: pd.DataFrame) -> pd.DataFrame:
         observed=("observed", "all"),
     ).reset_index()
     pooled = (
-        _poolable(cells)
+        poolable_cells(cells)
         .groupby([*CELL[1:], "month"], observed=True)
         .agg(value=("value", "mean"), n=("n", "sum"), observed=("observed", "all"))
     )
@@ -158,7 +158,7 @@ def stack_pooled(
     return table.drop(columns="pooled")
 
 
-def _poolable(cells: pd.DataFrame) -> pd.DataFrame:
+def poolable_cells(cells: pd.DataFrame) -> pd.DataFrame:
     """The rows that can be pooled without a difference in models passing for one in personas.
 
     They belong to the models that have every persona or, if none has, to the personas that

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from harness.accumulate import merge
 from harness.answers import answer_schema
 from harness.experiment import find_replays, given, plan_run, run_folder
-from harness.folder import RunFolder
 from harness.output import tell
-from harness.pricing import Tariff
 from harness.providers.base import Usage
+from harness.runner.pricing import Tariff
+from harness.store.accumulate import merge
+from harness.store.folder import RunFolder
 from harness.study import Study
 
 # Tables of numbers take more tokens than prose does.

@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from harness.accumulate import Merge, merge
 from harness.data import DataFolder
 from harness.defaults import DEFAULT_CONCURRENCY, DEFAULT_MAX_COST, MAX_CONCURRENCY
 from harness.errors import InputError
-from harness.folder import RunFolder
 from harness.output import tell
 from harness.plan import Plan, make_plan
 from harness.replay import Replay, recorded_plan, with_recorded_outcomes
-from harness.results import write_results
+from harness.results.files import write_results
 from harness.run import Run
 from harness.runner.jobs import Job, make_jobs
 from harness.runner.recorder import Recorder
+from harness.store.accumulate import Merge, merge
+from harness.store.folder import RunFolder
 from harness.study import Study
 from harness.study_files import as_study
 

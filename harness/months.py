@@ -17,3 +17,8 @@ def month_text(value: object, what: str = "month") -> str:
     if not match:
         raise InputError(f"The {what} {str(value)!r} is not a month written as YYYY-MM.")
     return f"{match[1]}-{int(match[2]):02d}"
+
+
+def month_in_words(month: str) -> str:
+    """2021-04 as April 2021."""
+    return f"{MONTH_NAMES[int(month[5:7]) - 1]} {month[:4]}"

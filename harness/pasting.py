@@ -5,25 +5,25 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.accumulate import merge
 from harness.answers import InvalidAnswerError, parse_answer
 from harness.data import DataFolder
 from harness.errors import InputError
 from harness.experiment import command_line, given, run_folder
 from harness.files import read_text, sha256, write_atomically
-from harness.folder import RunFolder
-from harness.log import Attempt
-from harness.manifest import Cell, Manifest, Trial
 from harness.models import Model, resolve_model
 from harness.output import tell
 from harness.plan import make_plan
-from harness.results import write_results
+from harness.results.files import write_results
 from harness.run import Run
 from harness.runner.order import interleaved
 from harness.runner.recorder import Recorder, new_id, now, trial_fields
+from harness.store.accumulate import merge
+from harness.store.folder import RunFolder
+from harness.store.log import Attempt
+from harness.store.manifest import Cell, Manifest, Trial
+from harness.store.tally import Tally
 from harness.study import Study
 from harness.study_files import as_study
-from harness.tally import Tally
 
 _SUFFIXES = (".txt", ".md", ".json")
 

@@ -12,10 +12,10 @@ from harness.answers import answer_schema
 from harness.data import DataFolder, Vintage
 from harness.errors import HarnessError, InputError
 from harness.files import sha256
-from harness.manifest import Cell, Manifest, OutcomeRecord, VintageRecord
 from harness.output import tell
 from harness.prompt import Prompt, PromptMaker, data_table
 from harness.resolve import resolve
+from harness.store.manifest import Cell, Manifest, OutcomeRecord, VintageRecord
 from harness.study import Study
 from harness.study_files import as_study
 

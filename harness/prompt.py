@@ -1,6 +1,7 @@
 """The prompt ρ(D, I, P): data, instructions and persona, in that order."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,7 @@ from harness.answers import answer_example
 from harness.data import Vintage
 from harness.errors import InputError, unknown
 from harness.files import named_files, read_text
-from harness.months import MONTH_NAMES
+from harness.months import month_in_words
 from harness.study import Column, Data, Study, Templates, Variant
 
 MAX_PROMPT_CHARACTERS = 2_000_000
@@ -77,7 +78,8 @@ class TemplateSet:
             frames = [f for f in extract_tb(error.__traceback__) if f.filename.endswith(".j2")]
             place = f"{frames[-1].filename}, line {frames[-1].lineno}" if frames else name
             raise InputError(f"Template {place}: {error}") from None
-        return "".join(pieces).strip("\n")
+        # Line ends in text from Python must hash as those from a file do.
+        return re.sub(r"\r\n?", "\n", "".join(pieces)).strip("\n")
 
 
 class PromptMaker:
@@ -106,7 +108,7 @@ class PromptMaker:
 
         months = [label(month) for month in ahead]
         values = {
-            "today": f"month {label(vintage)}" if hidden else _in_words(vintage),
+            "today": f"month {label(vintage)}" if hidden else month_in_words(month),
             "vintage": label(vintage),
             "region": self._data.region,
             "target": self._data.target_label,
@@ -167,7 +169,3 @@ def _in_unit(levels: pd.Series, column: Column) -> list[float]:
 
 def _cell(value: float) -> str:
     return "" if math.isnan(value) else f"{value:.2f}"
-
-
-def _in_words(month: pd.Period) -> str:
-    return f"{MONTH_NAMES[month.month - 1]} {month.year}"

@@ -7,11 +7,11 @@ from itertools import product
 from harness import wordlists
 from harness.data import DataFolder
 from harness.errors import InputError
-from harness.folder import RunFolder
-from harness.log import Attempt
-from harness.manifest import Cell, Trial, trial_name
 from harness.plan import Plan, check_size, load_outcomes
-from harness.tally import Tally
+from harness.store.folder import RunFolder
+from harness.store.log import Attempt
+from harness.store.manifest import Cell, Trial, trial_name
+from harness.store.tally import Tally
 
 
 def recorded_plan(source: RunFolder, changes: dict[str, object], data: DataFolder) -> Plan:

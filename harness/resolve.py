@@ -1,13 +1,12 @@
 """Filling in a study: every persona and model that it names, and every default."""
 
+from analysis.learning import AGE_AT_CAREER_START
 from harness.errors import unknown
 from harness.files import named_files
 from harness.models import resolve_model
 from harness.personas import Persona, load_persona
 from harness.prompt import TemplateSet
 from harness.study import Study
-
-_AGE_AT_CAREER_START = 22
 
 
 def resolve(study: Study) -> Study:
@@ -25,7 +24,7 @@ def resolve(study: Study) -> Study:
         if name in study.persona:
             return study.persona[name]
         if study.cohorts and name in cohorts:
-            year, born = cohorts[name], cohorts[name] - _AGE_AT_CAREER_START
+            year, born = cohorts[name], cohorts[name] - AGE_AT_CAREER_START
             values = {"career_start": year, "born": born, "region": study.data.region}
             text = templates.render(study.cohorts.template, values)
             return Persona(text=text, career_start=f"{year}-01")

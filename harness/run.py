@@ -9,15 +9,17 @@ import pandas as pd
 
 from analysis import gap
 from analysis.methods.base import History
-from harness import caveats, frames
 from harness.errors import INTERRUPTED, unknown
-from harness.folder import RunFolder
-from harness.manifest import Cell, Manifest
-from harness.results import write_results
-from harness.tally import Tally
+from harness.results import caveats, frames
+from harness.results.files import write_results
+from harness.store.folder import RunFolder
+from harness.store.manifest import Cell, Manifest
+from harness.store.tally import Tally
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from harness.diagnostics import Diagnostics
 
 
 def open_run(path: str | Path) -> "Run":
@@ -124,14 +126,21 @@ class Run:
     @cached_property
     def errors(self) -> pd.DataFrame:
         """Each persona's mean forecast less the outcome."""
-        return gap.outcome_errors(self.paths, self.outcomes)
+        return gap.outcome_errors(self.paths, self.outcomes, self.study.horizon)
 
     @cached_property
     def benchmark(self) -> pd.DataFrame:
         """The Malmendier-Nagel gap for each way of counting experience, and φ."""
-        from harness.benchmark import benchmark_frame
+        from harness.results.benchmark import benchmark_frame
 
         return benchmark_frame(self.manifest, self._inflation, self.gaps)
+
+    @cached_property
+    def diagnostics(self) -> "Diagnostics":
+        """Tests of the gap, its narrowing, leakage, wording and cohorts."""
+        from harness.diagnostics import Diagnostics
+
+        return Diagnostics(self)
 
     @cached_property
     def caveats(self) -> list[str]:

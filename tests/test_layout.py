@@ -42,7 +42,8 @@ def test_a_provider_and_a_method_from_another_package(server, tmp_path):
     write(plugin / "extra-1.dist-info/METADATA", "Name: extra\nVersion: 1")
     write(
         plugin / "extra-1.dist-info/entry_points.txt",
-        "[persona_harness.providers]\nmine = extra:Mine\n[persona_harness.methods]\ntwo = extra:two",
+        "[persona_harness.providers]\nmine = extra:Mine\n"
+        "[persona_harness.methods]\ntwo = extra:two",
     )
     write(
         plugin / "extra.py",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from analysis.gap import CELL, COMPARISON, _poolable, stack_pooled
+from analysis.gap import CELL, COMPARISON, poolable_cells, stack_pooled
 from analysis.text.corpus import Corpus
 from analysis.text.matcher import Matcher
 from analysis.text.vader import vader_scores
@@ -55,7 +55,7 @@ def cell_indicators(answers: pd.DataFrame, indicators: Sequence[str]) -> pd.Data
     is over answers, with a 95% t interval. Models are pooled as in `persona_means`.
     """
     cells = _cell_means(answers, indicators)
-    poolable, by = _poolable(cells), [*CELL[1:], "indicator"]
+    poolable, by = poolable_cells(cells), [*CELL[1:], "indicator"]
     sizes = poolable.groupby(by, observed=True)["n"].sum().reset_index()
     pooled = average(poolable, by).merge(sizes, on=by)
     table = with_intervals(stack_pooled(cells, pooled, ["indicator", "vintage", "persona"]))

@@ -35,8 +35,8 @@ def method_options(function: F) -> F:
         "assignments",
         multiple=True,
         metavar="METHOD.NAME=VALUE",
-        help="A method's setting, as in kernel.bandwidth=30, or how to read a file of your own, as in "
-        "series.column=CPI or state.kind=rate. Repeat for several.",
+        help="A method's setting, as in kernel.bandwidth=30, or how to read a file of your own, "
+        "as in series.column=CPI or state.kind=rate. Repeat for several.",
     )
     return series(source(state(settings(function))))
 

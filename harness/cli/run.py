@@ -45,7 +45,7 @@ from harness.output import printable, tell
 def run(concurrency: int, max_cost: float, dry_run: bool, no_report: bool, **design: Any) -> int:
     """Ask the models for what is missing, and show the persona gap."""
     from harness import estimate, run_study
-    from harness.summary import estimate_text, results_text
+    from harness.results.summary import estimate_text, results_text
 
     if dry_run:
         click.echo(estimate_text(estimate(**design), max_cost))
@@ -63,7 +63,7 @@ def run(concurrency: int, max_cost: float, dry_run: bool, no_report: bool, **des
 def report(path: Path, export: bool) -> None:
     """Write results/ and report.html, from the run folder alone."""
     from harness import open_run, run_study
-    from harness.folder import RunFolder
+    from harness.store.folder import RunFolder
 
     if RunFolder.find(path).is_recording:
         tell(f"{path} is never written to, so the report is made from a replay of it.")
@@ -78,7 +78,7 @@ def report(path: Path, export: bool) -> None:
 def status(path: Path) -> int:
     """Show what is done, failed, pending and spent."""
     from harness import open_run
-    from harness.summary import status_text
+    from harness.results.summary import status_text
 
     opened = open_run(path)
     click.echo(status_text(opened))

@@ -1,6 +1,5 @@
 """Dates as publishers and spreadsheets spell them."""
 
-import calendar
 import re
 from collections.abc import Sequence
 from datetime import date, timedelta
@@ -8,6 +7,7 @@ from functools import lru_cache
 from operator import itemgetter
 
 from harness.errors import InputError
+from harness.months import MONTH_NAMES
 
 Readings = tuple[date | None, date | None]
 """What a cell means if the month comes first, and if the day does."""
@@ -93,7 +93,7 @@ def _month(parts: dict[str, str]) -> int:
     if "quarter" in parts:
         return 3 * int(parts["quarter"]) - 2
     if "name" in parts:
-        names = enumerate(calendar.month_name)
+        names = enumerate(MONTH_NAMES, 1)
         return next((number for number, name in names if name.lower().startswith(parts["name"])), 0)
     return int(parts["month"])
 

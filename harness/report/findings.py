@@ -7,10 +7,11 @@ import pandas as pd
 from analysis.gap import POOLED
 from analysis.inference import CANNOT_TELL
 from analysis.welch import ALPHA, ROUNDING
+from harness.months import month_in_words
 from harness.report.cells import number
 from harness.report.diagnostics.parts import counted, estimate, listed, rows
 from harness.report.document import Block, Bullets, Section
-from harness.report.view import MAX_PERSONAS, View, month_name, sentences, span
+from harness.report.view import MAX_PERSONAS, View, sentences, span
 
 Finding = tuple[str, str]
 TITLE = "Findings"
@@ -69,7 +70,9 @@ def _gap(view: View) -> Iterator[Finding]:
     elif number(ordered[0]["gap"]) == number(ordered[1]["gap"]):
         size = f"It is {number(ordered[0]['gap'])} percentage points throughout."
     else:
-        least, most = (f"{number(row['gap'])} in {month_name(row['vintage'])}" for row in ordered)
+        least, most = (
+            f"{number(row['gap'])} in {month_in_words(row['vintage'])}" for row in ordered
+        )
         size = f"In percentage points, it ranges from {least} to {most}."
     missing = [vintage for vintage in view.study.vintages if vintage not in set(gaps["vintage"])]
     # A sign alone is no finding, so the lead says at once when it may be noise.
@@ -80,7 +83,7 @@ def _gap(view: View) -> Iterator[Finding]:
             size,
             _evidence(tests),
             _models(view),
-            f"It cannot be computed for {listed(map(month_name, missing))}." if missing else "",
+            f"It cannot be computed for {listed(map(month_in_words, missing))}." if missing else "",
         ),
     )
 
@@ -90,7 +93,7 @@ def _signs(gaps: pd.DataFrame) -> str:
     signs = {"positive": gap > ROUNDING, "negative": gap < -ROUNDING, "zero": gap.abs() <= ROUNDING}
     counts = {sign: int(holds.sum()) for sign, holds in signs.items() if holds.any()}
     if len(gaps) == 1:
-        return f"{next(iter(counts))} in {month_name(gaps['vintage'].iloc[0])}"
+        return f"{next(iter(counts))} in {month_in_words(gaps['vintage'].iloc[0])}"
     if len(counts) == 1:
         return f"{next(iter(counts))} at {_all(len(gaps))} vintages"
     return f"{listed(f'{sign} at {n}' for sign, n in counts.items())} of {len(gaps)} vintages"
@@ -189,7 +192,8 @@ def _course(subject: str, trends: pd.DataFrame, gaps: pd.DataFrame, measure: str
         return f"{subject} stays at {span(gaps[measure])}."
     turns = sorted({0, int(gaps[measure].abs().round(2).argmax()), len(gaps) - 1})
     first, *later = (
-        f"{number(row[measure])} in {month_name(row['vintage'])}" for row in rows(gaps.iloc[turns])
+        f"{number(row[measure])} in {month_in_words(row['vintage'])}"
+        for row in rows(gaps.iloc[turns])
     )
     slope = f"; its trend is {estimate(trend, 'slope', digits=3)} a month"
     tested = trend["finding"] != CANNOT_TELL
@@ -207,7 +211,7 @@ def _neutral(view: View) -> Iterator[Finding]:
     else:
         where = _all(len(order)) if between.all() else f"{between.sum() or 'none'} of {len(order)}"
         lead = f"lies between the two at {where} vintages"
-    outside = listed(map(month_name, order["vintage"][~between])) if not between.all() else ""
+    outside = listed(map(month_in_words, order["vintage"][~between])) if not between.all() else ""
     reversed_at = int((between & ~order["holds"]).sum())
     yield (
         f"Neutral {lead}.",
@@ -238,7 +242,7 @@ def _outcome(view: View) -> Iterator[Finding]:
         sentences(
             f"Inflation came in at {span(known['outcome'])}%.",
             _distances(known),
-            f"The outcome is not known yet for {listed(map(month_name, pending))}."
+            f"The outcome is not known yet for {listed(map(month_in_words, pending))}."
             if pending
             else "",
             "A model may have seen the outcome in training, so a small error need not be skill.",
@@ -256,5 +260,5 @@ def _distances(known: pd.DataFrame) -> str:
     ]
     told = listed(sizes) if len(sizes) <= MAX_PERSONAS else f"from {sizes[0]} to {sizes[-1]}"
     if len(table) == 1:
-        return f"In {month_name(table.index[0])}, the absolute error in points is {told}."
+        return f"In {month_in_words(table.index[0])}, the absolute error in points is {told}."
     return f"Over {len(table)} vintages, the mean absolute error in points is {told}."

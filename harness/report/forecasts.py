@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.gap import CELL, POOLED
+from harness.months import month_in_words
 from harness.report import style
 from harness.report.document import Figure, Panel, Section, Table
 from harness.report.panels import (
@@ -26,7 +27,6 @@ from harness.report.view import (
     MAX_PERSONAS,
     View,
     left_out,
-    month_name,
     sentences,
     spread,
 )
@@ -116,7 +116,7 @@ def _many_personas(view: View) -> Figure:
     for vintage in vintages:
         dots = [(name, view.keys[name], means[vintage][name]) for name in personas]
         draw = partial(draw_dots, dots, outcomes[vintage], x_range)
-        panels.append(Panel(draw, f"Vintage {month_name(vintage)}", "Headline, percent"))
+        panels.append(Panel(draw, f"Vintage {month_in_words(vintage)}", "Headline, percent"))
     shown = left_out(personas=(personas, view.personas), vintages=(vintages, view.vintages))
     return Figure(
         "means",
@@ -184,7 +184,10 @@ def _paths_figure(view: View) -> Figure:
     return Figure(
         "paths",
         "Monthly paths: each persona’s mean in bold, and its single runs faint.",
-        [Panel(partial(draw, v), f"Vintage {month_name(v)}", y_label=_Y_LABEL) for v in vintages],
+        [
+            Panel(partial(draw, v), f"Vintage {month_in_words(v)}", y_label=_Y_LABEL)
+            for v in vintages
+        ],
         [*(view.keys[name] for name in view.featured), _PUBLISHED, *[OUTCOME] * known],
         height=2.9,
         note=sentences(

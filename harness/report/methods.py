@@ -14,11 +14,12 @@ from analysis.learning import learn
 from analysis.methods import DEFAULT_METHODS
 from analysis.methods.base import CannotForecastError
 from harness.compare import Comparison, compare_history
+from harness.months import month_in_words
 from harness.report import style
 from harness.report.diagnostics.parts import listed
 from harness.report.document import Block, Figure, Panel, Section, Table
 from harness.report.panels import OUTCOME, dots_height, draw_dots, limits
-from harness.report.view import View, left_out, month_name, sentences, spread
+from harness.report.view import View, left_out, sentences, spread
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -74,7 +75,7 @@ def _figure(view: View, frame: pd.DataFrame) -> Figure:
         keys = [_METHOD if sound else _DOUBTFUL for sound in own["note"].isna()]
         dots += zip(methods, keys, own["headline"], strict=True)
         draw = partial(draw_dots, dots, outcomes[vintage], x_range)
-        return Panel(draw, f"Vintage {month_name(vintage)}", "Headline, percent")
+        return Panel(draw, f"Vintage {month_in_words(vintage)}", "Headline, percent")
 
     legend = {_METHOD: len(ran), _DOUBTFUL: ran["note"].count(), OUTCOME: outcomes.count()}
     return Figure(
@@ -96,7 +97,7 @@ def _notes(frame: pd.DataFrame) -> str:
     said = []
     for (method, ran, note), rows in noted.groupby(["method", "ran", "note"], sort=False):
         everywhere = len(rows) == frame["vintage"].nunique()
-        where = "" if everywhere else f" in {listed(map(month_name, rows['vintage']))}"
+        where = "" if everywhere else f" in {listed(map(month_in_words, rows['vintage']))}"
         said.append(f"{method} {'is in doubt' if ran else 'was not run'}{where}: {note}")
     return " ".join(said)
 
@@ -136,7 +137,8 @@ def _weights(view: View, comparison: Comparison) -> Iterator[Block]:
         return
     yield Figure(
         "weights",
-        f"The weight given to each past month, at the vintage of {month_name(comparison.vintage)}.",
+        "The weight given to each past month, at the vintage of "
+        f"{month_in_words(comparison.vintage)}.",
         [
             Panel(partial(_draw_weights, key, values), key.label, y_label="Percent")
             for key, values in weights.items()

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from harness.manifest import Source
 from harness.report.diagnostics.parts import counted
 from harness.report.document import Block, Bullets, Code, Section, Table
 from harness.report.view import HEADINGS, View, sentences
+from harness.store.manifest import Source
 
 MAX_COMMANDS = 20
 _FAILURES = {

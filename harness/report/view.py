@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import calendar
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
@@ -11,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from analysis.gap import POOLED
-from harness.diagnostics import Diagnostics
 from harness.report import style
 from harness.report.cells import number
 from harness.report.document import Table
@@ -29,7 +27,7 @@ HEADINGS = {"variant": "Variant", "model": "Model", "vintage": "Vintage", "perso
 class View:
     def __init__(self, run: Run) -> None:
         self.run, self.study = run, run.study
-        self.diagnostics = Diagnostics(run)
+        self.diagnostics = run.diagnostics
         self.variants = self.diagnostics.variants
         self.variant = self.variants[0] if self.variants else ""
         """The variant that sentences and figures are about, unless they name another."""
@@ -162,10 +160,6 @@ def span(values: pd.Series) -> str:
 
 def sentences(*parts: str) -> str:
     return " ".join(filter(None, parts))
-
-
-def month_name(month: str) -> str:
-    return f"{calendar.month_name[int(month[5:7])]} {month[:4]}"
 
 
 def _in_order(names: Sequence[str], present: pd.Series) -> list[str]:

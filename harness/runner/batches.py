@@ -9,12 +9,12 @@ from functools import partial
 from typing import TypeVar
 
 from harness.errors import HarnessError
-from harness.ledger import BatchAnswered, BatchOpened
-from harness.manifest import Trial
 from harness.providers.base import BatchConnection, Exchange, ExchangeError, dig
 from harness.providers.failures import fatal_cause
 from harness.runner.lane import MAX_ASKS, Lane
 from harness.runner.recorder import new_id, now
+from harness.store.ledger import BatchAnswered, BatchOpened
+from harness.store.manifest import Trial
 
 T = TypeVar("T")
 

@@ -4,15 +4,15 @@ import math
 import shlex
 from dataclasses import dataclass
 
-from harness.access import environment, find_access, key_variables
 from harness.errors import InputError
-from harness.ledger import BatchOpened
-from harness.manifest import Manifest, Trial
 from harness.models import Model
-from harness.pricing import Tariff
 from harness.providers import get_provider
 from harness.providers.base import Access, Usage
-from harness.tally import Tally
+from harness.runner.access import environment, find_access, key_variables
+from harness.runner.pricing import Tariff
+from harness.store.ledger import BatchOpened
+from harness.store.manifest import Manifest, Trial
+from harness.store.tally import Tally
 
 
 @dataclass(frozen=True)

@@ -8,19 +8,19 @@ from typing import Any, Literal, TypeVar
 
 import tenacity
 
-from harness.access import redacted
 from harness.answers import answer_schema
 from harness.errors import HarnessError
-from harness.log import Attempt
-from harness.manifest import Cell, Trial
-from harness.pricing import Tariff
 from harness.providers import get_provider
 from harness.providers.base import Exchange, ExchangeError, Json, Usage
 from harness.providers.failures import describe, fatal_cause, retry_after
+from harness.runner.access import redacted
 from harness.runner.budget import Account, Budget
 from harness.runner.jobs import Job
+from harness.runner.pricing import Tariff
 from harness.runner.recorder import Recorder, trial_fields
-from harness.tally import Verdict
+from harness.store.log import Attempt
+from harness.store.manifest import Cell, Trial
+from harness.store.tally import Verdict
 
 T = TypeVar("T")
 

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from harness.ledger import Sent
-from harness.manifest import Trial
 from harness.providers.base import ExchangeError
 from harness.runner.lane import MAX_ASKS, Lane
 from harness.runner.recorder import new_id, now
 from harness.runner.throttle import Throttle
-from harness.tally import Verdict
+from harness.store.ledger import Sent
+from harness.store.manifest import Trial
+from harness.store.tally import Verdict
 
 # Workers outnumber calls, so that those waiting to retry or for a warm cache leave no slot idle.
 _WORKERS_PER_CALL = 4

@@ -1,6 +1,6 @@
 """The order in which trials are asked."""
 
-from harness.manifest import Trial
+from harness.store.manifest import Trial
 
 # Few enough that a cached prefix is used again before it expires, and enough to warm side by side.
 _VINTAGES_AT_A_TIME = 8

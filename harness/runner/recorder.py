@@ -5,11 +5,11 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 from typing import Any, Self
 
-from harness.folder import RunFolder
-from harness.ledger import Event
-from harness.log import Attempt, LineWriter
-from harness.manifest import Trial
-from harness.tally import Tally, Verdict
+from harness.store.folder import RunFolder
+from harness.store.ledger import Event
+from harness.store.log import Attempt, LineWriter
+from harness.store.manifest import Trial
+from harness.store.tally import Tally, Verdict
 
 
 class Recorder:

@@ -4,12 +4,12 @@ import json
 import random
 
 from harness import Study, open_run
-from harness.accumulate import merge
 from harness.data import DataFolder
-from harness.folder import RunFolder
-from harness.log import Attempt
 from harness.plan import make_plan
 from harness.runner.recorder import trial_fields
+from harness.store.accumulate import merge
+from harness.store.folder import RunFolder
+from harness.store.log import Attempt
 
 VINTAGES = ["2021-01", "2021-04", "2021-07", "2021-10"]
 LEVELS = {"experienced": 4.0, "neutral": 3.5, "young": 3.0}

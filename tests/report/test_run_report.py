@@ -10,7 +10,7 @@ from harness.report.drawing import compose
 from harness.report.latex import table_latex
 from harness.report.run_report import figures, run_document, write_report
 from harness.report.view import View
-from harness.results import write_results
+from harness.results.files import write_results
 from tests.report.pages import RISKY, Page
 from tests.report.programs import pdf_text, typeset
 from tests.report.simulated import LEVELS, by_persona, simulate
@@ -63,7 +63,7 @@ def test_the_pilots_tables_compile_within_the_margins(pilot, tmp_path):
         path.write_text(table_latex(table, document.stamp), encoding="ascii")
     text, log = typeset(paths, tmp_path)
     assert re.search(r"2021-07 +0\.67 +0\.59 +0\.75 +1\.35", text)
-    assert text.count("model-written") >= len(paths)
+    assert len(re.findall(r"model-\s*written", text)) >= len(paths)
     assert "Overfull" not in log
 
 

@@ -12,8 +12,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import harness
-from harness.folder import RunFolder
-from harness.log import LineWriter
+from harness.store.folder import RunFolder
+from harness.store.log import LineWriter
 from tests.server import DROP, Say, error
 from tests.studies import CLAUDE, GPT, log_of, small_study, start
 

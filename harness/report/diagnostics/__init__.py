@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from harness.diagnostics import Diagnostics
 from harness.report.diagnostics import blind, cohorts, contrasts, inference, leakage, wording
 from harness.report.document import Section
 
@@ -12,9 +11,7 @@ if TYPE_CHECKING:
     from harness.run import Run
 
 
-def sections(run: Run, diagnostics: Diagnostics | None = None) -> list[Section]:
-    """Pass `diagnostics` if some of its tables are already computed."""
-    diagnostics = diagnostics or Diagnostics(run)
+def sections(run: Run) -> list[Section]:
     builders = (
         contrasts.section,
         blind.section,
@@ -24,4 +21,4 @@ def sections(run: Run, diagnostics: Diagnostics | None = None) -> list[Section]:
         leakage.section,
         leakage.recall_section,
     )
-    return [section for build in builders if (section := build(diagnostics))]
+    return [section for build in builders if (section := build(run.diagnostics))]

@@ -98,7 +98,7 @@ def _direction(surprises: pd.DataFrame) -> str:
     means = surprises.groupby("vintage")["surprise"].mean()
     up, down = int((means > 0).sum()), int((means < 0).sum())
     return (
-        f"Inflation came in above a real-time ARMA forecast after {counted(up, 'vintage')}, and "
+        f"Inflation came in above the ARMA forecast after {counted(up, 'vintage')}, and "
         f"below it after {down or 'none'}."
     )
 
@@ -154,7 +154,7 @@ def _remembered(row: pd.Series) -> str:
     verdict = f"remembers {share:.0%} of the surprise" if share >= 0.005 else "does no better"
     return (
         f"Asked outright, {row['model']} misses monthly inflation by {number(row['rmse'])} (RMSE) "
-        f"where a real-time ARMA forecast misses by {number(row['benchmark_rmse'])}, "
+        f"where an ARMA forecast from each vintage misses by {number(row['benchmark_rmse'])}, "
         f"so it {verdict}."
     )
 

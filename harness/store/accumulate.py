@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from importlib.metadata import PackageNotFoundError, version
 
 from harness.errors import InputError
-from harness.folder import RunFolder
-from harness.manifest import Cell, Manifest
 from harness.plan import Plan
-from harness.tally import Tally
+from harness.store.folder import RunFolder
+from harness.store.manifest import Cell, Manifest
+from harness.store.tally import Tally
 
 _PACKAGES = ("persona-harness", "anthropic", "openai", "genai-prices", "numpy", "pandas", "scipy")
 

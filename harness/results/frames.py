@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from harness.manifest import Cell, Manifest
-from harness.tally import CellTally, Tally
+from harness.store.manifest import Cell, Manifest
+from harness.store.tally import CellTally, Tally
 
 _PLACE = ["model", "persona", "vintage", "variant"]
 _FAILURES = ["cut_off", "refused", "malformed", "errors"]

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 
-from harness.manifest import Cell, Manifest
-from harness.tally import Tally
+from harness.store.manifest import Cell, Manifest
+from harness.store.tally import Tally
 
 
 def caveats(manifest: Manifest, tally: Tally, answers: pd.DataFrame) -> Iterator[str]:

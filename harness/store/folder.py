@@ -10,12 +10,12 @@ from filelock import FileLock, Timeout
 
 from harness.errors import InputError
 from harness.files import BUILTIN, read_text, sha256, write_atomically
-from harness.ledger import EVENT, Ledger
-from harness.log import ATTEMPT, Attempt, read_lines
-from harness.manifest import FORMAT_VERSION, Cell, Manifest
 from harness.plan import Plan
 from harness.settings import validated
-from harness.tally import Tally
+from harness.store.ledger import EVENT, Ledger
+from harness.store.log import ATTEMPT, Attempt, read_lines
+from harness.store.manifest import FORMAT_VERSION, Cell, Manifest
+from harness.store.tally import Tally
 
 _MAX_FILE_BYTES = 500_000_000
 _RECORDED = Path("runs", "recorded")

@@ -9,7 +9,7 @@ from analysis.gap import POOLED, loading
 from analysis.inflation import headline
 from analysis.learning import VARIANTS, learn
 from analysis.methods.base import CannotForecastError
-from harness.manifest import Manifest
+from harness.store.manifest import Manifest
 
 
 def benchmark_frame(

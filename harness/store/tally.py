@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from harness.answers import Answer, InvalidAnswerError, parse_answer
-from harness.ledger import Ledger
-from harness.log import Attempt
-from harness.manifest import Cell, Trial
 from harness.providers import get_provider
 from harness.providers.failures import is_refusal
+from harness.store.ledger import Ledger
+from harness.store.log import Attempt
+from harness.store.manifest import Cell, Trial
 
 Verdict = Literal["valid", "cut_off", "refused", "malformed", "errors"]
 

@@ -1,0 +1,1 @@
+"""What a run folder holds: the manifest, the log and the ledger, and their reading."""
