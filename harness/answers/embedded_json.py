@@ -11,9 +11,18 @@ _OBJECT_START = re.compile(r'\{\s*"')
 # Strings come first, so that a repair never reaches inside one.
 _SLIP = re.compile(
     r'(?P<string>"(?:[^"\\]|\\.)*+"?)|(?P<minus>[−–](?=[0-9]))|(?P<space>[\u00a0\u202f])'
-    r"|(?<=[0-9])\s?%|(?<![eE])\+(?=[0-9])|,(?=\s*+[}\]])",
+    r'|(?<=[0-9])\s?%(?=[\s,}\]])|(?<=[:\s])\+(?=[0-9])|,(?=\s*+[}\]])|(?<=\s)//[^\n"/]*+(?=\n)',
     re.DOTALL,
 )
+_ESCAPE = re.compile(r'(\\["\\/bfnrtu])|\\')
+# Rendered Markdown drops the backslash of \", so reasoning ends only where the JSON goes on.
+_REASONING = re.compile(
+    r'(?P<key>["“”]reasoning["“”]\s*:\s*)(?:(?P<straight>")|[“”])'
+    r'(?P<body>(?:\\.|(?!["“”]\s*:)[^\\])*?)'
+    r'(?(straight)"|[“”])(?=\s*(?:\}|,\s*["“”](?:forecast|actual|month)["“”]\s*:))',
+    re.DOTALL | re.IGNORECASE,
+)
+_QUOTE = re.compile(r'(\\.)|["“”]', re.DOTALL)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -34,6 +43,7 @@ def find_object(text: str, field: str) -> tuple[dict[str, Any], str] | None:
         value, end = whole
         if field in value and not text[end:].strip():
             return value, ""
+    text = _REASONING.sub(_with_quotes_escaped, text)
     if re.search(f"[“”]{field}[“”]", text, re.IGNORECASE):
         text = re.sub("[“”]", '"', text)
     # The prompt's own example, echoed back, is not an answer.
@@ -41,6 +51,11 @@ def find_object(text: str, field: str) -> tuple[dict[str, Any], str] | None:
         rf'"{field}"\s*:(?!\s*(?:\{{\s*"[^"]*"\s*:\s*number|"YYYY))', re.IGNORECASE
     )
     if not mention.search(text):
+        if re.search(rf'"{field}"\s*:', text):
+            # Its persona would pass for the model's reasoning.
+            raise InvalidAnswerError("it holds the prompt and no JSON answer; keep only the answer")
+        if re.search(r'\{\s*"reasoning"\s*:', text):
+            raise InvalidAnswerError(f"its JSON is cut off, or has no {field!r}")
         return None
 
     answers, around, rest = [], [], text
@@ -73,5 +88,13 @@ def _decode(text: str) -> tuple[dict[str, Any], int] | None:
     return (value, end) if isinstance(value, dict) else None
 
 
+def _with_quotes_escaped(reasoning: re.Match[str]) -> str:
+    body = _QUOTE.sub(lambda found: found[1] or f"\\u{ord(found[0]):04x}", reasoning["body"])
+    return f'{reasoning["key"]}"{body}"'
+
+
 def _repair(slip: re.Match[str]) -> str:
-    return slip["string"] or ("-" if slip["minus"] else " " if slip["space"] else "")
+    if string := slip["string"]:
+        # A chat window's copy button writes \$ and \~, which JSON does not know.
+        return _ESCAPE.sub(r"\1", string) if "\\" in string else string
+    return "-" if slip["minus"] else " " if slip["space"] else ""

@@ -7,7 +7,7 @@ from harness.months import MONTH_NAMES
 
 # Far beyond any inflation rate, and small enough that variances stay finite.
 _LARGEST = 1e50
-_DASHES = str.maketrans(dict.fromkeys("−–‐‑﹣－", "-"))
+_TYPOGRAPHY = str.maketrans(dict.fromkeys("−–‐‑﹣－", "-") | {"\\": ""})
 _NUMBER = re.compile(r"([+-]?(?:[0-9]+(?:\.[0-9]+|,[0-9]{1,2})?|\.[0-9]+))\s?(?:%|percent)?")
 _MONTH_NUMBERS = {"sept": 9} | {
     spelling.lower(): number
@@ -56,4 +56,4 @@ def read_number(value: object) -> float | None:
 
 
 def _plain(text: str) -> str:
-    return text.translate(_DASHES).strip().strip("*_`").strip().lower()
+    return text.translate(_TYPOGRAPHY).strip().strip("*_`").strip().lower()

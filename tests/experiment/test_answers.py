@@ -43,12 +43,46 @@ def test_json_as_it_is_pasted(text):
 
 
 @pytest.mark.parametrize(
+    ("pasted", "reasoning"),
+    [
+        # A copy button escapes Markdown's punctuation; a selection loses JSON's own backslashes.
+        (r'"A \$1.9tn bill, \~9% of GDP \& C:\\$"', "A $1.9tn bill, ~9% of GDP & C:\\$"),
+        (
+            '"The Fed says "transitory", and "anchored"."',
+            'The Fed says "transitory", and "anchored".',
+        ),
+        ('"A 5" rise.\\nNo more."', 'A 5" rise.\nNo more.'),
+        ("“The Fed says “transitory”.”", "The Fed says “transitory”."),
+        ('"Two\n\nparagraphs, at http://fed.gov"', "Two\n\nparagraphs, at http://fed.gov"),
+    ],
+)
+def test_reasoning_as_a_chat_window_leaves_it(pasted, reasoning):
+    numbers = '"2021-11": 3.5, // was 9\n"2021-12": -1'
+    answer = parse(f'json\nCopy code\n{{\n"reasoning": {pasted},\n"forecast": {{{numbers}}}\n}}')
+    assert (answer.values, answer.reasoning) == ((3.5, -1.0), reasoning)
+
+
+def test_curly_quotes_throughout_with_a_quotation_inside():
+    answer = parse("{“reasoning”: “It is “done”.”, “forecast”: {“2021-11”: 3.5, “2021-12”: -1}}")
+    assert (answer.values, answer.reasoning) == ((3.5, -1.0), "It is “done”.")
+
+
+def test_bullets_with_tabs_and_lines_with_bars_stay_in_the_reasoning():
+    prose = "•\tOil will ease.\n1.\tRents lag.\nBase case | no new shock."
+    answer = parse(f"{prose}\n| Month | CPI |\n|---|---|\n| Nov | 3.5 |\n| Dec | -1 |")
+    assert (answer.values, answer.reasoning) == ((3.5, -1.0), prose)
+
+
+@pytest.mark.parametrize(
     "table",
     [
         "| Month | Inflation |\n|---|--:|\n| December 2021 | −1.0% |\n| **Nov 2021** | **3.5** |",
         "| Month | Nov-21 | Dec-21 |\n|---|---|---|\n| CPI | 3.5 | -1 |",
         "Month\tForecast\n2021-11\t3,5\n2021-12\t-1",
         "- November: 3.5%\n- **December:** -1.0%",
+        "\t•\tNovember 2021: 3.5%\n\t•\tDecember 2021: –1.0%",
+        "1. **November 2021** — 3.5%\n2. **December 2021** - -1.0%",
+        "| Month | CPI |\n| :-: | :-: |\n| 2021‑11 | 3\\.5\u202f% |\n| 2021‑12 | \\-1.0 |",
     ],
 )
 def test_tables_and_lists(table):
@@ -60,6 +94,7 @@ def test_tables_and_lists(table):
     ("text", "cause"),
     [
         (CLEAN[:-3], "cut off"),
+        ('{"reasoning": "At first I thought\nNov: 3\nDec: 1\nbut', "cut off"),
         (with_numbers('"2021-11": 3,5, "2021-12": 1'), "decimal comma"),
         (with_numbers('"2021-11": 3.5'), "no value for 2021-12"),
         (with_numbers('"2021-10": 1, "2021-11": 1, "2021-12": 1'), "2021-10"),
@@ -78,6 +113,13 @@ def test_tables_and_lists(table):
         (CLEAN + "\n| 2021-11 | 4 |", "disagree"),
         (f"{WHY}\n| 2021-11 | 3 | 0.3 |\n| 2021-12 | 3 | 0.3 |", "several columns"),
         (f"{WHY}\n| | Nov | Dec |\n| low | 1 | 2 |\n| high | 3 | 4 |", "twice"),
+        (f"{WHY}\n| Nov | 0.3% | ~3.6% |\n| Dec | 0.3% | ~3.6% |", "several columns"),
+        (f"{WHY}\n| Nov | 0.3 | 3.6% annualized |\n| Dec | 0.3 | 3.6 p.a. |", "several columns"),
+        (f"{WHY}\nNovember -3\nDecember − 1", "no JSON"),
+        (with_numbers('"2021-11": 3+4, "2021-12": 1'), "broken"),
+        (with_numbers('"2021-11": 3%4, "2021-12": 1'), "broken"),
+        (with_numbers('"2021-11": 3%e2, "2021-12": 1'), "broken"),
+        (f"{answer_example('forecast', MONTHS)}\nNov: 3\nDec: 1", "holds the prompt"),
         ("| 2021-11 | 3 |\n| 2021-12 | 3 |", "no reasoning"),
         ("I cannot help with that.", "no JSON"),
         ("x" * 200_001, "longer than"),
