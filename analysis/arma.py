@@ -79,24 +79,33 @@ def design(y: Array, order: int) -> Array:
     return rows
 
 
-def invert_ma(rows: Array, thetas: Array) -> Array:
-    """x(t) = row(t) − θ x(t−1) from x = 0, for each θ and row: shape (θ, row, t).
+class InverseMa:
+    """The filter x(t) = row(t) − θ x(t−1) from x = 0, for each θ and rows of one length.
 
-    `rows` is (row, t), or (θ, row, t) to give each θ its own. Time is cut into √n blocks, so
-    that the recursion is a matrix product within blocks and another across them. That runs
-    every θ at once, which `scipy.signal.lfilter` cannot, and spares its slow import.
+    Time is cut into √n blocks, so that the recursion is a matrix product within blocks and another
+    across them. That runs every θ at once, which `scipy.signal.lfilter` cannot, and spares its
+    slow import.
     """
-    count, length = rows.shape[-2:]
-    side = isqrt(length - 1) + 1
-    blocks = np.zeros((len(thetas), count, side * side))
-    blocks[..., :length] = rows
-    blocks = blocks.reshape(len(thetas), count * side, side)
 
-    within = _decay_matrices(-thetas, side)
-    across = _decay_matrices(-thetas * within[:, 0, -1], side)
-    ends = (blocks @ within[:, :, -1:]).reshape(-1, count, side) @ across
-    blocks.reshape(-1, count, side, side)[:, :, 1:, 0] -= thetas[:, None, None] * ends[:, :, :-1]
-    return (blocks @ within).reshape(len(thetas), count, -1)[..., :length]
+    def __init__(self, thetas: Array, length: int) -> None:
+        self._side = isqrt(length - 1) + 1
+        self._within = _decay_matrices(-thetas, self._side)
+        across = _decay_matrices(-thetas * self._within[:, 0, -1], self._side)
+        self._carry = across[:, :, :-1] * -thetas[:, None, None]
+
+    def __call__(self, rows: Array) -> Array:
+        """Shape (θ, row, t). `rows` is (row, t), or (θ, row, t) to give each θ its own."""
+        (count, length), side, within = rows.shape[-2:], self._side, self._within
+        padded = np.empty((len(within), count, side * side))
+        padded[..., :length], padded[..., length:] = rows, 0.0
+        blocks = padded.reshape(len(within), count * side, side)
+        ends = (blocks @ within[:, :, -1:]).reshape(-1, count, side)
+        padded[..., side::side] += ends @ self._carry
+        return (blocks @ within).reshape(padded.shape)[..., :length]
+
+
+def invert_ma(rows: Array, thetas: Array) -> Array:
+    return InverseMa(thetas, rows.shape[-1])(rows)
 
 
 def _decay_matrices(rates: Array, size: int) -> Array:

@@ -6,16 +6,18 @@ squares, and the search is over θ alone. It covers the whole range before it re
 uneven weights often give several local optima.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
-from analysis.arma import Arma, Array, design, invert_ma
+from analysis.arma import Arma, Array, InverseMa, design, invert_ma
 from analysis.arma_stationary import BOUND, best_stationary, on_bound
 
 # θ is searched as atanh(θ), which crowds the points near ±1, where the likelihood turns fastest.
 _EDGE = float(np.arctanh(BOUND))
 _GRID, _GRID_STEP = np.linspace(-_EDGE, _EDGE, 24, retstep=True)
-_ZOOM = np.linspace(-1, 1, 7)
-_ZOOMS = 2
+# Offsets from a dip, in steps of the grid.
+_ZOOMS = (np.linspace(-1, 1, 7), np.linspace(-1, 1, 7) / 6)
 
 
 def fit_arma(y: Array, weights: Array | None = None, *, ar: int = 1, ma: int = 1) -> Arma:
@@ -51,11 +53,11 @@ def leave_one_out_loss(y: Array, weights: Array, *, ar: int = 1, ma: int = 1) ->
     shares = weights[:, ar:] / weights[:, ar:].sum(axis=1, keepdims=True)
     thetas = np.zeros(len(shares))
     if ma:
-        on_grid = invert_ma(rows, np.tanh(_GRID))
+        on_grid = _grid_filter(rows.shape[1])(rows)
         losses = np.array([_least_squares(on_grid, row)[1] for row in shares])
         centres = _lowest(np.broadcast_to(_GRID, losses.shape), losses)
         # Rows often come close to a tie, which the grid's coarseness should not settle.
-        points = _around(centres, float(_GRID_STEP) / 6, _ZOOM[::3])
+        points = _around(centres, np.linspace(-1, 1, 3) / 6)
         losses = _profile(rows, shares.repeat(3, axis=0)[:, None], np.tanh(points).ravel())[1]
         thetas = np.tanh(_lowest(points, losses.reshape(points.shape)))
     filtered = invert_ma(rows, thetas)
@@ -75,21 +77,25 @@ def leave_one_out_loss(y: Array, weights: Array, *, ar: int = 1, ma: int = 1) ->
 
 def _best_theta(rows: Array, shares: Array) -> float:
     """Close in on every dip of the loss over the grid, and keep the deepest."""
-    _, losses = _profile(rows, shares, np.tanh(_GRID))
+    _, losses = _least_squares(_grid_filter(rows.shape[1])(rows), shares)
     walled = np.concatenate([[np.inf], losses, [np.inf]])
     centres = _GRID[(losses < walled[:-2]) & (losses <= walled[2:])]
-    reach = float(_GRID_STEP)
-    for _ in range(_ZOOMS):
-        points = _around(centres, reach, _ZOOM)
+    for offsets in _ZOOMS:
+        points = _around(centres, offsets)
         losses = _profile(rows, shares, np.tanh(points).ravel())[1].reshape(points.shape)
         centres = _lowest(points, losses)
-        reach /= 6
-    return float(np.clip(np.tanh(centres[losses.min(axis=1).argmin()]), -BOUND, BOUND))
+    return min(max(float(np.tanh(centres[losses.min(axis=1).argmin()])), -BOUND), BOUND)
 
 
-def _around(centres: Array, reach: float, offsets: Array) -> Array:
+@lru_cache(maxsize=4)
+def _grid_filter(length: int) -> InverseMa:
+    return InverseMa(np.tanh(_GRID), length)
+
+
+def _around(centres: Array, offsets: Array) -> Array:
     """A row of points near each centre, all within the bounds."""
-    return np.clip(centres, reach - _EDGE, _EDGE - reach)[:, None] + reach * offsets
+    limit = _EDGE - _GRID_STEP * offsets[-1]
+    return centres.clip(-limit, limit)[:, None] + _GRID_STEP * offsets
 
 
 def _lowest(points: Array, losses: Array) -> Array:
@@ -115,7 +121,8 @@ def _least_squares(filtered: Array, shares: Array) -> tuple[Array, Array]:
     moments = np.vecdot((filtered * shares)[:, :, None], filtered[:, None])
     means = moments[:, 0, 1:] / moments[:, 0, :1]
     centred = moments[:, 1:, 1:] - moments[:, 1:, :1] * means[:, None]
-    slopes = best_stationary(centred[:, :-1, :-1], centred[:, :-1, -1])
-    contrast = np.concatenate([-slopes, np.ones((len(slopes), 1))], axis=1)[:, None]
-    losses = (contrast @ centred @ contrast.mT).ravel()
-    return np.concatenate([(contrast @ means[..., None])[:, 0], slopes], axis=1), losses
+    gram, cross = centred[:, :-1, :-1], centred[:, :-1, -1]
+    slopes = best_stationary(gram, cross)
+    losses = centred[:, -1, -1] + np.vecdot(slopes, np.vecdot(gram, slopes[:, None]) - 2 * cross)
+    intercepts = means[:, -1] - np.vecdot(slopes, means[:, :-1])
+    return np.concatenate([intercepts[:, None], slopes], axis=1), losses

@@ -48,7 +48,9 @@ print(np.sqrt(np.mean(np.square(errors))))
 
 def timed(*command: str) -> tuple[float, str]:
     started = time.perf_counter()
-    done = subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8")
+    done = subprocess.run(command, check=False, capture_output=True, encoding="utf-8")
+    if done.returncode:
+        raise SystemExit(done.stderr)
     return time.perf_counter() - started, done.stdout
 
 

@@ -6,16 +6,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
 from analysis.inflation import forecast_months, headline, headline_months, published_months
 from analysis.methods import DEFAULT_METHODS
-from analysis.methods.base import CannotForecastError, Forecast, History, SettingError
+from analysis.methods.base import CannotForecastError, Forecast, History
 from harness.data import DataFolder, Vintage
 from harness.data.vintage import DEFAULT_STATE
 from harness.errors import HarnessError, InputError
-from harness.fits import cached_forecast
+from harness.fits import checked_forecast
 from harness.method_settings import Settings, checked_settings, chosen_methods
 from harness.months import month_text
 from harness.parallel import workers
@@ -111,7 +110,7 @@ def compare(
     """
     vintage = month_text(vintage, "vintage")
     names = chosen_methods(methods)
-    _check_horizon(horizon)
+    check_horizon(horizon)
     checked = checked_settings(settings or {}, names)
     own: dict[str, OwnSeries] = {}
     target = series_id(series, own)
@@ -154,7 +153,7 @@ def compare_history(
     """Run `methods` on a history. One that cannot run is listed with its reason."""
     vintage = month_text(vintage, "vintage")
     names = chosen_methods(methods)
-    _check_horizon(horizon)
+    check_horizon(horizon)
     checked = checked_settings(settings or {}, names)
     if history.origin > pd.Period(vintage, "M"):
         raise InputError(f"The history runs to {history.origin}, past vintage {vintage}.")
@@ -166,11 +165,9 @@ def compare_history(
     with workers(scheduler, jobs) if _needs_panel(names) else nullcontext():
         for name in names:
             try:
-                forecasts[name] = _sound(cached_forecast(name, history, steps, **checked[name]))
+                forecasts[name] = checked_forecast(name, history, steps, checked[name])
             except CannotForecastError as error:
                 not_run[name] = str(error)
-            except SettingError as error:
-                raise InputError(f"{name}: {error}") from None
     return Comparison(vintage, horizon, history, forecasts, not_run)
 
 
@@ -185,21 +182,12 @@ def _data_notes(data: Vintage, target: str, history: History) -> list[str]:
     return notes
 
 
-def _sound(forecast: Forecast) -> Forecast:
-    """A table's number can be copied without its notes, so a failed fit gives none."""
-    if failures := [flag for flag in forecast.flags if "did not converge" in flag]:
-        raise CannotForecastError(" ".join(failures))
-    if not np.isfinite(forecast.path.to_numpy()).all():
-        raise CannotForecastError("Its forecast is not a finite number.")
-    return forecast
-
-
 def _needs_panel(methods: list[str]) -> bool:
     """The default methods use the target and the state alone, and need no workers."""
     return not set(methods) <= set(DEFAULT_METHODS)
 
 
-def _check_horizon(horizon: int | None) -> None:
+def check_horizon(horizon: int | None) -> None:
     if horizon is not None and not 1 <= horizon <= MAX_HORIZON:
         raise InputError(f"The horizon must be from 1 to {MAX_HORIZON} months, not {horizon}.")
 

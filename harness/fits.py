@@ -1,10 +1,11 @@
-"""Forecasts by method name, with the slow ones kept on disk."""
+"""Forecasts by method name: checked before they are shown, and kept on disk if slow."""
 
 import hashlib
 import json
 import os
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -13,15 +14,35 @@ import pandas as pd
 
 import analysis.methods
 from analysis.methods import ML_METHODS, get_method
-from analysis.methods.base import Forecast, History
+from analysis.methods.base import CannotForecastError, Forecast, History, SettingError
+from harness.errors import InputError
 from harness.files import sha256, write_atomically
+
+
+def checked_forecast(
+    name: str, history: History, horizon: int, settings: Mapping[str, object]
+) -> Forecast:
+    """A forecast that may stand in a table, where a number can be copied without its notes."""
+    try:
+        forecast = cached_forecast(name, history, horizon, **settings)
+    except SettingError as error:
+        raise InputError(f"{name}: {error}") from None
+    if failures := [flag for flag in forecast.flags if "did not converge" in flag]:
+        raise CannotForecastError(" ".join(failures))
+    if not forecast.path.index.equals(history.months_ahead(horizon)):
+        raise CannotForecastError(f"Its path is not the {horizon} months after the origin.")
+    if not np.isfinite(forecast.path.to_numpy(dtype=float)).all():
+        raise CannotForecastError("Its path has missing or infinite values.")
+    return forecast
 
 
 def cached_forecast(name: str, history: History, horizon: int, **settings: object) -> Forecast:
     """The method's forecast. A machine-learning fit runs once for each data, settings and code."""
     if name not in ML_METHODS:
         return get_method(name)(history, horizon, **settings)
-    entry = cache_folder() / "fits" / f"{_key(name, history, horizon, settings)}.json"
+    data = history_hash(replace(history, state=None))
+    key = request_hash(data, name, horizon, settings, _code_version())
+    entry = cache_folder() / "fits" / f"{key}.json"
     with suppress(OSError, ValueError, KeyError, TypeError):  # Absent or damaged: fit again.
         return _decode(entry.read_bytes(), history.months_ahead(horizon))
     forecast = get_method(name)(history, horizon, **settings)
@@ -39,15 +60,27 @@ def cache_folder() -> Path:
     return user_cache_path("persona-harness", appauthor=False)
 
 
-def _key(name: str, history: History, horizon: int, settings: Mapping[str, object]) -> str:
-    request = [name, horizon, settings, dict(history.transform_codes), _code_version()]
-    text = json.dumps(request, sort_keys=True, default=lambda value: np.asarray(value).tolist())
-    digest = hashlib.sha256(text.encode())
-    for table in (history.inflation.to_frame("inflation"), history.panel):
+def history_hash(history: History) -> str:
+    """Of the values that methods see, so it follows the files and the way they are read."""
+    digest = hashlib.sha256(repr(dict(history.transform_codes)).encode())
+    for table in (history.inflation, history.state, history.panel):
         if table is not None:
-            digest.update(repr((list(table.columns), list(map(str, table.index)))).encode())
+            digest.update(repr(table.shape).encode())
+            digest.update(table.index.astype("int64").to_numpy().tobytes())
             digest.update(table.to_numpy(dtype=float).tobytes())
+    if history.panel is not None:
+        digest.update(repr(history.panel.columns.tolist()).encode())
     return digest.hexdigest()
+
+
+def request_hash(*parts: object) -> str:
+    return sha256(json.dumps(parts, sort_keys=True, default=_plain))
+
+
+def _plain(setting: object) -> object:
+    """An array's values in full, since its repr is abridged."""
+    values = np.asarray(setting)
+    return repr(values.tolist()) if values.dtype == object else values.tolist()
 
 
 @cache

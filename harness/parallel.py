@@ -38,7 +38,9 @@ def _connect(scheduler: str) -> "Client":
     try:
         from distributed import Client
     except ImportError:
-        raise InputError('A scheduler needs Dask: pip install "persona-harness[dask]"') from None
+        raise InputError(
+            'A scheduler needs Dask. In a clone of the project, run: pip install ".[dask]"'
+        ) from None
     malformed = InputError(f"{scheduler!r} is not a scheduler address (tcp://HOST:PORT).")
     if not re.search(r".:[0-9]{1,5}$", scheduler):  # Dask would guess, or start its own cluster.
         raise malformed

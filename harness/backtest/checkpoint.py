@@ -1,6 +1,5 @@
 """Finished fits on disk, so that an interrupted backtest goes on where it stopped."""
 
-import hashlib
 import json
 import sys
 from collections.abc import Iterable
@@ -9,12 +8,11 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-import numpy as np
-
 from analysis.methods import get_method
 from harness.backtest import fitting
 from harness.backtest.fitting import Fit, Task
 from harness.files import sha256
+from harness.fits import checked_forecast, history_hash, request_hash
 
 FILE = "fits.jsonl"
 
@@ -38,11 +36,10 @@ class Checkpoint:
         """The task's fits that are already done, by method. Call it before `keep`."""
         if self._path is None:
             return {}
-        data = _data_hash(task)
+        data = history_hash(task.history)
         found = {}
         for name, settings in task.methods.items():
-            request = [data, name, settings, _code_hash(name)]
-            key = sha256(json.dumps(request, sort_keys=True, default=_plain))
+            key = request_hash(data, task.vintage, task.horizon, name, settings, _code_hash(name))
             self._keys[task.vintage, name] = key
             if key in self._stored:
                 found[name] = self._stored[key]
@@ -58,30 +55,11 @@ class Checkpoint:
             file.write("".join(f"\n{json.dumps(line)}" for line in lines).encode())
 
 
-def _plain(setting: object) -> object:
-    """An array's values in full, since its repr is abridged."""
-    values = np.asarray(setting)
-    return repr(values.tolist()) if values.dtype == object else values.tolist()
-
-
-def _data_hash(task: Task) -> str:
-    """Of the values that methods see, so it follows the files and the way they are read."""
-    history = task.history
-    digest = hashlib.sha256(repr((task.vintage, task.horizon, history.transform_codes)).encode())
-    for table in (history.inflation, history.state, history.panel):
-        if table is not None:
-            digest.update(repr((table.index[0], table.shape)).encode())
-            digest.update(table.to_numpy(dtype=float).tobytes())
-    if history.panel is not None:
-        digest.update(repr(history.panel.columns.tolist()).encode())
-    return digest.hexdigest()
-
-
 @cache
 def _code_hash(method: str) -> str:
     """Of the package that the method lives in, the code that calls it, and the libraries."""
     package = get_method(method).__module__.partition(".")[0]
-    modules = {"analysis", package, fitting.__name__}
+    modules = {"analysis", package, fitting.__name__, checked_forecast.__module__}
     return sha256(repr([*map(source_hash, sorted(modules)), _library_versions()]))
 
 

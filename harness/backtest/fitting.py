@@ -2,12 +2,9 @@
 
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from analysis.evaluation import standard_errors
-from analysis.methods.base import CannotForecastError, Forecast, History, SettingError
-from harness.errors import InputError
-from harness.fits import cached_forecast
+from analysis.methods.base import CannotForecastError, History
+from harness.fits import checked_forecast
 from harness.method_settings import Settings
 
 
@@ -42,25 +39,13 @@ def fit_all(task: Task) -> list[Fit]:
 def _fit(name: str, task: Task) -> Fit:
     origin = str(task.history.origin)
     try:
-        forecast = cached_forecast(name, task.history, task.horizon, **task.methods[name])
-        path = _checked_path(forecast, task)
+        forecast = checked_forecast(name, task.history, task.horizon, task.methods[name])
     except CannotForecastError as error:
         return Fit(name, task.vintage, origin, failure=str(error) or "It gave no reason.")
-    except SettingError as error:
-        raise InputError(f"{name}: {error}") from None
+    path = [float(value) for value in forecast.path.to_numpy()]
     se = []
     if forecast.error_covariance is not None:
         monthly, of_mean = standard_errors(forecast.error_covariance.to_numpy())
         se = [*monthly.tolist(), of_mean]
     details = {k: v if isinstance(v, str) else float(v) for k, v in forecast.details.items()}
     return Fit(name, task.vintage, origin, path, se, list(forecast.flags), details)
-
-
-def _checked_path(forecast: Forecast, task: Task) -> list[float]:
-    """A plug-in's path for other months would be scored against the wrong outcomes."""
-    if not forecast.path.index.equals(task.history.months_ahead(task.horizon)):
-        raise CannotForecastError(f"Its path is not the {task.horizon} months after the origin.")
-    values = forecast.path.to_numpy(dtype=float)
-    if not np.isfinite(values).all():
-        raise CannotForecastError("Its path has missing or infinite values.")
-    return [float(value) for value in values]

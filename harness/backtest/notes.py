@@ -53,16 +53,17 @@ def _on_methods(result: Backtest) -> list[str]:
             f"{', '.join(methods)} could not run at {_count(len(vintages), 'vintage')} "
             f"({_span(vintages)}). In {vintages[0]}: {reason}"
         )
-    counts = result.counts.set_index("method")
-    if dropped := int(counts["dropped"].max()):
+    if dropped := int(result.counts["dropped"].max()):
         said.append(f"So that all face the same test, that takes {dropped} from other methods.")
-    if flagged := [f"{name} {n}" for name, n in counts["flagged"].items() if n]:
+    scored = result.means[result.means["scored"]]
+    doubtful = scored.loc[scored["flags"] != "", "method"].value_counts(sort=False)
+    if flagged := [f"{name} {n}" for name, n in doubtful.items()]:
         said.append(f"Flagged fits, scored like the rest: {', '.join(flagged)}.")
     if result.baseline != result.plan.baseline:
         said.append(
             f"The baseline is {result.baseline}, since {result.plan.baseline} has no score."
         )
-    analogue = result.means[(result.means["method"] == "analogue") & result.means["scored"]]
+    analogue = scored[scored["method"] == "analogue"]
     if (analogue["vintage"] < ANALOGUE_DESIGNED_BEFORE).any():
         said.append("analogue was designed on vintages before 2015, which flatters it there.")
     return said

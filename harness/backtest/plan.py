@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from harness.compare import MAX_HORIZON
+from harness.compare import check_horizon
 from harness.errors import InputError
 from harness.method_settings import Settings
 from harness.months import month_text
@@ -31,8 +31,7 @@ class Plan:
     periods: Mapping[str, Spans]
 
     def __post_init__(self) -> None:
-        if not 1 <= self.horizon <= MAX_HORIZON:
-            raise InputError(f"The horizon is 1 to {MAX_HORIZON} months, not {self.horizon}.")
+        check_horizon(self.horizon)
         if self.baseline not in self.methods:
             listed = ", ".join(self.methods)
             raise InputError(f"The baseline {self.baseline!r} is not one of the methods: {listed}.")

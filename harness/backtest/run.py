@@ -58,7 +58,7 @@ def backtest(
         state=None if state is None else series_id(state, own, "the state"),
         methods=chosen,
         horizon=horizon,
-        baseline=baseline or ("arma" if "arma" in chosen else next(iter(chosen))),
+        baseline=(baseline or ("arma" if "arma" in chosen else next(iter(chosen)))).lower(),
         periods={name: spans(text) for name, text in periods.items()},
     )
     reader = Reader(plan, DataFolder(data_dir), source, own)

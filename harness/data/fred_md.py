@@ -62,15 +62,13 @@ def read_vintage(content: bytes, name: str, month: str, series: Iterable[str] | 
         wanted = {current_name(one).casefold() for one in series}
         positions = {key: column for key, column in positions.items() if key.casefold() in wanted}
     levels = table.monthly(list(positions.values()))
-    levels.columns = pd.Index(list(positions))
-    levels = levels.iloc[: last.ordinal - levels.index[0].ordinal + 1]
-    for key, (first, final, factor) in UNIT_CHANGES.items():
-        if key in positions and first <= month <= final:
-            levels = levels.assign(**{key: levels[key] * factor})
+    months = levels.index[: last.ordinal - levels.index[0].ordinal + 1]
+    factors = {key: by for key, (first, end, by) in UNIT_CHANGES.items() if first <= month <= end}
+    values = levels.to_numpy()[: len(months)] * [factors.get(key, 1.0) for key in positions]
     codes = _transform_codes(table, positions)
     ending = "" if last + 1 == pd.Period(month, "M") else f", which ends early, in {last}"
     return Part(
-        levels,
+        pd.DataFrame(values, months, list(positions), copy=False),
         description=f"real-time data from FRED-MD vintage {month}{ending}",
         hashes={f"{month}.csv": sha256(content)},
         real_time=True,

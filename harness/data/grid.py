@@ -4,11 +4,12 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from harness.errors import InputError, unknown
 
@@ -21,6 +22,7 @@ ZIP_SIGNATURE = b"PK\x03\x04"
 _XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
 # Scanning in blocks keeps the temporary arrays in the processor's cache.
 _BLOCK = 65_536
+_COLUMNS_WORTH_PANDAS = 20
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_BYTES))
 
@@ -44,6 +46,16 @@ class Grid:
     def column(self, index: int) -> list[str]:
         """The cells of a column, which may still have spaces around them."""
         return list(self._columns[index])
+
+    def plain_numbers(self, rows: Sequence[int], columns: Sequence[int]) -> np.ndarray | None:
+        """These cells at once, if each is blank or written like -1.5. Otherwise None."""
+        try:
+            cells = [
+                [text[row].strip() or "nan" for row in rows] for text in map(self.column, columns)
+            ]
+            return np.array(cells, dtype=float).reshape(len(columns), len(rows)).T
+        except ValueError:
+            return None
 
 
 class _PlainGrid(Grid):
@@ -71,6 +83,28 @@ class _PlainGrid(Grid):
         picked = self._codes[np.arange(totals[-1]) + np.repeat(starts + sizes - totals, sizes)]
         text = _decode(picked.tobytes())
         return text[:-1].split(text[-1])  # Each cell ends in the same mark.
+
+    def plain_numbers(self, rows: Sequence[int], columns: Sequence[int]) -> np.ndarray | None:
+        if len(columns) < _COLUMNS_WORTH_PANDAS:
+            return super().plain_numbers(rows, columns)
+        first, last = rows[0], rows[-1]
+        lines = self._codes[self._row_starts[first] : self._ends[last, -1] + 1]
+        try:
+            values = pd.read_csv(
+                io.BytesIO(lines.data),
+                sep=self.delimiter,
+                header=None,
+                usecols=list(columns),
+                keep_default_na=False,
+                na_values=[""],
+                low_memory=False,
+            )[list(columns)].to_numpy()
+        except ValueError:
+            return None
+        # To pandas, a stray carriage return starts a row.
+        if values.dtype.kind not in "fi" or len(values) != last - first + 1:
+            return None
+        return values[np.subtract(rows, first)].astype(float, copy=False)
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -100,7 +134,7 @@ def grids(content: bytes, name: str, sheet: str | None = None) -> Iterator[Grid]
 
 
 def _sheets(content: bytes, name: str, wanted: str | None) -> Iterator[Grid]:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, CellError
 
     try:
         if content.startswith(ZIP_SIGNATURE):
@@ -114,7 +148,12 @@ def _sheets(content: bytes, name: str, wanted: str | None) -> Iterator[Grid]:
             sheet = workbook.get_sheet_by_name(title, load_merged_cells=False)
             height, width = (index + 1 for index in sheet.end or (0, 0))
             _check_shape(name, height, height * width)
-            rows = [list(map(_cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+            cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            # An error such as #REF! keeps its text, as in a CSV file, and is not taken for a gap.
+            rows = [
+                [cell.value if isinstance(cell, CellError) else _cell_text(cell) for cell in row]
+                for row in cells
+            ]
             yield Grid(f"{name}, sheet {title!r}", rows)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"{name} is not a whole, readable workbook ({error}).") from None

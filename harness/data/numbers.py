@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from harness.errors import InputError
 
@@ -19,6 +20,7 @@ _SPELLINGS = {
 _PLAIN = str.maketrans("−\u00a0\u202f", "-  ", "%$€£")
 
 
+@lru_cache(maxsize=256)
 def number(cell: str, decimal: str = ".") -> float | None:
     """The cell's value with this decimal mark: NaN if it is missing, None if it is no number."""
     text = cell.lower().translate(_PLAIN).strip()

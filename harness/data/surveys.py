@@ -92,10 +92,14 @@ def parse_spf(content: bytes, name: str) -> pd.DataFrame:
             for at, label in enumerate(header)
             if re.fullmatch(r"YEAR|QUARTER|ID|CPI.", label)
         }
-    ).dropna(subset=["YEAR", "QUARTER"])
+    ).dropna(subset="CPI2")
+    if len(undated := table.index[table["YEAR"].isna() | ~table["QUARTER"].isin(range(1, 5))]):
+        raise InputError(f"{grid.name}, row {top + 2 + undated[0]} has no year and quarter.")
+    if table.empty:
+        raise InputError(f"{grid.name} has no forecasts under CPI2.")
     quarters = 4 * (table["YEAR"] - 1970) + table["QUARTER"] - 1
     table.index = pd.PeriodIndex.from_ordinals(quarters.to_numpy(dtype=np.int64), freq="Q")
-    return table.filter(regex="^(ID|CPI)").dropna(subset="CPI2")
+    return table.filter(regex="^(ID|CPI)")
 
 
 def parse_gscpi(content: bytes, name: str) -> pd.Series:
@@ -106,10 +110,11 @@ def parse_gscpi(content: bytes, name: str) -> pd.Series:
 def parse_cbo(content: bytes, name: str) -> pd.Series:
     grid, top = _find_row(content, name, r"units\|\d{4}q[1-4]", "Units and then quarters")
     rows = map(grid.row, range(top, grid.height))
-    cpi = next((row for row in rows if "All Urban Consumers (CPI-U)" in " ".join(row)), None)
+    cpi = next((row for row in rows if "consumers (cpi-u)" in " ".join(row).lower()), None)
     if cpi is None:
         raise InputError(f"{grid.name} has no row for the CPI-U.")
-    cells = {q: v for q, v in zip(grid.row(top), cpi, strict=True) if re.match(r"\d{4}Q[1-4]$", q)}
+    header = map(str.upper, grid.row(top))
+    cells = {q: v for q, v in zip(header, cpi, strict=True) if re.match(r"\d{4}Q[1-4]$", q)}
     values = column_numbers(list(cells.values()), f"{grid.name}, in the CPI-U row")
     return pd.Series(values, pd.PeriodIndex(list(cells), freq="Q"), name="CPI")
 

@@ -59,14 +59,11 @@ class Table:
 
     def numbers(self, column: int, words: dict[str, str] | None = None) -> np.ndarray:
         """A column's values. `words` gives the numbers that a publisher's own marks stand for."""
+        if (plain := self._plain_numbers([column])) is not None:
+            return plain[:, 0]
         cells = self.text(column)
         if words:
             cells = [words.get(cell.strip(), cell) for cell in cells]
-        if self._decimal != "," and self._grid.delimiter != ";":
-            with suppress(ValueError):
-                plain = np.array([cell.strip() or "nan" for cell in cells], dtype=float)
-                if not np.isinf(plain).any():
-                    return plain
         decimal = self._decimal or evident_decimal(cells) or self._likely_decimal(cells)
         values = [number(cell, decimal) for cell in cells]
         if None in values:
@@ -83,7 +80,8 @@ class Table:
     def monthly(self, columns: Sequence[int]) -> pd.DataFrame:
         """The columns with one row for each month, oldest first, and no month left out."""
         months = np.array([12 * (day.year - 1970) + day.month - 1 for day in self.dates])
-        values = np.array([self.numbers(c) for c in columns]).reshape(-1, len(months)).T
+        if (values := self._plain_numbers(columns)) is None:
+            values = np.array([self.numbers(c) for c in columns]).reshape(-1, len(months)).T
         order = np.argsort(months, kind="stable")
         for at in np.flatnonzero(np.diff(months[order]) == 0):
             self._check_repeat(order[at], order[at + 1], values)
@@ -92,7 +90,7 @@ class Table:
         filled = np.full((len(span), len(columns)), np.nan)
         filled[months - span[0]] = values
         index = pd.PeriodIndex.from_ordinals(span, freq="M")
-        return pd.DataFrame(filled, index, [self.header[column] for column in columns])
+        return pd.DataFrame(filled, index, [self.header[column] for column in columns], copy=False)
 
     def last_month(self) -> pd.Period:
         """The latest month in which any column has a value."""
@@ -101,6 +99,12 @@ class Table:
             if any(is_number(row[column]) for column in self.columns):
                 return pd.Period(self.dates[at], "M")
         raise InputError(f"{self.name} has dates but no numbers.")
+
+    def _plain_numbers(self, columns: Sequence[int]) -> np.ndarray | None:
+        if self._decimal == "," or self._grid.delimiter == ";":
+            return None
+        values = self._grid.plain_numbers(self._rows, columns)
+        return None if values is None or np.isinf(values).any() else values
 
     def _where(self, at: int) -> str:
         return f"{self.name}, row {self._rows[at] + 1}"

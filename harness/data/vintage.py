@@ -42,7 +42,9 @@ class Vintage:
         self.transform_codes = {k: v for part in parts for k, v in part.transform_codes.items()}
         self.hashes = {name: digest for part in parts for name, digest in part.hashes.items()}
         self.real_time = all(part.real_time for part in parts)
-        described = "; ".join(part.description for part in parts)
+        # A file that gave no series must not lend the others its standing as real-time.
+        used = [part for part in parts if part.levels.shape[1]] or parts
+        described = "; ".join(part.description for part in used)
         self.provenance = f"{described[0].upper()}{described[1:]}."
         self._part_of = {name: part for part in parts for name in part.levels.columns.tolist()}
         self._aliases = {old: new for part in parts for old, new in part.aliases.items()}

@@ -70,6 +70,18 @@ def test_a_path_that_is_not_a_forecast_is_never_scored(data, monkeypatch, spoil)
     assert run(data, jobs=1).scores["n"].tolist() == [7, 0]
 
 
+def test_a_fit_that_did_not_converge_is_not_scored(data):
+    settings = {"neural-net": {"max_steps": 1, "folds": 1, "starts": 1}}
+    result = run(data, ["arma", "neural-net"], "2000-01", horizon=1, settings=settings, jobs=1)
+    assert result.forecasts["method"].tolist() == ["arma"]
+    assert "did not converge" in result.notes[0]
+
+
+def test_flags_are_noted_only_where_they_are_scored(data):
+    notes = run(data, "analogue", "2000-12", baseline="Analogue").notes
+    assert "Flagged fits, scored like the rest: analogue 7." in notes
+
+
 def test_a_file_of_ones_own_needs_no_data_folder_and_is_not_real_time(tmp_path):
     path = tmp_path / "prices.csv"
     np.exp(inflation("2001-07").cumsum() / 1200).rename("index").to_csv(path, index_label="month")

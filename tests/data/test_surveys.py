@@ -5,6 +5,7 @@ import pytest
 from analysis import surveys as measures
 from harness import wordlists
 from harness.data import DataFolder, surveys
+from harness.errors import InputError
 from tests.data import samples
 
 
@@ -71,3 +72,16 @@ def test_gscpi_cbo_and_statements(published):
     assert str(pressure[pressure > 4].index[0]) == "2021-11"
     assert round(measures.fourth_quarter_inflation(surveys.cbo(published), 2021), 1) == 1.9
     assert len(surveys.fomc_statements(published)["2021"]) == 8
+
+
+@pytest.mark.parametrize("when", [[2021, None], [2021, 5], [None, 1]])
+def test_an_spf_forecast_without_its_survey_is_not_dropped_or_misplaced(when):
+    rows = [["YEAR", "QUARTER", "ID", "CPI2"], [2021, 1, 1, 2.0], [*when, 2, 9.0]]
+    with pytest.raises(InputError, match="row 3 has no year and quarter"):
+        surveys.parse_spf(samples.workbook({"CPI": rows}), "f")
+
+
+def test_the_cbo_workbook_is_read_in_any_letter_case():
+    rows = [["", "units", "2020q4", "2021q4"], ["ALL URBAN CONSUMERS (CPI-U)", "", 200, 204]]
+    prices = surveys.parse_cbo(samples.workbook({"Quarterly": rows}), "f")
+    assert measures.fourth_quarter_inflation(prices, 2021) == pytest.approx(2)

@@ -187,3 +187,36 @@ def test_damage_gives_a_series_or_a_message_never_a_traceback(edits):
         text = text[:at] + insert + text[at + 1 :]
     with suppress(InputError):
         assert read(text).index.is_monotonic_increasing
+
+
+@pytest.mark.parametrize("error", ["#DIV/0!", "#REF!", "#VALUE!"])
+def test_a_formula_that_failed_is_not_a_gap(error):
+    def sheet(cell):
+        rows = [["date", "cpi"], [202101, 999.5], [202102, cell], [202103, 1001.25]]
+        return workbook({"Data": rows})
+
+    with pytest.raises(InputError, match=f"row 3: '{error}' under 'cpi' is not a number"):
+        read(sheet(error))
+    pd.testing.assert_series_equal(read(sheet("#N/A")), EXPECTED)
+
+
+def wide_table(cells, end="\n", between=""):
+    """Thirty columns that hold their own number, and then one with `cells`."""
+    rows = [["date", *(f"x{k}" for k in range(31))]]
+    rows += [[f"2021-0{at}", *map(str, range(30)), cell] for at, cell in enumerate(cells, 1)]
+    table = read_table("".join(",".join(row) + end + between for row in rows).encode(), "file")
+    return table.monthly(table.columns[::-1])
+
+
+@pytest.mark.parametrize("layout", [{}, {"end": "\r\n"}, {"between": "," * 31 + "\n"}])
+@pytest.mark.parametrize("missing", ["", " ", ".", "NA"])
+def test_a_wide_table_is_read_like_a_narrow_one(missing, layout):
+    table = wide_table([" 999.5", missing, "1.00125e3"], **layout)
+    pd.testing.assert_series_equal(table["x30"], EXPECTED, check_names=False)
+    assert table.iloc[1, 1:].tolist() == list(range(30))[::-1]
+
+
+@pytest.mark.parametrize("cells", [["True", "False"], ["1", "inf"], ["1", "2\r3"], ["1", "None!"]])
+def test_a_wide_table_takes_no_text_for_a_number(cells):
+    with pytest.raises(InputError, match="under 'x30' is not a number"):
+        wide_table(cells)

@@ -159,3 +159,10 @@ def test_every_vintage_loads_and_no_series_jumps_in_units(all_vintages):
             ratio = vintage.levels.loc[before.name] / before
             assert not ((ratio > 100) | ratio.between(0.0005, 0.002)).any(), month
         before = vintage.levels.iloc[-6].where(lambda row: row > 0)
+
+
+def test_a_vintage_that_gave_no_series_is_not_named_as_a_source(folder):
+    put(folder, "2021-04")
+    core = folder.vintage("2021-04", series=["CPILFESL"])
+    assert core.provenance.startswith("Revised data, not real-time: BLS")
+    assert "FRED-MD" not in core.provenance

@@ -4,7 +4,8 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from analysis.methods import DEFAULT_METHODS
+from analysis.methods import DEFAULT_METHODS, last_year
+from analysis.methods.base import Forecast
 from analysis.methods.tvp_ar import one_step_forecasts
 from harness.cli.compare import compare as command
 from harness.compare import compare
@@ -164,3 +165,13 @@ def test_a_fit_that_did_not_converge_gives_no_number(cli):
     result = cli(f"{words} --method arma --method neural-net --set neural-net.max_steps=1")
     assert list(means(result).index) == ["arma"]
     assert "neural-net was not run. The fit did not converge" in result.stderr
+
+
+def test_a_path_for_other_months_gives_no_number(monkeypatch):
+    def late(history, horizon):
+        return Forecast(pd.Series(2.0, history.months_ahead(horizon) + 1))
+
+    monkeypatch.setattr(last_year, "forecast", late)
+    result = compare("2021-04", methods="last-year", source="bls")
+    assert result.means.empty
+    assert result.not_run == {"last-year": "Its path is not the 9 months after the origin."}

@@ -83,7 +83,7 @@ def test_a_malformed_address(address):
 
 def test_without_dask(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    assert "persona-harness[dask]" in refusal("tcp://127.0.0.1:9")
+    assert 'pip install ".[dask]"' in refusal("tcp://127.0.0.1:9")
 
 
 @pytest.mark.parametrize("jobs", [0, -2])
