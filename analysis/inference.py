@@ -9,7 +9,7 @@ from analysis.gap import COMPARISON, MEASURES, POOLED, model_gaps, stack_pooled,
 from analysis.permutation import Samples, permutation_p, relabellings
 from analysis.welch import ALPHA, average, holm, trend, with_intervals
 
-CANNOT_TELL = "cannot tell"
+CANNOT_TELL, NO_TREND = "cannot tell", "no clear trend"
 
 
 def gap_tests(answers: pd.DataFrame, high: str, low: str) -> pd.DataFrame:
@@ -36,7 +36,8 @@ def narrowing(answers: pd.DataFrame, high: str, low: str, *, by_year: bool = Tru
     `gap` shrinks by construction as a calendar year fills in, so only `gap_ahead` can show that
     personas converge. With `by_year`, each year's vintages are one `period`, since they forecast
     the same thing, and `p_holm` corrects across periods. `first` and `last` are the trend line's
-    ends, and `finding` is "narrows", "widens", "changes sign", "no trend" or "cannot tell".
+    ends, and `finding` is "narrows", "widens", "changes sign", "no clear trend" or
+    "cannot tell".
     """
     by = ["model", "variant", "measure", "period"]
     gaps = pd.concat(
@@ -61,7 +62,7 @@ def narrowing(answers: pd.DataFrame, high: str, low: str, *, by_year: bool = Tru
     reverses = (table["first"] * table["last"] < 0) & (last / first).between(0.5, 2)
     table["finding"] = np.select(
         [table["p"].isna(), table["p_holm"] >= ALPHA, reverses, last < first],
-        [CANNOT_TELL, "no trend", "changes sign", "narrows"],
+        [CANNOT_TELL, NO_TREND, "changes sign", "narrows"],
         "widens",
     )
     columns = "model period measure first last slope ci_low ci_high p p_holm finding variant"

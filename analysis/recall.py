@@ -14,21 +14,27 @@ NEAR = 3
 def recall_scores(recalls: pd.DataFrame, surprises: pd.DataFrame) -> pd.DataFrame:
     """How close recalled outcomes come, for each model and vintage, and over all vintages.
 
-    `rmse` is over single answers' months, and `benchmark_rmse` the real-time forecast's on the
-    same months. `remembered` = 1 − (rmse / benchmark_rmse)² is 1 for perfect recall, and 0 or
-    less for none. `surprise` is the mean outcome less the benchmark.
+    `rmse` is over single answers' months. Two guesses that know no month's figure stand beside
+    it: the real-time forecast (`benchmark_rmse`), and the mean of all the outcomes asked for
+    (`constant_rmse`), which beats the forecast wherever surprises are large. `remembered` =
+    1 − (rmse / the smaller of the two)² is 1 for perfect recall, and 0 or less for none.
+    `surprise` is the mean outcome less the benchmark.
     """
     scored = recalls.merge(surprises, on=["vintage", "month"])
-    scored = scored.assign(
-        rmse=(scored["value"] - scored["outcome"]) ** 2, benchmark_rmse=scored["surprise"] ** 2
-    )
-    values = ["value", "outcome", "surprise", "rmse", "benchmark_rmse"]
+    own = ["model", "variant"]
+    # Each vintage counts once in the constant, as it does in the row for all vintages.
+    levels = scored.groupby(COMPARISON, observed=True)["outcome"].mean()
+    scored = scored.join(levels.groupby(own).mean().rename("constant"), on=own)
+    guesses = {"rmse": "value", "benchmark_rmse": "benchmark", "constant_rmse": "constant"}
+    for name, guess in guesses.items():
+        scored[name] = (scored[guess] - scored["outcome"]) ** 2
+    values = ["value", "outcome", "surprise", *guesses]
     table = scored.groupby(COMPARISON, observed=True)[values].mean().astype(float).reset_index()
-    overall = table.groupby(["model", "variant"], observed=True)[values].mean().reset_index()
-    table = pd.concat([table, overall.assign(vintage=POOLED)])
-    benchmark = table["benchmark_rmse"].where(table["benchmark_rmse"] > ROUNDING)
-    table["remembered"] = 1 - table["rmse"] / benchmark
-    table[["rmse", "benchmark_rmse"]] **= 0.5
+    overall = table.groupby(own, observed=True)[values].mean().reset_index()
+    table = pd.concat([table, overall.assign(vintage=POOLED)], ignore_index=True)
+    uninformed = table[["benchmark_rmse", "constant_rmse"]].min(axis=1)
+    table["remembered"] = 1 - table["rmse"] / uninformed.where(uninformed > ROUNDING)
+    table[list(guesses)] **= 0.5
     table = table.sort_values(["variant", "model", "vintage"], ignore_index=True)
     columns = ["model", "vintage", *values, "remembered", "variant"]
     return table[columns].rename(columns={"value": "recalled"})

@@ -50,11 +50,15 @@ class Diagnostics:
         return inference.gap_tests(self.run.answers, *self._pair)
 
     @cached_property
-    def narrowing(self) -> pd.DataFrame:
-        """The trend of both gaps across each year's vintages, or a short fixed-horizon run's."""
+    def trends_by_year(self) -> bool:
+        """Whether each year has a trend of its own. Only a short fixed-horizon run has one."""
         times = inference.month_numbers(self.run.answers["vintage"])
-        by_year = self.run.study.horizon is None or times.max() - times.min() > ONE_EPISODE
-        return inference.narrowing(self.run.answers, *self._pair, by_year=by_year)
+        return bool(self.run.study.horizon is None or times.max() - times.min() > ONE_EPISODE)
+
+    @cached_property
+    def narrowing(self) -> pd.DataFrame:
+        """The trend of both gaps across vintages."""
+        return inference.narrowing(self.run.answers, *self._pair, by_year=self.trends_by_year)
 
     def repetitions(
         self, gaps: Sequence[float] = (0.1, 0.25, 0.5), power: float = 0.8

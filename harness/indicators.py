@@ -11,6 +11,7 @@ import pandas as pd
 
 from analysis.gap import CELL
 from analysis.text import cell_indicators, indicator_gaps, score_texts
+from analysis.text.indicators import MENTIONS, NET_INDICATORS
 from harness import wordlists
 from harness.errors import InputError
 
@@ -25,7 +26,7 @@ class TextIndicators:
     names: list[str]
     """The indicators, the paper's four first and VADER's score last."""
     answers: pd.DataFrame
-    """The rows of `run.answers`: the cell, `rep`, `words`, each indicator and `count_LIST`."""
+    """For each of `run.answers`: its cell, `rep, words`, the indicators, `count_LIST, english`."""
     cells: pd.DataFrame
     """`model, persona, vintage, indicator, mean, ci_low, ci_high, n, variant`."""
     gaps: pd.DataFrame | None
@@ -45,7 +46,8 @@ def text_indicators(run: Run, folder: Path | str | None = None) -> TextIndicator
     """Score the reasoning of every answer.
 
     The lists are those in `folder`'s `wordlists/` if it is given, then the run folder's own
-    `wordlists/`, then those kept with the run, then the built-in ones.
+    `wordlists/`, then those kept with the run, then the built-in ones. Reasoning that is not in
+    English is scored only by lists of the user's own.
     """
     if folder is not None and not (Path(folder) / wordlists.FOLDER).is_dir():
         raise InputError(f"{folder} has no {wordlists.FOLDER}/ folder in it.")
@@ -53,7 +55,11 @@ def text_indicators(run: Run, folder: Path | str | None = None) -> TextIndicator
     labels = run.answers[[*CELL, "rep"]].reset_index(drop=True)
     texts = run.answers["reasoning"].fillna("").tolist()
     scores = score_texts(texts, lists.matcher)
-    answers = labels.join(scores.texts)
+    answers, used = labels.join(scores.texts), _provenance(lists)
+    own = set(used.loc[~used["built_in"], "wordlist"])
+    for name in scores.indicators:
+        if not own & set(NET_INDICATORS.get(name, [name.removeprefix(MENTIONS)])):
+            answers[name] = answers[name].where(answers["english"])
     matches = _with_phrases(scores.matches.rename(columns={"text": "answer"}), texts)
     pair = run.study.gap
     return TextIndicators(
@@ -63,7 +69,7 @@ def text_indicators(run: Run, folder: Path | str | None = None) -> TextIndicator
         gaps=indicator_gaps(answers, scores.indicators, *pair) if pair else None,
         matches=matches,
         phrases=_phrase_counts(matches, labels),
-        wordlists=_provenance(lists),
+        wordlists=used,
     )
 
 

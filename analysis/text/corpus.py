@@ -47,10 +47,13 @@ class Corpus:
         starts -= starts[self._first][self.text]
         return starts
 
+    def totals(self, measure: Callable[[str], int]) -> Ints:
+        """The sum of `measure` over each text's pieces."""
+        return np.add.reduceat(self.each(measure), self._first)
+
     def word_counts(self) -> Ints:
         """The runs of characters between white space that hold a letter or a digit, by text."""
-        words = self.each(lambda piece: sum(any(map(str.isalnum, run)) for run in piece.split()))
-        return np.add.reduceat(words, self._first)
+        return self.totals(lambda piece: sum(any(map(str.isalnum, run)) for run in piece.split()))
 
 
 def gather(table: Sequence[Sequence[object]], rows: Ints) -> tuple[Ints, Ints]:

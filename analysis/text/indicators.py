@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.gap import CELL, COMPARISON, poolable_cells, stack_pooled
 from analysis.text.corpus import Corpus
+from analysis.text.language import is_english
 from analysis.text.matcher import Matcher
 from analysis.text.vader import vader_scores
 from analysis.welch import average, difference, sample_means, with_intervals
@@ -28,7 +29,7 @@ _BATCH = 5000
 
 class Scores(NamedTuple):
     texts: pd.DataFrame
-    """A row for each text: `words`, the indicators, and `count_NAME` for each list."""
+    """A row for each text: `words`, the indicators, `count_NAME` for each list, `english`."""
     matches: pd.DataFrame
     """The matches behind the counts, as `Matcher.find_all` gives them."""
     indicators: list[str]
@@ -95,6 +96,7 @@ def _score_batch(corpus: Corpus, matcher: Matcher) -> Scores:
     indicators |= {MENTIONS + name: count / thousands for name, count in unpaired.items()}
     indicators[VADER] = np.where(words > 0, vader_scores(corpus), np.nan)
     columns = {"words": words} | indicators | {COUNT + name: n for name, n in counts.items()}
+    columns["english"] = is_english(corpus, words)
     return Scores(pd.DataFrame(columns), matches, list(indicators))
 
 

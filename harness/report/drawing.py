@@ -79,41 +79,46 @@ def panel_svgs(figure: Figure, width: float = PANEL_WIDTH) -> list[str]:
 
 def compose(figure: Figure, stamp: str = "") -> matplotlib.figure.Figure:
     """The whole figure, as wide as a paper's text: legend, panels, its note and `stamp`."""
-    columns = 1 if figure.wide or len(figure.panels) == 1 else 2
-    width, rows = 2 * PANEL_WIDTH, math.ceil(len(figure.panels) / columns)
     with _styled():
-        labels = [style.shorten(key.label, 60) for key in figure.legend]
-        entries = [_text_width([label]) + 0.5 for label in labels]
-        across = max(1, len(labels) if sum(entries) < width else int(width / max(entries)))
-        head = math.ceil(len(labels) / across) * 1.3 * _LINE + 0.1
-        footnote = [
-            line for text in (figure.note, stamp) for line in textwrap.wrap(printable(text), 122)
-        ]
-        foot = len(footnote) * _LINE + 0.05
-        canvas = matplotlib.figure.Figure(figsize=(width, head + rows * figure.height + foot))
-        for n, panel in enumerate(figure.panels):
-            row, column = divmod(n, columns)
-            y = foot + (rows - 1 - row) * figure.height
-            _place(panel, canvas, column * PANEL_WIDTH, y, width / columns, figure.height)
-        if labels:
-            handles = [
-                Line2D([], [], **key.style) if key.line or key.marker else Patch(color=key.colour)
-                for key in figure.legend
-            ]
-            canvas.legend(handles, labels, loc="upper center", ncols=across, columnspacing=1.2)
-        if footnote:
-            y = 0.05 / canvas.get_figheight()
-            canvas.text(0.01, y, "\n".join(footnote), size=7, color="#555555", va="bottom")
+        canvas = _composed(figure, stamp)
         # Ticks are made on the first draw, and must be made under these settings.
         canvas.draw_without_rendering()
     return canvas
 
 
+def _composed(figure: Figure, stamp: str) -> matplotlib.figure.Figure:
+    columns = 1 if figure.wide or len(figure.panels) == 1 else 2
+    width, rows = 2 * PANEL_WIDTH, math.ceil(len(figure.panels) / columns)
+    labels = [style.shorten(key.label, 60) for key in figure.legend]
+    entries = [_text_width([label]) + 0.5 for label in labels]
+    across = max(1, len(labels) if sum(entries) < width else int(width / max(entries)))
+    head = math.ceil(len(labels) / across) * 1.3 * _LINE + 0.1
+    footnote = [
+        line for text in (figure.note, stamp) for line in textwrap.wrap(printable(text), 122)
+    ]
+    foot = len(footnote) * _LINE + 0.05
+    canvas = matplotlib.figure.Figure(figsize=(width, head + rows * figure.height + foot))
+    for n, panel in enumerate(figure.panels):
+        row, column = divmod(n, columns)
+        y = foot + (rows - 1 - row) * figure.height
+        _place(panel, canvas, column * PANEL_WIDTH, y, width / columns, figure.height)
+    if labels:
+        handles = [
+            Line2D([], [], **key.style) if key.line or key.marker else Patch(color=key.colour)
+            for key in figure.legend
+        ]
+        canvas.legend(handles, labels, loc="upper center", ncols=across, columnspacing=1.2)
+    if footnote:
+        y = 0.05 / canvas.get_figheight()
+        canvas.text(0.01, y, "\n".join(footnote), size=7, color="#555555", va="bottom")
+    return canvas
+
+
 def figure_files(figure: Figure, stamp: str = "") -> dict[str, bytes]:
     """The figure as PDF and PNG, by suffix."""
-    canvas = compose(figure, stamp)
     files = {}
     with _styled():
+        canvas = _composed(figure, stamp)
         for kind, metadata in (("pdf", {"CreationDate": None}), ("png", {})):
             content = io.BytesIO()
             canvas.savefig(content, format=kind, dpi=300, metadata=metadata)

@@ -1,35 +1,33 @@
 """The report's opening: what the run found, in sentences that claim no more than it shows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
 from analysis.gap import POOLED
-from analysis.inference import CANNOT_TELL
+from analysis.inference import CANNOT_TELL, NO_TREND
 from analysis.welch import ALPHA, ROUNDING
 from harness.months import month_in_words
 from harness.report.cells import number
-from harness.report.diagnostics.parts import counted, estimate, listed, rows
+from harness.report.diagnostics.parts import Diagnostic
 from harness.report.document import Block, Bullets, Section
-from harness.report.view import MAX_PERSONAS, View, sentences, span
+from harness.report.prose import counted, estimate, listed, listed_months, sentences, share, span
+from harness.report.view import MAX_PERSONAS, View, rows
 
 Finding = tuple[str, str]
 TITLE = "Findings"
 MAX_VARIANTS = 8
 
-_TRENDS = {
-    "narrows": "narrows",
-    "widens": "widens",
-    "changes sign": "changes sign",
-    "no trend": "shows no clear trend",
-    CANNOT_TELL: "cannot be tested",
-}
+_VERBS = {NO_TREND: "shows no clear trend", CANNOT_TELL: "cannot be tested"}
 
 
-def section(view: View) -> Section:
+def section(view: View, diagnostics: Sequence[Diagnostic] = ()) -> Section:
+    checks = [(d.finding, f"See “{d.title}” below.") for d in diagnostics if d.finding]
     if not view.variants:
-        return Section(TITLE, ["This run has no valid forecast, so there is no gap to report."])
-    findings = [*_gap(view), *_variants(view), *_narrowing(view), *_neutral(view), *_outcome(view)]
+        nothing = "This run has no valid forecast, so there is no gap to report."
+        return Section(TITLE, [nothing, Bullets(checks)] if checks else [nothing])
+    findings = [*_gap(view), *_variants(view), *checks]
+    findings += [*_narrowing(view), *_neutral(view), *_outcome(view)]
     blocks: list[Block] = [_terms(view), Bullets(findings)]
     if view.rows(view.run.gaps)["ci_low"].notna().any():
         blocks.append(
@@ -83,7 +81,7 @@ def _gap(view: View) -> Iterator[Finding]:
             size,
             _evidence(tests),
             _models(view),
-            f"It cannot be computed for {listed(map(month_in_words, missing))}." if missing else "",
+            f"It cannot be computed for {listed_months(missing)}." if missing else "",
         ),
     )
 
@@ -95,12 +93,8 @@ def _signs(gaps: pd.DataFrame) -> str:
     if len(gaps) == 1:
         return f"{next(iter(counts))} in {month_in_words(gaps['vintage'].iloc[0])}"
     if len(counts) == 1:
-        return f"{next(iter(counts))} at {_all(len(gaps))} vintages"
+        return f"{next(iter(counts))} at {share(len(gaps), len(gaps))} vintages"
     return f"{listed(f'{sign} at {n}' for sign, n in counts.items())} of {len(gaps)} vintages"
-
-
-def _all(count: int) -> str:
-    return "both" if count == 2 else f"all {count}"
 
 
 def _evidence(tests: pd.DataFrame) -> str:
@@ -114,8 +108,7 @@ def _evidence(tests: pd.DataFrame) -> str:
         return (
             "At no vintage can it be told from zero (5% level, corrected for the number of tests)."
         )
-    able = " that can be tested" if len(tested) < len(tests) else ""
-    where = _all(clear) if clear == len(tests) else f"{clear or 'none'} of the {len(tested)}{able}"
+    where = share(clear, len(tested)) + " that can be tested" * (len(tested) < len(tests))
     return f"It can be told from zero at {where} (5% level, corrected for the number of tests)."
 
 
@@ -127,14 +120,21 @@ def _models(view: View) -> str:
     if len(view.models) > 3:
         positive = int((own["gap"] > ROUNDING).sum())
         return f"Model by model, it is positive in {positive} of {counted(len(own), 'case')}."
-    return " ".join(f"For {name} it is {_signs(part)}." for name, part in own.groupby("model"))
+    vintages = own["vintage"].nunique()
+    signs = {
+        str(name): _signs(part) + " that it has" * (1 < len(part) < vintages)
+        for name, part in own.groupby("model")
+    }
+    if len(signs) == len(view.models) and len(set(signs.values())) == 1:
+        return f"For each model alone it is {signs[view.models[0]]}."
+    return " ".join(f"For {name} it is {said}." for name, said in signs.items())
 
 
 def _variants(view: View) -> Iterator[Finding]:
     parts = []
-    for variant in view.variants[1:]:
+    for variant in view.distinct_variants:
         gaps = view.rows(view.run.gaps, variant=variant)
-        if not gaps.empty:
+        if variant != view.variant and not gaps.empty:
             parts.append(f"In “{variant}”, Δ is {_signs(gaps)} ({span(gaps['gap'])}).")
     if parts:
         more = len(parts) - MAX_VARIANTS
@@ -148,19 +148,23 @@ def _narrowing(view: View) -> Iterator[Finding]:
         return
     trends = view.rows(view.diagnostics.narrowing)
     if trends.empty:
-        same = " of the same year" if view.to_december else ""
+        same = " of the same year" if view.diagnostics.trends_by_year else ""
         yield "Narrowing cannot be judged.", f"It takes two vintages{same}."
         return
     whole, ahead = (trends[trends["measure"] == measure] for measure in ("gap", "gap_ahead"))
-    if not view.to_december:
-        yield f"Δ {_verdict(ahead)} across vintages.", _course("It", ahead, gaps, "gap")
-        return
-    if _verdict(whole) == _verdict(ahead) == _TRENDS[CANNOT_TELL]:
+    when = view.in_period(trends)
+    if _verdict(whole) == _verdict(ahead) == _VERBS[CANNOT_TELL]:
         lead = "Narrowing cannot be tested without repetitions that differ."
+    elif not view.to_december:
+        lead = f"Δ {_verdict(ahead)}{when}."
     elif _verdict(whole) == _verdict(ahead):
-        lead = f"Δ {_verdict(whole)}, with or without the published months."
+        lead = f"Δ {_verdict(whole)}{when}, with or without the published months."
     else:
-        lead = f"Δ {_verdict(whole)}; over the forecast months alone, the gap {_verdict(ahead)}."
+        lead = f"Δ {_verdict(whole)}{when}; "
+        lead += f"over the forecast months alone, the gap {_verdict(ahead)}."
+    if not view.to_december:
+        yield lead, _course("Δ", ahead, gaps, "gap")
+        return
     yield (
         lead,
         sentences(
@@ -174,7 +178,8 @@ def _narrowing(view: View) -> Iterator[Finding]:
 def _verdict(trends: pd.DataFrame) -> str:
     findings = trends["finding"]
     if len(findings) == 1 or (findings == CANNOT_TELL).all():
-        return _TRENDS[findings.iloc[0]]
+        finding: str = findings.iloc[0]
+        return _VERBS.get(finding, finding)
     counts = {verb: (findings == verb).sum() for verb in ("narrows", "widens", "changes sign")}
     moves = [f"{verb} in {count}" for verb, count in counts.items() if count]
     if not moves:
@@ -195,9 +200,7 @@ def _course(subject: str, trends: pd.DataFrame, gaps: pd.DataFrame, measure: str
         f"{number(row[measure])} in {month_in_words(row['vintage'])}"
         for row in rows(gaps.iloc[turns])
     )
-    slope = f"; its trend is {estimate(trend, 'slope', digits=3)} a month"
-    tested = trend["finding"] != CANNOT_TELL
-    return f"{subject} goes from {first} to {' and '.join(later)}{slope if tested else ''}."
+    return f"{subject} goes from {first} to {' and '.join(later)}."
 
 
 def _neutral(view: View) -> Iterator[Finding]:
@@ -209,9 +212,8 @@ def _neutral(view: View) -> Iterator[Finding]:
     if len(order) == 1:
         lead = "lies between the two" if between.all() else "does not lie between the two"
     else:
-        where = _all(len(order)) if between.all() else f"{between.sum() or 'none'} of {len(order)}"
-        lead = f"lies between the two at {where} vintages"
-    outside = listed(map(month_in_words, order["vintage"][~between])) if not between.all() else ""
+        lead = f"lies between the two at {share(int(between.sum()), len(order))} vintages"
+    outside = listed_months(order["vintage"][~between]) if not between.all() else ""
     reversed_at = int((between & ~order["holds"]).sum())
     yield (
         f"Neutral {lead}.",
@@ -242,9 +244,7 @@ def _outcome(view: View) -> Iterator[Finding]:
         sentences(
             f"Inflation came in at {span(known['outcome'])}%.",
             _distances(known),
-            f"The outcome is not known yet for {listed(map(month_in_words, pending))}."
-            if pending
-            else "",
+            f"The outcome is not known yet for {listed_months(pending)}." if pending else "",
             "A model may have seen the outcome in training, so a small error need not be skill.",
         ),
     )

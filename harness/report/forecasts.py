@@ -22,14 +22,8 @@ from harness.report.panels import (
     limits,
     line_limits,
 )
-from harness.report.view import (
-    MAX_PANELS,
-    MAX_PERSONAS,
-    View,
-    left_out,
-    sentences,
-    spread,
-)
+from harness.report.prose import left_out, sentences
+from harness.report.view import MAX_PANELS, MAX_PERSONAS, View, spread
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -49,8 +43,8 @@ def section(view: View) -> Section:
 
 def _facets(view: View) -> list[tuple[str, str, str, str]]:
     """The title, variant, model and column of each panel of means."""
-    if len(view.variants) > 1:
-        return [(f"Variant “{name}”", name, view.model, "headline") for name in view.variants]
+    if len(variants := view.distinct_variants) > 1:
+        return [(f"Variant “{name}”", name, view.model, "headline") for name in variants]
     titles = {"headline": "Calendar year", "ahead": "Forecast months only"}
     if not view.to_december:
         titles = {"headline": view.headline.capitalize()}
@@ -99,8 +93,9 @@ def means_figure(view: View) -> Figure:
         [view.keys[name] for name in personas] + [OUTCOME] * bool(known),
         wide=wide,
         note=sentences(
-            f"Each is the {view.headline}." if len(view.variants) > 1 else "",
-            view.pooling if view.model == POOLED or len(view.variants) > 1 else "",
+            f"Each is the {view.headline}. {view.pooling}".strip()
+            if len(view.distinct_variants) > 1
+            else view.scope * (view.model == POOLED),
             left_out(personas=(personas, present), panels=(panels, facets)),
         ),
     )

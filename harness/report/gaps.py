@@ -9,17 +9,15 @@ from analysis.gap import POOLED, SMALLEST_BENCHMARK_GAP
 from analysis.learning import THETA, VARIANTS
 from harness.replicate.published import paper_gaps
 from harness.report import style
-from harness.report.diagnostics.parts import INTERVAL
 from harness.report.document import Block, Figure, Panel, Section, Table
-from harness.report.panels import FEW_VINTAGES, Line, draw_by_vintage, line_limits
-from harness.report.view import MAX_PANELS, View, left_out, sentences, span
+from harness.report.panels import FEW_VINTAGES, LEARNING, Line, draw_by_vintage, line_limits
+from harness.report.prose import left_out, sentences, span
+from harness.report.view import INTERVAL, MAX_PANELS, View
 
-_MN = style.Key("Malmendier-Nagel learning", style.GREY, line="--")
 _PAPER = style.Key("Stevanovic (2026)", style.INK, "D", line="", hollow=True)
-# The colours of the paper's personas come last, so that a model is not taken for one.
-_MODEL_COLOURS = (style.PURPLE, style.ORANGE, style.SKY, style.GREEN, style.BLUE)
-_HEADLINE_CPI = ("CPIAUCSL", "CUSR0000SA0")
-_LEARNING = dict(zip(VARIANTS, ("From birth", "From career start", "Career, evenly"), strict=True))
+_COUNTED_FROM = dict(
+    zip(VARIANTS, ("From birth", "From career start", "Career, evenly"), strict=True)
+)
 
 
 def section(view: View) -> Section | None:
@@ -31,17 +29,13 @@ def section(view: View) -> Section | None:
 
 def gap_figure(view: View) -> Figure:
     gaps = view.run.gaps
-    variants = [name for name in view.variants if name in set(gaps["variant"].unique())]
+    variants = [name for name in view.distinct_variants if name in set(gaps["variant"].unique())]
     measures = {"gap": "Δ, calendar year", "gap_ahead": "Gap over forecast months only"}
     if not view.to_december:
         measures = {"gap": f"Δ, {view.headline}"}
     facets = [(variant, measure) for variant in variants for measure in measures]
-    models = view.models[: len(_MODEL_COLOURS)] if len(view.models) > 1 else []
-    keys = {
-        model: style.Key(model, colour, marker)
-        for model, colour, marker in zip(models, _MODEL_COLOURS, "s^vPX", strict=False)
-    }
-    keys[POOLED] = style.Key("All models" if models else view.models[0], style.INK, "o")
+    keys = dict(view.model_keys) if len(view.models) > 1 else {}
+    keys[POOLED] = style.Key("All models" if keys else view.models[0], style.INK, "o")
 
     panels = []
     for variant, measure in facets[: MAX_PANELS * len(measures)]:
@@ -53,7 +47,7 @@ def gap_figure(view: View) -> Figure:
         panels.append((measures[measure] + f", “{variant}”" * (len(view.variants) > 1), lines))
     every_line = [line for _, lines in panels for line in lines]
     vintages, y_range = sorted(view.run.means["vintage"].unique()), line_limits(every_line, 0)
-    references = [key for key in (_MN, _PAPER) if any(line.key == key for line in every_line)]
+    references = [key for key in (LEARNING, _PAPER) if any(line.key == key for line in every_line)]
     high, low = view.study.gap or ("", "")
     return Figure(
         "gap",
@@ -71,18 +65,18 @@ def gap_figure(view: View) -> Figure:
         [*keys.values(), *references],
         wide=len(vintages) > FEW_VINTAGES,
         note=sentences(
-            "The paper used other models and its own prompts, and prints no gap for July 2021. "
+            "The paper used its own prompts and models, and prints no gap for July 2021. "
             "Its gap over forecast months is its Δ, rescaled to those months."
             if _PAPER in references
             else "",
-            left_out(panels=(panels, facets), models=(models or view.models, view.models)),
+            left_out(panels=(panels, facets), models=(view.model_keys, view.models)),
         ),
     )
 
 
 def _references(view: View, variant: str, measure: str) -> Iterator[Line]:
     vintages = view.rows(view.run.gaps, variant=variant)["vintage"]
-    for key, gaps in ((_MN, _mn_gaps(view)), (_PAPER, _published(view, variant))):
+    for key, gaps in ((LEARNING, _mn_gaps(view)), (_PAPER, _published(view, variant))):
         gaps = gaps.reindex(vintages).dropna()
         if measure == "gap_ahead":
             # Published months add nothing to a gap, so this rescaling is exact.
@@ -104,13 +98,7 @@ def _mn_gaps(view: View) -> pd.Series:
 
 def _published(view: View, variant: str) -> pd.Series:
     """The paper's gaps, at the vintages where this run asks the paper's question."""
-    study = view.study
-    alike = (
-        study.gap == ("experienced", "young")
-        and view.to_december
-        and study.data.target.upper() in _HEADLINE_CPI
-        and not study.variants[variant].hide_dates
-    )
+    alike = view.asks_the_papers_question(variant)
     return pd.Series(paper_gaps() if alike else {}, dtype=float)
 
 
@@ -145,12 +133,18 @@ def _benchmark(view: View) -> Iterator[Block]:
             f"Learning from the start of their careers, they would differ by {span(career)}."
             if len(career)
             else "",
+            *(
+                f"Having no dates, {name} weights the whole sample evenly."
+                for name in view.study.gap or ()
+                if not view.run.personas[name].career_start
+            ),
+            view.scope if len(phi) else "",
         )
     yield Table(
         "mn_benchmark",
         "The Malmendier-Nagel gap, by where experience is counted from.",
         frame,
-        {"vintage": "Vintage", **_LEARNING, "gap": "Δ", "phi": "φ"},
+        {"vintage": "Vintage", **_COUNTED_FROM, "gap": "Δ", "phi": "φ"},
         note=sentences(
             f"The gain is θ over months of experience, with θ = {THETA}, or 1 for even weights.",
             "φ is Δ over the gap from birth, and is left out where that is under "

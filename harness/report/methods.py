@@ -14,12 +14,13 @@ from analysis.learning import learn
 from analysis.methods import DEFAULT_METHODS
 from analysis.methods.base import CannotForecastError
 from harness.compare import Comparison, compare_history
+from harness.data.vintage import DEFAULT_STATE
 from harness.months import month_in_words
 from harness.report import style
-from harness.report.diagnostics.parts import listed
 from harness.report.document import Block, Figure, Panel, Section, Table
 from harness.report.panels import OUTCOME, dots_height, draw_dots, limits
-from harness.report.view import View, left_out, sentences, spread
+from harness.report.prose import left_out, listed_months, sentences
+from harness.report.view import View, spread
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -59,6 +60,15 @@ def section(view: View) -> Section:
     return Section("Beside the statistical methods", blocks)
 
 
+def _state(view: View) -> str:
+    data = view.study.data
+    if data.state.upper() == DEFAULT_STATE.upper():
+        return f"The kernel’s state is the growth of the oil price ({DEFAULT_STATE})."
+    labels = [c.label for c in data.columns if c.label and c.series.upper() == data.state.upper()]
+    name = f"“{labels[0]}” ({data.state})" if labels else data.state
+    return f"The kernel’s state here comes from {name}, where the paper’s is the oil price."
+
+
 def _figure(view: View, frame: pd.DataFrame) -> Figure:
     vintages = list(frame["vintage"].unique())
     ran = frame.dropna(subset="headline")
@@ -86,6 +96,7 @@ def _figure(view: View, frame: pd.DataFrame) -> Figure:
         height=dots_height(len(view.featured) + len(methods)),
         note=sentences(
             _notes(frame),
+            _state(view) if "kernel" in methods else "",
             view.scope,
             left_out(vintages=(vintages, view.vintages), personas=(view.featured, view.personas)),
         ),
@@ -97,7 +108,7 @@ def _notes(frame: pd.DataFrame) -> str:
     said = []
     for (method, ran, note), rows in noted.groupby(["method", "ran", "note"], sort=False):
         everywhere = len(rows) == frame["vintage"].nunique()
-        where = "" if everywhere else f" in {listed(map(month_in_words, rows['vintage']))}"
+        where = "" if everywhere else f" in {listed_months(rows['vintage'])}"
         said.append(f"{method} {'is in doubt' if ran else 'was not run'}{where}: {note}")
     return " ".join(said)
 
@@ -145,8 +156,11 @@ def _weights(view: View, comparison: Comparison) -> Iterator[Block]:
         ],
         [style.Key("1973 to 1980", style.LIGHT, line="")],
         height=1.7,
-        note="These methods fit nearly the same equation, and differ in which months count. Each "
-        "panel’s weights sum to 100, on a scale of its own. Experience is counted from birth.",
+        note=sentences(
+            "These methods fit nearly the same equation, and differ in which months count. Each "
+            "panel’s weights sum to 100, on a scale of its own. Experience is counted from birth.",
+            _state(view) if "kernel" in given else "",
+        ),
     )
     yield _decades({key.label: values for key, values in weights.items()})
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 OUTCOME = style.Key("Outcome", style.INK, line="--")
+LEARNING = style.Key("Malmendier-Nagel learning", style.GREY, line="--")
 FEW_VINTAGES = 16
 """Up to this many get markers and error bars. More get lines and bands."""
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from harness.report.diagnostics.parts import counted
 from harness.report.document import Block, Bullets, Code, Section, Table
-from harness.report.view import HEADINGS, View, sentences
+from harness.report.prose import counted, sentences
+from harness.report.view import HEADINGS, View
 from harness.store.manifest import Source
 
 MAX_COMMANDS = 20

@@ -16,9 +16,9 @@ from harness.report import (
     provenance,
     text,
 )
-from harness.report.diagnostics.parts import counted
 from harness.report.document import Document, Section
-from harness.report.view import View, sentences
+from harness.report.prose import counted, sentences
+from harness.report.view import View
 from harness.report.write import write_document
 
 if TYPE_CHECKING:
@@ -42,19 +42,20 @@ def figures(run: Run) -> dict[str, matplotlib.figure.Figure]:
 
 def run_document(run: Run) -> Document:
     view = View(run)
-    sections: list[Section | None] = [findings.section(view)]
+    checks = diagnostics.sections(view)
+    sections: list[Section | None] = [findings.section(view, checks)]
     if view.variants:
         indicators = text_indicators(run)
         sections += [
             forecasts.section(view),
             gaps.section(view),
-            *diagnostics.sections(run),
+            *checks,
             methods.section(view),
-            text.section(run, indicators),
+            text.section(view, indicators),
             answers.section(view, indicators),
         ]
     elif len(run.recalls) or len(run.date_guesses):
-        sections += diagnostics.sections(run)
+        sections += checks
     return Document(
         f"Persona forecasts: {run.study.name}",
         [*filter(None, sections), provenance.section(view)],

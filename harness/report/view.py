@@ -11,8 +11,8 @@ import pandas as pd
 
 from analysis.gap import POOLED
 from harness.report import style
-from harness.report.cells import number
 from harness.report.document import Table
+from harness.report.prose import sentences
 
 if TYPE_CHECKING:
     from harness.run import Run
@@ -21,6 +21,12 @@ Item = TypeVar("Item")
 
 MAX_PANELS = 6
 MAX_PERSONAS = 6
+MAX_OPEN_ROWS = 12
+INTERVAL = {"ci_low": "95% from", "ci_high": "to"}
+PAPER_PAIR = ("experienced", "young")
+_HEADLINE_CPI = ("CPIAUCSL", "CUSR0000SA0")
+# The colours of the paper's personas come last, so that a model is not taken for one.
+_MODEL_COLOURS = (style.PURPLE, style.ORANGE, style.SKY, style.GREEN, style.BLUE)
 HEADINGS = {"variant": "Variant", "model": "Model", "vintage": "Vintage", "persona": "Persona"}
 
 
@@ -29,7 +35,9 @@ class View:
         self.run, self.study = run, run.study
         self.diagnostics = run.diagnostics
         self.variants = self.diagnostics.variants
-        self.variant = self.variants[0] if self.variants else ""
+        self.variant = next(
+            iter(_in_order(self.variants, run.gaps["variant"]) or self.variants), ""
+        )
         """The variant that sentences and figures are about, unless they name another."""
         self.keys = style.persona_keys(run.study.personas)
         self.models = _in_order(run.study.models, run.answers["model"])
@@ -44,6 +52,32 @@ class View:
         """The rows of one variant and one model or, for `model=None`, of every model."""
         own = frame[frame["variant"] == (variant or self.variant)]
         return own if model is None else own[own["model"] == model]
+
+    @cached_property
+    def distinct_variants(self) -> list[str]:
+        """The variants less their paraphrases, which have a section of their own."""
+        reworded = {name for names in self.diagnostics.wordings.values() for name in names[1:]}
+        return [name for name in self.variants if name == self.variant or name not in reworded]
+
+    @cached_property
+    def model_keys(self) -> dict[str, style.Key]:
+        """A look for as many models as a figure has room for."""
+        looks = zip(self.models, _MODEL_COLOURS, "s^vPX", strict=False)
+        return {model: style.Key(model, colour, marker) for model, colour, marker in looks}
+
+    def asks_the_papers_question(self, variant: str) -> bool:
+        return (
+            self.study.gap == PAPER_PAIR
+            and self.to_december
+            and self.study.data.target.upper() in _HEADLINE_CPI
+            and not self.study.variants[variant].hide_dates
+        )
+
+    def in_period(self, trends: pd.DataFrame) -> str:
+        """` in 2021`, where one year's trend leaves out other vintages of the run."""
+        year, *others = trends["period"].unique()
+        whole = others or year == POOLED or all(v.startswith(year) for v in self.vintages)
+        return "" if whole else f" in {year}"
 
     @cached_property
     def means(self) -> pd.DataFrame:
@@ -105,8 +139,10 @@ class View:
 
     @property
     def scope(self) -> str:
-        """What a figure of `means` covers, where there is more than one possibility."""
-        return sentences(f"Variant “{self.variant}”." * (len(self.variants) > 1), self.pooling)
+        """What a sentence or figure covers, where there is more than one possibility."""
+        return sentences(
+            f"This is variant “{self.variant}”." * (len(self.variants) > 1), self.pooling
+        )
 
     def table(
         self,
@@ -116,50 +152,36 @@ class View:
         columns: Mapping[str, str],
         note: str = "",
         *,
+        digits: Mapping[str, int] | None = None,
         folded: bool = False,
     ) -> Table:
         """A table led by the cell's columns, less those that never vary. Pooled rows come first."""
-        pooled = frame["model"] == POOLED
-        frame = pd.concat(
-            [frame[pooled], frame[~pooled]] if len(self.models) > 1 else [frame[~pooled]]
-        )
-        constant = {"variant": len(self.variants) < 2, "model": len(self.models) < 2}
+        if "model" in frame and "model" not in columns:
+            together, alone = pooled(frame), frame[frame["model"] != POOLED]
+            frame = alone
+            if len(together) and alone["model"].nunique() > 1:
+                frame = pd.concat([together, alone])
+                note = sentences(note, "Model “all” weights the models equally.")
+        constant = {"variant": frame["variant"].nunique() < 2, "model": len(self.study.models) < 2}
         labels = {k: v for k, v in HEADINGS.items() if k in frame and not constant.get(k)}
-        if len(self.models) > 1:
-            note = f"{note} Model “all” weights the models equally.".strip()
-        return Table(
-            name,
-            caption,
-            frame,
-            labels | dict(columns),
-            note=note,
-            folded=folded or len(frame) > 24,
-        )
+        shown = {k: v for k, v in labels.items() if k not in columns} | dict(columns)
+        digits = {key: 4 for key in shown if key.split("_")[0] == "p"} | dict(digits or {})
+        folded = folded or len(frame) > MAX_OPEN_ROWS
+        return Table(name, caption, frame, shown, digits, note, folded=folded)
+
+
+def pooled(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame[frame["model"] == POOLED]
+
+
+def rows(frame: pd.DataFrame) -> list[pd.Series]:
+    return [row for _, row in frame.iterrows()]
 
 
 def spread(items: Sequence[Item], limit: int) -> list[Item]:
     """At most `limit` items, evenly spaced from the first to the last."""
     places = np.linspace(0, len(items) - 1, min(limit, len(items)))
     return [items[round(place)] for place in places]
-
-
-def left_out(**counts: tuple[Sequence[object], Sequence[object]]) -> str:
-    """`Shown: 6 of 20 personas.` for each (shown, all) that differ, or nothing."""
-    parts = [
-        f"{len(shown):,} of {len(every):,} {noun}"
-        for noun, (shown, every) in counts.items()
-        if len(shown) < len(every)
-    ]
-    return f"Shown: {', '.join(parts)}." if parts else ""
-
-
-def span(values: pd.Series) -> str:
-    """`0.23 to 0.84`, or one number if the ends are the same."""
-    return " to ".join(dict.fromkeys([number(values.min()), number(values.max())]))
-
-
-def sentences(*parts: str) -> str:
-    return " ".join(filter(None, parts))
 
 
 def _in_order(names: Sequence[str], present: pd.Series) -> list[str]:

@@ -82,7 +82,7 @@ def false_alarms_on_real_surprises(data):
     honest = {name: facts_of(name) for name in ("last-year", "mn", "similarity", "tvp-ar")}
     designs = {
         "one year": [[year] for year in years],
-        "ten years": [rng.choice(years, 10, replace=False) for _ in years],
+        "ten years": [rng.choice(years, 10, replace=False) for _ in range(100)],
     }
     rows = []
     for design, draws in designs.items():
@@ -90,10 +90,11 @@ def false_alarms_on_real_surprises(data):
             for own in honest.values():
                 asked = own[own["vintage"].str[:4].astype(int).isin(draw)]
                 forecasts = simulate.forecasts(rng, CASES["true gap"], asked)
-                found = findings(following(forecasts, facts, PAIR)).iloc[0] == "follows"
-                rows.append((design, *found[["leakage", "common", "specific"]]))
-    table = pd.DataFrame(rows, columns=["design", "leakage", "common", "specific"])
-    return table.groupby("design").mean()
+                slopes = following(forecasts, facts, PAIR).query("series != 'persona'")
+                fired = slopes.set_index(["series", "scale"])["finding"] == "follows"
+                fired = fired.unstack().assign(either=lambda table: table.any(axis=1))
+                rows.append(fired.assign(design=design))
+    return pd.concat(rows).groupby(["design", "series"]).mean()
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from harness.data import DataFolder
 from harness.plan import make_plan
 from harness.report.diagnostics import sections
 from harness.report.document import Bullets, Table, walk
+from harness.report.view import View
 
 TARGET = "CUSR0000SA0"
 MODEL = "openai:gpt-6.2-sol"
@@ -64,12 +65,16 @@ def prose(run):
 
     def sentences(section):
         for block in walk(section.blocks):
-            yield from (
-                block.items if isinstance(block, Bullets) else [block] * isinstance(block, str)
-            )
+            items = block.items if isinstance(block, Bullets) else [block] * isinstance(block, str)
+            yield from (item if isinstance(item, str) else " ".join(item) for item in items)
 
-    return {section.title: " ".join(sentences(section)) for section in sections(run)}
+    return {section.title: " ".join(sentences(section)) for section in sections(View(run))}
 
 
 def tables(run):
-    return {block.name: block for block in walk(sections(run)) if isinstance(block, Table)}
+    return {block.name: block for block in walk(sections(View(run))) if isinstance(block, Table)}
+
+
+def verdicts(run):
+    """What each section adds to the report's opening."""
+    return {section.title: section.finding for section in sections(View(run))}

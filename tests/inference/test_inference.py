@@ -75,7 +75,7 @@ def test_a_constant_gap_narrows_only_on_the_headline():
     trends = narrowing(calendar_year(np.random.default_rng(3), [1.5] * 4, 800), *PAIR)
     headline, ahead = (trends[trends["measure"] == name] for name in ("gap", "gap_ahead"))
     assert (headline["finding"] == "narrows").all()
-    assert (ahead["finding"] == "no trend").mean() == pytest.approx(0.95, abs=0.02)
+    assert (ahead["finding"] == "no clear trend").mean() == pytest.approx(0.95, abs=0.02)
     assert covered(headline, -1.5 / 12) == pytest.approx(0.95, abs=0.02)
 
 

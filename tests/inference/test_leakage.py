@@ -142,7 +142,18 @@ def test_recall_is_scored_against_the_benchmark(rng):
     recalls = facts[["vintage", "month"]].assign(model="m", variant="recall", value=half)
     scores = recall_scores(recalls, facts)
     assert scores["vintage"].tolist() == [*PAPER_VINTAGES, "all"]
-    assert scores["remembered"].tolist() == pytest.approx([0.75] * 5)
+    assert scores["rmse"].tolist() == pytest.approx((scores["benchmark_rmse"] / 2).tolist())
+
+
+def test_beating_a_poor_benchmark_with_a_constant_is_not_memory():
+    facts = pd.DataFrame({"vintage": "2021-01", "month": list("abcd"), "outcome": [1.0, 3, 1, 3]})
+    facts = facts.assign(benchmark=6.0, surprise=facts["outcome"] - 6)
+
+    def remembered(values):
+        recalls = facts[["vintage", "month"]].assign(model="m", variant="recall", value=values)
+        return recall_scores(recalls, facts)["remembered"].iloc[-1]
+
+    assert [remembered(v) for v in (2.0, [1.5, 2.5] * 2, [1.0, 3.0] * 2)] == [0, 0.75, 1]
 
 
 def test_date_guesses_are_scored_across_the_turn_of_a_year():

@@ -4,13 +4,16 @@ import re
 
 import pytest
 
-from harness import run_study
+from harness import load_study, run_study
 from harness.diagnostics import Diagnostics
 from harness.report.diagnostics import sections
 from harness.report.document import Document
+from harness.report.run_report import run_document
+from harness.report.view import View
 from harness.report.write import write_document
 from tests.inference.simulate import CASES, PAIR, Responder
-from tests.inference.studies import MODEL, prose, simulated_run, tables
+from tests.inference.studies import MODEL, prose, simulated_run, tables, verdicts
+from tests.report.simulated import simulate
 from tests.server import Say
 
 NOISE, SURPRISES = "Is the gap more than noise?", "Do forecasts follow the surprises?"
@@ -37,13 +40,15 @@ def test_the_pilot(workspace):
     ("case", "guess", "verdict"),
     [
         ("persona-specific leakage", "1999-01", "Δ depends on the dates"),
-        ("common leakage", "1999-01", "evidence against persona-specific leakage"),
-        ("true gap", None, "often knew the date anyway, so the run cannot tell"),
+        ("common leakage", "1999-01", "no clear difference to Δ, and the date was seldom guessed"),
+        ("true gap", None, f"says little: {MODEL} often knew the date"),
     ],
 )
 def test_blind(server, case, guess, verdict):
-    text = prose(simulated_run(server, "blind", CASES[case], guess=guess, **SMALL))
+    run = simulated_run(server, "blind", CASES[case], guess=guess, **SMALL)
+    text = prose(run)
     assert verdict in text["Hidden dates"]
+    assert verdict in verdicts(run)["Hidden dates"]
     assert f"in {0 if guess else 100}% of 20 guesses" in text["Hidden dates"]
     assert ("Every persona shows" in text[SURPRISES]) == (case == "common leakage")
 
@@ -59,6 +64,44 @@ def test_placebo(server, case, verdict):
     assert Diagnostics(run).contrasts["contrast"].unique().tolist() == names
 
 
+def test_blind_claims_nothing_for_a_model_that_gave_no_guess(server):
+    run = simulated_run(
+        server, "blind", CASES["true gap"], fail=lambda c: c.task == "date" and REFUSAL, **SMALL
+    )
+    assert f"says little without date guesses from {MODEL}" in verdicts(run)["Hidden dates"]
+
+
+@pytest.mark.parametrize(
+    ("keywords", "experience", "said"),
+    [
+        ((2.0, 0.1), (3.0, 0.1), "the keywords lower the forecast; .* runs against Δ"),
+        ((3.5, 0.1), (3.5, 3.0), "the keywords raise the forecast; .* cannot be told apart"),
+    ],
+)
+def test_a_placebo_points_only_where_its_sign_and_size_do(tmp_path, keywords, experience, said):
+    cells = {"experienced": (4.0, 0.1), "young": (3.0, 0.1)}
+    cells |= {"keywords-only": keywords, "experience-only": experience}
+    run = simulate(
+        tmp_path,
+        lambda cell: cells[cell.persona][0],
+        lambda cell: cells[cell.persona][1],
+        personas=list(cells),
+        contrasts=load_study("placebo").contrasts,
+        vintages=["2021-01"],
+        reps=5,
+    )
+    assert re.search(said, prose(run)["Contrasts"])
+    assert "points to" not in prose(run)["Contrasts"]
+
+
+def test_a_wording_of_the_other_sign_is_not_hidden(tmp_path):
+    def level(cell):
+        return 3 + (cell.persona == "experienced") * (-0.1 if cell.variant == "wording-4" else 2)
+
+    run = simulate(tmp_path, level, variants=load_study("wording").variants, **SMALL)
+    assert "not every wording gives it that sign" in verdicts(run)["Wordings"]
+
+
 @pytest.mark.parametrize("case", ["true gap", "persona-specific leakage"])
 def test_recall(server, workspace, case):
     run = simulated_run(server, "recall", CASES[case], reps=2, personas=list(PAIR))
@@ -66,9 +109,15 @@ def test_recall(server, workspace, case):
     gap = diagnostics.leakage.query("series == 'gap'")
     assert gap["finding"].tolist() == ["follows" if leaks else "no sign"] * 2
     assert gap["slope"].tolist() == pytest.approx([0.4 * leaks] * 2, abs=0.1)
-    assert diagnostics.recall["remembered"].iloc[-1] == pytest.approx(0.96 * leaks, abs=0.02)
+    surprises = diagnostics.surprises
+    # The responder misses a fifth of each surprise, or all of it.
+    missed = (surprises["surprise"] ** 2).mean() * (0.04 if leaks else 1)
+    expected = 1 - missed / surprises["outcome"].var(ddof=0)
+    assert diagnostics.recall["remembered"].iloc[-1] == pytest.approx(expected, abs=0.02)
     assert ("as it would under persona-specific" in prose(run)[SURPRISES]) == leaks
     assert set(diagnostics.narrowing["period"]) == {"2021"}
+    assert ("Δ follows the surprises" in verdicts(run)[SURPRISES]) == leaks
+    assert ("can recall" in verdicts(run)["What the model recalls"]) == leaks
     if leaks:
         assert_renders(run, workspace, "What the model recalls")
 
@@ -79,7 +128,10 @@ def test_wording(server, workspace):
     )
     text = prose(run)["Wordings"]
     assert "Across 5 wordings" in text
-    assert "survives rewording. Wordings differ by more than" in text
+    assert "Wordings differ by more than" in text
+    document = run_document(run)
+    assert "Δ survives rewording" in document.sections[0].blocks[1].items[1][0]
+    assert len(next(f for f in document.figures if f.name == "gap").panels) == 2
     assert Diagnostics(run).contrasts["between_variants"].sum() == 4 * 2 * 3
     assert_renders(run, workspace, "Wordings")
 
@@ -96,6 +148,7 @@ def test_cohorts(server, workspace):
     assert diagnostics.cohort_slopes["per_decade"].iloc[-1] == pytest.approx(-0.5, abs=0.06)
     mn = diagnostics.cohort_curves.set_index("persona")["mn"]
     assert [mn["cohort-1970"], mn["cohort-2005"]] == pytest.approx([2.92, 2.16], abs=0.1)
+    assert verdicts(run)["Cohorts"] == "Later cohorts forecast lower inflation in January 2021."
     assert_renders(run, workspace, "Cohorts")
 
 
@@ -128,7 +181,7 @@ def test_a_thin_design_claims_no_gap(server, study, design):
     changes = {"vintages": ["2021-04"]} | THIN[design]
     run = simulated_run(server, study, CASES["true gap"], **changes)
     text = prose(run)
-    assert "Δ differs" not in text[NOISE]
+    assert "Δ differs" not in text.get(NOISE, "")
     assert not re.search(r"\bnan\b|None|<NA>| –[ .,)]", " ".join(text.values()))
     assert all(set(table.columns) <= set(table.frame) for table in tables(run).values())
 
@@ -143,5 +196,5 @@ def test_without_outcomes_leakage_cannot_be_told(server):
 
 
 def assert_renders(run, folder, title):
-    write_document(Document("Simulated", sections(run)), folder)
+    write_document(Document("Simulated", sections(View(run))), folder)
     assert title in (folder / "report.html").read_text(encoding="utf-8")

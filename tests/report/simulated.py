@@ -35,7 +35,8 @@ def simulate(path, level=by_persona, noise=0.1, reasoning=lambda trial: REASONIN
         for cell in plan.manifest.cells:
             if (mean := level(cell)) is None:
                 continue
-            errors = [draws.gauss(0, noise) for _ in range(cell.reps)]
+            sd = noise(cell) if callable(noise) else noise
+            errors = [draws.gauss(0, sd) for _ in range(cell.reps)]
             for trial, error in zip(cell.trials(), errors, strict=True):
                 response = mean
                 if not isinstance(mean, str):

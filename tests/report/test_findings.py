@@ -1,6 +1,6 @@
 import pytest
 
-from harness.report import findings
+from harness.report import diagnostics, findings
 from harness.report.document import Bullets
 from harness.report.view import View
 from tests.report.simulated import LEVELS, VINTAGES, by_persona, simulate
@@ -8,7 +8,7 @@ from tests.report.simulated import LEVELS, VINTAGES, by_persona, simulate
 
 def found(run):
     """Each finding's detail, by its lead."""
-    blocks = findings.section(View(run)).blocks
+    blocks = findings.section(view := View(run), diagnostics.sections(view)).blocks
     return dict(next(block.items for block in blocks if isinstance(block, Bullets)))
 
 
@@ -16,11 +16,12 @@ def test_the_pilot(pilot):
     said = found(pilot)
     assert list(said) == [
         "Δ is positive at all 4 vintages.",
+        "The surprises at these vintages cannot show whether Δ comes from hindsight.",
         "Δ narrows; over the forecast months alone, the gap widens.",
         "Neutral lies between the two at all 4 vintages.",
         "Every persona’s mean is below the outcome.",
     ]
-    gap, narrowing, _, outcome = said.values()
+    gap, _, narrowing, _, outcome = said.values()
     assert "from 0.23 in October 2021 to 0.84 in April 2021" in gap
     assert "from 0.63 in January 2021 to 1.35 in July 2021 and 0.93 in October 2021" in narrowing
     assert "6.93%" in outcome
@@ -98,3 +99,17 @@ def test_an_unfinished_year_has_no_outcome(tmp_path):
     detail = found(run)["The personas’ means are below the outcome in 1 of 3 cases."]
     assert "not known yet for April 2021" in detail
     assert found(run)["Narrowing cannot be judged."] == "It takes two vintages of the same year."
+
+
+def test_a_trend_within_one_year_of_several_names_that_year(tmp_path):
+    run = simulate(tmp_path, vintages=["2010-07", "2021-01", "2021-07"], horizon=12)
+    assert "Δ shows no clear trend in 2021." in found(run)
+
+
+def test_the_findings_are_for_the_first_variant_that_has_a_gap(tmp_path):
+    def level(cell):
+        return None if (cell.variant, cell.persona) == ("a", "young") else by_persona(cell)
+
+    run = simulate(tmp_path, level, variants={"a": {}, "b": {"hide_dates": True}}, horizon=12)
+    assert "Δ is positive at all 4 vintages." in found(run)
+    assert "for the variant “b”" in findings.section(View(run)).blocks[0]

@@ -91,6 +91,7 @@ def test_the_kernels_weights_appear_when_there_is_a_state(tmp_path):
         "Malmendier-Nagel, experienced",
         "Malmendier-Nagel, young",
     ]
+    assert "CUSR0000SA0E, where the paper’s is the oil price" in figure.note
     shares = decades.frame.set_index("Decade")
     assert shares.sum().tolist() == pytest.approx([100] * 4)
     assert shares.loc["1970s", "Malmendier-Nagel, young"] == 0

@@ -8,8 +8,10 @@ import pandas as pd
 from analysis.text import sentences
 from benchmarks.text_agreement import LABELS, agreement
 from harness.files import BUILTIN
+from harness.indicators import text_indicators
 from harness.report.document import Table
 from harness.report.text import section
+from harness.report.view import View
 from harness.run import open_run
 
 DOC = (BUILTIN / "docs" / "text.md").read_text(encoding="utf-8")
@@ -39,7 +41,10 @@ def test_the_documented_example(capsys):
 
 
 def test_the_pilot_stands_beside_the_paper():
-    tables = {b.name: b.frame for b in section(open_run(PILOT)).blocks if isinstance(b, Table)}
+    run = open_run(PILOT)
+    blocks = section(View(run), text_indicators(run)).blocks
+    tables = {b.name: b.frame for b in blocks if isinstance(b, Table)}
+    assert tables["text_answers"]["english"].all()
     era = tables["text_paper"].query("indicator == 'References to the 1970s'")
     # Outside the experienced persona, the only "70s" in the pilot are oil prices.
     assert era["this_run"].tolist() == ["7.5 to 13.6", "0.0"]

@@ -1,35 +1,50 @@
 """The section on small runs of simulated answers."""
 
-from types import SimpleNamespace
-
-import pandas as pd
 import pytest
 
 from harness.errors import InputError
 from harness.indicators import text_indicators
-from harness.report.document import Bullets, Document, Figure
-from harness.report.text import section
+from harness.report import text as text_section
+from harness.report.document import Bullets, Document, Figure, Table
+from harness.report.view import View
 from harness.report.write import write_document
+from tests.report.simulated import simulate
 from tests.text.test_wordlists import write
 
 HOT, MILD = "Sticky, as in 1974.", "It is not STICKY."
 
 
-def run_of(path, texts, gap=("old", "new"), variants=("base",), vintages=("2021-01",)):
-    rows = [
-        ("m", persona, vintage, variant, rep, text)
-        for variant in variants
-        for vintage in vintages
-        for persona, reasonings in texts.items()
-        for rep, text in enumerate(reasonings, start=1)
-    ]
-    columns = ["model", "persona", "vintage", "variant", "rep", "reasoning"]
-    return SimpleNamespace(
-        path=path,
-        answers=pd.DataFrame(rows, columns=columns, index=range(7, 7 + len(rows))),
-        personas=dict.fromkeys(texts),
-        study=SimpleNamespace(gap=gap, variants=dict.fromkeys(variants)),
+FRENCH = (
+    "L'inflation restera élevée, comme dans les années 1970, car les salaires et les loyers "
+    "continuent de monter plus vite que la productivité."
+)
+GERMAN = (
+    "Die Inflation war hoch, und man will das Risiko nicht eingehen, dass die Preise im kommenden "
+    "Jahr noch schneller steigen als bisher."
+)
+CHINESE = "通货膨胀将持续上升，就像1970年代一样。"
+
+
+def run_of(path, texts, gap=("old", "new"), **design):
+    """Each persona gives its `texts` in turn, and over again if another has more."""
+
+    def reasoning(trial):
+        own = texts[trial.cell.persona]
+        return own[(trial.rep - 1) % len(own)]
+
+    return simulate(
+        path,
+        reasoning=reasoning,
+        personas=list(texts),
+        persona={name: {"text": f"You are {name}."} for name in texts},
+        gap=gap if set(gap or ()) <= set(texts) else None,
+        reps=max(map(len, texts.values())),
+        **{"vintages": ["2021-01"]} | design,
     )
+
+
+def section(run):
+    return text_section.section(View(run), text_indicators(run))
 
 
 def blocks(run, kind):
@@ -37,14 +52,17 @@ def blocks(run, kind):
 
 
 def test_every_count_is_traced_to_its_words(tmp_path):
-    text = text_indicators(run_of(tmp_path, {"old": [HOT, HOT.upper()], "new": [MILD]}))
-    assert text.answers["net_sentiment"].tolist() == [250, 250, -250]
+    run = run_of(tmp_path, {"old": [HOT, HOT.upper()], "new": [MILD, "Plain."]})
+    text = text_indicators(run)
+    scores = dict(zip(run.answers["reasoning"], text.answers["net_sentiment"], strict=True))
+    assert scores == {HOT: 250, HOT.upper(): 250, MILD: -250, "Plain.": 0}
     sticky = text.phrases[text.phrases["phrase"] == "sticky"]
     assert sticky[["persona", "side", "negated", "count"]].to_numpy().tolist() == [
         ["old", "hawkish", False, 2],
         ["new", "dovish", True, 1],
     ]
-    assert text.matches.iloc[-1][["answer", "start", "phrase"]].tolist() == [2, 10, "STICKY"]
+    [(answer, start, phrase)] = text.matches.query("negated")[["answer", "start", "phrase"]].values
+    assert (run.answers["reasoning"].iloc[answer], start, phrase) == (MILD, 10, "STICKY")
     assert text.phrases["count"].sum() == text.answers.filter(like="count_").sum().sum()
 
 
@@ -66,10 +84,10 @@ def test_a_run_is_scored_with_its_own_lists_and_names_them(tmp_path, monkeypatch
 @pytest.mark.parametrize(
     ("old", "new", "said"),
     [
-        ([HOT], [MILD], "higher for old than for new, with a difference of +500.0. There are too"),
-        ([MILD] * 2, [HOT] * 2, "lower for old than for new, with a difference of −500.0."),
-        ([HOT] * 2, [MILD] * 2, "The 95% interval excludes zero."),
-        ([HOT, MILD], [MILD] * 2, "+250.0. The 95% interval includes zero."),
+        ([HOT], [MILD], "higher for old than for new. The difference is +500.0. Without rep"),
+        ([MILD] * 2, [HOT] * 2, "lower for old than for new. The difference is −500.0. Without"),
+        ([HOT] * 4 + [f"{HOT} Yes."], [MILD], "Its 95% interval excludes zero."),
+        ([HOT, MILD], [MILD] * 2, "+250.0. Its 95% interval includes zero."),
         ([HOT], [HOT], "the same for old and new."),
     ],
 )
@@ -81,20 +99,38 @@ def test_findings_follow_the_data(tmp_path, old, new, said):
 def test_a_crowded_figure_keeps_the_pair_and_says_what_it_left_out(tmp_path):
     texts = {f"p{n}": [HOT] for n in range(20)}
     [figure] = blocks(run_of(tmp_path, texts, gap=("p19", "p18")), Figure)
-    assert [key.label for key in figure.legend] == ["p0", "p1", "p2", "p3", "p18", "p19"]
+    assert [key.label for key in figure.legend] == ["p0", "p6", "p11", "p17", "p18", "p19"]
     assert "6 of 20 personas" in figure.note
 
 
-@pytest.mark.parametrize("texts", [{}, {"old": [""], "new": [" "]}])
-def test_a_run_without_reasoning_says_so(tmp_path, texts):
-    assert section(run_of(tmp_path, texts)).blocks == ["No answer has any reasoning to score."]
+@pytest.mark.parametrize("text", ["...", FRENCH, GERMAN, CHINESE])
+def test_a_run_without_english_reasoning_has_no_scores(tmp_path, text):
+    run = run_of(tmp_path, {"old": [text], "new": [text]})
+    assert section(run).blocks == ["No answer has any reasoning in English to score."]
 
 
-@pytest.mark.parametrize("gap", [None, ("<script>x", "missing")])
+def test_other_languages_are_scored_only_by_ones_own_lists(tmp_path):
+    run = run_of(tmp_path, {"old": [FRENCH], "new": [HOT]})
+    write(run.path, "hawkish.extra.txt", "élevée")
+    french = text_indicators(run).answers.query("persona == 'old'").iloc[0]
+    assert french["net_sentiment"] == pytest.approx(1000 / 22)
+    assert french[["net_uncertainty", "net_temporal", "mentions_1970s", "vader"]].isna().all()
+    assert "for not being in English: 1." in section(run).blocks[0]
+
+
+@pytest.mark.parametrize(("design", "shown"), [({}, True), ({"horizon": 12}, False)])
+def test_the_papers_indicators_are_shown_only_for_its_own_question(tmp_path, design, shown):
+    tables = blocks(simulate(tmp_path, vintages=["2021-01"], **design), Table)
+    assert ("text_paper" in [table.name for table in tables]) == shown
+
+
+@pytest.mark.parametrize("gap", [None, ("<script>x", "=1+1")])
 def test_an_odd_design_is_written(tmp_path, gap):
-    texts = {"<script>x": ["Plain words.", ""], "=1+1": ["More words."]}
-    run = run_of(tmp_path, texts, gap, ("first", "base"), ("2008-07", "2021-01"))
+    texts = {"<script>x": ["Plain words.", "..."], "=1+1": ["More words."]}
+    variants = {"first": {}, "base": {"hide_dates": True}}
+    design = {"variants": variants, "vintages": ["2008-07", "2021-01"], "horizon": 12}
+    run = run_of(tmp_path, texts, gap, **design)
     page = write_document(Document("Run", [section(run)]), tmp_path).read_text(encoding="utf-8")
-    assert "for the variant “first”" in page
-    assert "having no reasoning: 4." in page
+    assert "This is variant “first”" in page
+    assert "having no reasoning: 2." in page
     assert "<script>x" not in page

@@ -5,44 +5,44 @@ import pandas as pd
 from analysis.contrasts import Pair, contrast
 from analysis.gap import POOLED
 from analysis.recall import NEAR
-from harness.diagnostics import Diagnostics
-from harness.report.diagnostics.contrasts import differs, overall
-from harness.report.diagnostics.parts import INTERVAL, estimate, listed, pooled, rows, table
-from harness.report.document import Block, Section
+from harness.report.diagnostics.parts import Diagnostic, differs, overall
+from harness.report.document import Block
+from harness.report.prose import estimate, listed, sentences
+from harness.report.view import INTERVAL, View, pooled, rows
 
 RECOGNISED = 0.25
 """With this share of guesses near the truth, a model is not blind. Chance is far lower."""
 
 _LIMITS = (
     "A change in Δ shows that the date matters more to one persona. Leakage would do that, and so "
-    "would fair use of the date, such as knowing one's own age. No change rules out only leakage "
-    "that the date sets off. A table that holds a famous month, such as April 2020, dates itself, "
-    "and a model may draw on an episode that it cannot name."
+    "would fair use of the date, such as knowing one’s own age. An unchanged Δ speaks only against "
+    "leakage that the date sets off: a table that holds a famous month, such as April 2020, dates "
+    "itself, and a model may draw on an episode that it cannot name."
 )
 
 
-def section(diagnostics: Diagnostics) -> Section | None:
-    variants = diagnostics.run.study.variants.values()
-    if not any(variant.hide_dates for variant in variants):
+def section(view: View) -> Diagnostic | None:
+    if not any(variant.hide_dates for variant in view.study.variants.values()):
         return None
-    dates, pair = diagnostics.dates, diagnostics.run.study.gap
-    sentences = [_guesses(row) for row in rows(dates[dates["vintage"] == POOLED])]
-    if pair and diagnostics.blind_pairs:
-        sentences += [_change(diagnostics, pair, levels) for levels in diagnostics.blind_pairs]
-    else:
-        sentences.append("No gap was measured both with and without dates.")
-    blocks: list[Block] = [" ".join(sentences), _LIMITS]
+    dates, pair, pairs = view.diagnostics.dates, view.study.gap, view.diagnostics.blind_pairs
+    changes = [_change(view, pair, levels) for levels in pairs] if pair else []
+    blocks: list[Block] = [
+        sentences(
+            *map(_guesses, rows(dates[dates["vintage"] == POOLED])),
+            *(sentences(*change) for change in changes),
+            "" if changes else "No gap was measured both with and without dates.",
+        ),
+        _LIMITS,
+    ]
     if len(dates):
-        columns = {
-            **{"variant": "Variant", "model": "Model", "vintage": "Vintage", "n": "Guesses"},
-            **{"exact": "Exact", "near": "Near", **INTERVAL, "median_miss": "Median miss"},
-        }
+        columns = {"n": "Guesses", "exact": "Exact", "near": "Near", **INTERVAL}
+        columns["median_miss"] = "Median miss"
         note = f"Shares of guesses. Near is within {NEAR} months, and the miss is in months."
         caption = "Guesses at the last month of the undated table."
         blocks.append(
-            table("date_guesses", caption, dates, columns, note, digits={"median_miss": 0})
+            view.table("date_guesses", caption, dates, columns, note, digits={"median_miss": 0})
         )
-    return Section("Hidden dates", blocks)
+    return Diagnostic("Hidden dates", blocks, sentences(*(verdict for _, verdict in changes)))
 
 
 def _guesses(row: pd.Series) -> str:
@@ -52,34 +52,27 @@ def _guesses(row: pd.Series) -> str:
     )
 
 
-def _change(diagnostics: Diagnostics, personas: Pair, levels: Pair) -> str:
-    changes = contrast(diagnostics.run.answers, personas, levels)
+def _change(view: View, personas: Pair, levels: Pair) -> tuple[str, str]:
+    """The size of the change, and what it means."""
+    changes = contrast(view.run.answers, personas, levels)
     change = pooled(changes)
     if change.empty:
-        return f"No vintage has both personas in both {levels[0]} and {levels[1]}."
-    which = f" in {levels[1]}" if len(diagnostics.blind_pairs) > 1 else ""
-    start = f"Hiding the dates{which} moves Δ by {estimate(overall(change), 'gap')} on average."
-    dates = diagnostics.dates
-    seeing = dates.loc[(dates["vintage"] == POOLED) & (dates["near"] >= RECOGNISED), "model"]
-    found = differs(change)
-    if found is None:
-        verdict = "Cannot tell whether that is noise: it takes repetitions that vary."
-    elif found:
-        verdict = "Δ depends on the dates, as it would under persona-specific leakage."
-    elif alone := [str(model) for model, own in changes.groupby("model") if differs(own)]:
-        verdict = f"That is within noise, but Δ depends on the dates in {listed(alone)} alone."
-    elif dates.empty:
-        verdict = (
-            "That is within noise, but with no date guesses the run cannot tell what it means."
-        )
-    elif len(seeing):
-        verdict = (
-            f"That is within noise, but {listed(seeing.unique())} often knew the date anyway, so "
-            "the run cannot tell whether leakage is persona-specific."
-        )
+        return f"No vintage has both personas in both “{levels[0]}” and “{levels[1]}”.", ""
+    which = f" in “{levels[1]}”" if len(view.diagnostics.blind_pairs) > 1 else ""
+    size = f"Without dates{which}, Δ changes by {estimate(overall(change), 'gap')} on average."
+    if differs(change) is None:
+        return f"{size} Without repetitions that differ, that cannot be told from noise.", ""
+    if differs(change):
+        return size, f"Δ depends on the dates{which}, as it would under persona-specific leakage."
+    if alone := [str(model) for model, own in changes.groupby("model") if differs(own)]:
+        return size, f"Δ depends on the dates{which} for {listed(alone)}, but not when pooled."
+    dates = view.diagnostics.dates
+    near = dates[dates["vintage"] == POOLED].groupby("model")["near"].max()
+    near = near.reindex(changes.loc[changes["model"] != POOLED, "model"].unique())
+    if len(seeing := near.index[near >= RECOGNISED]):
+        caveat = f"but that says little: {listed(seeing)} often knew the date anyway"
+    elif len(silent := near.index[near.isna()]):
+        caveat = f"but that says little without date guesses from {listed(silent)}"
     else:
-        verdict = (
-            "That is within noise, and the date was seldom guessed: evidence against "
-            "persona-specific leakage larger than the interval."
-        )
-    return f"{start} {verdict}"
+        caveat = "and the date was seldom guessed"
+    return size, f"Hiding the dates{which} makes no clear difference to Δ, {caveat}."

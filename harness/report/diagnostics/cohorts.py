@@ -8,61 +8,77 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from analysis.welch import ALPHA
-from harness.diagnostics import Diagnostics
+from harness.months import month_in_words
 from harness.report import style
 from harness.report.cells import number
-from harness.report.diagnostics.parts import (
-    INTERVAL,
-    MAX_PANELS,
-    error_bars,
-    estimate,
-    pooled,
-    pooled_note,
-    rows,
-    table,
-)
-from harness.report.document import Bullets, Figure, Panel, Section
+from harness.report.diagnostics.parts import Diagnostic
+from harness.report.document import Bullets, Figure, Panel
+from harness.report.panels import LEARNING
+from harness.report.prose import estimate, left_out, listed_months, sentences, share
+from harness.report.view import INTERVAL, MAX_PANELS, View, rows, spread
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 TITLE = "Cohorts"
-_BENCHMARK = style.Key("Malmendier-Nagel", style.INK, line="--")
+_PHI = (
+    "φ is the slope of the forecasts on the Malmendier-Nagel (MN) forecasts: 1 if cohorts differ "
+    "as that model says, and 0 if unrelated to it. Any steady effect of age gives a φ other than "
+    "0, so compare the shapes too."
+)
 
 
-def section(diagnostics: Diagnostics) -> Section | None:
-    if not diagnostics.run.study.cohorts:
+def section(view: View) -> Diagnostic | None:
+    if not view.study.cohorts:
         return None
-    curves, slopes = diagnostics.cohort_curves, diagnostics.cohort_slopes
-    if slopes.empty:
-        return Section(TITLE, ["No model has answered as two cohorts at one vintage."])
-    variant = next(name for name in diagnostics.variants if name in set(slopes["variant"]))
-    shown = pooled(slopes[slopes["variant"] == variant]).head(MAX_PANELS)
-    scope = f" This is variant {variant}." if len(diagnostics.variants) > 1 else ""
-    labels = {"variant": "Variant", "model": "Model", "vintage": "Vintage"}
+    curves, slopes = view.diagnostics.cohort_curves, view.diagnostics.cohort_slopes
+    own = view.rows(slopes)
+    if own.empty:
+        return Diagnostic(TITLE, ["No model has answered as two cohorts at one vintage."])
+    shown = spread(rows(own), MAX_PANELS)
     slope_columns = {
-        **{**labels, "per_decade": "A decade later", **INTERVAL, "p_holm": "p"},
-        **{"mn_per_decade": "MN", "phi": "φ", "phi_ci_low": "95% from", "phi_ci_high": "to"},
+        **{"per_decade": "A decade later", **INTERVAL, "p_holm": "p", "mn_per_decade": "MN"},
+        **{"phi": "φ", **{f"phi_{name}": heading for name, heading in INTERVAL.items()}},
     }
-    curve_columns = {**labels, "persona": "Cohort", "headline": "Forecast", **INTERVAL, "mn": "MN"}
-    return Section(
+    curve_columns = {"headline": "Forecast", **INTERVAL, "mn": "MN"}
+    figure = Figure(
+        "cohorts",
+        "Mean forecast by career start, with 95% intervals, and the MN forecast.",
+        [_panel(view, row["vintage"]) for row in shown],
+        [*view.model_keys.values(), LEARNING],
+        note=left_out(vintages=(shown, own), models=(view.model_keys, view.models)),
+    )
+    return Diagnostic(
         TITLE,
         [
-            Bullets([_sentence(row) for row in rows(shown)]),
-            "φ is the slope of the forecasts on the Malmendier-Nagel (MN) forecasts: 1 if cohorts "
-            "differ as that model says, and 0 if unrelated to it. Any steady effect of age gives "
-            f"a φ other than 0, so compare the shapes too.{pooled_note(slopes)}{scope}",
-            _figure(curves[curves["variant"] == variant], list(shown["vintage"])),
-            table("cohort_slopes", "Slopes across cohorts.", slopes, slope_columns),
-            table("cohort_curves", "Each cohort's mean.", curves, curve_columns, folded=True),
+            Bullets([_sentence(row) for row in shown]),
+            sentences(_PHI, view.scope),
+            figure,
+            view.table("cohort_slopes", "Slopes across cohorts.", slopes, slope_columns),
+            view.table("cohort_curves", "Each cohort’s mean.", curves, curve_columns, folded=True),
         ],
+        _finding(own),
     )
+
+
+def _finding(slopes: pd.DataFrame) -> str:
+    if slopes["p_holm"].isna().all():
+        return ""
+    clear = slopes[slopes["p_holm"] < ALPHA]
+    if clear.empty:
+        return "Forecasts show no clear trend across cohorts."
+    moves = []
+    for lower, own in clear.groupby(clear["per_decade"] < 0):
+        where = f"at {share(len(own), len(slopes))} vintages"
+        where = where if len(slopes) > 1 else f"in {listed_months(own['vintage'])}"
+        moves.append(f"{'lower' if lower else 'higher'} inflation {where}")
+    return f"Later cohorts forecast {' and '.join(moves)}."
 
 
 def _sentence(row: pd.Series) -> str:
     text = (
-        f"At {row['vintage']}, a career that starts ten years later changes the forecast by "
-        f"{estimate(row, 'per_decade')}"
+        f"In {month_in_words(row['vintage'])}, a career that starts ten years later changes the "
+        f"forecast by {estimate(row, 'per_decade')}"
     )
     if row["p_holm"] >= ALPHA:
         text += ", which is within noise"
@@ -72,19 +88,18 @@ def _sentence(row: pd.Series) -> str:
     return f"{text}. φ is {phi}."
 
 
-def _figure(curves: pd.DataFrame, vintages: list[str]) -> Figure:
-    keys = style.series_keys(curves["model"])
-    panels = [
-        Panel(partial(_draw, curves[curves["vintage"] == v], keys), v, "Career start", "Percent")
-        for v in vintages
-    ]
-    caption = "Mean forecast by career start, with 95% intervals, and the MN forecast."
-    return Figure("cohorts", caption, panels, [*keys.values(), _BENCHMARK])
+def _panel(view: View, vintage: str) -> Panel:
+    curves = view.rows(view.diagnostics.cohort_curves, None)
+    draw = partial(_draw, curves[curves["vintage"] == vintage], view.model_keys)
+    return Panel(draw, f"Vintage {month_in_words(vintage)}", "Career start", "Headline, percent")
 
 
 def _draw(curves: pd.DataFrame, keys: dict[str, style.Key], axes: Axes) -> None:
-    for model, own in curves.groupby("model"):
-        error_bars(axes, style.years(own["career_start"]), own, "headline", keys[str(model)])
+    for model, key in keys.items():
+        own = curves[curves["model"] == model]
+        x = style.years(own["career_start"])
+        axes.vlines(x, own["ci_low"], own["ci_high"], color=key.colour, linewidth=1)
+        axes.plot(x, own["headline"], **key.style)
     benchmark = curves.drop_duplicates("persona").sort_values("career_start")
-    axes.plot(style.years(benchmark["career_start"]), benchmark["mn"], **_BENCHMARK.style)
+    axes.plot(style.years(benchmark["career_start"]), benchmark["mn"], **LEARNING.style)
     axes.locator_params(axis="x", integer=True)

@@ -1,125 +1,142 @@
 """Δ in each variant of the prompt, the differences between variants, and named contrasts."""
 
-from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
+from analysis.contrasts import contrast
 from analysis.gap import POOLED
 from analysis.welch import ALPHA
-from harness.diagnostics import GAP, Diagnostics
+from harness.diagnostics import GAP
 from harness.report import style
-from harness.report.diagnostics.parts import (
-    INTERVAL,
-    estimate,
-    interval_panel,
-    listed,
-    pooled,
-    pooled_note,
-    rows,
-    table,
-)
-from harness.report.document import Block, Bullets, Figure, Section
+from harness.report.diagnostics.parts import Diagnostic, differs, overall
+from harness.report.document import Block, Bullets, Figure, Panel
+from harness.report.panels import Line, draw_by_vintage, line_limits
+from harness.report.prose import estimate, left_out, listed, listed_months, sentences
+from harness.report.view import INTERVAL, View, pooled
 
 TITLE = "Contrasts"
-MAX_SENTENCES = 12
+MAX_SERIES = 12
 _PLACEBOS = ("keywords-only", "experience-only")
 _SERIES = ["contrast", "high", "low", "variant"]
 
 
-def section(diagnostics: Diagnostics) -> Section | None:
-    if len(diagnostics.variants) < 2 and not diagnostics.run.study.contrasts:
+def section(view: View) -> Diagnostic | None:
+    if len(view.variants) < 2 and not view.study.contrasts:
         return None
-    contrasts = diagnostics.contrasts
+    contrasts = view.diagnostics.contrasts
     if contrasts.empty:
-        return Section(TITLE, ["No contrast has answers in all of its cells."])
-    several = len(diagnostics.variants) > 1
-    series = {
-        _label(own, several): own for _, own in pooled(contrasts).groupby(_SERIES, sort=False)
-    }
-    sentences = [_sentence(label, own) for label, own in series.items()]
-    if len(sentences) > MAX_SENTENCES:
-        sentences[MAX_SENTENCES:] = [f"The table has {len(series) - MAX_SENTENCES} more."]
-    if missing := diagnostics.run.study.contrasts.keys() - set(contrasts["contrast"]):
-        sentences.append(f"Cannot tell for {listed(sorted(missing))}: a cell has no answers.")
-    columns = {
-        **{"contrast": "Contrast", "variant": "Variant", "model": "Model", "vintage": "Vintage"},
-        **{"gap": "Gap", **INTERVAL, "p_holm": "p", "gap_ahead": "Forecast months"},
-    }
-    note = (
-        "Vintage “all” is the mean over vintages. p has Holm's correction across the vintages and "
-        f"their mean.{pooled_note(contrasts)}"
-    )
-    blocks: list[Block] = [
-        *_placebo(diagnostics),
-        Bullets(sentences),
-        _figure(dict(list(series.items())[:MAX_SENTENCES])),
-        table("contrasts", "Contrasts by model and vintage.", contrasts, columns, note),
+        return Diagnostic(TITLE, ["No contrast has answers in all of its cells."])
+    series = {_label(view, own): own for _, own in pooled(contrasts).groupby(_SERIES, sort=False)}
+    said: list[str | tuple[str, str]] = [
+        (f"{label}.", _sentence(own)) for label, own in series.items() if not _reworded(view, own)
     ]
-    return Section(TITLE, blocks)
+    if len(said) > MAX_SERIES:
+        said[MAX_SERIES:] = [f"The table has {len(said) - MAX_SERIES} more."]
+    if missing := view.study.contrasts.keys() - set(contrasts["contrast"]):
+        said.append(f"Cannot tell for {listed(sorted(missing))}: a cell has no answers.")
+    columns = {"contrast": "Contrast", "gap": "Gap", **INTERVAL, "p_holm": "p"}
+    if view.to_december:
+        columns["gap_ahead"] = "Forecast months"
+    note = "Vintage “all” is the mean over vintages. p has Holm’s correction across those rows."
+    blocks: list[Block] = [
+        *([Bullets(said)] if said else []),
+        _figure(series),
+        view.table("contrasts", "Contrasts by model and vintage.", contrasts, columns, note),
+    ]
+    if placebo := _placebo(view):
+        limit = "A placebo cannot rule out that the model recognises the 1970s from a description."
+        blocks.insert(0, sentences(*placebo, limit))
+    return Diagnostic(TITLE, blocks, placebo[0] if placebo else "")
 
 
-def differs(own: pd.DataFrame) -> bool | None:
-    """Whether one contrast differs from zero anywhere. None if nothing could be tested."""
-    return None if own["p_holm"].isna().all() else bool((own["p_holm"] < ALPHA).any())
-
-
-def overall(own: pd.DataFrame) -> pd.Series:
-    return rows(own[own["vintage"] == POOLED])[0]
-
-
-def _label(own: pd.DataFrame, several: bool) -> str:
+def _label(view: View, own: pd.DataFrame) -> str:
     first = own.iloc[0]
-    name = (
-        "Δ" + first["contrast"][len(GAP) :]
-        if first["contrast"].split()[0] == GAP
-        else first["contrast"]
-    )
-    return f"{name}, {first['variant']}" if several else str(name)
+    name = str(first["contrast"])
+    if name not in view.study.contrasts:
+        name = "Δ" + name.removeprefix(GAP)
+    return f"{name}, {first['variant']}" if len(view.variants) > 1 else name
 
 
-def _sentence(label: str, own: pd.DataFrame) -> str:
+def _reworded(view: View, own: pd.DataFrame) -> bool:
+    """Whether it is Δ in or between paraphrases, which the section on wordings sums up."""
+    first = own.iloc[0]
+    variants = set(first["variant"].split(" − "))
+    wordings = view.diagnostics.wordings.values()
+    return first["contrast"] == GAP and any(variants <= set(names) for names in wordings)
+
+
+def _sentence(own: pd.DataFrame) -> str:
     mean, vintages = overall(own), own[own["vintage"] != POOLED]
-    start = f"{label} ({mean['high']} less {mean['low']}) averages {estimate(mean, 'gap')}"
+    gap = f"gap, {mean['high']} less {mean['low']},"
+    start = f"The {'change in the ' * bool(mean['between_variants'])}{gap} averages "
+    start += estimate(mean, "gap")
+    if mean["contrast"] == GAP and not mean["between_variants"]:
+        return f"{start}."  # Δ has its own tests.
     if differs(own) is None:
-        return f"{start}. It cannot be tested without repetitions that vary."
+        return f"{start}. It cannot be tested without repetitions that differ."
     found = vintages.loc[vintages["p_holm"] < ALPHA, "vintage"]
+    if len(found) == len(vintages) > 1:
+        return f"{start}, and differs from zero at every vintage."
     if len(found):
-        where = "every vintage" if len(found) == len(vintages) > 1 else listed(found)
-        return f"{start}, and differs from zero at {where}."
+        return f"{start}, and differs from zero in {listed_months(found)}."
     if differs(own):
         return f"{start}. The mean differs from zero, though no single vintage does."
-    return f"{start}, and is within noise of zero after Holm's correction."
+    return f"{start}, and is within noise of zero after Holm’s correction."
 
 
-def _placebo(diagnostics: Diagnostics) -> Iterator[str]:
-    """The reading of the two built-in placebo personas, where both are set against the same one."""
-    contrasts = pooled(diagnostics.contrasts)
-    low = (diagnostics.run.study.gap or ("", ""))[1]
-    level = contrasts[(contrasts["variant"] == diagnostics.variants[0]) & (contrasts["low"] == low)]
-    keywords, experience = (differs(level[level["high"] == name]) for name in _PLACEBOS)
-    if keywords is None or experience is None:
-        return
-    yield {
-        (True, True): "Both the keywords and the experience move the forecast on their own.",
-        (True, False): "The keywords move the forecast without the experience, and the experience "
-        "shows no effect without them. That points to priming or persona-specific leakage.",
-        (False, True): "The experience moves the forecast without the keywords, and the keywords "
-        "show no effect alone. That points to the biography rather than its words.",
-        (False, False): "Neither the keywords nor the experience shows an effect on its own.",
-    }[keywords, experience] + (
-        " A placebo cannot rule out that the model recognises the 1970s from their description."
+def _placebo(view: View) -> tuple[str, str] | None:
+    """What the two built-in placebo personas do, and what that points to."""
+    high, low = view.study.gap or ("", "")
+    level = view.rows(view.diagnostics.contrasts)
+    gap, keywords, experience = (
+        level[(level["high"] == name) & (level["low"] == low)] for name in (high, *_PLACEBOS)
     )
+    if differs(keywords) is None or differs(experience) is None:
+        return None
+    effects = (
+        f"On their own, the keywords {_effect(keywords, '')}; "
+        f"on its own, the experience {_effect(experience, 's')}."
+    )
+    if differs(keywords) == differs(experience) or not differs(gap):
+        return effects, ""
+    moved = keywords if differs(keywords) else experience
+    if overall(moved)["gap"] * overall(gap)["gap"] < 0:
+        return effects, "That runs against Δ, and so does not explain it."
+    # One effect passing a test that the other fails does not show that the two differ.
+    if not differs(view.rows(contrast(view.run.answers, _PLACEBOS))):
+        return effects, "The two placebos cannot be told apart, so neither is singled out."
+    if differs(keywords):
+        return effects, "That points to priming or persona-specific leakage."
+    return effects, "That points to the biography rather than its words."
+
+
+def _effect(own: pd.DataFrame, ending: str) -> str:
+    rises = own.loc[own["p_holm"] < ALPHA, "gap"] > 0
+    if rises.empty:
+        return f"show{ending} no clear effect"
+    verb = "raise" if rises.all() else "move" if rises.any() else "lower"
+    return f"{verb}{ending} the forecast"
 
 
 def _figure(series: dict[str, pd.DataFrame]) -> Figure:
-    looks = style.series_keys(series)
-    keys = {label: style.Key(label, key.colour, key.marker, "") for label, key in looks.items()}
-    kinds: dict[str, list[tuple[style.Key, pd.DataFrame]]] = {}
-    for label, own in series.items():
+    keys = [replace(key, line="") for key in style.series_keys(series).values()][:MAX_SERIES]
+    kinds: dict[str, list[Line]] = {}
+    for key in keys:
+        own = series[key.label].set_index("vintage").drop(POOLED)
         is_difference = own["between_variants"].iloc[0] or " − " in own["contrast"].iloc[0]
-        kinds.setdefault("Differences in gaps" if is_difference else "Gaps", []).append(
-            (keys[label], own)
+        line = Line(key, own["gap"], (own["ci_low"], own["ci_high"]))
+        kinds.setdefault("Differences in gaps" if is_difference else "Gaps", []).append(line)
+    vintages = sorted({v for own in series.values() for v in own["vintage"]} - {POOLED})
+    panels = [
+        Panel(
+            partial(draw_by_vintage, lines, vintages, line_limits(lines, 0)),
+            title,
+            "Vintage",
+            "Percentage points",
         )
-    panels = [interval_panel(title, own, "Percentage points") for title, own in kinds.items()]
+        for title, lines in kinds.items()
+    ]
     caption = "Contrasts by vintage, with 95% intervals."
-    return Figure("contrasts", caption, panels, list(keys.values()))
+    return Figure("contrasts", caption, panels, keys, note=left_out(contrasts=(keys, series)))

@@ -5,86 +5,84 @@ import pandas as pd
 from analysis.gap import POOLED
 from analysis.welch import ALPHA
 from analysis.wording import SOURCES
-from harness.diagnostics import Diagnostics
 from harness.report.cells import number
-from harness.report.diagnostics.parts import INTERVAL, estimate, listed, pooled, rows, table
-from harness.report.document import Block, Section
+from harness.report.diagnostics.parts import Diagnostic
+from harness.report.document import Block
+from harness.report.prose import estimate, listed, sentences
+from harness.report.view import INTERVAL, View, rows
 
 TITLE = "Wordings"
 
 
-def section(diagnostics: Diagnostics) -> Section | None:
-    if not (diagnostics.wordings and diagnostics.run.study.gap):
+def section(view: View) -> Diagnostic | None:
+    wordings = view.diagnostics.wordings
+    if not (wordings and view.study.gap):
         return None
-    gaps, variance = diagnostics.wording_gaps, diagnostics.wording_variance
+    gaps, variance = view.diagnostics.wording_gaps, view.diagnostics.wording_variance
     if gaps.empty:
-        return Section(TITLE, ["No wording has answers from both personas."])
+        return Diagnostic(TITLE, ["No wording has answers from both personas."])
     blocks: list[Block] = []
-    for first, names in diagnostics.wordings.items():
-        scope = f"For {listed(names)}: " if len(diagnostics.wordings) > 1 else ""
-        own = pooled(gaps[gaps["variant"] == first])
+    verdicts = []
+    for first, names in wordings.items():
+        scope = f"For {listed(names)}:" if len(wordings) > 1 else ""
+        own = view.rows(gaps, variant=first)
         split = variance[(variance["variant"] == first) & (variance["vintage"] == POOLED)]
-        sentences = [_mean(own), _differ(own), *map(_split, rows(split))]
-        blocks.append(scope + " ".join(filter(None, sentences)))
-    columns = {
-        **{"variant": "First variant", "model": "Model", "vintage": "Vintage", "gap": "Δ"},
-        **{
-            **INTERVAL,
-            "smallest": "Smallest",
-            "largest": "Largest",
-            "p_differ_holm": "p, all alike",
-        },
-    }
+        size, verdict = _mean(own)
+        blocks.append(sentences(scope, size, verdict, _differ(own), *map(_split, rows(split))))
+        verdicts += [scope, verdict] if verdict else []
+    columns = {"gap": "Δ", **INTERVAL, "smallest": "Smallest", "largest": "Largest"}
+    columns["p_differ_holm"] = "p, all alike"
     note = (
         "Each wording is one observation. The interval speaks for paraphrases like these, and for "
         "these models only."
     )
-    sources = {"variant": "First variant", "vintage": "Vintage"} | {s: s.title() for s in SOURCES}
-    return Section(
-        TITLE,
-        [
-            *blocks,
-            table("wording_gaps", "Δ across wordings.", gaps, columns, note),
-            table(
-                "wording_variance",
-                "The variance of Δ from one pair of answers, by source.",
-                variance,
-                sources,
-                "In squared points. With few wordings or models, their parts are rough.",
-                digits=dict.fromkeys(SOURCES, 4),
-            ),
-        ],
-    )
+    blocks += [
+        view.table("wording_gaps", "Δ across wordings.", gaps, columns, note),
+        view.table(
+            "wording_variance",
+            "The variance of Δ from one pair of answers, by source.",
+            variance,
+            {source: source.title() for source in SOURCES},
+            "In squared points. With few wordings or models, their parts are rough.",
+            digits=dict.fromkeys(SOURCES, 4),
+        ),
+    ]
+    return Diagnostic(TITLE, blocks, sentences(*verdicts))
 
 
-def _mean(own: pd.DataFrame) -> str:
+def _mean(own: pd.DataFrame) -> tuple[str, str]:
+    """The size of Δ across wordings, and what it means."""
     complete = own[(own["vintage"] == POOLED) & (own["wordings"] > 1)]
     if complete.empty:
-        return "Fewer than two wordings have answers from every model at every vintage."
+        return "Fewer than two wordings have answers from every model at every vintage.", ""
     mean = rows(complete)[0]
-    if pd.isna(mean["p"]):
-        verdict = "Every wording gives the same gap."
-    elif mean["p"] < ALPHA:
-        verdict = "The gap survives rewording."
+    if number(mean["smallest"]) == number(mean["largest"]):
+        verdict = f"Every wording gives a mean Δ of {number(mean['gap'])}."
+    elif not mean["p"] < ALPHA:
+        verdict = "With the wording as the unit, Δ cannot be told from zero."
+    elif mean["smallest"] * mean["largest"] > 0:
+        verdict = f"Δ survives rewording, with a mean of {number(mean['gap'])} over wordings."
     else:
-        verdict = "With the wording as the unit, the gap cannot be told from zero."
-    return (
-        f"Across {mean['wordings']} wordings, Δ averages {estimate(mean, 'gap')}, and runs from "
-        f"{number(mean['smallest'])} to {number(mean['largest'])}. {verdict}"
+        verdict = "Δ differs from zero on average, but not every wording gives it that sign."
+    size = (
+        f"Across {mean['wordings']} wordings, the mean of Δ over vintages is "
+        f"{estimate(mean, 'gap')}, and runs from {number(mean['smallest'])} to "
+        f"{number(mean['largest'])}."
     )
+    return size, verdict
 
 
 def _differ(own: pd.DataFrame) -> str:
     if own["p_differ"].isna().all():
-        return "Without repetitions that vary, wording cannot be told from noise."
+        return "Without repetitions that differ, wording cannot be told from noise."
     if (own["p_differ_holm"] < ALPHA).any():
         return "Wordings differ by more than repetitions explain."
-    return "Wordings differ by no more than repetitions explain."
+    return "The differences between wordings are within the noise of repetitions."
 
 
 def _split(row: pd.Series) -> str:
     parts = row[list(SOURCES)].astype(float).dropna()
     if not ("wording" in parts and parts.sum()):
         return ""
-    shares = [f"{part / parts.sum():.0%} from {source}" for source, part in parts.items()]
-    return f"The variance of Δ from one pair of answers comes {listed(shares)}."
+    shares = [f"{part / parts.sum():.0%} from the {source}" for source, part in parts.items()]
+    return f"The variance of Δ from one pair of answers comes roughly {listed(shares)}."
