@@ -78,6 +78,8 @@ def run_study(
         merged, replays, jobs = prepare()
         if merged.notice:
             tell(merged.notice)
+        if not source:
+            _tell_of_replayed(plan, merged, folder)
         folder.store(plan, merged.manifest)
         stopped: dict[str, str] = {}
         with Recorder(folder, merged.tally) as recorder:
@@ -94,6 +96,17 @@ def run_study(
             tell(problem)
         write_results(run, report=report and not run.interrupted)
     return run
+
+
+def _tell_of_replayed(plan: Plan, merged: Merge, folder: RunFolder) -> None:
+    """A live run after a replay must not pass for a fresh sample."""
+    study = plan.manifest.study
+    live = (cell for cell in plan.manifest.cells if not study.model[cell.model].recording)
+    if count := sum(merged.tally.by_key[cell.key].replayed for cell in live):
+        tell(
+            f"{count:,} answers in {folder.path} come from a replay, and are not asked again. "
+            "For answers of your own, use another --out."
+        )
 
 
 def given(**values: object) -> dict[str, object]:
@@ -121,8 +134,7 @@ def run_folder(study: Study, out: str | Path | None, source: RunFolder | None = 
     if source is None:
         return folder
     is_source = folder.path.resolve() == source.path.resolve()
-    if out is None and (is_source or not all(attempt.replayed for attempt in folder.attempts())):
-        # Never into the recording, nor among answers that were bought.
+    if out is None and (is_source or folder.has_own_calls()):
         folder = RunFolder(Path("runs", f"{study.name}-replay"))
         if folder.path.resolve() == source.path.resolve():
             return RunFolder(f"{folder.path}-again")
@@ -135,12 +147,12 @@ def find_replays(plan: Plan, source: RunFolder | None, merged: Merge) -> list[Re
     """The run given to replay or, without one, the recordings that the study's models name."""
     study, cells = plan.manifest.study, plan.manifest.cells
     if source:
-        return [Replay.of(source, cells, merged.tally)]
+        return [Replay.of(source, cells, merged)]
     return [
         Replay.of(
             RunFolder.find_recording(name, study.folder),
             [cell for cell in cells if cell.model == label],
-            merged.tally,
+            merged,
         )
         for label in study.models
         if (name := study.model[label].recording)

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from pydantic import Field, JsonValue, StrictInt, field_validator
+from pydantic import Field, JsonValue, field_validator
 
 from harness.errors import InputError, unknown
 from harness.providers import provider_names
-from harness.settings import Settings
+from harness.settings import Count, Settings
 
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
@@ -38,7 +38,7 @@ class Model(Settings):
     id: str = ""
     params: dict[str, JsonValue] = {}
     """Added to the request body as they stand."""
-    max_tokens: Annotated[StrictInt, Field(ge=1, le=1_000_000)] = 8000
+    max_tokens: Annotated[Count, Field(ge=1, le=1_000_000)] = 8000
     """The output limit, reasoning included."""
     base_url: str | None = None
     api_key_env: Annotated[str, Field(pattern=r"^[A-Z_][A-Z0-9_]*$")] | None = None

@@ -1,6 +1,7 @@
 """Months as flags and settings spell them."""
 
 import re
+from datetime import date
 
 from harness.errors import InputError
 
@@ -12,7 +13,9 @@ MONTH_NAMES = (
 
 
 def month_text(value: object, what: str = "month") -> str:
-    """`value` as YYYY-MM. A pandas period will do."""
+    """`value` as YYYY-MM. A pandas period or a date will do."""
+    if isinstance(value, date):
+        value = f"{value.year}-{value.month}"
     match = re.fullmatch(r"((?:19|20)[0-9]{2})-(0?[1-9]|1[0-2])", str(value).strip())
     if not match:
         raise InputError(f"The {what} {str(value)!r} is not a month written as YYYY-MM.")

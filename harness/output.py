@@ -39,7 +39,10 @@ def write_csv(path: Path, table: "pd.DataFrame") -> None:
 
 def table_text(table: "pd.DataFrame", digits: int = 2) -> str:
     """An aligned table for the terminal. Missing values show as a dash."""
-    shown = table.to_string(index=False, na_rep="-", float_format=f"{{:.{digits}f}}".format)
+    import pandas as pd
+
+    with pd.option_context("display.unicode.east_asian_width", True):
+        shown = table.to_string(index=False, na_rep="-", float_format=f"{{:.{digits}f}}".format)
     return printable(shown)
 
 

@@ -1,6 +1,5 @@
 """Prompts out to a chat window, and pasted answers back in, as one text file for each trial."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +8,7 @@ from harness.answers import InvalidAnswerError, parse_answer
 from harness.data import DataFolder
 from harness.errors import InputError
 from harness.experiment import command_line, given, run_folder
-from harness.files import read_text, sha256, write_atomically
+from harness.files import read_text, sha256
 from harness.models import Model, resolve_model
 from harness.output import tell
 from harness.plan import make_plan
@@ -18,14 +17,13 @@ from harness.run import Run
 from harness.runner.order import interleaved
 from harness.runner.recorder import Recorder, new_id, now, trial_fields
 from harness.store.accumulate import merge
+from harness.store.desk import Desk, is_named_for
 from harness.store.folder import RunFolder
 from harness.store.log import Attempt
-from harness.store.manifest import Cell, Manifest, Trial
+from harness.store.manifest import Manifest, Trial
 from harness.store.tally import Tally
 from harness.study import Study
 from harness.study_files import as_study
-
-_SUFFIXES = (".txt", ".md", ".json")
 
 
 @dataclass(frozen=True)
@@ -61,27 +59,16 @@ def export_prompts(
     folder = run_folder(chosen, out)
     with folder.locked():
         merged = merge(folder, plan, command_line("export", chosen, changes | {"models": [model]}))
+        desk = Desk(folder, model, merged.manifest.cells)
         if merged.notice:
             tell(merged.notice)
         folder.store(plan, merged.manifest)
-        desk, written = _desk(folder, model), []
-        for trial in interleaved(merged.tally.missing(plan.manifest.cells)):
-            name = f"{_stem(trial.cell)}_{trial.rep}.txt"
-            prompt, answer = desk / "prompts" / name, desk / "answers" / name
-            text = plan.prompts[trial.cell.prompt]
-            if _is_for_another_prompt(answer, trial.cell) and answer.stat().st_size:
-                aside = desk / "superseded" / f"{new_id()[:8]}_{name}"
-                aside.parent.mkdir(exist_ok=True)
-                answer.rename(aside)
-            write_atomically(prompt, text)
-            answer.parent.mkdir(exist_ok=True)
-            answer.touch()
-            written.append(prompt)
-    return Exported(written, desk / "answers")
+        trials = interleaved(merged.tally.missing(plan.manifest.cells))
+        return Exported(desk.lay_out(trials, plan.prompts), desk.answers)
 
 
 def import_answers(
-    paths: Sequence[str | Path] = (),
+    paths: str | Path | Iterable[str | Path] = (),
     study: Study | str | Path = "paper",
     model: str = "chat",
     *,
@@ -95,7 +82,8 @@ def import_answers(
     """
     chosen = _pasted_study(study, model, {})
     folder = run_folder(chosen, out)
-    files = _answer_files([Path(path) for path in paths] or [_desk(folder, model) / "answers"])
+    named = [paths] if isinstance(paths, str | Path) else list(paths)
+    files = _answer_files(Path(p).expanduser() for p in named or [Desk(folder, model).answers])
     with folder.locked():
         if not (folder.exists() and model in folder.read_manifest().study.models):
             plan = make_plan(chosen, DataFolder(data_dir))
@@ -117,72 +105,57 @@ def import_answers(
 def _take(
     files: list[Path], model: str, folder: RunFolder, manifest: Manifest, recorder: Recorder
 ) -> tuple[int, list[str]]:
-    cells = [cell for cell in manifest.cells if cell.model == model]
+    desk, tally = Desk(folder, model, manifest.cells), recorder.tally
     # An answer that is in the log already cannot also be another trial's, or a new prompt's.
-    seen = {
-        _fingerprint(attempt.response): (attempt.key, attempt.rep)
-        for attempt in folder.attempts()
-        if attempt.via == "pasted"
-    }
-    by_stem: dict[str, list[Cell]] = {}
-    for cell in cells:
-        by_stem.setdefault(_stem(cell).casefold(), []).append(cell)
+    taken = {_fingerprint(a.response): a for a in folder.attempts() if a.via == "pasted"}
     added, rejected = 0, []
     for path in files:
         try:
             if not (text := read_text(path)).strip():
                 continue
-            trial = _trial_for(path, by_stem)
-            if seen.get(_fingerprint(text)) == trial.key:
+            earlier, named = taken.get(_fingerprint(text)), desk.trial_for(path)
+            if earlier and named and named.key == (earlier.key, earlier.rep):
                 continue
-            _check(path, text, trial, recorder.tally, _fingerprint(text) in seen)
+            awaited = named and not (tally.is_answered(named) or desk.is_stale(named))
+            if earlier and earlier.model == model and is_named_for(path, earlier) and not awaited:
+                continue  # It was taken before an edit or a rename.
+            trial = _checked(named, text, desk, tally, is_repeat=earlier is not None)
         except InvalidAnswerError as error:
             rejected.append(f"{path}: {error}.")
         except InputError as error:
             rejected.append(str(error))
         else:
-            recorder.record(
-                Attempt(
-                    id=new_id(),
-                    **trial_fields(trial),
-                    provider="pasted",
-                    request={},
-                    via="pasted",
-                    started=now(),
-                    status=200,
-                    response=text,
-                )
+            attempt = Attempt(
+                id=new_id(),
+                **trial_fields(trial),
+                provider="pasted",
+                request={},
+                via="pasted",
+                started=now(),
+                status=200,
+                response=text,
             )
-            seen[_fingerprint(text)] = trial.key
+            recorder.record(attempt)
+            taken[_fingerprint(text)] = attempt
             added += 1
     return added, rejected
 
 
-def _check(path: Path, text: str, trial: Trial, tally: Tally, is_repeat: bool) -> None:
+def _checked(trial: Trial | None, text: str, desk: Desk, tally: Tally, is_repeat: bool) -> Trial:
+    if trial is None:
+        raise InvalidAnswerError("its name is not VINTAGE_PERSONA_REP for a prompt of this run")
+    if not 1 <= trial.rep <= trial.cell.reps:
+        raise InvalidAnswerError(
+            f"the run has {trial.cell.reps} repetitions; export more with --reps"
+        )
     parse_answer(text, trial.cell.task, trial.cell.months)
     if tally.is_answered(trial):
         raise InvalidAnswerError("its trial already has another answer, which stands")
     if is_repeat:
         raise InvalidAnswerError("the same text is already the answer to another trial or prompt")
-    if _is_for_another_prompt(path, trial.cell):
+    if desk.is_stale(trial):
         raise InvalidAnswerError("its prompt has been edited since the export; export again")
-
-
-def _trial_for(path: Path, by_stem: dict[str, list[Cell]]) -> Trial:
-    name = path.name.casefold()
-    while name.endswith(_SUFFIXES):  # Windows hides endings, so people add a second one.
-        name = name.rpartition(".")[0]
-    found = re.fullmatch(r"(.+)_([0-9]{1,7})", name)
-    cells = by_stem.get(found[1], []) if found else []
-    if len(cells) > 1:
-        cells = [cell for cell in cells if path.name.startswith(_stem(cell))]
-    if not found or len(cells) != 1:
-        raise InvalidAnswerError("its name is not VINTAGE_PERSONA_REP for a prompt of this run")
-    if not 1 <= (rep := int(found[2])) <= cells[0].reps:
-        raise InvalidAnswerError(
-            f"the run has {cells[0].reps} repetitions; export more with --reps"
-        )
-    return Trial(cells[0], rep)
+    return trial
 
 
 def _pasted_study(study: Study | str | Path, model: str, changes: dict[str, object]) -> Study:
@@ -205,25 +178,6 @@ def _answer_files(paths: Iterable[Path]) -> list[Path]:
         inside = (file for file in path.glob("[!.]*") if file.is_file())
         files += sorted(inside) if path.is_dir() else [path]
     return files
-
-
-def _is_for_another_prompt(answer: Path, cell: Cell) -> bool:
-    """Whether the prompt exported beside this file is no longer the cell's."""
-    prompt = answer.parent.parent / "prompts" / answer.name
-    return answer.is_file() and prompt.is_file() and sha256(read_text(prompt)) != cell.prompt
-
-
-def _desk(folder: RunFolder, model: str) -> Path:
-    return folder.path / "pasted" / _file_safe(model)
-
-
-def _stem(cell: Cell) -> str:
-    variant = "" if cell.variant == "base" else f"_{_file_safe(cell.variant)}"
-    return f"{cell.vintage}_{_file_safe(cell.persona)}{variant}"
-
-
-def _file_safe(name: str) -> str:
-    return re.sub(r'[\\/:*?"<>|%]|^\.', lambda found: f"%{ord(found[0]):02X}", name)
 
 
 def _fingerprint(text: str) -> str:

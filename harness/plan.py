@@ -163,7 +163,16 @@ def _cells(
     texts = {p: study.persona[p].text_at(month, variant.wording, p) for p in study.personas}
     prompts = {persona: Prompt(prefix, maker.persona(text)) for persona, text in texts.items()}
     asked = study.data.model_dump(mode="json", exclude={"state", "own"})
+    shown = {
+        name.casefold() for name in (study.data.target, *(c.series for c in study.data.columns))
+    }
     shared = {
+        f"series {name}": _digest(own.path.as_posix(), own.model_dump(exclude={"path", "kind"}))[
+            :16
+        ]
+        for name, own in study.data.own.items()
+        if name.casefold() in shown
+    } | {
         "data": _digest(asked, study.horizon)[:16],
         f"vintage {month}": _digest(table.to_numpy().tolist())[:16],
         f"prompt {name}": _digest(variant.model_dump(), maker.names, maker.used_sources())[:16],

@@ -148,7 +148,7 @@ def data_table(data: Data, vintage: Vintage) -> pd.DataFrame:
     # Twelve months more, for the changes in the first rows.
     span = pd.period_range(first - 12, last, freq="M")
     cells = {
-        column.name: [_cell(v) for v in _in_unit(levels[column.name].reindex(span), column)[12:]]
+        column.name: _texts(_in_unit(levels[column.name].reindex(span), column)[12:], column)
         for column in data.columns
     }
     return pd.DataFrame(cells, index=span[12:], dtype=object)
@@ -167,5 +167,10 @@ def _in_unit(levels: pd.Series, column: Column) -> list[float]:
     return annualized_growth(levels).reindex(levels.index).tolist()
 
 
-def _cell(value: float) -> str:
-    return "" if math.isnan(value) else f"{value:.2f}"
+def _texts(values: list[float], column: Column) -> list[str]:
+    """Two decimals, or three significant digits of a small series that they would blur."""
+    known = [abs(value) for value in values if not math.isnan(value)]
+    digits = 2
+    if column.unit in ("percent", "level") and any(round(value, 2) != value for value in known):
+        digits = max(2, 2 - math.floor(math.log10(max(known))))
+    return ["" if math.isnan(value) else f"{value:.{digits}f}" for value in values]

@@ -1,6 +1,6 @@
 """Answers from a recorded run in place of calls."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -8,10 +8,10 @@ from harness import wordlists
 from harness.data import DataFolder
 from harness.errors import InputError
 from harness.plan import Plan, check_size, load_outcomes
+from harness.store.accumulate import Merge, check_one_host
 from harness.store.folder import RunFolder
 from harness.store.log import Attempt
 from harness.store.manifest import Cell, Trial, trial_name
-from harness.store.tally import Tally
 
 
 def recorded_plan(source: RunFolder, changes: dict[str, object], data: DataFolder) -> Plan:
@@ -66,10 +66,10 @@ class Replay:
     trials: dict[tuple[str, int], Trial]
 
     @classmethod
-    def of(cls, source: RunFolder, cells: list[Cell], target: Tally) -> "Replay":
+    def of(cls, source: RunFolder, cells: list[Cell], merged: Merge) -> "Replay":
         """The trials to copy, once it is certain that all of them can be."""
-        recorded = source.tally(cells)
-        for trial in _trials(cells):
+        recorded, target = source.tally(cells), merged.tally
+        for trial in (trial for cell in cells for trial in cell.trials()):
             theirs, ours = recorded.by_key[trial.cell.key], target.by_key[trial.cell.key]
             if trial.rep not in theirs.attempted:
                 raise InputError(
@@ -80,6 +80,7 @@ class Replay:
                 raise InputError(
                     f"The run folder already has another answer for {trial}. Use another --out."
                 )
+        check_one_host(merged.manifest.cells, target, recorded)
         return cls(source, {trial.key: trial for trial in target.missing(cells)})
 
     def attempts(self, target: RunFolder) -> Iterator[Attempt]:
@@ -91,7 +92,3 @@ class Replay:
             trial = self.trials.get((attempt.key, attempt.rep))
             if trial and attempt.id not in copied:
                 yield attempt.model_copy(update={"replayed": True})
-
-
-def _trials(cells: Iterable[Cell]) -> Iterator[Trial]:
-    return (trial for cell in cells for trial in cell.trials())

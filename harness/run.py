@@ -10,6 +10,7 @@ import pandas as pd
 from analysis import gap
 from analysis.methods.base import History
 from harness.errors import INTERRUPTED, unknown
+from harness.months import month_text
 from harness.results import caveats, frames
 from harness.results.files import write_results
 from harness.store.folder import RunFolder
@@ -38,7 +39,8 @@ class Run:
         asked: Sequence[Cell],
         stopped: Mapping[str, str],
     ) -> None:
-        self.path, self.manifest = folder.path, manifest
+        # Files are read on demand, when a notebook may have changed its working folder.
+        self.path, self.manifest = folder.path.absolute(), manifest
         self.study, self.personas = manifest.study, manifest.study.persona
         self.complete = not tally.missing(asked)
         """Whether every trial that was asked for has a valid answer."""
@@ -48,7 +50,7 @@ class Run:
         self.spent = tally.spent
         """Dollars spent in this folder. Calls lost or still out count at their worst case."""
         self.unpriced_calls = tally.unpriced_calls
-        self._folder, self._tally = folder, tally
+        self._folder, self._tally, self._stamp = RunFolder(self.path), tally, folder.stamp()
         self._histories: dict[str, History] = {}
 
     def __repr__(self) -> str:
@@ -60,6 +62,7 @@ class Run:
 
     def history(self, vintage: str) -> History:
         """The target's inflation and the state variable, as that vintage showed them."""
+        vintage = month_text(vintage, "vintage")
         if vintage not in self.manifest.vintages:
             raise unknown("vintage", vintage, self.manifest.vintages)
         if vintage not in self._histories:
@@ -154,9 +157,13 @@ class Run:
         return figures(self)
 
     def report(self, export: bool = False) -> Path:
-        """Write `results/` and `report.html`; with `export`, also PDF, PNG and LaTeX files."""
+        """Write `results/` and `report.html`; with `export`, also PDF, PNG and LaTeX files.
+
+        They show the folder as it is now, with any answers that came after this was opened.
+        """
         with self._folder.locked():
-            write_results(self, report=True, export=export)
+            current = self if self._folder.stamp() == self._stamp else open_run(self.path)
+            write_results(current, report=True, export=export)
         return self.path / "report.html"
 
     @property

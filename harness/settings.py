@@ -3,10 +3,18 @@
 import tomllib
 from collections.abc import Mapping
 from difflib import get_close_matches
+from numbers import Integral
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    StrictInt,
+    ValidationError,
+)
 
 from harness.errors import InputError
 from harness.files import read_text
@@ -29,6 +37,12 @@ def _name(value: str) -> str:
     return value
 
 
+def _plain_int(value: object) -> object:
+    return int(value) if isinstance(value, Integral) and not isinstance(value, bool) else value
+
+
+Count = Annotated[StrictInt, BeforeValidator(_plain_int)]
+"""A whole number, numpy's too, and never `true` or 2.0."""
 Month = Annotated[str, BeforeValidator(checked_month)]
 Name = Annotated[str, AfterValidator(_name)]
 

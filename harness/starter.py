@@ -18,12 +18,13 @@ _WRITTEN = {
 
 def init_study(folder: str | Path = "my-study") -> Path:
     """Write a commented study with its personas and templates. No file is overwritten."""
-    study = Path(folder) / "study.toml"
+    folder = Path(folder).expanduser()
+    study = folder / "study.toml"
     if study.exists():
         raise InputError(f"{study} exists already. Name another folder.")
     files = {name: read_text(BUILTIN / name) for name in _COPIED} | _WRITTEN
     files["study.toml"] = read_text(Path(__file__).with_name("starter.toml"))
     for name, text in files.items():
-        if not (path := Path(folder) / name).exists():
+        if not (path := folder / name).exists():
             write_atomically(path, text)
     return study

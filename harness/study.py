@@ -1,6 +1,6 @@
 """The design of an experiment."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -9,7 +9,6 @@ from pydantic import (
     BeforeValidator,
     Field,
     JsonValue,
-    StrictInt,
     model_validator,
 )
 
@@ -17,7 +16,7 @@ from harness.data.own import OwnSeries
 from harness.errors import InputError, unknown
 from harness.models import Model
 from harness.personas import Persona
-from harness.settings import Month, Name, Settings, checked_month, validated
+from harness.settings import Count, Month, Name, Settings, checked_month, validated
 
 Task = Literal["forecast", "recall", "date"]
 Unit = Literal["annualized", "yearly", "percent", "level"]
@@ -33,7 +32,7 @@ _TARGET_LABELS = {
 
 
 def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
+    return value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
 def _distinct(names: list[str]) -> list[str]:
@@ -73,7 +72,7 @@ class Data(Settings):
     region: str = "U.S."
     state: str = "OILPRICEx"
     """The kernel benchmark's state variable."""
-    months: Annotated[StrictInt, Field(ge=1, le=1200)] = 24
+    months: Annotated[Count, Field(ge=1, le=1200)] = 24
     columns: list[Column] = []
     """The default is the target alone."""
     own: dict[str, OwnSeries] = {}
@@ -105,7 +104,7 @@ class Variant(Settings):
 
     task: Task = "forecast"
     hide_dates: bool = False
-    wording: Annotated[StrictInt, Field(ge=0)] = 0
+    wording: Annotated[Count, Field(ge=0)] = 0
     templates: Templates = Templates()
     values: dict[str, JsonValue] = {}
     """Available to the templates as `values`."""
@@ -143,8 +142,8 @@ class Study(Settings):
     personas: Names = ["experienced", "neutral", "young"]
     gap: Pair | None = ("experienced", "young")
     """Δ is the first persona less the second."""
-    reps: Annotated[StrictInt, Field(ge=1)] = 5
-    horizon: Annotated[StrictInt, Field(ge=1, le=120)] | None = None
+    reps: Annotated[Count, Field(ge=1)] = 5
+    horizon: Annotated[Count, Field(ge=1, le=120)] | None = None
     """A fixed number of months to forecast. The default is up to December."""
     outcomes: Annotated[str, BeforeValidator(_outcomes)] = "latest"
     data: Data = Data()
@@ -156,6 +155,8 @@ class Study(Settings):
     persona: dict[Name, Persona] = {}
     folder: Path = Field(default=Path(), exclude=True)
     """Where its `prompts/`, `personas/` and own data files are."""
+    inherited_folders: tuple[Path, ...] = Field(default=(), exclude=True)
+    """Those of the studies that it extends, nearest first."""
     origin: str | None = Field(default=None, exclude=True)
     """The name or file that it was loaded by, for as long as it is unchanged."""
 
@@ -170,14 +171,19 @@ class Study(Settings):
         return self
 
     @property
-    def folders(self) -> tuple[Path, Path]:
-        return self.folder, Path()
+    def folders(self) -> tuple[Path, ...]:
+        return self.folder, *self.inherited_folders, Path()
 
     @property
     def own_series(self) -> dict[str, OwnSeries]:
-        """With each path taken from the study's folder."""
+        """With each path taken from the study's folder, or from that of one it extends."""
+
+        def located(path: Path) -> Path:
+            places = [folder / path.expanduser() for folder in self.folders[:-1]]
+            return next(filter(Path.exists, places), places[0])
+
         return {
-            name: series.model_copy(update={"path": self.folder / series.path.expanduser()})
+            name: series.model_copy(update={"path": located(series.path)})
             for name, series in self.data.own.items()
         }
 
@@ -189,7 +195,8 @@ class Study(Settings):
 
     def changed(self, **changes: object) -> "Study":
         """A validated copy. Tables such as `data` and `persona` are merged key by key."""
-        current = self.model_dump() | {"folder": self.folder}
+        places = {"folder": self.folder, "inherited_folders": self.inherited_folders}
+        current = self.model_dump() | places
         return validated(Study, merged(current, changes), f"Study {self.name!r}")
 
 
@@ -198,7 +205,14 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, object]) -> dict[str, 
     result = dict(base)
     for key, value in changes.items():
         if key in ("data", "templates", "model", "persona") and isinstance(value, Mapping):
-            result[key] = {**base.get(key, {}), **value}
+            kept = dict(base[key]) if isinstance(base.get(key), Mapping) else {}
+            if (
+                key == "data"
+                and kept.get("target")
+                and value.get("target") not in (None, kept["target"])
+            ):
+                kept.pop("target_label", None)  # Or the prompt would ask for the old target.
+            result[key] = {**kept, **value}
         else:
             result[key] = value
     return result

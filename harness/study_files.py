@@ -12,12 +12,11 @@ from harness.study import Study, merged
 def load_study(study: str | Path = "paper", **changes: object) -> Study:
     """A study by name or file, with any settings changed."""
     path = _find(str(study), Path())
-    folder = path.resolve().parent
-    if folder.name == "studies":
-        folder = Path() if folder.parent == BUILTIN else folder.parent
     name = path.resolve().parent.name if path.stem == "study" else path.stem
-    values = {"name": name} | _read(path, ()) | {"folder": folder, "origin": str(study)}
-    loaded = validated(Study, values, path)
+    values, files = _read(path, ())
+    folder, *others = dict.fromkeys(map(_folder_of, files))
+    places = {"folder": folder, "inherited_folders": [f for f in others if f != Path()]}
+    loaded = validated(Study, {"name": name} | values | places | {"origin": str(study)}, path)
     return loaded.changed(**changes) if changes else loaded
 
 
@@ -27,26 +26,37 @@ def as_study(study: Study | str | Path, changes: dict[str, object]) -> Study:
     return study.changed(**changes).model_copy(update={"origin": study.origin})
 
 
+def _folder_of(file: Path) -> Path:
+    """Where a study's own files are. A built-in study takes the working folder's."""
+    folder = file.resolve().parent
+    if folder.name != "studies":
+        return folder
+    return Path() if folder.parent == BUILTIN else folder.parent
+
+
 def _find(study: str, folder: Path, skip: tuple[Path, ...] = ()) -> Path:
-    for path in (folder / study, folder / study / "study.toml"):
+    place = folder / Path(study).expanduser()
+    for path in (place, place / "study.toml"):
         if path.suffix.lower() == ".toml" and path.is_file():
             return path
     if study.lower().endswith(".toml"):
-        raise InputError(f"There is no study file {folder / study}.")
-    for files in (named_files("studies", ".toml", folder, Path()), named_files("studies", ".toml")):
+        raise InputError(f"There is no study file {place}.")
+    known = named_files("studies", ".toml", *map(_folder_of, skip[-1:]), Path())
+    for files in (known, named_files("studies", ".toml")):
         if study in files and files[study].resolve() not in skip:
             return files[study]
-    raise unknown("study", study, named_files("studies", ".toml", folder, Path()))
+    raise unknown("study", study, known)
 
 
-def _read(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
+def _read(path: Path, children: tuple[Path, ...]) -> tuple[dict[str, Any], tuple[Path, ...]]:
+    """The settings, and the files that they come from, nearest first."""
     if path.resolve() in children:
         raise InputError(f"{path} extends itself.")
     values = read_toml(path)
-    if (parent := values.pop("extends", None)) is None:
-        return values
     children = (*children, path.resolve())
-    inherited = _read(_find(str(parent), path.parent, children), children)
+    if (parent := values.pop("extends", None)) is None:
+        return values, children
+    inherited, files = _read(_find(str(parent), path.parent, children), children)
     inherited.pop("name", None)
     inherited.pop("description", None)
-    return merged(inherited, values)
+    return merged(inherited, values), files

@@ -66,9 +66,13 @@ def _gap_block(run: Run) -> str:
     gaps = run.gaps.set_index(_KEYS)[["gap", "ci_low", "ci_high", "gap_ahead"]]
     span = f"the next {run.study.horizon} months" if run.study.horizon else "the calendar year"
     title = f"Mean forecast of inflation over {span}, in percent"
+    if hidden := len(run.study.personas) - len(personas):
+        title += f" ({hidden} more personas are in means.csv)"
     if not (pair and len(gaps)):
-        lacking = f" No gap yet: it needs {pair[0]} and {pair[1]} from one model." if pair else ""
-        return f"{title}\n{_table(means, run, 3)}\n{lacking.strip()}".rstrip()
+        lacking = (
+            f"\nNo gap yet: the study's `gap` needs {' and '.join(pair or ())} from one model."
+        )
+        return f"{title}\n{_table(means, run, 3)}{lacking if pair else ''}"
     note = (
         f"gap is {pair[0]} less {pair[1]}; gap_ahead leaves out the published months. The 95% "
         "intervals describe these models' sampling noise on this prompt, not other models or "
@@ -76,7 +80,8 @@ def _gap_block(run: Run) -> str:
     )
     if len(ordering := _without_copies(run.ordering.set_index(_KEYS), run)):
         note += (
-            f" neutral lies between the two in {ordering['holds'].sum()} of {len(ordering)} rows."
+            f" The order {pair[1]} <= neutral <= {pair[0]} holds in {ordering['holds'].sum()} of "
+            f"{len(ordering)} rows."
         )
     table = pd.concat([means, gaps.reindex(means.index)], axis=1)
     return f"{title}\n{_table(table, run, 3)}\n{_wrapped(note)}"
@@ -131,14 +136,11 @@ def _table(table: pd.DataFrame, run: Run, digits: int) -> str:
     table = _without_copies(table, run)
     if len(run.study.variants) == 1:
         table = table.droplevel("variant")
-    more = f"\n... and {len(table) - _MAX_ROWS:,} more rows in results/" * (len(table) > _MAX_ROWS)
-    return (
-        table_text(
-            table.head(_MAX_ROWS).reset_index(allow_duplicates=True).rename_axis(columns=None),
-            digits,
-        )
-        + more
-    )
+    pooled = table[table.index.get_level_values("model") == POOLED]
+    shown = (pooled if len(table) > _MAX_ROWS and len(pooled) else table).head(_MAX_ROWS)
+    text = table_text(shown.reset_index(allow_duplicates=True).rename_axis(columns=None), digits)
+    more = len(table) - len(shown)
+    return f"{text}\n... and {more:,} more rows in results/" if more else text
 
 
 def _wrapped(text: str) -> str:

@@ -18,15 +18,14 @@ class Merge:
     manifest: Manifest
     tally: Tally
     notice: str | None
-    """Set when an edit takes earlier answers out of the results."""
+    """Set when an edit takes earlier answers out of the results, or gives them another name."""
 
 
 def merge(folder: RunFolder, plan: Plan, command: str) -> Merge:
     """What the folder would hold with the plan in it. Nothing is written."""
     new = plan.manifest
     if not folder.exists():
-        if folder.path.is_file():
-            raise InputError(f"{folder.path} is a file, not a run folder.")
+        folder.check_is_free()
         old = new.model_copy(update={"cells": [], "commands": []})
     else:
         old = folder.read_manifest()
@@ -41,14 +40,37 @@ def merge(folder: RunFolder, plan: Plan, command: str) -> Merge:
         reps = max(cell.reps, earlier_reps.get(cell.key, 0), *answered)
         cells.append(cell.model_copy(update={"reps": reps}))
 
-    notice = None
+    check_one_host(cells, tally)
+
+    notices = []
+    if renamed := _renamed(old.cells, new.cells):
+        notices.append(f"{'; '.join(renamed[:6])}: the request is the same, so its answers move.")
     if count := sum(tally.outside[cell.key] for cell in replaced):
-        notice = (
+        notices.append(
             f"Changed since the last run: {'; '.join(edited[:6])}. {count} earlier responses stay "
-            "in the log and are left out of the results. Undo the edit and run again to have them "
-            "back at no cost."
+            "in the log and are left out of the results. Undo the edit and run their vintages "
+            "again to have them back at no cost."
         )
-    return Merge(_manifest(old, new, cells, command), tally, notice)
+    return Merge(_manifest(old, new, cells, command), tally, " ".join(notices) or None)
+
+
+def check_one_host(cells: list[Cell], *tallies: Tally) -> None:
+    """A key leaves out a base URL from the environment, so two hosts can answer under one."""
+    hosts: dict[str, set[str]] = {}
+    for cell in cells:
+        found = hosts.setdefault(cell.model, set())
+        found.update(*(tally.by_key[cell.key].endpoints for tally in tallies))
+        if len(found) > 1:
+            raise InputError(
+                f"{cell.model} would have answers from {' and '.join(sorted(found))}, and answers "
+                "from two hosts are never pooled. Use another --out."
+            )
+
+
+def _renamed(old: list[Cell], new: list[Cell]) -> list[str]:
+    places = {cell.key: cell.place for cell in old}
+    pairs = (zip(places.get(cell.key, cell.place), cell.place, strict=True) for cell in new)
+    return sorted({f"{was!r} is now {now!r}" for pair in pairs for was, now in pair if was != now})
 
 
 def _sort_out(old: list[Cell], new: list[Cell]) -> tuple[list[Cell], list[Cell], list[str]]:

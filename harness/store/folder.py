@@ -19,6 +19,7 @@ from harness.store.tally import Tally
 
 _MAX_FILE_BYTES = 500_000_000
 _RECORDED = Path("runs", "recorded")
+_OVERWRITTEN = ("data", "results", "report.html")
 
 
 class RunFolder:
@@ -54,11 +55,25 @@ class RunFolder:
         parts = self.path.resolve().parts
         return _RECORDED.parts in (parts[-2:], parts[-3:-1])
 
+    def check_is_free(self) -> None:
+        """A new run must not start among files that it would replace."""
+        if self.path.is_file():
+            raise InputError(f"{self.path} is a file, not a run folder.")
+        if not (self.exists() or self.calls.exists()):
+            for path in filter(Path.exists, (self.path / name for name in _OVERWRITTEN)):
+                raise InputError(f"{path} is not a run's, and could be lost. Use another --out.")
+
+    def stamp(self) -> list[tuple[int, int]]:
+        """It changes whenever the design or the log does."""
+        found = (path.stat() for path in (self._manifest, self.calls) if path.exists())
+        return [(status.st_size, status.st_mtime_ns) for status in found]
+
     @contextmanager
     def locked(self) -> Iterator[None]:
         """The right to write. The system takes it back from a process that dies."""
         if self.is_recording:
             raise InputError(f"{self.path} is a recording, and is never written to. Replay it.")
+        self.check_is_free()
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             lock = FileLock(self.path / ".lock").acquire(timeout=0)
@@ -81,6 +96,10 @@ class RunFolder:
 
     def attempts(self) -> Iterator[Attempt]:
         return read_lines(self.calls, ATTEMPT)
+
+    def has_own_calls(self) -> bool:
+        """Whether anything was bought or pasted here, a batch that is still out included."""
+        return self.ledger.exists() or not all(attempt.replayed for attempt in self.attempts())
 
     def tally(self, cells: Iterable[Cell]) -> Tally:
         ledger = Ledger()
@@ -111,6 +130,7 @@ class RunFolder:
 
     def store(self, plan: Plan, manifest: Manifest) -> None:
         """The manifest goes last, so that it never names a file that is not there."""
+        self.calls.open("ab").close()  # It marks the folder as a run's, even after a kill.
         files = {self._prompt_path(digest): text for digest, text in plan.prompts.items()}
         files |= {self._data_path(name): text for name, text in plan.data.items()}
         lists = self.path / "data" / "wordlists"

@@ -20,6 +20,8 @@ class CellTally:
     answers: dict[int, Answer] = field(default_factory=dict)
     """By repetition. The first valid answer stands."""
     answer_ids: dict[int, str] = field(default_factory=dict)
+    replayed: int = 0
+    """How many of the answers were copied from another run."""
     attempted: set[int] = field(default_factory=set)
     verdicts: Counter[str] = field(default_factory=Counter)
     tokens: Counter[str] = field(default_factory=Counter)
@@ -77,6 +79,7 @@ class Tally:
         if attempt.rep not in tally.answers:
             tally.answers[attempt.rep] = answer
             tally.answer_ids[attempt.rep] = attempt.id
+            tally.replayed += attempt.replayed
             if attempt.served_model:
                 tally.served_models[attempt.served_model] += 1
             if attempt.endpoint:

@@ -66,3 +66,45 @@ def test_an_answer_to_an_edited_prompt_is_kept_aside(cli):
 
 def test_pasted_answers_cannot_take_an_api_models_label(cli):
     assert cli("export --study pilot --model openai:gpt-6.2-sol").status == 2
+
+
+def test_an_answer_saved_under_another_ending_is_kept_aside_too(cli):
+    cli(EXPORT)
+    paste("young", 2).rename(ANSWERS / "2021-10_Young_1.md")
+    write("personas/young.toml", 'text = "Edited."')
+    assert "superseded" in cli(EXPORT).err
+    cli(IMPORT)
+    assert harness.open_run("runs/pilot").answers.empty
+
+
+def test_an_answer_kept_elsewhere_is_not_taken_for_an_edited_prompt(cli):
+    cli(EXPORT)
+    paste("young", 2).rename(write("mine/2021-10_young_1.txt", ""))
+    write("prompts/persona.j2", "You are: {{ persona }}")
+    cli("export --study pilot --model claude")
+    assert "edited since the export" in cli(f"{IMPORT} mine").err
+    assert harness.open_run("runs/pilot").answers.empty
+
+
+def test_files_that_were_taken_do_not_fail_later_imports(cli):
+    cli(EXPORT)
+    for value, persona in enumerate(("experienced", "neutral", "young")):
+        paste(persona, value)
+    cli(IMPORT)
+    edited = write("personas/young.toml", 'text = "Edited."')
+    cli(EXPORT)
+    paste("young", 2)
+    assert "the same text" in cli(IMPORT).err
+    paste("young", 7)
+    assert cli(IMPORT).status == 0
+    edited.unlink()
+    cli(EXPORT)
+    assert cli(IMPORT).status == 0
+    assert harness.open_run("runs/pilot").answers["ahead"].tolist() == [0, 1, 2]
+
+
+def test_names_that_share_a_file_on_some_disks_are_refused(cli):
+    write("s.toml", 'extends = "pilot"\npersona.Young.text = "Loud."')
+    status, _, err = cli("export --study s.toml --persona young --persona Young")
+    assert status == 2
+    assert "same file" in err

@@ -260,3 +260,20 @@ def test_a_study_built_in_python_runs_inside_an_event_loop(server):
         return harness.run_study(study, report=False)
 
     assert len(asyncio.run(notebook_cell()).gaps) == 2
+
+
+def test_the_summary_of_a_large_study_says_what_it_leaves_out(cli, server, monkeypatch):
+    monkeypatch.setattr("harness.results.summary._MAX_ROWS", 2)
+    cohorts = f"cohorts.career_starts = {list(range(1970, 1977))}"
+    gap = 'gap = ["cohort-1970", "cohort-1976"]'
+    small_study("personas = []", gap, cohorts, models=(CLAUDE, GPT), reps=1)
+    out = " ".join(cli(RUN).out.split())
+    assert " all 2021-04" in out
+    assert "2 more rows" in out
+    assert "5 more personas" in out
+
+
+def test_the_summary_states_the_order_that_it_counts(cli, server):
+    server.respond = lambda call: call.answer(("2005" in call.prompt) - ("1970" in call.prompt))
+    small_study(reps=1)
+    assert "young <= neutral <= experienced holds in 0 of 1" in " ".join(cli(RUN).out.split())

@@ -136,3 +136,19 @@ def test_init_writes_a_study_that_asks_what_the_paper_asks(cli, shared_data):
     write("my-study/personas/experienced.toml", 'text = "Edited."')
     assert harness.render_prompt("my-study", data_dir=shared_data).endswith("Edited.\n")
     assert cli("init").status == 2
+
+
+def test_a_study_takes_the_files_of_the_one_it_extends(workspace):
+    write("base/personas/young.toml", 'text = "Mine."')
+    write("base/x.csv", "month,x\n2021-01,0.0123\n2021-02,-0.0045\n2021-03,0.02")
+    column = '{ name = "x", series = "x", label = "X", unit = "level" }'
+    write(
+        "base/studies/first.toml",
+        f'extends = "pilot"\n[data]\nown.x.path = "x.csv"\ncolumns = [{column}]',
+    )
+    write("base/studies/second.toml", 'extends = "first"')
+    write("check/study.toml", 'extends = "../base/studies/second.toml"')
+    prompt = harness.render_prompt("check", "2021-04", "young")
+    assert prompt == harness.render_prompt("base/studies/first.toml", "2021-04", "young")
+    assert prompt.endswith("Mine.\n")
+    assert "2021-01,0.0123\n2021-02,-0.0045\n2021-03,0.0200\n" in prompt

@@ -1,0 +1,81 @@
+"""`pasted/LABEL/`: for each trial, a prompt file and an answer file of the same name."""
+
+import re
+import uuid
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from harness.errors import InputError
+from harness.files import read_text, sha256, write_atomically
+from harness.output import tell
+from harness.store.folder import RunFolder
+from harness.store.log import Attempt
+from harness.store.manifest import Cell, Trial
+
+# Windows hides endings, so people add a second one.
+_FILE_NAME = re.compile(r"(?P<stem>.+)_(?P<rep>[0-9]{1,7})(?:\.(?:txt|md|json))*")
+
+
+class Desk:
+    """The files of one chat window's cells. Letter case is ignored, as on many disks."""
+
+    def __init__(self, folder: RunFolder, model: str, cells: Iterable[Cell] = ()) -> None:
+        self._path = folder.path / "pasted" / _file_safe(model)
+        self.answers = self._path / "answers"
+        self._cells: dict[str, Cell] = {}
+        for cell in (cell for cell in cells if cell.model == model):
+            if (other := self._cells.setdefault(_stem(cell).casefold(), cell)) is not cell:
+                raise InputError(
+                    f"Personas {other.persona!r} and {cell.persona!r} would have their answers "
+                    "in the same file. Rename one."
+                )
+
+    def lay_out(self, trials: list[Trial], prompts: Mapping[str, str]) -> list[Path]:
+        """Write each trial's prompt, and an empty file for its answer."""
+        self.answers.mkdir(parents=True, exist_ok=True)
+        self._set_aside({trial.key for trial in trials if self.is_stale(trial)})
+        written = [self._prompt(trial) for trial in trials]
+        for trial, path in zip(trials, written, strict=True):
+            write_atomically(path, prompts[trial.cell.prompt])
+            (self.answers / path.name).touch()
+        return written
+
+    def trial_for(self, answer: Path) -> Trial | None:
+        stem, rep = _parts(answer)
+        return Trial(self._cells[stem], rep) if stem in self._cells else None
+
+    def is_stale(self, trial: Trial) -> bool:
+        """Whether the prompt that was exported for this trial has been edited since."""
+        path = self._prompt(trial)
+        return path.is_file() and sha256(read_text(path)) != trial.cell.prompt
+
+    def _set_aside(self, stale: set[tuple[str, int]]) -> None:
+        aside, moved = self._path / "superseded", 0
+        for path in sorted(self.answers.iterdir()):
+            if (trial := self.trial_for(path)) and trial.key in stale and path.stat().st_size:
+                aside.mkdir(exist_ok=True)
+                path.rename(aside / f"{uuid.uuid4().hex[:8]}_{path.name}")
+                moved += 1
+        if moved:
+            tell(f"{moved} answers to prompts that have been edited since are now in {aside}.")
+
+    def _prompt(self, trial: Trial) -> Path:
+        return self._path / "prompts" / f"{_stem(trial.cell)}_{trial.rep}.txt"
+
+
+def is_named_for(answer: Path, attempt: Attempt) -> bool:
+    return _parts(answer) == (_stem(attempt).casefold(), attempt.rep)
+
+
+def _parts(answer: Path) -> tuple[str, int]:
+    found = _FILE_NAME.fullmatch(answer.name.casefold())
+    return (found["stem"], int(found["rep"])) if found else ("", 0)
+
+
+def _stem(place: Cell | Attempt) -> str:
+    variant = "" if place.variant == "base" else f"_{_file_safe(place.variant)}"
+    return f"{place.vintage}_{_file_safe(place.persona)}{variant}"
+
+
+def _file_safe(name: str) -> str:
+    return re.sub(r'[\\/:*?"<>|%]|^\.', lambda found: f"%{ord(found[0]):02X}", name)
