@@ -95,7 +95,8 @@ def _grid_filter(length: int) -> InverseMa:
 def _around(centres: Array, offsets: Array) -> Array:
     """A row of points near each centre, all within the bounds."""
     limit = _EDGE - _GRID_STEP * offsets[-1]
-    return centres.clip(-limit, limit)[:, None] + _GRID_STEP * offsets
+    points: Array = centres.clip(-limit, limit)[:, None] + _GRID_STEP * offsets
+    return points
 
 
 def _lowest(points: Array, losses: Array) -> Array:

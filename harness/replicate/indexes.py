@@ -74,8 +74,8 @@ def _summary(means: pd.DataFrame, closest: pd.Series) -> Table:
             {
                 "series": series,
                 "realized": group["realized"].iloc[0],
-                **{method: starred(Score(mean, flag)) for method, mean, flag in cells},
                 "closest": closest.get(series),
+                **{method: starred(Score(mean, flag)) for method, mean, flag in cells},
             }
         )
     revised = ", ".join(means.loc[~means["real_time"], "series"].unique())
@@ -84,5 +84,5 @@ def _summary(means: pd.DataFrame, closest: pd.Series) -> Table:
         f"Mean forecasts for 2021 of other price indexes, from vintage {VINTAGE}.",
         pd.DataFrame(rows),
         note=f"* Flagged or not run: the next table says why. {FIXED} has bandwidth "
-        f"{PAPER_BANDWIDTH} and is left out of the last column. Revised, not real-time: {revised}.",
+        f"{PAPER_BANDWIDTH} and does not compete for closest. Revised, not real-time: {revised}.",
     )

@@ -14,9 +14,12 @@ if TYPE_CHECKING:
 
 RATE = "Annualized, percent"
 REALIZED = Key("realized", style.INK)
-METHOD_KEYS = style.series_keys(
-    ["arma", "similarity", "kernel", "ic", "robust-ic", "ms-ar", "tvp-ar", "ml"]
-)
+# The palette has six colours, and all eight methods share one legend.
+METHOD_KEYS = {
+    **style.series_keys(["arma", "similarity", "kernel", "ic", "robust-ic", "ms-ar"]),
+    "tvp-ar": Key("tvp-ar", style.GREY, "X"),
+    "ml": Key("ml", style.INK, "o", ":"),
+}
 
 
 def over_time(lines: Iterable[tuple[Key, pd.Series]], title: str = "", unit: str = RATE) -> Panel:

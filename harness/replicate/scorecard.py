@@ -32,6 +32,8 @@ def scorecard(scores: Mapping[str, Score], reasons: Mapping[str, str]) -> pd.Dat
         "differs",
     )
     table["figure"] += relation.map({"=": "", "≤": " (at most)", "≥": " (at least)"})
+    # In words, since a spreadsheet takes = for the start of a formula.
+    table["relation"] = relation.map({"=": "equal", "≤": "at most", "≥": "at least"})
     table["note"] = [score.note for score in found]
     return table.drop(columns="source").reset_index()
 

@@ -10,6 +10,7 @@ from harness.errors import HarnessError, InputError
 from harness.files import BUILTIN
 from harness.replicate import paper, replicate
 from harness.replicate.inputs import Score
+from harness.replicate.plots import METHOD_KEYS
 from harness.replicate.published import paper_gaps, published
 from harness.replicate.scorecard import scorecard
 from tests.methods.simulated import levels, write_vintage
@@ -51,6 +52,11 @@ def test_verdicts_respect_bounds():
     verdicts = card.loc[[*scores, "kernel"], "verdict"].tolist()
     assert verdicts == ["agrees", "differs", "agrees", "differs", "agrees", "not computed"]
     assert card.loc["ic", "difference"] == pytest.approx(-0.83)
+    assert card.loc[["arma", "origins-low"], "relation"].tolist() == ["equal", "at least"]
+
+
+def test_no_two_methods_share_a_colour():
+    assert len({key.colour for key in METHOD_KEYS.values()}) == len(METHOD_KEYS)
 
 
 def test_without_data_everything_is_listed_with_its_command(tmp_path):
