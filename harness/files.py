@@ -13,6 +13,14 @@ BUILTIN = _PACKAGE / "builtin" if (_PACKAGE / "builtin").is_dir() else _PACKAGE.
 MAX_TEXT_BYTES = 2_000_000
 
 
+def user_path(path: str | Path) -> Path:
+    """`path` with a leading `~` expanded."""
+    try:
+        return Path(path).expanduser()
+    except RuntimeError:
+        raise InputError(f"{path} names no home folder. Your own is written ~/") from None
+
+
 def named_files(kind: str, suffix: str, *folders: Path) -> dict[str, Path]:
     """The files in each folder's `kind/` by stem. Earlier folders win; the built-ins come last."""
     return {

@@ -8,7 +8,7 @@ from harness.answers import InvalidAnswerError, parse_answer
 from harness.data import DataFolder
 from harness.errors import InputError
 from harness.experiment import command_line, given, run_folder
-from harness.files import read_text, sha256
+from harness.files import read_text, sha256, user_path
 from harness.models import Model, resolve_model
 from harness.output import tell
 from harness.plan import make_plan
@@ -83,7 +83,7 @@ def import_answers(
     chosen = _pasted_study(study, model, {})
     folder = run_folder(chosen, out)
     named = [paths] if isinstance(paths, str | Path) else list(paths)
-    files = _answer_files(Path(p).expanduser() for p in named or [Desk(folder, model).answers])
+    files = _answer_files(map(user_path, named or [Desk(folder, model).answers]))
     with folder.locked():
         if not (folder.exists() and model in folder.read_manifest().study.models):
             plan = make_plan(chosen, DataFolder(data_dir))

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from harness.errors import InputError
-from harness.files import BUILTIN, read_text, write_atomically
+from harness.files import BUILTIN, read_text, user_path, write_atomically
 
 _COPIED = (
     *(f"personas/{name}.toml" for name in ("experienced", "neutral", "young")),
@@ -18,7 +18,7 @@ _WRITTEN = {
 
 def init_study(folder: str | Path = "my-study") -> Path:
     """Write a commented study with its personas and templates. No file is overwritten."""
-    folder = Path(folder).expanduser()
+    folder = user_path(folder)
     study = folder / "study.toml"
     if study.exists():
         raise InputError(f"{study} exists already. Name another folder.")

@@ -14,6 +14,7 @@ from pydantic import (
 
 from harness.data.own import OwnSeries
 from harness.errors import InputError, unknown
+from harness.files import user_path
 from harness.models import Model
 from harness.personas import Persona
 from harness.settings import Count, Month, Name, Settings, checked_month, validated
@@ -179,7 +180,7 @@ class Study(Settings):
         """With each path taken from the study's folder, or from that of one it extends."""
 
         def located(path: Path) -> Path:
-            places = [folder / path.expanduser() for folder in self.folders[:-1]]
+            places = [folder / user_path(path) for folder in self.folders[:-1]]
             return next(filter(Path.exists, places), places[0])
 
         return {

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.errors import InputError, unknown
-from harness.files import BUILTIN, named_files
+from harness.files import BUILTIN, named_files, user_path
 from harness.settings import read_toml, validated
 from harness.study import Study, merged
 
@@ -35,7 +35,7 @@ def _folder_of(file: Path) -> Path:
 
 
 def _find(study: str, folder: Path, skip: tuple[Path, ...] = ()) -> Path:
-    place = folder / Path(study).expanduser()
+    place = folder / user_path(study)
     for path in (place, place / "study.toml"):
         if path.suffix.lower() == ".toml" and path.is_file():
             return path

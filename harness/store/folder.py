@@ -9,7 +9,7 @@ import pandas as pd
 from filelock import FileLock, Timeout
 
 from harness.errors import InputError
-from harness.files import BUILTIN, read_text, sha256, write_atomically
+from harness.files import BUILTIN, read_text, sha256, user_path, write_atomically
 from harness.plan import Plan
 from harness.settings import validated
 from harness.store.ledger import EVENT, Ledger
@@ -24,7 +24,7 @@ _OVERWRITTEN = ("data", "results", "report.html")
 
 class RunFolder:
     def __init__(self, path: Path | str) -> None:
-        self.path = Path(path).expanduser()
+        self.path = user_path(path)
         self.calls = self.path / "calls.jsonl"
         self.ledger = self.path / "ledger.jsonl"
         self._manifest = self.path / "manifest.json"
@@ -42,7 +42,7 @@ class RunFolder:
     @classmethod
     def _first(cls, run: Path | str, *places: Path) -> "RunFolder":
         for place in places:
-            if (folder := cls(place / Path(run).expanduser())).exists():
+            if (folder := cls(place / user_path(run))).exists():
                 return folder
         raise InputError(f"{run} is not a run folder: it has no manifest.json.")
 
@@ -130,6 +130,7 @@ class RunFolder:
 
     def store(self, plan: Plan, manifest: Manifest) -> None:
         """The manifest goes last, so that it never names a file that is not there."""
+        self.path.mkdir(parents=True, exist_ok=True)
         self.calls.open("ab").close()  # It marks the folder as a run's, even after a kill.
         files = {self._prompt_path(digest): text for digest, text in plan.prompts.items()}
         files |= {self._data_path(name): text for name, text in plan.data.items()}

@@ -30,6 +30,7 @@ def own_persona(text):
         (None, "--concurrency 0", "concurrency"),
         (None, "--max-cost nan", "cap"),
         (None, "--replay nowhere", "nowhere"),
+        (None, "--study ~Documents/mine", "~Documents/mine"),
         (None, "--study papre", "Did you mean 'paper'"),
         (lambda: small_study("horizen = 3"), "", "Did you mean 'horizon'"),
         (lambda: small_study("horizon = 2021-04"), "", "line 5"),
