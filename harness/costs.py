@@ -51,7 +51,12 @@ def estimate(
     find_replays(plan, source, merged)
     if merged.notice:
         tell(merged.notice)
-    missing = Counter(trial.cell.key for trial in merged.tally.missing(plan.manifest.cells))
+    ledger = merged.tally.ledger
+    ordered = {b.trial(name).key for b in ledger.open_batches() for name in ledger.waiting(b)}
+    if ordered:
+        tell(f"{len(ordered):,} requests are in batches already submitted, and are not counted.")
+    lacking = merged.tally.missing(plan.manifest.cells)
+    missing = Counter(trial.cell.key for trial in lacking if trial.key not in ordered)
     rows = {label: Counter[str]() for label in chosen.models}
     dollars = {label: [0.0, 0.0] for label in chosen.models}
     for cell in plan.manifest.cells:

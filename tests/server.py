@@ -61,6 +61,8 @@ class Say:
     tokens: tuple[int, int] = (2000, 500)
     cached: int = 0
     headers: dict = field(default_factory=dict)
+    fields: dict = field(default_factory=dict)
+    """These replace the body's own."""
 
 
 @dataclass
@@ -144,6 +146,8 @@ class Server:
         self.hold_batches = False
         self.on_submit = lambda batch: None
         """May return `DROP`, `Http` to refuse the batch, or an error code to fail it later."""
+        self.on_download = lambda text: text
+        """May change a batch's results on their way out."""
         self._keep_calls = keep_calls
 
     def __enter__(self):
@@ -195,7 +199,9 @@ class Server:
         reply = self.respond(call) or call.answer()
         if isinstance(reply, dict):
             reply = Say(json.dumps(reply))
-        return Http(200, envelope(call, reply), reply.headers) if isinstance(reply, Say) else reply
+        if isinstance(reply, Say):
+            return Http(200, envelope(call, reply) | reply.fields, reply.headers)
+        return reply
 
     async def _live(self, request):
         headers = {name.lower(): value for name, value in request.headers.items()}
@@ -223,7 +229,8 @@ class Server:
 
     async def _content(self, request):
         lines = self.files[request.match_info["id"]]
-        return web.Response(text="".join(json.dumps(x, ensure_ascii=False) + "\n" for x in lines))
+        text = "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
+        return web.Response(text=self.on_download(text))
 
     async def _submit(self, request):
         body = await request.json()
@@ -278,6 +285,7 @@ class Server:
                 "type": "message_batch",
                 "processing_status": "in_progress" if running else "ended",
                 "request_counts": counts,
+                "cancel_initiated_at": "2021-01-01T00:00:00Z" if batch.get("cancelled") else None,
                 "created_at": datetime.fromtimestamp(batch["created"], UTC).isoformat(),
                 "results_url": None
                 if running
@@ -291,6 +299,9 @@ class Server:
                 "status": "failed",
                 "errors": {"data": [{"code": code, "message": code}]},
             }
+        if batch.get("cancelled"):
+            counts = {"completed": len(self.files[name]), "failed": 0, "total": 0}
+            return view | {"status": "cancelled", "output_file_id": name, "request_counts": counts}
         errors = name + "-errors" if self.files[name + "-errors"] else None
         return view | {"status": "completed", "output_file_id": name, "error_file_id": errors}
 

@@ -1,5 +1,6 @@
 """Calls and batches through the anthropic SDK."""
 
+import json
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -7,7 +8,7 @@ import anthropic
 import httpx2
 
 from harness.models import Model
-from harness.providers.base import Access, Exchange, Json, dig
+from harness.providers.base import Access, Exchange, Json, dig, response_timeout
 from harness.providers.sdk import exchange_errors, json_lines, read_response
 
 # A batch result has no HTTP status. These are the ones that the same errors have in a live call.
@@ -30,17 +31,25 @@ class AnthropicConnection:
             api_key=None if is_token else access.key,
             auth_token=access.key if is_token else None,
             base_url=access.endpoint,
-            timeout=anthropic.Timeout(model.timeout, connect=10),
+            timeout=anthropic.Timeout(response_timeout(model), connect=10),
             max_retries=0,
             # A redirect would take the call to a host that the log does not name.
             http_client=anthropic.DefaultAioHttpClient(follow_redirects=False),
         )
+        if model.base_url:
+            # ANTHROPIC_CUSTOM_HEADERS can hold keys, and no argument keeps it from another server.
+            self._client._custom_headers = {}
+        self._url = f"{access.endpoint}/v1/messages"
 
     async def send(self, body: Json) -> Exchange:
         # The generic request takes any parameter, and gives the response before it is parsed.
         with exchange_errors(anthropic):
             response = await self._client.post(
-                "/v1/messages", body=body, cast_to=httpx2.Response, stream=True, stream_cls=None
+                self._url,
+                content=json.dumps(body).encode(),
+                cast_to=httpx2.Response,
+                stream=True,
+                stream_cls=None,
             )
             return await read_response(response)
 
@@ -77,17 +86,19 @@ class AnthropicConnection:
                 stream=True,
                 stream_cls=None,
             )
+            cancelled = batch.cancel_initiated_at is not None
             return {
-                line["custom_id"]: _exchange(line["result"]) async for line in json_lines(response)
+                line["custom_id"]: _exchange(line["result"], cancelled)
+                async for line in json_lines(response)
             }
 
     async def close(self) -> None:
         await self._client.close()
 
 
-def _exchange(result: Json) -> Exchange:
+def _exchange(result: Json, cancelled: bool) -> Exchange:
     if result["type"] == "succeeded":
         return Exchange(200, result["message"])
     if result["type"] == "errored":
         return Exchange(_STATUSES.get(dig(result, "error", "error", "type"), 500), result["error"])
-    return Exchange(None, result, error=f"{result['type']} in its batch")
+    return Exchange(None, result, error=f"{result['type']} in its batch", cancelled=cancelled)

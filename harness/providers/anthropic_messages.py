@@ -57,7 +57,7 @@ class AnthropicMessages(Provider):
         )
         text = "".join(block["text"] for block in response["content"] if block["type"] == "text")
         ending = _ENDINGS.get(response["stop_reason"], "malformed")
-        return Reply(ending, text, response.get("model"), usage)
+        return Reply(ending, text, response.get("model"), usage, {"speed": counts.get("speed")})
 
     def connect(self, model: Model, access: Access) -> Connection:
         from harness.providers.anthropic_connection import AnthropicConnection

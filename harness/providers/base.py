@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal, Protocol, runtime_checkable
 
@@ -32,6 +32,8 @@ class Reply:
     text: str = ""
     served_model: str | None = None
     usage: Usage | None = None
+    tier: Mapping[str, object] = field(default_factory=dict)
+    """The `service_tier` or `speed` that served it, which need not be the one asked for."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +46,9 @@ class Exchange:
     error: str | None = None
     lost: bool = False
     """The request may have been served, and billed, although no answer arrived."""
+    timed_out: bool = False
+    cancelled: bool = False
+    """Someone cancelled the batch that the request was in."""
 
 
 class ExchangeError(Exception):
@@ -112,6 +117,8 @@ class Provider(ABC):
         except (LookupError, TypeError, AttributeError, ValueError):
             return Reply("malformed")
         valid = isinstance(reply.text, str) and isinstance(reply.served_model, str | None)
+        if reply.text and reply.usage and not reply.usage.output:
+            reply = replace(reply, usage=None)  # Text from no tokens: the counts are not real.
         return reply if valid else Reply("malformed", usage=reply.usage)
 
 
@@ -126,7 +133,15 @@ def usage_of(input_tokens: object, output_tokens: object, *details: object) -> U
     """Usage from a response's counts, in the order of its fields. None if they make no sense."""
     counts = [input_tokens, output_tokens, *(detail or 0 for detail in details)]
     sound = [count for count in counts if isinstance(count, int) and 0 <= count < 10**9]
-    return Usage(*sound) if len(sound) == len(counts) else None
+    # No prompt is empty: a server that counts nothing fills in zeros.
+    return Usage(*sound) if len(sound) == len(counts) and sound[0] else None
+
+
+def response_timeout(model: "Model") -> float:
+    """By default, time enough for `max_tokens` at the pace that Anthropic's SDK assumes."""
+    if model.timeout != type(model).model_fields["timeout"].default:
+        return model.timeout
+    return max(model.timeout, 3600 * model.max_tokens / 128_000)
 
 
 def with_nested(params: Mapping[str, object], key: str, **values: object) -> Json:

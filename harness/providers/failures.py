@@ -28,13 +28,26 @@ _SECONDS_IN = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
 
 def is_refusal(status: int | None, body: object) -> bool:
     """A content filter turned this one prompt away, which says nothing about the others."""
-    return status == 400 and dig(body, "error", "code") in _REFUSAL_CODES
+    return status == 400 and (
+        dig(body, "error", "code") in _REFUSAL_CODES
+        or "blocked by content filtering" in str(dig(body, "error", "message"))
+    )
+
+
+def is_batch_too_large(exchange: Exchange) -> bool:
+    """Besides the published limits, an account's queue and a request's JSON have their own."""
+    return (
+        exchange.status == 413
+        or dig(exchange.body, "error", "code") == "token_limit_exceeded"
+        or dig(exchange.body, "error", "details", "error_code")
+        == "request_json_values_limit_exceeded"
+    )
 
 
 def fatal_cause(exchange: Exchange) -> str | None:
     """Why trying again cannot help, or None if it can."""
     status = exchange.status
-    if status is None:
+    if status is None or status == 200:
         return None
     should_retry = exchange.headers.get("x-should-retry")
     if status == 402 or (status < 500 and _BILLING.search(json.dumps(exchange.body))):

@@ -1,6 +1,7 @@
 """Chat Completions, from OpenAI or from any server that is compatible with it."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from harness.files import sha256
@@ -69,11 +70,15 @@ class OpenAIChat(OpenAIProvider):
             dig(counts, "prompt_tokens_details", "cache_write_tokens"),
             dig(counts, "completion_tokens_details", "reasoning_tokens"),
         )
+        if usage and isinstance(total := dig(counts, "total_tokens"), int) and total < 10**9:
+            # Google's and xAI's servers bill reasoning, but count it in the total alone.
+            usage = replace(usage, output=max(usage.output, total - usage.input))
         choice = response["choices"][0]
         ending = _ENDINGS.get(choice["finish_reason"], "malformed")
         if choice["message"].get("refusal"):
             ending = "refused"
-        return Reply(ending, choice["message"].get("content") or "", response.get("model"), usage)
+        text, tier = choice["message"].get("content"), response.get("service_tier")
+        return Reply(ending, text or "", response.get("model"), usage, {"service_tier": tier})
 
 
 class CompatibleChat(OpenAIChat):

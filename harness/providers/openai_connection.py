@@ -9,7 +9,7 @@ import httpx2
 import openai
 
 from harness.models import Model
-from harness.providers.base import Access, Exchange, Json, dig
+from harness.providers.base import Access, Exchange, Json, dig, response_timeout
 from harness.providers.sdk import exchange_errors, json_lines, read_response
 
 _TOKEN_FIELD = "persona_harness_batch"
@@ -19,23 +19,24 @@ _OPTIONS: openai.RequestOptions = {"security": {"bearer_auth": True}}
 
 class OpenAIConnection:
     def __init__(self, model: Model, access: Access, route: str) -> None:
-        self._route = route
+        self._route, self._url = route, access.endpoint + route
         self._client = openai.AsyncOpenAI(
             api_key=access.key,
             base_url=access.endpoint,
-            timeout=openai.Timeout(model.timeout, connect=10),
+            timeout=openai.Timeout(response_timeout(model), connect=10),
             max_retries=0,
             http_client=openai.DefaultAioHttpClient(follow_redirects=False),
         )
         if model.base_url:
             # The environment's OpenAI account is no business of another server.
             self._client.organization = self._client.project = None
+            self._client._custom_headers = {}
 
     async def send(self, body: Json) -> Exchange:
         with exchange_errors(openai):
             response = await self._client.post(
-                self._route,
-                body=body,
+                self._url,
+                content=json.dumps(body).encode(),
                 cast_to=httpx2.Response,
                 options=_OPTIONS,
                 stream=True,
@@ -69,6 +70,8 @@ class OpenAIConnection:
             async for batch in self._client.batches.list(limit=100):
                 if dig(batch.metadata, _TOKEN_FIELD) == token:
                     return [batch.id]
+                if batch.created_at < since.timestamp():
+                    break
         return []
 
     async def results(self, batch_id: str, ids: Sequence[str]) -> dict[str, Exchange] | None:
@@ -77,9 +80,6 @@ class OpenAIConnection:
             if batch.status not in ("completed", "failed", "expired", "cancelled"):
                 return None
             results = {}
-            if batch.status == "failed" and batch.errors and batch.errors.data:
-                rejection = Exchange(400, {"error": batch.errors.data[0].model_dump()})
-                results = dict.fromkeys(ids, rejection)
             for file_id in filter(None, (batch.output_file_id, batch.error_file_id)):
                 response = await self._client.get(
                     f"/files/{file_id}/content",
@@ -89,15 +89,23 @@ class OpenAIConnection:
                     stream_cls=None,
                 )
                 async for line in json_lines(response):
-                    results[line["custom_id"]] = _exchange(line)
+                    results[line["custom_id"]] = _exchange(line, batch)
+        served = batch.request_counts.completed if batch.request_counts else 0
+        if batch.status == "completed" or served > sum(r.status == 200 for r in results.values()):
             return results
+        # All that was served is here, so the rest never ran and cost nothing.
+        unserved = _exchange({}, batch)
+        if batch.status == "failed" and batch.errors and batch.errors.data:
+            unserved = Exchange(400, {"error": batch.errors.data[0].model_dump()})
+        return dict.fromkeys(ids, unserved) | results
 
     async def close(self) -> None:
         await self._client.close()
 
 
-def _exchange(line: Json) -> Exchange:
+def _exchange(line: Json, batch: openai.types.Batch) -> Exchange:
     if response := line.get("response"):
         return Exchange(response["status_code"], response["body"])
-    cause = dig(line, "error", "code") or "failed in its batch"
-    return Exchange(None, {"error": line.get("error")}, error=cause)
+    cause = dig(line, "error", "code") or f"not served in its batch, which is {batch.status}"
+    cancelled = batch.status == "cancelled"
+    return Exchange(None, {"error": line.get("error")}, error=cause, cancelled=cancelled)

@@ -39,4 +39,5 @@ class OpenAIResponses(OpenAIProvider):
         if filtered or any(part["type"] == "refusal" for part in parts):
             ending = "refused"
         text = "".join(part["text"] for part in parts if part["type"] == "output_text")
-        return Reply(ending, text, response.get("model"), usage)
+        tier = {"service_tier": response.get("service_tier")}
+        return Reply(ending, text, response.get("model"), usage, tier)

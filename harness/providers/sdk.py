@@ -13,7 +13,12 @@ from harness.providers.base import Exchange, ExchangeError
 
 MAX_RESPONSE_BYTES = 5_000_000
 
-_NEVER_SENT = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.InvalidURL)
+_NEVER_SENT = (
+    aiohttp.ClientConnectorError,
+    aiohttp.ClientHttpProxyError,
+    aiohttp.ConnectionTimeoutError,
+    aiohttp.InvalidURL,
+)
 
 
 @contextmanager

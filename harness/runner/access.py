@@ -61,6 +61,11 @@ def redacted(exchange: Exchange, access: Access) -> Exchange:
     if access.key_variable is None or len(access.key) < shortest:
         return exchange
 
+    # Cheaper than the walk below, and the same test for a key that `repr` leaves as it is.
+    plain = access.key.replace("-", "").replace("_", "").isalnum()
+    if plain and access.key not in repr((exchange.body, exchange.error, dict(exchange.headers))):
+        return exchange
+
     def clean(value: Any) -> Any:
         if isinstance(value, dict):
             return {clean(name): clean(item) for name, item in value.items()}

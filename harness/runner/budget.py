@@ -24,14 +24,6 @@ class Account:
         self._count = 0
         budget.accounts.append(self)
 
-    async def wait_for_room(self, worst_case: float) -> bool:
-        """False once the call would not fit even with nothing in flight."""
-        while not self.budget.fits(worst_case):
-            if self.budget.spent + worst_case > self.budget.cap:
-                return False
-            await self.budget.settled.wait()
-        return True
-
     def reserve(self, worst_case: float) -> None:
         self.reserved += worst_case
         self._count += 1

@@ -1,23 +1,24 @@
 """One model's share of a run. A lane that stops leaves the others going."""
 
 import asyncio
-import random
+import math
+import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from typing import Any, Literal, TypeVar
 
-import tenacity
-
 from harness.answers import answer_schema
-from harness.errors import HarnessError
+from harness.errors import HarnessError, InputError
 from harness.providers import get_provider
 from harness.providers.base import Exchange, ExchangeError, Json, Usage
-from harness.providers.failures import describe, fatal_cause, retry_after
+from harness.providers.failures import describe, fatal_cause
 from harness.runner.access import redacted
 from harness.runner.budget import Account, Budget
 from harness.runner.jobs import Job
 from harness.runner.pricing import Tariff
+from harness.runner.progress import duration, notify
 from harness.runner.recorder import Recorder, trial_fields
+from harness.runner.retry import retried
 from harness.store.log import Attempt
 from harness.store.manifest import Cell, Trial
 from harness.store.tally import Verdict
@@ -26,9 +27,8 @@ T = TypeVar("T")
 
 MAX_ASKS = 3
 """How often one run asks a trial whose answers are invalid."""
-FIRST_WAIT_SECONDS = 0.5
-# An endpoint that has never answered gets some seconds; one that has, some minutes.
-_TRIES_UNPROVEN, _TRIES_PROVEN = 6, 14
+_NOTICEABLE_WAIT_SECONDS = 3
+_SECONDS_BETWEEN_NOTICES = 30
 _INVALID_BEFORE_STOPPING = 30
 
 
@@ -38,15 +38,35 @@ class Lane:
     ) -> None:
         self.job, self.recorder, self.account = job, recorder, Account(budget)
         self.provider = get_provider(job.model.provider)
-        self.connection = self.provider.connect(job.model, job.access)
+        try:
+            self.connection = self.provider.connect(job.model, job.access)
+        except (ValueError, OSError) as error:
+            raise InputError(
+                f"Cannot set up a connection for {job.label} ({type(error).__name__}). Check the "
+                "proxy and certificate variables, such as HTTPS_PROXY and SSL_CERT_FILE."
+            ) from None
         self.stopped: str | None = None
         self.responses = self.valid = 0
         self.proven = False
         """Whether the endpoint has answered at all."""
         self._prompts = prompts
         self._worst_cases: dict[tuple[str, bool], float] = {}
+        self._overrun = 0.0
+        self._noticed_at = -math.inf
         self._tasks: set[asyncio.Task[None]] = set()
         self._in_flight: set[asyncio.Task[Any] | None] = set()
+        # Before any lane starts, or another would take these worst cases for money spent.
+        for batch in job.open_batches:
+            for name in recorder.tally.ledger.waiting(batch):
+                self.account.take_over(batch.calls[name][2])
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._tasks)
+
+    @property
+    def calls_in_flight(self) -> int:
+        return len(self._in_flight)
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)
@@ -74,14 +94,17 @@ class Lane:
         for task in self._tasks if abandon else self._tasks - self._in_flight:
             task.cancel()
 
-    async def wait_for_room(self, worst_case: float) -> None:
-        """Returns when the call fits under the cap, and stops the lane if it never will."""
-        if not await self.account.wait_for_room(worst_case):
-            budget = self.account.budget
-            raise HarnessError(
-                f"the next call could cost ${worst_case:.2f}, which would pass the cap of "
-                f"${budget.cap:.2f}. To go on, run again with a higher --max-cost."
-            )
+    async def wait_for_room(self, cell: Cell, batch: bool) -> float:
+        """The call's worst case, once it fits under the cap. Stops the lane if it never will."""
+        budget = self.account.budget
+        while not budget.fits(worst_case := self.worst_case(cell, batch)):
+            if budget.spent + worst_case > budget.cap:
+                raise HarnessError(
+                    f"the next call could cost ${worst_case:.2f}, which would pass the cap of "
+                    f"${budget.cap:.2f}. To go on, run again with a higher --max-cost."
+                )
+            await budget.settled.wait()
+        return worst_case
 
     @contextmanager
     def in_flight(self) -> Iterator[None]:
@@ -103,14 +126,14 @@ class Lane:
     def body(self, cell: Cell) -> Json:
         text = self._prompts(cell.prompt)
         parts = text[: cell.prefix_length], text[cell.prefix_length :]
-        return self.parameters(cell) | self.provider.prompt_fields(self.job.model, *parts)
+        return self.provider.prompt_fields(self.job.model, *parts) | self.parameters(cell)
 
     def worst_case(self, cell: Cell, batch: bool) -> float:
         if (cell.key, batch) not in self._worst_cases:
             schema = answer_schema(cell.task, cell.months)
             bound = Tariff(self.job.model, batch).worst_case(self._prompts(cell.prompt), schema)
             self._worst_cases[cell.key, batch] = bound or 0.0
-        return self._worst_cases[cell.key, batch]
+        return max(self._worst_cases[cell.key, batch], self._overrun)
 
     def record(
         self,
@@ -126,7 +149,7 @@ class Lane:
         exchange = redacted(exchange, self.job.access)
         reply = self.provider.reply(exchange.body) if exchange.status == 200 else None
         usage = reply.usage if reply else None
-        tariff = Tariff(self.job.model, via == "batch")
+        tariff = Tariff(self.job.model, via == "batch", reply.tier if reply else {})
         cost: float | None = 0.0
         if unknown := exchange.lost or (reply is not None and usage is None):
             cost = worst_case or tariff.cost(Usage(0, 0))
@@ -156,6 +179,12 @@ class Lane:
         self.responses += verdict != "errors"
         self.valid += verdict == "valid"
         self.proven = self.proven or verdict != "errors"
+        if cost and cost > max(worst_case, self._overrun):
+            self._overrun = 2 * cost
+            self.notify(
+                f"a call cost ${cost:.2f}, more than max_tokens and the price allow for. "
+                f"From now on, each reserves ${self._overrun:.2f} under the cap."
+            )
         return verdict
 
     def stop_if_nothing_is_valid(self, cell: Cell) -> None:
@@ -172,21 +201,8 @@ class Lane:
     async def retrying(self, request: Callable[[], Awaitable[T]]) -> T:
         """`request`, tried again for as long as that can help."""
         before = self.responses
-
-        def can_succeed(error: BaseException) -> bool:
-            return isinstance(error, ExchangeError) and not fatal_cause(error.exchange)
-
-        def give_up(state: tenacity.RetryCallState) -> bool:
-            proven = self.proven or _exchange(state).status == 429
-            return state.attempt_number >= (_TRIES_PROVEN if proven else _TRIES_UNPROVEN)
-
         try:
-            return await tenacity.AsyncRetrying(
-                retry=tenacity.retry_if_exception(can_succeed),
-                stop=give_up,
-                wait=_wait,
-                reraise=True,
-            )(request)
+            return await retried(request, lambda: self.proven, self.explain_wait)
         except ExchangeError as error:
             self.stop_if_fatal(error.exchange)
             if self.responses == before:
@@ -194,19 +210,19 @@ class Lane:
                 self.stop(f"{endpoint} keeps failing ({self.describe(error.exchange)}).")
             raise
 
+    def explain_wait(self, exchange: Exchange, seconds: float) -> None:
+        if seconds < _NOTICEABLE_WAIT_SECONDS:
+            return
+        if time.monotonic() - self._noticed_at >= _SECONDS_BETWEEN_NOTICES:
+            self._noticed_at = time.monotonic()
+            cause = "at the rate limit" if exchange.status == 200 else self.describe(exchange)
+            self.notify(f"waiting {duration(seconds)} ({cause}).")
+
+    def notify(self, message: str) -> None:
+        notify(f"{self.job.label}: {message}")
+
     def describe(self, exchange: Exchange) -> str:
         return describe(redacted(exchange, self.job.access))
 
     def clean(self, message: str) -> str:
         return self.describe(Exchange(None, error=message))
-
-
-def _exchange(state: tenacity.RetryCallState) -> Exchange:
-    error = state.outcome.exception() if state.outcome else None
-    return error.exchange if isinstance(error, ExchangeError) else Exchange(None)
-
-
-def _wait(state: tenacity.RetryCallState) -> float:
-    if (asked := retry_after(_exchange(state).headers)) is not None:
-        return asked
-    return min(FIRST_WAIT_SECONDS * 2.0 ** (state.attempt_number - 1), 60) * random.uniform(0.5, 1)

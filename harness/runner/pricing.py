@@ -1,7 +1,9 @@
 """What calls cost: from the study's stated price, else from genai-prices."""
 
 import json
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
 from harness.models import Model, Price
@@ -9,6 +11,7 @@ from harness.providers import get_provider
 from harness.providers.base import Json, Usage
 
 _LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1")
+_CLOSED_MODELS = re.compile(r"(?P<anthropic>claude-)|(?P<openai>(chat)?gpt-[3-9]|o[1-9](-|$))")
 # Room for what a provider wraps around the prompt and the schema.
 _OVERHEAD_TOKENS = 1000
 
@@ -19,15 +22,24 @@ class Tariff:
 
     model: Model
     batch: bool = False
+    tier: Mapping[str, object] = field(default_factory=dict)
+    """What a response says of the tier that served it. It overrides the model's parameters."""
 
     def cost(self, usage: Usage) -> float | None:
         # Some servers count cached tokens apart from the input.
-        usage = replace(usage, input=max(usage.input, usage.cache_read + usage.cache_write))
+        if (cached := usage.cache_read + usage.cache_write) > usage.input:
+            usage = replace(usage, input=usage.input + cached)
         if self.model.price:
             return _stated_cost(self.model.price, usage) * (0.5 if self.batch else 1)
-        if self.model.base_url and urlsplit(self.model.base_url).hostname in _LOCAL_HOSTS:
-            return 0.0
-        return self._listed_cost(usage)
+        address = self.model.base_url
+        if not address:
+            return self._listed_cost(usage, get_provider(self.model.provider).price_list)
+        if urlsplit(address).hostname not in _LOCAL_HOSTS:
+            return self._listed_cost(usage, None)
+        # A model whose weights are not public is behind a proxy, and is billed all the same.
+        if closed := _CLOSED_MODELS.match(self.model.id):
+            return self._listed_cost(usage, closed.lastgroup)
+        return 0.0
 
     def cache_saving(self, usage: Usage) -> float | None:
         """What the same tokens would have cost without the cache, less what they did cost."""
@@ -43,13 +55,14 @@ class Tariff:
         written = self.cost(Usage(tokens, self.model.max_tokens, cache_write=tokens))
         return None if plain is None or written is None else max(plain, written)
 
-    def _listed_cost(self, usage: Usage) -> float | None:
+    def _listed_cost(self, usage: Usage, price_list: str | None) -> float | None:
+        """From that provider's list or, without one, from the list that the base URL points to."""
         import genai_prices
 
-        price_list = get_provider(self.model.provider).price_list
-        params = self.model.params
-        context: dict[str, str] = {
-            name: str(params[name]) for name in ("service_tier", "speed") if name in params
+        context = {
+            name: str(value)
+            for name in ("service_tier", "speed")
+            if (value := self.tier.get(name) or self.model.params.get(name))
         }
         if self.batch:
             context["processing"] = "batch"
@@ -60,7 +73,7 @@ class Tariff:
             cache_write_tokens=usage.cache_write,
         )
         try:
-            if self.model.base_url:
+            if price_list is None and self.model.base_url:
                 price = genai_prices.calc_price(
                     tokens,
                     self.model.id,

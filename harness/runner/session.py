@@ -7,14 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from harness.errors import INTERRUPTED
-from harness.output import tell
 from harness.runner.batches import Batches
 from harness.runner.budget import Budget
 from harness.runner.jobs import Job
 from harness.runner.lane import Lane
 from harness.runner.live import LiveCalls
 from harness.runner.order import interleaved
-from harness.runner.progress import progress
+from harness.runner.progress import notify, progress
 from harness.runner.recorder import Recorder
 from harness.runner.throttle import Throttle
 
@@ -33,16 +32,21 @@ def ask_all(
     """Ask every job's trials. Gives the reason for each model that stopped early."""
     session = _Session(jobs, prompts, recorder, limits)
     # A loop in a thread of its own also works inside Jupyter's, and leaves Ctrl-C to this thread.
-    with ThreadPoolExecutor(1) as pool, progress(sum(len(job.trials) for job in jobs)) as show:
-        running = pool.submit(asyncio.run, session.run())
-        while not running.done():
-            try:
-                wait([running], timeout=0.5)
-                with suppress(OSError):  # A write that fails reports itself.
-                    recorder.sync()
-                    show(sum(lane.valid for lane in session.lanes), session.budget.spent)
-            except KeyboardInterrupt:
-                session.interrupt()
+    with progress(sum(len(job.trials) for job in jobs)) as show, ThreadPoolExecutor(1) as pool:
+        try:
+            running = pool.submit(asyncio.run, session.run())
+            while not running.done():
+                try:
+                    wait([running], timeout=0.5)
+                    with suppress(OSError):  # A write that fails reports itself.
+                        recorder.sync()
+                    show(*session.standing())
+                except KeyboardInterrupt:
+                    session.interrupt()
+        except BaseException:
+            # Leaving the pool waits for the loop, which would go on spending.
+            session.interrupt()
+            raise
         running.result()
     return {lane.job.label: lane.stopped for lane in session.lanes if lane.stopped}
 
@@ -67,23 +71,33 @@ class _Session:
             lane.spawn(self._ask(lane, throttle))
         if self._interrupts:
             self._stop()
-        await asyncio.gather(*(lane.join() for lane in self.lanes))
+        await asyncio.gather(*map(self._finish, self.lanes))
+
+    def standing(self) -> tuple[int, int, float]:
+        """Answers so far, answers to come, and dollars spent."""
+        # A batch from an earlier run can hold trials that this one does not ask for.
+        done = {lane: min(lane.valid, len(lane.job.trials)) for lane in self.lanes}
+        to_come = sum(len(lane.job.trials) - done[lane] for lane in done if not lane.stopped)
+        return sum(done.values()), to_come, self.budget.spent
+
+    async def _finish(self, lane: Lane) -> None:
+        await lane.join()
+        if lane.stopped and any(other.busy and not other.stopped for other in self.lanes):
+            lane.notify(f"stopped, while the other models go on: {lane.stopped}")
 
     async def _ask(self, lane: Lane, throttle: Throttle) -> None:
         job = lane.job
         if job.open_batches:
-            tell(f"{job.label}: collecting {len(job.open_batches)} batch(es) submitted earlier.")
+            lane.notify(f"collecting {len(job.open_batches)} batch(es) submitted earlier.")
             await Batches(lane).collect_open(job.open_batches)
         trials = interleaved([t for t in job.trials if not self._recorder.tally.is_answered(t)])
         if self._limits.batch:
             await Batches(lane).ask(trials)
         else:
-            LiveCalls(lane, throttle).start(trials, self._limits.concurrency)
+            LiveCalls(lane, throttle, self._limits.concurrency).start(trials)
 
     def interrupt(self) -> None:
         self._interrupts += 1
-        if self._interrupts == 1:
-            tell("Stopping after the calls in flight. Ctrl-C again abandons them, though paid for.")
         if self._loop:
             with suppress(RuntimeError):  # The loop has just closed.
                 self._loop.call_soon_threadsafe(self._stop)
@@ -91,3 +105,5 @@ class _Session:
     def _stop(self) -> None:
         for lane in self.lanes:
             lane.stop(INTERRUPTED, abandon=self._interrupts > 1)
+        if self._interrupts == 1 and (calls := sum(lane.calls_in_flight for lane in self.lanes)):
+            notify(f"Waiting for {calls} call(s) in flight. Ctrl-C again abandons them, paid for.")

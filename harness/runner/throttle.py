@@ -2,16 +2,21 @@
 
 import asyncio
 import time
+from collections import deque
 
 from harness.providers.base import Exchange
 from harness.providers.failures import refill_wait, retry_after
 
+# A busy provider turns some calls away whatever our pace, and slowing down would not help.
+_NOISE = 0.3
+_FEWEST_REMEMBERED = 64
+
 
 class Throttle:
-    """Grows by one call for each round of successes, and shrinks at each cool-down.
+    """Grows by one call for each round of successes, and pauses when the server says to.
 
-    When over a third of the calls were turned away, it shrinks to the share that got through.
-    Fewer than that is the noise of a busy provider, and costs one call of concurrency.
+    It shrinks by a call that is turned away if our pace may be the cause: the headers say so,
+    more were in flight than the server has lately taken, or refusals are above the noise.
     """
 
     def __init__(self, ceiling: int) -> None:
@@ -19,50 +24,54 @@ class Throttle:
         self._ceiling = ceiling
         self._active = 0
         self._resume_at = 0.0
-        self._accepted = self._turned_away = self._fruitless_rounds = 0
+        self._recent: deque[int] = deque(maxlen=max(ceiling, _FEWEST_REMEMBERED))
+        """The load at which each recent call was served, or 0 if it was turned away."""
+        self._unasked_pause = 0.0
         self._queue = asyncio.Lock()
         self._freed = asyncio.Event()
 
-    async def __aenter__(self) -> None:
+    async def __aenter__(self) -> int:
+        """Takes a slot, and gives the load: the slots taken, this one included.
+
+        Calls sit out a cool-down in their slots. Let in one by one after it, they would meet the
+        next refusal before most had left.
+        """
         async with self._queue:
-            while True:
-                if (wait := self._resume_at - time.monotonic()) > 0:
-                    await asyncio.sleep(wait)
-                    continue
-                if self._turned_away:
-                    self._shrink()
-                if self._active < int(self.limit):
-                    break
+            while self._active >= int(self.limit):
                 self._freed.clear()
                 await self._freed.wait()
             self._active += 1
+            return self._active
 
     async def __aexit__(self, *exception: object) -> None:
         self._active -= 1
         self._freed.set()
 
-    def observe(self, exchange: Exchange, tokens: int) -> None:
+    @property
+    def wait(self) -> float:
+        """Seconds left of the cool-down."""
+        return max(self._resume_at - time.monotonic(), 0)
+
+    def observe(self, exchange: Exchange, load: int, tokens: int) -> None:
         """Learn from a response. `tokens` is about what the next call will use."""
-        if exchange.status in (429, 529):
-            self._turned_away += 1
-            asked = retry_after(exchange.headers)
-            guessed = refill_wait(exchange.headers, tokens) or min(
-                2**self._fruitless_rounds / 2, 60
-            )
-            self._pause(guessed if asked is None else asked)
-        elif exchange.status == 200:
-            self._accepted += 1
-            self._fruitless_rounds = 0
-            self.limit = min(self.limit + 1 / self.limit, self._ceiling)
-            self._pause(refill_wait(exchange.headers, tokens))
+        refill = refill_wait(exchange.headers, tokens)
+        if exchange.status == 200:
+            self._recent.append(load)
+            self._unasked_pause = 0
+            if not refill:
+                self.limit = min(self.limit + 1 / self.limit, self._ceiling)
+            self._pause(refill)
+        elif exchange.status in (429, 529):
+            self._recent.append(0)
+            # The calls that are still out have not been turned away.
+            above_noise = self._recent.count(0) > _NOISE * (len(self._recent) + self._active - 1)
+            if refill or above_noise or load > max(self._recent):
+                self.limit = max(self.limit - 1, 1)
+            if (asked := retry_after(exchange.headers)) is not None or refill:
+                self._pause(refill if asked is None else asked)
+            elif above_noise and not self.wait:
+                self._unasked_pause = min(2 * self._unasked_pause or 0.5, 60)
+                self._pause(self._unasked_pause)
 
     def _pause(self, seconds: float) -> None:
         self._resume_at = max(self._resume_at, time.monotonic() + seconds)
-
-    def _shrink(self) -> None:
-        # Calls that are still out have not been turned away.
-        through = self._accepted + self._active
-        share = through / (through + self._turned_away)
-        self.limit = max(self.limit * share if share < 2 / 3 else self.limit - 1, 1)
-        self._fruitless_rounds += not self._accepted
-        self._accepted = self._turned_away = 0

@@ -102,3 +102,78 @@ def test_rejected_requests_are_not_submitted_again(cli, server, model):
     small_study(models=[model])
     assert "No such parameter" in cli(f"{RUN} --batch").err
     assert len(server.batches) == 1
+
+
+def leave_a_batch_out(cli, server, monkeypatch, flags=""):
+    """Submit, and lose the connection to the provider."""
+
+    def unreachable(text):
+        return "{"
+
+    with monkeypatch.context() as patch:
+        patch.setattr(server, "on_download", unreachable)
+        patch.setattr("harness.runner.retry._TRIES_PROVEN", 2)
+        status, _, err = cli(f"{RUN} --batch {flags}")
+    assert status == 1
+    assert "You can leave with Ctrl-C" in err
+    assert "still out" in err
+
+
+@both
+@pytest.mark.parametrize("cut", [lambda text: text[:-50], lambda text: text.split("\n")[0]])
+def test_results_that_arrive_in_part_are_fetched_again_not_bought_again(cli, server, model, cut):
+    cuts = iter([cut])
+    server.on_download = lambda text: next(cuts, str)(text)
+    small_study(models=[model])
+    assert (cli(f"{RUN} --batch").status, server.count, len(log_of())) == (0, 6, 6)
+
+
+@both
+def test_a_batch_that_shows_up_late_is_not_submitted_again(cli, server, monkeypatch, model):
+    monkeypatch.setattr("harness.runner.batches.FIRST_POLL_SECONDS", 0.05)
+
+    def accept_late(batch):
+        server.on_submit = lambda batch: None
+        server._process(batch)
+        server._loop.call_later(0.3, server.batches.setdefault, batch["id"], batch)
+        return error(504)
+
+    server.on_submit = accept_late
+    small_study(models=[model])
+    assert (cli(f"{RUN} --batch").status, server.count) == (0, 6)
+
+
+@both
+def test_a_cancelled_batch_is_not_bought_again_unasked(cli, server, model):
+    server.on_submit = lambda batch: batch.update(cancelled=True)
+    server.respond = lambda call: call.serial in (1, 2) and EXPIRE
+    small_study(models=[model])
+    assert "was cancelled" in cli(f"{RUN} --batch").err
+    assert len(server.batches) == 1
+    assert sorted(line["cost"] > 0 for line in log_of()) == [False] * 2 + [True] * 4
+    assert (cli(RUN).status, server.count) == (0, 8)
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [error(413), error(400, details={"error_code": "request_json_values_limit_exceeded"})],
+)
+def test_a_submission_that_is_too_large_is_split(cli, server, refusal):
+    server.on_submit = lambda batch: len(batch["requests"]) > 2 and refusal
+    small_study(models=[CLAUDE], reps=10)
+    assert (cli(f"{RUN} --batch").status, server.count) == (0, 30)
+
+
+def test_one_models_open_batch_does_not_stop_another_at_the_cap(cli, server, monkeypatch):
+    small_study(models=(CLAUDE, GPT), reps=4)
+    leave_a_batch_out(cli, server, monkeypatch, f"--model {GPT} --max-cost 0.6")
+    assert harness.open_run("runs/s").spent > 0.52
+    assert harness.estimate("s.toml", batch=True)["calls"].tolist() == [12, 0]
+    assert (cli(f"{RUN} --batch --max-cost 0.6").status, server.count) == (0, 24)
+
+
+def test_a_batch_for_prompts_edited_since_is_logged_and_stops_nothing(cli, server, monkeypatch):
+    small_study()
+    leave_a_batch_out(cli, server, monkeypatch)
+    small_study("[data]", "months = 3")
+    assert (cli(RUN).status, server.count, len(log_of())) == (0, 12, 12)

@@ -84,6 +84,18 @@ def test_ctrl_c_keeps_the_calls_in_flight(cli, server):
     assert (cli(RUN).status, server.count) == (0, 60)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
+def test_ctrl_c_stops_the_spending_when_it_also_ends_the_reader_of_a_pipe(server):
+    server.latency = 0.2
+    small_study(reps=20)
+    with start(RUN, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
+        wait_for_calls(server, 5, process)
+        process.stderr.close()
+        process.send_signal(signal.SIGINT)
+        process.stdout.read()
+    assert len(log_of()) == server.count < 60
+
+
 def test_a_second_process_is_turned_away(cli, server):
     small_study()
     with RunFolder("runs/s").locked():

@@ -1,4 +1,6 @@
+import asyncio
 import json
+import random
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 from pathlib import Path
@@ -6,7 +8,9 @@ from pathlib import Path
 import pytest
 
 import harness
+from harness.providers.base import Exchange, response_timeout
 from harness.providers.failures import refill_wait, retry_after
+from harness.runner.throttle import Throttle
 from tests.server import DROP, Http, Say, error
 from tests.studies import CLAUDE, GPT, log_of, small_study
 
@@ -71,8 +75,12 @@ def test_a_server_that_is_down_costs_nothing_and_ends_the_run(cli, server, monke
     assert (usage.loc[GPT, "cost"], usage.loc[CLAUDE, "calls"]) == (0, 150)
 
 
-def test_a_filtered_prompt_is_a_refusal_and_stops_nothing_else(cli, server):
-    server.respond = lambda call: "1970" in call.prompt and error(400, code="content_filter")
+@pytest.mark.parametrize(
+    "reply",
+    [error(400, code="content_filter"), error(400, "Output blocked by content filtering policy")],
+)
+def test_a_filtered_prompt_is_a_refusal_and_stops_nothing_else(cli, server, reply):
+    server.respond = lambda call: "1970" in call.prompt and reply
     small_study(reps=1)
     cli(RUN)
     cells = harness.open_run("runs/s").cells
@@ -139,3 +147,81 @@ def test_waits_are_read_in_each_spelling():
     headers = {f"anthropic-ratelimit-input-tokens-{name}": v for name, v in bucket.items()}
     assert refill_wait(headers, 500) == pytest.approx(15, abs=3)
     assert refill_wait(headers | {"anthropic-ratelimit-input-tokens-remaining": "600"}, 500) == 0
+
+
+@pytest.mark.parametrize(("answered", "most_lost"), [(0, 6), (20, 8 + 8 + 7)])
+def test_a_server_that_drops_every_call_does_not_use_up_the_cap(cli, server, answered, most_lost):
+    server.respond = lambda call: call.serial > answered and DROP
+    small_study(reps=100)
+    assert "Disconnected" in cli(RUN).err
+    assert server.count <= answered + most_lost
+
+
+def test_a_server_that_stalls_is_given_up_after_three_timeouts(cli, server):
+    server.latency = 0.6
+    small_study(f'[model."{GPT}"]', "timeout = 0.2", reps=20)
+    assert "timeout of 0.2 s" in cli(RUN).err
+    assert [line["worst_case"] for line in log_of()] == [True] * 3
+
+
+@pytest.mark.parametrize(
+    ("setting", "seconds"),
+    [("", 600), ("max_tokens = 64000", 1800), ("max_tokens = 64000\ntimeout = 90", 90)],
+)
+def test_a_long_answer_gets_the_time_to_arrive(cli, server, monkeypatch, setting, seconds):
+    used = []
+
+    def spy(model):
+        used.append(response_timeout(model))
+        return used[-1]
+
+    monkeypatch.setattr("harness.runner.live.response_timeout", spy)
+    small_study(f'[model."{GPT}"]', setting, reps=1)
+    assert (cli(RUN).status, used) == (0, [seconds])
+
+
+def test_a_long_wait_is_explained(cli, server, monkeypatch):
+    monkeypatch.setattr("harness.runner.lane._NOTICEABLE_WAIT_SECONDS", 0.5)
+    server.respond = lambda call: call.serial == 2 and error(429, "Slow", {"retry-after": "0.9"})
+    small_study(reps=1)
+    assert cli(RUN).err.count("waiting 0:00:01 (HTTP 429: Slow)") == 1
+
+
+def test_random_refusals_do_not_bring_concurrency_down():
+    async def limit_after_a_busy_hour():
+        throttle, dice = Throttle(64), random.Random(0)
+        for _ in range(40):
+            loads = [await throttle.__aenter__() for _ in range(int(throttle.limit))]
+            for load in loads:
+                status = 529 if dice.random() < 0.2 else 200
+                throttle.observe(Exchange(status, headers={"retry-after": "0"}), load, 1000)
+                await throttle.__aexit__()
+        return throttle.limit
+
+    assert asyncio.run(limit_after_a_busy_hour()) > 48
+
+
+@pytest.mark.parametrize(("provider", "path"), [("anthropic", ""), ("openai", "/v1")])
+def test_a_studys_own_server_gets_nothing_from_the_environment(
+    cli, server, monkeypatch, provider, path
+):
+    for name in ("ANTHROPIC_CUSTOM_HEADERS", "OPENAI_CUSTOM_HEADERS"):
+        monkeypatch.setenv(name, "Authorization: Bearer sk-test-1\nX-Gateway: sk-test-2")
+    for name in ("ORG_ID", "PROJECT_ID", "ADMIN_KEY"):
+        monkeypatch.setenv(f"OPENAI_{name}", "sk-test-3")
+    lines = f'provider = "{provider}"', f'base_url = "{server.url}{path}"'
+    small_study("[model.m]", *lines, models=["m"], reps=1)
+    assert cli(RUN).status == 0
+    assert "sk-test" not in str(server.calls[0].headers)
+
+
+@pytest.mark.parametrize("model", [CLAUDE, GPT])
+@pytest.mark.parametrize("variable", ["HTTPS_PROXY", "SSL_CERT_FILE"])
+def test_a_broken_network_setting_is_named(cli, server, monkeypatch, model, variable):
+    for name in ("https_proxy", "no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv(variable, "nonsense://127.0.0.1:9")
+    small_study(models=[model])
+    status, _, err = cli(RUN)
+    assert (status, server.count) == (2, 0)
+    assert variable in err

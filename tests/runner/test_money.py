@@ -99,3 +99,49 @@ def test_the_prefix_is_warmed_once_and_the_saving_shown(cli, server, model, mark
     saved_on_a_million = {CLAUDE: 4 - 0.2, GPT: 2 - 0.1}[model]
     saving = harness.open_run("runs/s").usage["cache_saving"].iloc[0]
     assert saving == pytest.approx(28 * 1800 * saved_on_a_million / 1e6)
+
+
+@pytest.mark.parametrize(
+    ("usage", "output"),
+    [
+        ({"prompt_tokens": 2000, "completion_tokens": 500, "total_tokens": 5500}, 3500),
+        ({"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0}, None),
+        ({"prompt_tokens": 2000, "completion_tokens": 0}, None),
+        ({"prompt_tokens": 2000, "completion_tokens": -1}, None),
+        (None, None),
+    ],
+)
+def test_odd_token_counts_never_make_a_call_look_cheap(cli, server, usage, output):
+    server.respond = lambda call: Say(json.dumps(call.answer()), fields={"usage": usage})
+    small_study(*PRICED, reps=1)
+    assert cli(RUN).status == 0
+    cost = log_of()[0]["cost"]
+    assert cost == pytest.approx((4000 + output * 10) / 1e6) if output else cost > 0.08
+
+
+def test_the_cap_holds_against_a_server_that_ignores_the_output_limit(cli, server):
+    server.respond = lambda call: Say(json.dumps(call.answer()), tokens=(2000, 40_000))
+    server.latency = 0.05
+    small_study(*PRICED, reps=30)
+    assert "more than max_tokens" in cli(f"{RUN} --concurrency 64 --max-cost 5").err
+    assert 4 < harness.open_run("runs/s").spent <= 5
+
+
+@pytest.mark.parametrize(
+    ("asked", "served", "times"), [("auto", "priority", 2), ("fast", "default", 1)]
+)
+def test_a_call_is_priced_at_the_tier_that_served_it(cli, server, asked, served, times):
+    server.respond = lambda call: Say(json.dumps(call.answer()), fields={"service_tier": served})
+    small_study(f'[model."{GPT}"]', f'params = {{ service_tier = "{asked}" }}', reps=1)
+    cli(RUN)
+    assert log_of()[0]["cost"] == pytest.approx(times * CALL)
+
+
+@pytest.mark.parametrize(
+    ("name", "cost"),
+    [("gpt-6.2-sol", CALL), ("claude-opus-5-5", 2 * CALL), ("gpt-oss-20b", 0), ("olmo", 0)],
+)
+def test_a_hosted_model_behind_a_local_proxy_is_not_free(cli, server, name, cost):
+    small_study("[model.m]", f'id = "{name}"', f'base_url = "{server.url}/v1"', models=["m"])
+    cli(RUN)
+    assert log_of()[0]["cost"] == pytest.approx(cost)
