@@ -28,6 +28,7 @@ def simulate(path, level=by_persona, noise=0.1, reasoning=lambda trial: REASONIN
     design = {"name": "simulated", "vintages": VINTAGES, "models": ["one"], "reps": 3} | design
     design.setdefault("model", {name: {"provider": "pasted"} for name in design["models"]})
     study = Study.model_validate({"data": {"source": "bls"}} | design)
+    path.mkdir(parents=True, exist_ok=True)
     plan, folder = make_plan(study, DataFolder(offline=True)), RunFolder(path)
     folder.store(plan, merge(folder, plan, "# simulated").manifest)
     draws = random.Random(0)
