@@ -134,7 +134,12 @@ def usage_of(input_tokens: object, output_tokens: object, *details: object) -> U
     counts = [input_tokens, output_tokens, *(detail or 0 for detail in details)]
     sound = [count for count in counts if isinstance(count, int) and 0 <= count < 10**9]
     # No prompt is empty: a server that counts nothing fills in zeros.
-    return Usage(*sound) if len(sound) == len(counts) and sound[0] else None
+    if len(sound) < len(counts) or not sound[0]:
+        return None
+    usage = Usage(*sound)
+    # Some servers count cached tokens apart from the input.
+    cached = usage.cache_read + usage.cache_write
+    return replace(usage, input=usage.input + cached) if cached > usage.input else usage
 
 
 def response_timeout(model: "Model") -> float:

@@ -172,7 +172,7 @@ class Lane:
             usage=usage,
             cost=cost,
             worst_case=unknown,
-            cache_saving=tariff.cache_saving(usage) if usage else None,
+            cache_saving=tariff.cache_saving(usage, cost) if usage else None,
             response=exchange.body,
         )
         verdict = self.recorder.record(attempt)

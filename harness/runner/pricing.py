@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from harness.models import Model, Price
@@ -26,9 +26,6 @@ class Tariff:
     """What a response says of the tier that served it. It overrides the model's parameters."""
 
     def cost(self, usage: Usage) -> float | None:
-        # Some servers count cached tokens apart from the input.
-        if (cached := usage.cache_read + usage.cache_write) > usage.input:
-            usage = replace(usage, input=usage.input + cached)
         if self.model.price:
             return _stated_cost(self.model.price, usage) * (0.5 if self.batch else 1)
         address = self.model.base_url
@@ -41,11 +38,11 @@ class Tariff:
             return self._listed_cost(usage, closed.lastgroup)
         return 0.0
 
-    def cache_saving(self, usage: Usage) -> float | None:
+    def cache_saving(self, usage: Usage, paid: float | None) -> float | None:
         """What the same tokens would have cost without the cache, less what they did cost."""
         if not (usage.cache_read or usage.cache_write):
             return 0.0
-        uncached, paid = self.cost(Usage(usage.input, usage.output)), self.cost(usage)
+        uncached = self.cost(Usage(usage.input, usage.output))
         return None if uncached is None or paid is None else uncached - paid
 
     def worst_case(self, prompt: str, schema: Json) -> float | None:

@@ -225,3 +225,14 @@ def test_a_broken_network_setting_is_named(cli, server, monkeypatch, model, vari
     status, _, err = cli(RUN)
     assert (status, server.count) == (2, 0)
     assert variable in err
+
+
+@pytest.mark.parametrize("model", [CLAUDE, GPT])
+def test_the_environments_proxy_is_used(cli, server, monkeypatch, model):
+    for name in ("http_proxy", "no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HTTP_PROXY", server.url)
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:9")
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:9/v1")
+    small_study(models=[model], reps=1)
+    assert (cli(RUN).status, server.count) == (0, 3)

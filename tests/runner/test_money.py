@@ -145,3 +145,11 @@ def test_a_hosted_model_behind_a_local_proxy_is_not_free(cli, server, name, cost
     small_study("[model.m]", f'id = "{name}"', f'base_url = "{server.url}/v1"', models=["m"])
     cli(RUN)
     assert log_of()[0]["cost"] == pytest.approx(cost)
+
+
+def test_cached_tokens_counted_apart_from_the_input_are_added_to_it(cli, server):
+    server.respond = lambda call: Say(json.dumps(call.answer()), tokens=(200, 500), cached=1800)
+    small_study(*PRICED, reps=1)
+    cli(RUN)
+    assert log_of()[0]["cost"] == pytest.approx((200 * 2 + 1800 * 0.1 + 500 * 10) / 1e6)
+    assert log_of()[0]["cache_saving"] == pytest.approx(1800 * 1.9 / 1e6)
