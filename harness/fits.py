@@ -16,7 +16,7 @@ import analysis.methods
 from analysis.methods import ML_METHODS, get_method
 from analysis.methods.base import CannotForecastError, Forecast, History, SettingError
 from harness.errors import InputError
-from harness.files import sha256, write_atomically
+from harness.files import sha256, user_path, write_atomically
 
 
 def checked_forecast(
@@ -54,7 +54,7 @@ def cached_forecast(name: str, history: History, horizon: int, **settings: objec
 def cache_folder() -> Path:
     """`HARNESS_CACHE`, else the user's cache folder. Everything in it is safe to delete."""
     if chosen := os.environ.get("HARNESS_CACHE"):
-        return Path(chosen).expanduser()
+        return user_path(chosen)
     from platformdirs import user_cache_path
 
     return user_cache_path("persona-harness", appauthor=False)

@@ -49,6 +49,8 @@ class Run:
         """Why answers are missing, and how to get them."""
         self.spent = tally.spent
         """Dollars spent in this folder. Calls lost or still out count at their worst case."""
+        self.unconfirmed = tally.unconfirmed
+        """The part of `spent` that is such a worst case."""
         self.unpriced_calls = tally.unpriced_calls
         self._folder, self._tally, self._stamp = RunFolder(self.path), tally, folder.stamp()
         self._histories: dict[str, History] = {}

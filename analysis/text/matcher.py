@@ -173,7 +173,7 @@ class Matcher:
         reach = self._reach[self._list[counted.spelling]]
         # Reach is measured from the words after a gap, as in "inflation will not fall".
         head = counted.end - self._tail[counted.spelling]
-        clause_start = np.append(0, stops + 1)[np.searchsorted(stops, head)]
+        clause_start = np.r_[0, stops + 1][np.searchsorted(stops, head)]
         clause_end = stops[np.searchsorted(stops, counted.end)]
         negations = _between(before.end, np.maximum(head - reach, clause_start), head)
         negations += _between(after.start, counted.end, np.minimum(counted.end + 1, clause_end))

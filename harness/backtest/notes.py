@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from harness.backtest.results import Backtest
+from harness.report.prose import counted
 
 ANALOGUE_DESIGNED_BEFORE = "2015-01"
 
@@ -11,7 +12,7 @@ def description(result: Backtest) -> str:
     plan, sources = result.plan, result.sources
     kind = "not real-time" if sources.revised else "real-time"
     return (
-        f"{plan.series} inflation, mean of the next {_count(plan.horizon, 'month')}, in percent a "
+        f"{plan.series} inflation, mean of the next {counted(plan.horizon, 'month')}, in percent a "
         f"year. Vintages {_span(plan.vintages)} ({sources.name}, {kind}); outcomes from "
         f"{sources.outcomes}."
     )
@@ -26,13 +27,13 @@ def _on_data(result: Backtest) -> list[str]:
     if sources.revised:
         last = max(sources.revised)
         said.append(
-            f"{_count(len(sources.revised), 'vintage')} used data that were revised later. "
+            f"{counted(len(sources.revised), 'vintage')} used data that were revised later. "
             f"In {last}: {sources.revised[last]}"
         )
     if incomplete := sorted(set(means.loc[means["outcome"].isna(), "vintage"])):
         said.append(
             f"Not scored, because the outcomes in {sources.outcomes} are incomplete: "
-            f"{_count(len(incomplete), 'vintage')} ({_span(incomplete)})."
+            f"{counted(len(incomplete), 'vintage')} ({_span(incomplete)})."
         )
     if result.interpolated:
         months = ", ".join(result.interpolated)
@@ -50,7 +51,7 @@ def _on_methods(result: Backtest) -> list[str]:
         sharing.setdefault(key, []).append(str(method))
     for (vintages, reason), methods in sharing.items():
         said.append(
-            f"{', '.join(methods)} could not run at {_count(len(vintages), 'vintage')} "
+            f"{', '.join(methods)} could not run at {counted(len(vintages), 'vintage')} "
             f"({_span(vintages)}). In {vintages[0]}: {reason}"
         )
     if dropped := int(result.counts["dropped"].max()):
@@ -67,10 +68,6 @@ def _on_methods(result: Backtest) -> list[str]:
     if (analogue["vintage"] < ANALOGUE_DESIGNED_BEFORE).any():
         said.append("analogue was designed on vintages before 2015, which flatters it there.")
     return said
-
-
-def _count(n: int, noun: str) -> str:
-    return f"{n} {noun}{'s' * (n != 1)}"
 
 
 def _span(months: Sequence[str]) -> str:

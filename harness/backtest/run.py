@@ -17,6 +17,7 @@ from harness.compare import series_id
 from harness.data import DataFolder
 from harness.data.vintage import DEFAULT_STATE
 from harness.errors import InputError
+from harness.files import user_path
 from harness.method_settings import Settings, checked_settings, chosen_methods
 
 if TYPE_CHECKING:
@@ -65,7 +66,7 @@ def backtest(
     reader.fetch_missing()
     realized = reader.outcomes(outcomes)
     inflation = realized.inflation(plan.series)
-    folder = None if out is None else prepare(Path(out).expanduser())
+    folder = None if out is None else prepare(user_path(out))
 
     work = _Work(plan, reader, Checkpoint(folder))
     with closing(fit_tasks(work.tasks(), lambda: work.unread, scheduler, jobs)) as finished:

@@ -1,5 +1,6 @@
 """The `harness` program, and its exit status: 0 complete, 1 incomplete, 2 bad input."""
 
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -50,7 +51,11 @@ def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Output that is piped on Windows has a code page without Greek letters.
         sys.stdout.reconfigure(errors="replace")
-    sys.exit(invoke())
+    # Imports and answers make many lasting objects, and scanning them takes a sixth of a run.
+    gc.set_threshold(50_000, 20, 100)
+    exit_status = invoke()
+    gc.freeze()
+    sys.exit(exit_status)
 
 
 def _fail(message: str, exit_status: int) -> int:

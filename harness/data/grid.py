@@ -70,7 +70,7 @@ class _PlainGrid(Grid):
         self.height, self.width = ends.shape
         self._codes = codes
         self._ends = ends
-        self._row_starts = np.append(0, ends[:-1, -1] + 1)
+        self._row_starts = np.r_[0, ends[:-1, -1] + 1]
 
     def row(self, index: int) -> list[str]:
         line = _decode(self._codes[self._row_starts[index] : self._ends[index, -1]].tobytes())

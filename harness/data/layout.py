@@ -5,6 +5,7 @@ from itertools import groupby
 from pathlib import Path
 
 from harness.data import bls
+from harness.files import user_path
 
 # Each kind's place, with * for its month or name, and the `harness data` command that gets it.
 _KINDS = {
@@ -24,7 +25,7 @@ DATED_KINDS = ("fred-md", "fred-qd", "cbo")
 
 class Layout:
     def __init__(self, path: Path | str | None = None) -> None:
-        self.path = Path(path or os.environ.get("HARNESS_DATA") or "vintages").expanduser()
+        self.path = user_path(path or os.environ.get("HARNESS_DATA") or "vintages")
 
     def file(self, kind: str, key: str = "") -> Path:
         """The place of a file. `key` is its month or name, for kinds that have several."""

@@ -12,7 +12,7 @@ from harness.data.grid import read_bytes
 from harness.data.table import read_table, require_monthly
 from harness.data.vintage import Part, resolve
 from harness.errors import InputError
-from harness.files import sha256
+from harness.files import sha256, user_path
 
 if TYPE_CHECKING:
     from harness.data.own import OwnSeries
@@ -46,7 +46,7 @@ def bls_part(month: str | None, series: Iterable[str] | None) -> Part:
 
 
 def own_part(month: str | None, name: str, own: "OwnSeries") -> Part:
-    values, digest = _own_series(own, read_bytes(own.path.expanduser()))
+    values, digest = _own_series(own, read_bytes(user_path(own.path)))
     levels = _cut_off(values.to_frame(name), month, own.lag, str(own.path))
     has_logs = own.kind == "level" and not (levels.to_numpy() <= 0).any()
     return Part(

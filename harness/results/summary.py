@@ -119,6 +119,8 @@ def _failure_block(run: Run) -> str:
 def _totals(run: Run) -> str:
     answered, asked = run.cells["answered"].sum(), run.cells["asked"].sum()
     text = f"{answered:,} of {asked:,} trials answered; ${run.spent:,.2f} spent"
+    if run.unconfirmed:
+        text += f" at most (${run.unconfirmed:,.2f} is the worst case of calls lost or still out)"
     if run.unpriced_calls:
         text += f", besides {run.unpriced_calls:,} calls at an unknown price"
     if run.spent and abs(saving := run.usage["cache_saving"].sum()) >= 0.005:

@@ -115,6 +115,10 @@ class Lane:
         self._in_flight.add(task)
         try:
             yield
+        except HarnessError as error:
+            # Now, not when the task has unwound: by then another call has taken its slot.
+            self.stop(str(error))
+            raise
         finally:
             self._in_flight.discard(task)
             if self.stopped and task:

@@ -40,13 +40,14 @@ class Tally:
         self.by_key: defaultdict[str, CellTally] = defaultdict(CellTally)
         self.outside: Counter[str] = Counter()
         """Responses in the log that belong to no cell, by key."""
-        self.logged_cost = 0.0
+        self.logged_cost = self._logged_worst_cases = 0.0
         self.unpriced_calls = 0
 
     def add(self, attempt: Attempt) -> Verdict:
         self.ledger.unsettled.pop(attempt.id, None)
         if not attempt.replayed:
             self.logged_cost += attempt.cost or 0
+            self._logged_worst_cases += (attempt.cost or 0) * attempt.worst_case
             self.unpriced_calls += attempt.cost is None and attempt.via != "pasted"
         if attempt.key not in self._cells:
             self.outside[attempt.key] += attempt.status == 200
@@ -91,6 +92,11 @@ class Tally:
 
     def missing(self, cells: Iterable[Cell]) -> list[Trial]:
         return [trial for cell in cells for trial in cell.trials() if not self.is_answered(trial)]
+
+    @property
+    def unconfirmed(self) -> float:
+        """The part of `spent` that is a worst case, not a known cost."""
+        return self._logged_worst_cases + sum(self.ledger.unsettled.values())
 
     @property
     def spent(self) -> float:

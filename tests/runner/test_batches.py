@@ -69,7 +69,9 @@ def test_a_restart_collects_the_batch_and_submits_nothing(cli, server, model, id
     process.communicate()
     if not id_arrived:
         ledger.write_bytes(ledger.read_bytes().splitlines(keepends=True)[0])
-    assert "still out" in cli("status runs/s").out
+    status = " ".join(cli("status runs/s").out.split())
+    assert "a batch of 6 is still out" in status
+    assert "spent at most" in status
     server.hold_batches = False
     # Someone else's batches of the same size, newer than ours and a page long.
     for number in range(2):
