@@ -66,6 +66,7 @@ def _models(view: View) -> Iterator[Block]:
     models = pd.DataFrame(rows, columns=["model", "provider", "id", "params"])
     models = models.merge(usage[["model", "served"]], on="model")
     models = models.replace({"served": {"": "not recorded"}, "params": {"{}": "none set"}})
+    models.loc[models["provider"] == "pasted", "params"] = "not recorded"
     columns = {"model": "Model", "provider": "Provider", "served": "Served as"}
     yield Table("models", "The models.", models, columns | {"params": "Parameters"})
 

@@ -56,6 +56,11 @@ def test_the_pilots_figures_show_its_numbers(pilot):
         assert curve(gap, panel, "Stevanovic (2026)") == pytest.approx(papers, nan_ok=True)
 
 
+def test_a_chat_windows_settings_are_unknown_rather_than_unset(pilot):
+    [models] = [table for table in run_document(pilot).tables if table.name == "models"]
+    assert models.frame["params"].tolist() == ["not recorded"]
+
+
 def test_the_pilots_tables_compile_within_the_margins(pilot, tmp_path):
     document = run_document(pilot)
     paths = [tmp_path / f"{table.name}.tex" for table in document.tables]
