@@ -277,3 +277,18 @@ def test_the_summary_states_the_order_that_it_counts(cli, server):
     server.respond = lambda call: call.answer(("2005" in call.prompt) - ("1970" in call.prompt))
     small_study(reps=1)
     assert "young <= neutral <= experienced holds in 0 of 1" in " ".join(cli(RUN).out.split())
+
+
+def test_names_and_a_servers_words_stay_text_in_the_terminal_and_the_csv_files(cli, server):
+    names = ["<script>", "=1+1", "$x$", "\\input", "[red]"]
+    tables = [f"[persona.'{name}']\ntext = 'You are {i}.'" for i, name in enumerate(names)]
+    small_study(f"personas = {json.dumps(names)}", 'gap = ["=1+1", "[red]"]', *tables, reps=1)
+    status, out, _ = cli(RUN)
+    assert status == 0
+    assert all(name in out for name in names)
+    written = pd.read_csv("runs/s/results/forecasts.csv")["persona"].unique().tolist()
+    assert written == ["<script>", "'=1+1", "$x$", "\\input", "[red]"]
+    server.respond = lambda call: error(400, "[red]\x1b[2Jno")
+    err = cli(f"{RUN} --reps 2").err
+    assert "[red]" in err
+    assert "\x1b" not in err
