@@ -14,6 +14,7 @@ from analysis.text import cell_indicators, indicator_gaps, score_texts
 from analysis.text.indicators import MENTIONS, NET_INDICATORS
 from harness import wordlists
 from harness.errors import InputError
+from harness.files import user_path
 
 if TYPE_CHECKING:
     from harness.run import Run
@@ -49,7 +50,7 @@ def text_indicators(run: Run, folder: Path | str | None = None) -> TextIndicator
     `wordlists/`, then those kept with the run, then the built-in ones. Reasoning that is not in
     English is scored only by lists of the user's own.
     """
-    if folder is not None and not (Path(folder) / wordlists.FOLDER).is_dir():
+    if folder is not None and not (user_path(folder) / wordlists.FOLDER).is_dir():
         raise InputError(f"{folder} has no {wordlists.FOLDER}/ folder in it.")
     lists = wordlists.load(*filter(None, [folder]), run.path, run.path / _KEPT_IN)
     labels = run.answers[[*CELL, "rep"]].reset_index(drop=True)

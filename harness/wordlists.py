@@ -8,7 +8,7 @@ from analysis.text.matcher import GRAMMAR, OPPOSITES, Matcher, Opposites
 from analysis.text.phrases import PhraseError, parse
 from analysis.text.tokens import PLAIN_MARKS
 from harness.errors import InputError, unknown
-from harness.files import named_files, read_text, sha256
+from harness.files import named_files, read_text, sha256, user_path
 
 FOLDER = "wordlists"
 EXTRA = ".extra"
@@ -50,7 +50,7 @@ def load(
     `names` picks some of them; the default is all that score answers. Negation moves a phrase
     from one of two `opposites` to the other.
     """
-    files = _files(*map(Path, folders))
+    files = _files(*map(user_path, folders))
     known = sorted({stem.removesuffix(EXTRA) for stem in files})
     if names is None:
         names = [*_BUILT_IN_ORDER, *(name for name in known if not name.startswith(_FOMC))]

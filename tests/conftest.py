@@ -62,6 +62,14 @@ def workspace(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def home(workspace, monkeypatch):
+    """What `~` stands for."""
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(workspace / "home"))
+    return workspace / "home"
+
+
+@pytest.fixture
 def server(workspace, monkeypatch):
     """A loopback server with both SDKs pointed at it, and waits cut short."""
     monkeypatch.setattr("harness.runner.retry.FIRST_WAIT_SECONDS", 0.002)

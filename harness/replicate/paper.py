@@ -13,6 +13,7 @@ from harness.compare import series_id
 from harness.data import DataFolder, OwnSeries
 from harness.data.surveys import MissingDataError
 from harness.errors import InputError, unknown
+from harness.files import user_path
 from harness.months import month_text
 from harness.output import tell
 from harness.replicate import personas, surveys
@@ -96,7 +97,7 @@ def replicate(
     with suppress(MissingDataError):  # A bad series is found before the slow work.
         for name in more:
             inputs.history(VINTAGE, name)
-    folder = _prepared(Path(out))
+    folder = _prepared(user_path(out))
 
     sections: list[Section] = []
     scores: dict[str, Score] = {}
@@ -177,7 +178,8 @@ def _opened(run: "Path | str | Run | None") -> "Run | None":
 def _prepared(folder: Path) -> Path:
     """Check before the slow work that the report can be written, and overwrites no other."""
     ours = (folder / "results" / "scorecard.csv").is_file()
-    if not ours and any((folder / name).exists() for name in ("manifest.json", "report.html")):
+    taken = ("manifest.json", "report.html", "results")
+    if not ours and any((folder / name).exists() for name in taken):
         raise InputError(f"{folder} holds another run or report. Choose another folder.")
     try:
         folder.mkdir(parents=True, exist_ok=True)

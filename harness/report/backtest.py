@@ -5,6 +5,7 @@ from pathlib import Path
 
 from harness.backtest import Backtest
 from harness.backtest.notes import description
+from harness.files import user_path
 from harness.report import backtest_figures as figures
 from harness.report.cells import number
 from harness.report.document import Block, Document, Section, Table
@@ -26,7 +27,7 @@ _ROWS = 400
 
 def write_report(result: Backtest, folder: Path | str, export: bool = False) -> Path:
     """Write `report.html` in `folder` and, with `export`, the files for a paper."""
-    return write_document(document(result), Path(folder), export)
+    return write_document(document(result), user_path(folder), export)
 
 
 def document(result: Backtest) -> Document:

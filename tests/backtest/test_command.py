@@ -34,6 +34,11 @@ def test_the_command_writes_scores_and_a_page(invoke, tmp_path):
     assert not (out / "results" / "episodes.csv").exists()
 
 
+def test_scores_and_page_share_a_folder_under_a_tilde(invoke, home):
+    invoke("--from", "2000-01", "--to", "2000-03", "--method", "arma", "--out", "~/out")
+    assert {"scores.csv", "report.html"} <= {path.name for path in (home / "out").iterdir()}
+
+
 def test_nothing_scored_is_incomplete_but_keeps_the_forecasts(invoke, tmp_path):
     with pytest.raises(HarnessError, match="No score for arma"):
         invoke("--from", "2000-11", "--to", "2000-12", "--method", "arma", "--out", "out")

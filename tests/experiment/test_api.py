@@ -57,9 +57,7 @@ def test_one_path_to_import(workspace, kind):
     assert harness.import_answers(kind("mine"), "pilot", report=False).added == 1
 
 
-def test_a_study_in_the_home_folder(workspace, monkeypatch):
-    for name in ("HOME", "USERPROFILE"):
-        monkeypatch.setenv(name, str(workspace / "home"))
+def test_a_study_in_the_home_folder(workspace, home):
     assert harness.init_study("~/mine") == workspace / "home/mine/study.toml"
     assert harness.load_study("~/mine").name == "mine"
 

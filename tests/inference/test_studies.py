@@ -2,6 +2,7 @@
 
 import re
 
+import pandas as pd
 import pytest
 
 from harness import load_study, run_study
@@ -11,6 +12,7 @@ from harness.report.document import Document
 from harness.report.run_report import run_document
 from harness.report.view import View
 from harness.report.write import write_document
+from harness.results.files import write_results
 from tests.inference.simulate import CASES, PAIR, Responder
 from tests.inference.studies import MODEL, prose, simulated_run, tables, verdicts
 from tests.report.simulated import simulate
@@ -51,6 +53,17 @@ def test_blind(server, case, guess, verdict):
     assert verdict in verdicts(run)["Hidden dates"]
     assert f"in {0 if guess else 100}% of 20 guesses" in text["Hidden dates"]
     assert ("Every persona shows" in text[SURPRISES]) == (case == "common leakage")
+
+
+def test_the_date_guesses_are_saved_beside_their_scores(server):
+    run = simulated_run(server, "blind", CASES["common leakage"], guess="1999-12", **SMALL)
+    write_results(run, report=False)
+    own = {path: path.read_bytes() for path in (run.path / "results").glob("*.csv")}
+    write_results(run, report=True)
+    assert {path: path.read_bytes() for path in own} == own
+    guesses = pd.read_csv(run.path / "results" / "date_guesses.csv")
+    assert guesses["guess"].tolist() == ["1999-12"] * 20
+    assert set(pd.read_csv(run.path / "results" / "date_scores.csv")["exact"]) == {0}
 
 
 @pytest.mark.parametrize(

@@ -113,6 +113,20 @@ def test_bad_input_is_refused_before_any_work(simulated, tmp_path):
         replicate(tmp_path, **simulated)
 
 
+def test_the_users_own_results_are_not_replaced(simulated, tmp_path):
+    mine = tmp_path / "results" / "forecasts.csv"
+    mine.parent.mkdir()
+    mine.write_text("mine", encoding="utf-8")
+    with pytest.raises(InputError, match="another run or report"):
+        replicate(tmp_path, **simulated)
+    assert mine.read_text(encoding="utf-8") == "mine"
+
+
+def test_a_tilde_is_the_home_folder(simulated, home, monkeypatch):
+    only(monkeypatch, paper.MAIN_RESULT)
+    assert replicate("~/out", **simulated).report == home / "out" / "report.html"
+
+
 def test_reference_values(shared_data, tmp_path):
     result = replicate(tmp_path, data_dir=shared_data, ml="none")
     card = result.scorecard.set_index("key")

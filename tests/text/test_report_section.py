@@ -66,6 +66,12 @@ def test_every_count_is_traced_to_its_words(tmp_path):
     assert text.phrases["count"].sum() == text.answers.filter(like="count_").sum().sum()
 
 
+def test_lists_in_the_home_folder(tmp_path, home):
+    write(home, "energy.txt", "oil")
+    run = run_of(tmp_path / "run", {"old": ["Oil is scorching"]})
+    assert text_indicators(run, "~").answers.loc[0, "count_energy"] == 1
+
+
 def test_a_run_is_scored_with_its_own_lists_and_names_them(tmp_path, monkeypatch):
     run = run_of(tmp_path / "run", {"old": ["Oil is scorching"]})
     write(run.path / "data", "hawkish.extra.txt", "scorching")

@@ -40,7 +40,7 @@ def section(view: View) -> Diagnostic | None:
         note = f"Shares of guesses. Near is within {NEAR} months, and the miss is in months."
         caption = "Guesses at the last month of the undated table."
         blocks.append(
-            view.table("date_guesses", caption, dates, columns, note, digits={"median_miss": 0})
+            view.table("date_scores", caption, dates, columns, note, digits={"median_miss": 0})
         )
     return Diagnostic("Hidden dates", blocks, sentences(*(verdict for _, verdict in changes)))
 
