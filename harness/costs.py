@@ -61,7 +61,7 @@ def estimate(
     dollars = {label: [0.0, 0.0] for label in chosen.models}
     for cell in plan.manifest.cells:
         model, calls = chosen.model[cell.model], missing[cell.key]
-        if source or model.recording or model.provider == "pasted" or not calls:
+        if source or not model.is_called or not calls:
             continue
         prompt, schema = plan.prompts[cell.prompt], answer_schema(cell.task, cell.months)
         tokens = round((len(prompt) + len(json.dumps(schema))) / _CHARACTERS_PER_TOKEN)

@@ -8,17 +8,16 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
 from analysis import cohorts, inference, leakage, recall, wording
 from analysis.contrasts import COLUMNS, Pair, contrast
 from analysis.gap import POOLED
-from analysis.inflation import forecast_months, headline
-from analysis.learning import learn
+from analysis.inflation import forecast_months
 from analysis.methods import get_method
 from analysis.methods.base import CannotForecastError
 from analysis.power import repetitions_needed
+from harness.results.benchmark import learned_headline
 
 if TYPE_CHECKING:
     from harness.run import Run
@@ -35,8 +34,7 @@ class Diagnostics:
 
     def __init__(self, run: Run) -> None:
         self.run = run
-        # No persona has an empty name, so a study without a gap gives empty tables.
-        self._pair: Pair = run.study.gap or ("", "")
+        self._pair = run.study.pair
 
     @cached_property
     def variants(self) -> list[str]:
@@ -192,16 +190,8 @@ class Diagnostics:
         return cohorts.cohort_slopes(self.cohort_curves)
 
     def _learned(self, name: str, vintage: str) -> float:
-        persona, history = self.run.personas[name], self.run.history(vintage)
-        horizon = self.run.study.horizon
-        steps = len(forecast_months(history.origin, vintage, horizon))
-        try:
-            path = learn(
-                history.inflation, steps, career_start=persona.career_start, born=persona.born
-            ).path
-        except CannotForecastError:
-            return np.nan
-        return headline(history.inflation, path, vintage, horizon)
+        inflation = self.run.history(vintage).inflation
+        return learned_headline(self.run.manifest, inflation, vintage, name)
 
     def _by_wording(
         self, measure: Callable[[pd.DataFrame, str, str], pd.DataFrame]

@@ -66,6 +66,11 @@ class Model(Settings):
         return address and address.rstrip("/")
 
     @property
+    def is_called(self) -> bool:
+        """Whether answers come from calls, rather than from a recording or by pasting."""
+        return not self.recording and self.provider != "pasted"
+
+    @property
     def identity(self) -> dict[str, Any]:
         """The settings that can change an answer."""
         return self.model_dump(include={"provider", "id", "params", "max_tokens", "base_url"})

@@ -9,11 +9,11 @@ import pandas as pd
 from analysis.inflation import forecast_months, headline_months, published_months
 from harness import wordlists
 from harness.answers import answer_schema
-from harness.data import DataFolder, Vintage
+from harness.data import DEFAULT_STATE, DataFolder, Vintage
 from harness.errors import HarnessError, InputError
 from harness.files import sha256
 from harness.output import tell
-from harness.prompt import Prompt, PromptMaker, data_table
+from harness.prompt import PromptMaker, data_table
 from harness.resolve import resolve
 from harness.store.manifest import Cell, Manifest, OutcomeRecord, VintageRecord
 from harness.study import Study
@@ -111,7 +111,7 @@ def _load(study: Study, folder: DataFolder, month: str) -> Vintage:
     data = study.data
     series = [data.target, *(column.series for column in data.columns)]
     # The default state is FRED-MD's oil price, which other sources do without.
-    if data.source == "fred-md" or data.state != "OILPRICEx":
+    if data.source == "fred-md" or data.state != DEFAULT_STATE:
         series.append(data.state)
     return folder.vintage(month, data.source, study.own_series, series)
 
@@ -161,25 +161,23 @@ def _cells(
     prefix, months = maker.prefix(month, table, record.forecast_months)
     schema = answer_schema(variant.task, months)
     texts = {p: study.persona[p].text_at(month, variant.wording, p) for p in study.personas}
-    prompts = {persona: Prompt(prefix, maker.persona(text)) for persona, text in texts.items()}
+    prompts = {persona: prefix + maker.persona(text) for persona, text in texts.items()}
     asked = study.data.model_dump(mode="json", exclude={"state", "own"})
     shown = {
         name.casefold() for name in (study.data.target, *(c.series for c in study.data.columns))
     }
     shared = {
-        f"series {name}": _digest(own.path.as_posix(), own.model_dump(exclude={"path", "kind"}))[
-            :16
-        ]
+        f"series {name}": _mark(own.path.as_posix(), own.model_dump(exclude={"path", "kind"}))
         for name, own in study.data.own.items()
         if name.casefold() in shown
     } | {
-        "data": _digest(asked, study.horizon)[:16],
-        f"vintage {month}": _digest(table.to_numpy().tolist())[:16],
-        f"prompt {name}": _digest(variant.model_dump(), maker.names, maker.used_sources())[:16],
+        "data": _mark(asked, study.horizon),
+        f"vintage {month}": _mark(table.to_numpy().tolist()),
+        f"prompt {name}": _mark(variant.model_dump(), maker.names, maker.used_sources()),
     }
     cells = []
     for persona, prompt in prompts.items():
-        prompt_hash = sha256(prompt.text)
+        prompt_hash = sha256(prompt)
         told = study.persona[persona]
         wording = [told.text, *told.wordings][variant.wording], told.text_before
         for label in study.models:
@@ -197,11 +195,11 @@ def _cells(
                 months=months,
                 definitions=shared
                 | {
-                    f"model {label}": _digest(identity)[:16],
-                    f"persona {persona}, wording {variant.wording}": _digest(wording)[:16],
+                    f"model {label}": _mark(identity),
+                    f"persona {persona}, wording {variant.wording}": _mark(wording),
                 },
             )
-            cells.append((cell, prompt.text))
+            cells.append((cell, prompt))
     return cells
 
 
@@ -231,3 +229,8 @@ def _series_csv(**columns: pd.Series | None) -> str:
 
 def _digest(*values: object) -> str:
     return sha256(json.dumps(values, sort_keys=True))
+
+
+def _mark(*values: object) -> str:
+    """A digest long enough to tell that a definition has changed."""
+    return _digest(*values)[:16]

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from traceback import extract_tb
 
@@ -32,17 +31,6 @@ _DEFAULT_TEMPLATES = {
     "date": Templates(data="data", instructions="guess-date", persona="persona"),
     "recall": Templates(data="", instructions="recall", persona="persona"),
 }
-
-
-@dataclass(frozen=True)
-class Prompt:
-    prefix: str
-    """Data and instructions, which the personas of a vintage share."""
-    persona: str
-
-    @property
-    def text(self) -> str:
-        return self.prefix + self.persona
 
 
 class TemplateSet:

@@ -119,12 +119,12 @@ class Run:
     @cached_property
     def gaps(self) -> pd.DataFrame:
         """Δ with its intervals, for each model and pooled under "all"."""
-        return gap.persona_gaps(self.answers, *(self.study.gap or ("", "")))
+        return gap.persona_gaps(self.answers, *self.study.pair)
 
     @cached_property
     def ordering(self) -> pd.DataFrame:
         """Whether the persona named `neutral` lies between the two that Δ compares."""
-        high, low = self.study.gap or ("", "")
+        high, low = self.study.pair
         between = "" if "neutral" in (high, low) else "neutral"
         return gap.neutral_ordering(self.means, high, between, low)
 

@@ -12,6 +12,7 @@ from pydantic import (
     model_validator,
 )
 
+from harness.data import DEFAULT_STATE
 from harness.data.own import OwnSeries
 from harness.errors import InputError, unknown
 from harness.files import user_path
@@ -71,7 +72,7 @@ class Data(Settings):
     target_label: str = ""
     """What the prompt calls the target's inflation."""
     region: str = "U.S."
-    state: str = "OILPRICEx"
+    state: str = DEFAULT_STATE
     """The kernel benchmark's state variable."""
     months: Annotated[Count, Field(ge=1, le=1200)] = 24
     columns: list[Column] = []
@@ -170,6 +171,11 @@ class Study(Settings):
                 if variant not in self.variants or self.variants[variant].task != "forecast":
                     raise ValueError(f"contrast {name!r}: {variant!r} is no forecast variant")
         return self
+
+    @property
+    def pair(self) -> tuple[str, str]:
+        """The gap's personas. Without a gap, names that no persona has, which give empty tables."""
+        return self.gap or ("", "")
 
     @property
     def folders(self) -> tuple[Path, ...]:

@@ -13,7 +13,7 @@ from analysis.text.phrases import Tree, parse
 from analysis.text.tokens import BREAK, tokenize
 
 # These lists are not counted: they say what negates a phrase, from before it and from after it.
-NEGATION, NEGATION_AFTER = GRAMMAR = "negation", "negation-after"
+GRAMMAR = ("negation", "negation-after")
 # A negation does not reach past punctuation or these words.
 CLAUSE_WORDS = frozenset(
     {"and", "but", "nor", "yet", "so", "because", "since", "although", "though", "while", "whereas"}

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 from analysis.methods import DEFAULT_METHODS
 from analysis.methods.analogue_states import SERIES
 from harness.backtest.plan import Plan
-from harness.data import DataFolder, Vintage
-from harness.data.vintage import DEFAULT_STATE
+from harness.data import DEFAULT_STATE, DataFolder, Vintage
 
 if TYPE_CHECKING:
     from harness.data import OwnSeries

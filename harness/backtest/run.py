@@ -14,8 +14,7 @@ from harness.backtest.reading import Reader
 from harness.backtest.results import Backtest, Sources
 from harness.backtest.schedule import fit_tasks
 from harness.compare import series_id
-from harness.data import DataFolder
-from harness.data.vintage import DEFAULT_STATE
+from harness.data import DEFAULT_STATE, DataFolder
 from harness.errors import InputError
 from harness.files import user_path
 from harness.method_settings import Settings, checked_settings, chosen_methods

@@ -8,7 +8,9 @@ if TYPE_CHECKING:
     from harness.data.own import OwnSeries
     from harness.data.vintage import Vintage
 
-__all__ = ["DataFolder", "OwnSeries", "Vintage"]
+__all__ = ["DEFAULT_STATE", "DataFolder", "OwnSeries", "Vintage"]
+
+DEFAULT_STATE = "OILPRICEx"
 
 _MODULES = {"DataFolder": "folder", "OwnSeries": "own", "Vintage": "vintage"}
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from analysis import svar
 from harness.data.surveys import output_and_prices
-from harness.replicate.inputs import Findings, Inputs, Score
+from harness.replicate.inputs import Findings, Inputs, Score, labelled
 from harness.replicate.plots import REALIZED, over_time, years
 from harness.report import style
 from harness.report.document import Figure, Panel, Table
@@ -39,6 +39,6 @@ def counterfactual(inputs: Inputs) -> Findings:
         [Panel(draw, y_label="Year over year, percent")],
         [REALIZED, _WITHOUT],
     )
-    frame = paths.set_axis(paths.index.astype(str)).rename_axis("quarter").reset_index()
+    frame = labelled(paths, "quarter")
     table = Table("counterfactual", "The paths, by quarter.", frame, folded=True)
     return Findings([figure, table], {"svar": score})

@@ -123,6 +123,11 @@ def year_mean(monthly: pd.Series, year: int = YEAR) -> float:
     return float(in_year(monthly, year).mean(skipna=False))
 
 
+def labelled(table: pd.DataFrame, name: str) -> pd.DataFrame:
+    """With its dates as text, in a first column called `name`."""
+    return table.set_axis(table.index.astype(str)).rename_axis(name).reset_index()
+
+
 def mean_of(result: Comparison, method: str) -> Score:
     """The method's headline, with whatever must be said about it."""
     if method in result.not_run:

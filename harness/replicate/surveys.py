@@ -5,7 +5,7 @@ import pandas as pd
 from analysis import surveys
 from harness import wordlists
 from harness.data import surveys as files
-from harness.replicate.inputs import YEAR, Findings, Inputs, Score, in_year
+from harness.replicate.inputs import YEAR, Findings, Inputs, Score, in_year, labelled
 from harness.replicate.plots import REALIZED, between, over_time
 from harness.replicate.published import published
 from harness.report import style
@@ -29,7 +29,7 @@ def professionals(inputs: Inputs) -> Findings:
     scores = {"spf": Score(surveys.spf_year_mean(forecasts, YEAR), note)}
     scores |= {f"spf-iqr-{n}": Score(iqr) for n, iqr in enumerate(quarters["iqr"], start=1)}
     caption = "Survey of Professional Forecasters (Philadelphia Fed): CPI in the survey's quarter."
-    return Findings([Table("spf", caption, _labelled(quarters, "survey"))], scores)
+    return Findings([Table("spf", caption, labelled(quarters, "survey"))], scores)
 
 
 def households(inputs: Inputs) -> Findings:
@@ -44,7 +44,7 @@ def households(inputs: Inputs) -> Findings:
         over_time([(key, unsure[age]) for age, key in _AGES.items()], "Uncertainty", "Points"),
     ]
     caption = "Survey of Consumer Expectations (New York Fed): inflation a year ahead, by age."
-    table = _labelled(expected.join(gap).reindex(in_year(gap).index), "month")
+    table = labelled(expected.join(gap).reindex(in_year(gap).index), "month")
     blocks = (
         Figure("sce", caption, panels, list(_AGES.values())),
         Table("sce", f"Median expectations in {YEAR}.", table, folded=True),
@@ -93,7 +93,7 @@ def fomc_statements(inputs: Inputs) -> Findings:
     panel = over_time(lines, unit="Per thousand words")
     blocks = (
         Figure("fomc", "What FOMC statements talk about.", [panel], list(_TOPICS.values())),
-        Table("fomc", "Mentions in each statement.", _labelled(wording, "date"), folded=True),
+        Table("fomc", "Mentions in each statement.", labelled(wording, "date"), folded=True),
     )
     return Findings(blocks, {"fomc-wording": score})
 
@@ -125,7 +125,3 @@ def institutions(inputs: Inputs) -> Findings:
             scores["cbo"] = Score(note=f"{scores['cbo'].note} {found}")
             blocks.append(found)
     return Findings(blocks, scores)
-
-
-def _labelled(table: pd.DataFrame, name: str) -> pd.DataFrame:
-    return table.set_axis(table.index.astype(str)).rename_axis(name).reset_index()

@@ -48,7 +48,7 @@ def gap_figure(view: View) -> Figure:
     every_line = [line for _, lines in panels for line in lines]
     vintages, y_range = sorted(view.run.means["vintage"].unique()), line_limits(every_line, 0)
     references = [key for key in (LEARNING, _PAPER) if any(line.key == key for line in every_line)]
-    high, low = view.study.gap or ("", "")
+    high, low = view.study.pair
     return Figure(
         "gap",
         f"The gap, {high} less {low}"
@@ -108,7 +108,7 @@ def _gap_table(view: View) -> Table:
     if view.to_december:
         columns["gap_ahead"] = "Forecast months"
         columns |= {f"ahead_{name}": heading for name, heading in INTERVAL.items()}
-    high, low = view.study.gap or ("", "")
+    high, low = view.study.pair
     columns |= {"n_high": f"n, {style.shorten(high, 16)}", "n_low": f"n, {style.shorten(low, 16)}"}
     note = "Intervals are Welch’s. A cell with one answer gives none."
     caption = f"The gap, {high} less {low}, in percentage points."

@@ -14,7 +14,7 @@ from analysis.learning import learn
 from analysis.methods import DEFAULT_METHODS
 from analysis.methods.base import CannotForecastError
 from harness.compare import Comparison, compare_history
-from harness.data.vintage import DEFAULT_STATE
+from harness.data import DEFAULT_STATE
 from harness.months import month_in_words
 from harness.report import style
 from harness.report.document import Block, Figure, Panel, Section, Table

@@ -12,6 +12,24 @@ from analysis.methods.base import CannotForecastError
 from harness.store.manifest import Manifest
 
 
+def learned_headline(
+    manifest: Manifest, inflation: pd.Series, vintage: str, name: str, learning: str = "birth"
+) -> float:
+    """The benchmark for the persona `name`, or NaN where it cannot be computed."""
+    persona = manifest.study.persona[name]
+    try:
+        path = learn(
+            inflation,
+            len(manifest.vintages[vintage].forecast_months),
+            career_start=persona.career_start,
+            born=persona.born,
+            variant=learning,
+        ).path
+        return headline(inflation, path, vintage, manifest.study.horizon)
+    except CannotForecastError:
+        return math.nan
+
+
 def benchmark_frame(
     manifest: Manifest, inflation: Mapping[str, pd.Series], gaps: pd.DataFrame
 ) -> pd.DataFrame:
@@ -23,22 +41,13 @@ def benchmark_frame(
     study = manifest.study
     rows = []
     if study.gap and all(name in study.persona for name in study.gap):
-        for vintage, record in manifest.vintages.items():
+        for vintage in manifest.vintages:
             for learning in VARIANTS:
-                forecasts = []
-                for persona in (study.persona[name] for name in study.gap):
-                    try:
-                        path = learn(
-                            inflation[vintage],
-                            len(record.forecast_months),
-                            career_start=persona.career_start,
-                            born=persona.born,
-                            variant=learning,
-                        ).path
-                        forecasts.append(headline(inflation[vintage], path, vintage, study.horizon))
-                    except CannotForecastError:
-                        forecasts.append(math.nan)
-                rows.append((vintage, learning, *forecasts, forecasts[0] - forecasts[1]))
+                high, low = (
+                    learned_headline(manifest, inflation[vintage], vintage, name, learning)
+                    for name in study.gap
+                )
+                rows.append((vintage, learning, high, low, high - low))
     numbers = ["mn_high", "mn_low", "mn_gap"]
     table = pd.DataFrame(rows, columns=["vintage", "learning", *numbers])
     table = table.astype({"vintage": str} | dict.fromkeys(numbers, float))

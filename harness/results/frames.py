@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from analysis.gap import CELL
 from harness.store.manifest import Cell, Manifest
 from harness.store.tally import CellTally, Tally
 
-_PLACE = ["model", "persona", "vintage", "variant"]
 _FAILURES = ["cut_off", "refused", "malformed", "errors"]
 _TOKENS = ["input", "output", "reasoning", "cache_read", "cache_write"]
 
@@ -31,7 +31,7 @@ def answers_frame(
         for rep, *numbers in zip(reps, headline, ahead.mean(axis=1), odd, strict=True):
             rows.append((*cell.place, rep, *numbers, answers[rep].reasoning, cell.prompt))
     types = {"rep": int, "headline": float, "ahead": float, "odd": bool}
-    return _frame(rows, [*_PLACE, *types, "reasoning", "prompt"], types)
+    return _frame(rows, [*CELL, *types, "reasoning", "prompt"], types)
 
 
 def monthly_frame(manifest: Manifest, tally: Tally, task: str) -> pd.DataFrame:
@@ -49,12 +49,12 @@ def monthly_frame(manifest: Manifest, tally: Tally, task: str) -> pd.DataFrame:
         columns["month"].append(np.tile(months, len(reps)))
         columns["value"].append(filled.ravel())
         columns["observed"].append(np.tile(np.arange(len(months)) < len(published), len(reps)))
-    table = _frame(places, _PLACE, {})
+    table = _frame(places, CELL, {})
     table = table.loc[table.index.repeat(counts)].reset_index(drop=True)
     for name, parts in columns.items():
         table[name] = np.concatenate(parts) if parts else []
     table = table.astype({"rep": int, "month": str, "value": float, "observed": bool})
-    return table[[*_PLACE[:3], *columns, "variant"]]
+    return table[[*CELL[:3], *columns, "variant"]]
 
 
 def guesses_frame(manifest: Manifest, tally: Tally) -> pd.DataFrame:
@@ -64,7 +64,7 @@ def guesses_frame(manifest: Manifest, tally: Tally) -> pd.DataFrame:
         if cell.task == "date"
         for rep, answer in sorted(tally.by_key[cell.key].answers.items())
     ]
-    return _frame(rows, [*_PLACE, "rep", "guess", "truth"], {"rep": int})
+    return _frame(rows, [*CELL, "rep", "guess", "truth"], {"rep": int})
 
 
 def cells_frame(manifest: Manifest, tally: Tally) -> pd.DataFrame:
@@ -75,7 +75,7 @@ def cells_frame(manifest: Manifest, tally: Tally) -> pd.DataFrame:
         failed = sum(rep <= cell.reps for rep in own.attempted.difference(own.answers))
         trials = cell.reps, answered, failed, cell.reps - answered - failed
         rows.append((*cell.place, *trials, *(own.verdicts[kind] for kind in _FAILURES)))
-    return _frame(rows, [*_PLACE, "asked", "answered", "failed", "pending", *_FAILURES], {})
+    return _frame(rows, [*CELL, "asked", "answered", "failed", "pending", *_FAILURES], {})
 
 
 def usage_frame(manifest: Manifest, tally: Tally) -> pd.DataFrame:
@@ -125,5 +125,5 @@ def _odd(values: np.ndarray, history: np.ndarray) -> np.ndarray:
 
 def _frame(rows: Sequence[object], columns: list[str], types: Mapping[str, type]) -> pd.DataFrame:
     return pd.DataFrame(list(rows), columns=columns).astype(
-        dict.fromkeys((name for name in columns if name in _PLACE), str) | dict(types)
+        dict.fromkeys((name for name in columns if name in CELL), str) | dict(types)
     )

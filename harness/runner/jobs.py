@@ -37,7 +37,7 @@ def make_jobs(
         model = study.model[label]
         trials = tally.missing(cell for cell in asked.cells if cell.model == label)
         waiting = [found for found in batches if found.model.identity == model.identity]
-        if model.recording or model.provider == "pasted" or not (trials or waiting):
+        if not model.is_called or not (trials or waiting):
             continue
         if (access := find_access(model, variables)) is None:
             keyless.append(label)

@@ -99,7 +99,8 @@ def _without_rejected_models(kept: list[Cell], new: Manifest, tally: Tally) -> l
         verdicts.setdefault(cell.model, set()).update(tally.by_key[cell.key].verdicts)
     waiting = {cell.model for batch in tally.ledger.open_batches() for cell in batch.cells}
     rejected = {model for model, seen in verdicts.items() if seen == {"errors"}}
-    return [cell for cell in kept if cell.model not in rejected - waiting - set(new.study.models)]
+    dropped = rejected - waiting - set(new.study.models)
+    return [cell for cell in kept if cell.model not in dropped]
 
 
 def _manifest(old: Manifest, new: Manifest, cells: list[Cell], command: str) -> Manifest:

@@ -88,7 +88,7 @@ def _sentence(own: pd.DataFrame) -> str:
 
 def _placebo(view: View) -> tuple[str, str] | None:
     """What the two built-in placebo personas do, and what that points to."""
-    high, low = view.study.gap or ("", "")
+    high, low = view.study.pair
     level = view.rows(view.diagnostics.contrasts)
     gap, keywords, experience = (
         level[(level["high"] == name) & (level["low"] == low)] for name in (high, *_PLACEBOS)
