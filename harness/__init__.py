@@ -3,35 +3,35 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from harness.errors import HarnessError, InputError
-from harness.shadowing import guard_analysis
+from harness._util.errors import HarnessError, InputError
+from harness._util.shadowing import guard_analysis
 
 if TYPE_CHECKING:
-    from harness.costs import estimate
-    from harness.experiment import run_study
-    from harness.models import Model
-    from harness.pasting import export_prompts, import_answers
-    from harness.personas import Persona
-    from harness.plan import render_prompt
-    from harness.run import Run, open_run
-    from harness.starter import init_study
-    from harness.study import Study
-    from harness.study_files import load_study
+    from harness.api.costs import estimate
+    from harness.api.pasting import export_prompts, import_answers
+    from harness.api.run import Run, open_run
+    from harness.api.running import run_study
+    from harness.api.starter import init_study
+    from harness.experiment.plan import render_prompt
+    from harness.study.design import Study
+    from harness.study.files import load_study
+    from harness.study.models import Model
+    from harness.study.personas import Persona
 
 # Imported on first use, so that the command line starts at once.
 _MODULES = {
-    "Model": "models",
-    "Persona": "personas",
-    "Run": "run",
-    "Study": "study",
-    "estimate": "costs",
-    "export_prompts": "pasting",
-    "import_answers": "pasting",
-    "init_study": "starter",
-    "load_study": "study_files",
-    "open_run": "run",
-    "render_prompt": "plan",
-    "run_study": "experiment",
+    "Model": "study.models",
+    "Persona": "study.personas",
+    "Run": "api.run",
+    "Study": "study.design",
+    "estimate": "api.costs",
+    "export_prompts": "api.pasting",
+    "import_answers": "api.pasting",
+    "init_study": "api.starter",
+    "load_study": "study.files",
+    "open_run": "api.run",
+    "render_prompt": "experiment.plan",
+    "run_study": "api.running",
 }
 __all__ = [
     "HarnessError",

@@ -11,11 +11,11 @@ import pandas as pd
 from analysis.inflation import forecast_months, headline, headline_months, published_months
 from analysis.methods import DEFAULT_METHODS
 from analysis.methods.base import CannotForecastError, Forecast, History
+from harness._util.errors import HarnessError, InputError
+from harness._util.periods import month_text
 from harness.data import DEFAULT_STATE, DataFolder, Vintage
-from harness.errors import HarnessError, InputError
 from harness.fits import checked_forecast
 from harness.method_settings import Settings, checked_settings, chosen_methods
-from harness.months import month_text
 from harness.parallel import workers
 
 if TYPE_CHECKING:

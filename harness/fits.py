@@ -15,8 +15,8 @@ import pandas as pd
 import analysis.methods
 from analysis.methods import ML_METHODS, get_method
 from analysis.methods.base import CannotForecastError, Forecast, History, SettingError
-from harness.errors import InputError
-from harness.files import sha256, user_path, write_atomically
+from harness._util.errors import InputError
+from harness._util.files import sha256, user_path, write_atomically
 
 
 def checked_forecast(

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from analysis.gap import CELL
+from analysis.inference.gap import CELL
 from analysis.text import cell_indicators, indicator_gaps, score_texts
 from analysis.text.indicators import MENTIONS, NET_INDICATORS
 from harness import wordlists
-from harness.errors import InputError
-from harness.files import user_path
+from harness._util.errors import InputError
+from harness._util.files import user_path
 
 if TYPE_CHECKING:
-    from harness.run import Run
+    from harness.api.run import Run
 
 _KEPT_IN = "data"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import get_type_hints
 
 from analysis.methods import DEFAULT_METHODS, expand, get_method, method_names
-from harness.errors import InputError, unknown
+from harness._util.errors import InputError, unknown
 
 Settings = Mapping[str, Mapping[str, object]]
 """For each method's name, its keyword arguments."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from harness.errors import InputError
+from harness._util.errors import InputError
 
 if TYPE_CHECKING:
     from distributed import Client

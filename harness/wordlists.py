@@ -7,8 +7,8 @@ from pathlib import Path
 from analysis.text.matcher import GRAMMAR, OPPOSITES, Matcher, Opposites
 from analysis.text.phrases import PhraseError, parse
 from analysis.text.tokens import PLAIN_MARKS
-from harness.errors import InputError, unknown
-from harness.files import named_files, read_text, sha256, user_path
+from harness._util.errors import InputError, unknown
+from harness._util.files import named_files, read_text, sha256, user_path
 
 FOLDER = "wordlists"
 EXTRA = ".extra"

@@ -72,8 +72,8 @@ def home(workspace, monkeypatch):
 @pytest.fixture
 def server(workspace, monkeypatch):
     """A loopback server with both SDKs pointed at it, and waits cut short."""
-    monkeypatch.setattr("harness.runner.retry.FIRST_WAIT_SECONDS", 0.002)
-    monkeypatch.setattr("harness.runner.batches.FIRST_POLL_SECONDS", 0.01)
+    monkeypatch.setattr("harness.experiment.runner.retry.FIRST_WAIT_SECONDS", 0.002)
+    monkeypatch.setattr("harness.experiment.runner.batches.FIRST_POLL_SECONDS", 0.01)
     with Server() as running:
         for name, value in running.env.items():
             monkeypatch.setenv(name, value)

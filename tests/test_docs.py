@@ -7,9 +7,9 @@ import pytest
 
 import harness
 from harness.cli.main import harness as program
-from harness.models import Model
-from harness.personas import Persona
-from harness.study import Column, Data, Study, Variant
+from harness.study.design import Column, Data, Study, Variant
+from harness.study.models import Model
+from harness.study.personas import Persona
 from tests.studies import ROOT, write
 
 BLOCK = re.compile(r"^```(\w+)(?: title=\"(\S+)\")?\n(.*?)^```$", re.MULTILINE | re.DOTALL)

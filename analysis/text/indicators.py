@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from analysis.gap import CELL, COMPARISON, poolable_cells, stack_pooled
+from analysis.inference.gap import CELL, COMPARISON, poolable_cells, stack_pooled
+from analysis.inference.welch import average, difference, sample_means, with_intervals
 from analysis.text.corpus import Corpus
 from analysis.text.language import is_english
 from analysis.text.matcher import Matcher
 from analysis.text.vader import vader_scores
-from analysis.welch import average, difference, sample_means, with_intervals
 
 NET_INDICATORS = {
     "net_sentiment": ("hawkish", "dovish"),

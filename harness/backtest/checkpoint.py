@@ -9,9 +9,9 @@ from importlib.metadata import version
 from pathlib import Path
 
 from analysis.methods import get_method
+from harness._util.files import sha256
 from harness.backtest import fitting
 from harness.backtest.fitting import Fit, Task
-from harness.files import sha256
 from harness.fits import checked_forecast, history_hash, request_hash
 
 FILE = "fits.jsonl"

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from analysis.evaluation import standard_errors
 from analysis.methods.base import CannotForecastError, History
+from analysis.scoring.evaluation import standard_errors
 from harness.fits import checked_forecast
 from harness.method_settings import Settings
 

@@ -4,11 +4,11 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
+from harness._util.errors import InputError
+from harness._util.files import write_atomically
+from harness._util.output import write_csv
 from harness.backtest.checkpoint import FILE
 from harness.backtest.results import TABLES, Backtest
-from harness.errors import InputError
-from harness.files import write_atomically
-from harness.output import write_csv
 
 RECORD = "backtest.json"
 

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from harness._util.errors import InputError
+from harness._util.periods import month_text
 from harness.compare import check_horizon
-from harness.errors import InputError
 from harness.method_settings import Settings
-from harness.months import month_text
 
 METHODS = ("arma", "last-year", "similarity", "kernel", "analogue")
 PERIODS = {

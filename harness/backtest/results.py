@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from analysis import evaluation
 from analysis.arma import Array
 from analysis.methods.sample import month_name, month_number
+from analysis.scoring import evaluation
 from harness.backtest.fitting import Fit
 from harness.backtest.plan import Plan
 

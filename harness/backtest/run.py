@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from harness._util.errors import InputError
+from harness._util.files import user_path
 from harness.backtest.checkpoint import Checkpoint
 from harness.backtest.fitting import Fit, Task
 from harness.backtest.folder import prepare, save
@@ -15,8 +17,6 @@ from harness.backtest.results import Backtest, Sources
 from harness.backtest.schedule import fit_tasks
 from harness.compare import series_id
 from harness.data import DEFAULT_STATE, DataFolder
-from harness.errors import InputError
-from harness.files import user_path
 from harness.method_settings import Settings, checked_settings, chosen_methods
 
 if TYPE_CHECKING:

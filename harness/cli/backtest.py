@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 
+from harness._util.errors import HarnessError, InputError
+from harness._util.output import printable, table_text, tell
 from harness.cli.data import data_dir_option
 from harness.cli.method_options import method_options, series_and_settings, worker_options
-from harness.errors import HarnessError, InputError
-from harness.output import printable, table_text, tell
 
 _SECONDS_BETWEEN_PROGRESS = 5.0
 

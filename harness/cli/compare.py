@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
+from harness._util.errors import HarnessError
+from harness._util.output import csv_text, printable, tell
 from harness.cli.data import data_dir_option
 from harness.cli.method_options import method_options, series_and_settings, worker_options
-from harness.errors import HarnessError
-from harness.output import csv_text, printable, tell
 
 
 @click.command()

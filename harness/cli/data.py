@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from harness._util.errors import InputError
+from harness._util.output import printable
+from harness._util.periods import month_text
 from harness.data.layout import KINDS, Layout
-from harness.errors import InputError
-from harness.months import month_text
-from harness.output import printable
 
 if TYPE_CHECKING:
     from harness.data.store import Stored

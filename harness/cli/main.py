@@ -8,6 +8,8 @@ from typing import NoReturn
 
 import click
 
+from harness._util.errors import HarnessError, InputError
+from harness._util.output import tell
 from harness.cli.backtest import backtest
 from harness.cli.compare import compare
 from harness.cli.data import data
@@ -15,8 +17,6 @@ from harness.cli.pasting import export, import_
 from harness.cli.replicate import replicate
 from harness.cli.run import report, run, status
 from harness.cli.study import init, prompt
-from harness.errors import HarnessError, InputError
-from harness.output import tell
 
 
 @click.group(

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from harness._util.errors import InputError, unknown
 from harness.cli.options import F
-from harness.errors import InputError, unknown
 
 if TYPE_CHECKING:
     from harness.data import OwnSeries

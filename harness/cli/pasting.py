@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
+from harness._util.output import printable, tell
 from harness.cli.data import data_dir_option
 from harness.cli.options import design_options, no_report_option, out_option, study_option
-from harness.output import printable, tell
 
 _label_option = click.option(
     "--model",

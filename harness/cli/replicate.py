@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
+from harness._util.errors import HarnessError
+from harness._util.output import printable, table_text
 from harness.cli.data import data_dir_option
 from harness.cli.method_options import worker_options
-from harness.errors import HarnessError
-from harness.output import printable, table_text
 
 
 @click.command()

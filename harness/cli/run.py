@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from harness._util.defaults import DEFAULT_CONCURRENCY, DEFAULT_MAX_COST
+from harness._util.output import printable, tell
 from harness.cli.data import data_dir_option
 from harness.cli.options import (
     design_options,
@@ -13,8 +15,6 @@ from harness.cli.options import (
     out_option,
     study_option,
 )
-from harness.defaults import DEFAULT_CONCURRENCY, DEFAULT_MAX_COST
-from harness.output import printable, tell
 
 
 @click.command()

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
+from harness._util.output import printable, tell
 from harness.cli.data import data_dir_option
 from harness.cli.options import study_option
-from harness.output import printable, tell
 
 
 @click.command()

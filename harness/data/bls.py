@@ -1,6 +1,6 @@
 """The bundled extract of BLS consumer price indexes (CPI-U, seasonally adjusted)."""
 
-from harness.files import BUILTIN
+from harness._util.files import BUILTIN
 
 EXTRACT = BUILTIN / "vintages" / "bls-cpi.csv"
 

@@ -6,8 +6,8 @@ from datetime import date, timedelta
 from functools import lru_cache
 from operator import itemgetter
 
-from harness.errors import InputError
-from harness.months import MONTH_NAMES
+from harness._util.errors import InputError
+from harness._util.periods import MONTH_NAMES
 
 Readings = tuple[date | None, date | None]
 """What a cell means if the month comes first, and if the day does."""

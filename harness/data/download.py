@@ -4,7 +4,7 @@ import httpx2
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress
 
-from harness.output import tell
+from harness._util.output import tell
 
 _TIMEOUT_SECONDS = 30
 

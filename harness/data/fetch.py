@@ -9,13 +9,13 @@ from pathlib import Path
 import pandas as pd
 from filelock import FileLock
 
+from harness._util.errors import InputError
+from harness._util.periods import month_text
 from harness.data.addresses import FRED_MD_PAGE, address, vintage_addresses
 from harness.data.folder import DataFolder
 from harness.data.fred_md import FIRST_VINTAGE
 from harness.data.grid import MAX_FILE_BYTES
 from harness.data.store import MAX_ARCHIVE_BYTES, Stored, require_writable, store, store_archive
-from harness.errors import InputError
-from harness.months import month_text
 
 _FIRST_VINTAGES = {"fred-md": FIRST_VINTAGE, "fred-qd": "2018-05"}
 _SURVEYS = ("sce", "spf", "gscpi")

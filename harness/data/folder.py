@@ -5,13 +5,13 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
+from harness._util.errors import InputError, unknown
+from harness._util.periods import month_text
 from harness.data import fred_md
 from harness.data.grid import read_bytes
 from harness.data.layout import Layout
 from harness.data.revised import bls_name, bls_part, own_part
 from harness.data.vintage import Part, Vintage, resolve
-from harness.errors import InputError, unknown
-from harness.months import month_text
 
 if TYPE_CHECKING:
     from harness.data.own import OwnSeries

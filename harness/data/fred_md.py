@@ -5,11 +5,11 @@ from functools import lru_cache
 
 import pandas as pd
 
+from harness._util.errors import InputError
+from harness._util.files import sha256
 from harness.data.numbers import number
 from harness.data.table import Table, read_table
 from harness.data.vintage import Part
-from harness.errors import InputError
-from harness.files import sha256
 
 FIRST_VINTAGE = "1999-08"
 

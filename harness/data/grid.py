@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from harness.errors import InputError, unknown
+from harness._util.errors import InputError, unknown
 
 MAX_FILE_BYTES = 50_000_000
 MAX_WORKBOOK_BYTES = 200_000_000

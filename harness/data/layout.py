@@ -4,8 +4,8 @@ import os
 from itertools import groupby
 from pathlib import Path
 
+from harness._util.files import user_path
 from harness.data import bls
-from harness.files import user_path
 
 # Each kind's place, with * for its month or name, and the `harness data` command that gets it.
 _KINDS = {

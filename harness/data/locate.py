@@ -6,10 +6,10 @@ from itertools import compress, pairwise
 from operator import not_
 from typing import NamedTuple
 
+from harness._util.errors import InputError
 from harness.data import dates
 from harness.data.grid import Grid
 from harness.data.numbers import is_number
-from harness.errors import InputError
 
 _ROWS_ABOVE_DATA = 100
 _COLUMNS_BEFORE_DATES = 200

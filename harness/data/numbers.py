@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from harness.errors import InputError
+from harness._util.errors import InputError
 
 MISSING = frozenset(
     ["", ".", "..", "...", "-", "--", "–", "—", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none"]

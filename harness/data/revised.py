@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from harness._util.errors import InputError
+from harness._util.files import sha256, user_path
 from harness.data import bls
 from harness.data.grid import read_bytes
 from harness.data.table import read_table, require_monthly
 from harness.data.vintage import Part, resolve
-from harness.errors import InputError
-from harness.files import sha256, user_path
 
 if TYPE_CHECKING:
     from harness.data.own import OwnSeries

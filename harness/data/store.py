@@ -12,13 +12,13 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
+from harness._util.errors import InputError
+from harness._util.files import write_atomically
 from harness.data import fred_md, surveys
 from harness.data.folder import DataFolder
 from harness.data.grid import MAX_FILE_BYTES, ZIP_SIGNATURE, check_size, grids, read_bytes
 from harness.data.layout import DATED_KINDS
 from harness.data.table import read_table
-from harness.errors import InputError
-from harness.files import write_atomically
 
 MAX_ARCHIVE_BYTES = 500_000_000
 MAX_UNPACKED_BYTES = 1_000_000_000

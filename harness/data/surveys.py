@@ -8,12 +8,12 @@ import re
 import numpy as np
 import pandas as pd
 
+from harness._util.errors import InputError
 from harness.data.folder import DataFolder
 from harness.data.grid import Grid, grids, read_bytes
 from harness.data.layout import command_for
 from harness.data.numbers import column_numbers
 from harness.data.table import read_table
-from harness.errors import InputError
 
 _AGES = {"Age Under 40": "under_40", "Age 40-60": "40_to_60", "Age Over 60": "over_60"}
 

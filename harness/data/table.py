@@ -8,11 +8,11 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
+from harness._util.errors import InputError, unknown
 from harness.data import dates
 from harness.data.grid import Grid, grids
 from harness.data.locate import NoTableError, locate
 from harness.data.numbers import evident_decimal, is_number, number
-from harness.errors import InputError, unknown
 
 
 class Table:

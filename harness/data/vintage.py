@@ -8,8 +8,8 @@ import pandas as pd
 
 from analysis.inflation import annualized_growth, inflation
 from analysis.methods.base import History
+from harness._util.errors import InputError, unknown
 from harness.data import DEFAULT_STATE
-from harness.errors import InputError, unknown
 
 _MAX_MONTHS_STALE = 13
 

@@ -3,7 +3,7 @@
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 
-from harness.errors import unknown
+from harness._util.errors import unknown
 from harness.providers.base import Provider
 
 _GROUP = "persona_harness.providers"

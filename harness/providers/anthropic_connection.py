@@ -7,9 +7,9 @@ from datetime import datetime
 import anthropic
 import httpx2
 
-from harness.models import Model
 from harness.providers.base import Access, Exchange, Json, dig, response_timeout
 from harness.providers.sdk import exchange_errors, json_lines, read_response
+from harness.study.models import Model
 
 # A batch result has no HTTP status. These are the ones that the same errors have in a live call.
 _STATUSES = {

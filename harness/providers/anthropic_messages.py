@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from harness.models import Model
 from harness.providers.base import (
     Access,
     Connection,
@@ -14,6 +13,7 @@ from harness.providers.base import (
     usage_of,
     with_nested,
 )
+from harness.study.models import Model
 
 _ENDINGS: dict[str, Ending] = {
     "end_turn": "complete",

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal, Protocol, runtime_checkable
 
 if TYPE_CHECKING:
-    from harness.models import Model
+    from harness.study.models import Model
 
 Json = dict[str, Any]
 Ending = Literal["complete", "cut_off", "refused", "malformed"]

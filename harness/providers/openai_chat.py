@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from harness.files import sha256
-from harness.models import Model
+from harness._util.files import sha256
 from harness.providers.base import Access, Connection, Ending, Json, Provider, Reply, dig, usage_of
+from harness.study.models import Model
 
 _ENDINGS: dict[str, Ending] = {"stop": "complete", "length": "cut_off", "content_filter": "refused"}
 

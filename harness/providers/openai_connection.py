@@ -8,9 +8,9 @@ from typing import Literal
 import httpx2
 import openai
 
-from harness.models import Model
 from harness.providers.base import Access, Exchange, Json, dig, response_timeout
 from harness.providers.sdk import exchange_errors, json_lines, read_response
+from harness.study.models import Model
 
 _TOKEN_FIELD = "persona_harness_batch"
 # Without this, a generic request may be signed with OPENAI_ADMIN_KEY.

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from harness.models import Model
 from harness.providers.base import Ending, Json, Reply, dig, usage_of, with_nested
 from harness.providers.openai_chat import OpenAIProvider
+from harness.study.models import Model
 
 _ENDINGS: dict[str, Ending] = {"completed": "complete", "incomplete": "cut_off"}
 

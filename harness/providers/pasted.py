@@ -2,9 +2,9 @@
 
 from typing import Any, NoReturn
 
-from harness.errors import InputError
-from harness.models import Model
+from harness._util.errors import InputError
 from harness.providers.base import Access, Json, Provider, Reply
+from harness.study.models import Model
 
 
 class Pasted(Provider):

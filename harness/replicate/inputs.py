@@ -9,19 +9,19 @@ import pandas as pd
 
 from analysis.methods import ML_METHODS
 from analysis.methods.base import History
+from harness._util.errors import InputError
+from harness._util.output import tell
 from harness.compare import Comparison, compare_history
 from harness.data import DataFolder, OwnSeries, Vintage
 from harness.data.fetch import fetch_vintage
 from harness.data.layout import command_for
 from harness.data.surveys import MissingDataError
-from harness.errors import InputError
 from harness.method_settings import Settings
-from harness.output import tell
 from harness.report.cells import number
 from harness.report.document import Block
 
 if TYPE_CHECKING:
-    from harness.run import Run
+    from harness.api.run import Run
 
 TARGET = "CPIAUCSL"
 VINTAGE = "2021-01"

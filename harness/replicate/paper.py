@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from analysis.methods.base import CannotForecastError
+from harness._util.errors import InputError, unknown
+from harness._util.files import user_path
+from harness._util.output import tell
+from harness._util.periods import month_text
 from harness.compare import series_id
 from harness.data import DataFolder, OwnSeries
 from harness.data.surveys import MissingDataError
-from harness.errors import InputError, unknown
-from harness.files import user_path
-from harness.months import month_text
-from harness.output import tell
 from harness.replicate import personas, surveys
 from harness.replicate.counterfactual import counterfactual
 from harness.replicate.forecasts import forecasts
@@ -30,7 +30,7 @@ from harness.report.run_report import stamp
 from harness.report.write import write_document
 
 if TYPE_CHECKING:
-    from harness.run import Run
+    from harness.api.run import Run
 
 ML_CHOICES = ("none", "main", "all")
 MAIN_RESULT = "Forecasts for 2021"
@@ -159,7 +159,7 @@ def _opened(run: "Path | str | Run | None") -> "Run | None":
     """The run, if it asks the paper's question."""
     if run is None:
         return None
-    from harness.run import Run, open_run
+    from harness.api.run import Run, open_run
 
     opened = run if isinstance(run, Run) else open_run(run)
     study = opened.study

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from analysis.gap import POOLED
+from analysis.inference.gap import POOLED
 from analysis.inflation import headline
 from analysis.learning import VARIANTS, learn
 from harness.data.surveys import MissingDataError
@@ -16,7 +16,7 @@ from harness.report import style
 from harness.report.document import Block, Figure, Table
 
 if TYPE_CHECKING:
-    from harness.run import Run
+    from harness.api.run import Run
 
 VINTAGES = ("2021-01", "2021-04", "2021-07", "2021-10")
 CAREERS = {"experienced": "1970-01", "young": "2005-01"}

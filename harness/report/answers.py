@@ -7,7 +7,7 @@ from itertools import count, cycle
 import numpy as np
 import pandas as pd
 
-from analysis.gap import CELL
+from analysis.inference.gap import CELL
 from harness.indicators import TextIndicators
 from harness.report import style
 from harness.report.cells import number

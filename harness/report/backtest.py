@@ -3,9 +3,9 @@
 import math
 from pathlib import Path
 
+from harness._util.files import user_path
 from harness.backtest import Backtest
 from harness.backtest.notes import description
-from harness.files import user_path
 from harness.report import backtest_figures as figures
 from harness.report.cells import number
 from harness.report.document import Block, Document, Section, Table

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from harness.output import printable
+from harness._util.output import printable
 from harness.report.document import Table
 
 MISSING = "–"

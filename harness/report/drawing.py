@@ -19,7 +19,7 @@ from matplotlib.patches import Patch
 from matplotlib.rcsetup import cycler
 from matplotlib.textpath import text_to_path
 
-from harness.output import printable
+from harness._util.output import printable
 from harness.report import style
 from harness.report.document import Figure, Panel
 

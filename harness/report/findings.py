@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from analysis.gap import POOLED
-from analysis.inference import CANNOT_TELL, NO_TREND
-from analysis.welch import ALPHA, ROUNDING
-from harness.months import month_in_words
+from analysis.inference.gap import POOLED
+from analysis.inference.gap_tests import CANNOT_TELL, NO_TREND
+from analysis.inference.welch import ALPHA, ROUNDING
+from harness._util.periods import month_in_words
 from harness.report.cells import number
 from harness.report.diagnostics.parts import Diagnostic
 from harness.report.document import Block, Bullets, Section

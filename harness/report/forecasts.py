@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from analysis.gap import CELL, POOLED
-from harness.months import month_in_words
+from analysis.inference.gap import CELL, POOLED
+from harness._util.periods import month_in_words
 from harness.report import style
 from harness.report.document import Figure, Panel, Section, Table
 from harness.report.panels import (

@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from analysis.gap import POOLED, SMALLEST_BENCHMARK_GAP
+from analysis.inference.gap import POOLED, SMALLEST_BENCHMARK_GAP
 from analysis.learning import THETA, VARIANTS
 from harness.replicate.published import paper_gaps
 from harness.report import style

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import jinja2
 
-from harness.output import printable
+from harness._util.output import printable
 from harness.report import cells
 from harness.report.document import Browser, Document, Figure, slug, walk
 

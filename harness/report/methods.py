@@ -13,9 +13,9 @@ import pandas as pd
 from analysis.learning import learn
 from analysis.methods import DEFAULT_METHODS
 from analysis.methods.base import CannotForecastError
+from harness._util.periods import month_in_words
 from harness.compare import Comparison, compare_history
 from harness.data import DEFAULT_STATE
-from harness.months import month_in_words
 from harness.report import style
 from harness.report.document import Block, Figure, Panel, Section, Table
 from harness.report.panels import OUTCOME, dots_height, draw_dots, limits

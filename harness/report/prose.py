@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sized
 
 import pandas as pd
 
-from harness.months import month_in_words
+from harness._util.periods import month_in_words
 from harness.report.cells import number
 
 

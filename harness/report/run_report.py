@@ -24,7 +24,7 @@ from harness.report.write import write_document
 if TYPE_CHECKING:
     import matplotlib.figure
 
-    from harness.run import Run
+    from harness.api.run import Run
 
 
 def write_report(run: Run, export: bool = False) -> Path:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from harness.output import printable
+from harness._util.output import printable
 
 if TYPE_CHECKING:
     import numpy as np

@@ -5,8 +5,8 @@ from functools import partial
 
 import pandas as pd
 
+from analysis.inference.welch import ROUNDING
 from analysis.text.indicators import MENTIONS, NET_INDICATORS, VADER
-from analysis.welch import ROUNDING
 from harness.indicators import TextIndicators
 from harness.report.document import Block, Bullets, Figure, Panel, Section, Table
 from harness.report.panels import Line, draw_by_vintage, line_limits

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 import pandas as pd
 
-from analysis.gap import POOLED
+from analysis.inference.gap import POOLED
 from harness.report import style
 from harness.report.document import Table
 from harness.report.prose import sentences
 
 if TYPE_CHECKING:
-    from harness.run import Run
+    from harness.api.run import Run
 
 Item = TypeVar("Item")
 

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from harness.files import write_atomically
-from harness.output import write_csv
+from harness._util.files import write_atomically
+from harness._util.output import write_csv
 from harness.report.document import Document
 from harness.report.html import page
 from harness.report.latex import table_latex

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from analysis.gap import POOLED, loading
+from analysis.inference.gap import POOLED, loading
 from analysis.inflation import headline
 from analysis.learning import VARIANTS, learn
 from analysis.methods.base import CannotForecastError

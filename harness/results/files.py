@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from harness.files import read_text, write_atomically
-from harness.output import write_csv
+from harness._util.files import read_text, write_atomically
+from harness._util.output import write_csv
 
 if TYPE_CHECKING:
-    from harness.run import Run
+    from harness.api.run import Run
 
 _INDEX = ".written"
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.gap import CELL
+from analysis.inference.gap import CELL
 from harness.store.manifest import Cell, Manifest
 from harness.store.tally import CellTally, Tally
 

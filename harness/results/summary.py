@@ -5,9 +5,9 @@ import textwrap
 
 import pandas as pd
 
-from analysis.gap import POOLED
-from harness.output import printable, table_text
-from harness.run import Run
+from analysis.inference.gap import POOLED
+from harness._util.output import printable, table_text
+from harness.api.run import Run
 
 _KEYS = ["variant", "model", "vintage"]
 _MAX_PERSONA_COLUMNS = 6

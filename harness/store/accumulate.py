@@ -4,8 +4,8 @@ import platform
 from dataclasses import dataclass
 from importlib.metadata import PackageNotFoundError, version
 
-from harness.errors import InputError
-from harness.plan import Plan
+from harness._util.errors import InputError
+from harness.experiment.plan import Plan
 from harness.store.folder import RunFolder
 from harness.store.manifest import Cell, Manifest
 from harness.store.tally import Tally

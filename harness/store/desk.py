@@ -5,9 +5,9 @@ import uuid
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from harness.errors import InputError
-from harness.files import read_text, sha256, write_atomically
-from harness.output import tell
+from harness._util.errors import InputError
+from harness._util.files import read_text, sha256, write_atomically
+from harness._util.output import tell
 from harness.store.folder import RunFolder
 from harness.store.log import Attempt
 from harness.store.manifest import Cell, Trial

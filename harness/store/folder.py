@@ -8,10 +8,10 @@ from pathlib import Path
 import pandas as pd
 from filelock import FileLock, Timeout
 
-from harness.errors import InputError
-from harness.files import BUILTIN, read_text, sha256, user_path, write_atomically
-from harness.plan import Plan
-from harness.settings import validated
+from harness._util.errors import InputError
+from harness._util.files import BUILTIN, read_text, sha256, user_path, write_atomically
+from harness._util.settings import validated
+from harness.experiment.plan import Plan
 from harness.store.ledger import EVENT, Ledger
 from harness.store.log import ATTEMPT, Attempt, read_lines
 from harness.store.manifest import FORMAT_VERSION, Cell, Manifest

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
 
-from harness.models import Model
 from harness.store.manifest import Cell, Trial
+from harness.study.models import Model
 
 
 class Sent(BaseModel):

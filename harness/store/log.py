@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field, TypeAdapter
 
-from harness.errors import HarnessError, InputError
-from harness.output import tell
+from harness._util.errors import HarnessError, InputError
+from harness._util.output import tell
 from harness.providers.base import Usage
 
 T = TypeVar("T")

@@ -5,8 +5,8 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
-from harness.settings import Month, Settings
-from harness.study import Study, Task
+from harness._util.settings import Month, Settings
+from harness.study.design import Study, Task
 
 FORMAT_VERSION = 1
 

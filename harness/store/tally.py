@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from harness.answers import Answer, InvalidAnswerError, parse_answer
 from harness.providers import get_provider
 from harness.providers.failures import is_refusal
 from harness.store.ledger import Ledger
 from harness.store.log import Attempt
 from harness.store.manifest import Cell, Trial
+from harness.study.answers import Answer, InvalidAnswerError, parse_answer
 
 Verdict = Literal["valid", "cut_off", "refused", "malformed", "errors"]
 

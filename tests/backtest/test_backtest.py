@@ -4,8 +4,8 @@ import pytest
 
 from analysis.methods import last_year
 from analysis.methods.base import Forecast
+from harness._util.errors import InputError
 from harness.backtest import backtest
-from harness.errors import InputError
 from tests.backtest.simulated import VINTAGES, inflation, run, write_vintage
 
 

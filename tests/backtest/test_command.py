@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+from harness._util.errors import HarnessError
 from harness.cli.backtest import backtest
-from harness.errors import HarnessError
 
 
 @pytest.fixture

@@ -7,7 +7,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, stats
 
 from analysis.arma import Arma
-from analysis.evaluation import coverage, cumulative_loss, diebold_mariano, score, standard_errors
+from analysis.scoring.evaluation import (
+    coverage,
+    cumulative_loss,
+    diebold_mariano,
+    score,
+    standard_errors,
+)
 
 ERRORS = pd.DataFrame({"a": [1.0, -1.0, 100.0, 1.0], "b": [3.0, 0.0, np.nan, -4.0]})
 

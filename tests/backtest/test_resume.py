@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 import analysis.methods
+from harness._util.errors import InputError
 from harness.backtest import checkpoint
-from harness.errors import InputError
 from tests.backtest.simulated import run, write_vintage
 
 

@@ -1,8 +1,8 @@
 import joblib
 import pytest
 
+from harness._util.errors import HarnessError, InputError
 from harness.backtest import schedule
-from harness.errors import HarnessError, InputError
 from tests.backtest.simulated import run
 from tests.backtest.test_resume import assert_same
 

@@ -4,9 +4,9 @@ import sys
 import pytest
 from click.testing import CliRunner
 
+from harness._util.errors import InputError
 from harness.cli.data import data
 from harness.data import DataFolder, store, surveys
-from harness.errors import InputError
 from tests.data import samples
 from tests.data.samples import fred_md, zipped
 

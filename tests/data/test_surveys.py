@@ -4,8 +4,8 @@ import pytest
 
 from analysis import surveys as measures
 from harness import wordlists
+from harness._util.errors import InputError
 from harness.data import DataFolder, surveys
-from harness.errors import InputError
 from tests.data import samples
 
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from harness._util.errors import InputError
 from harness.data import grid
 from harness.data.table import read_table
-from harness.errors import InputError
 from tests.data.samples import workbook
 
 CLEAN = "date,cpi\n2021-01-01,999.5\n2021-02-01,\n2021-03-01,1001.25\n"

@@ -5,9 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from harness._util.errors import InputError
+from harness._util.files import write_atomically
 from harness.data import DataFolder, OwnSeries
-from harness.errors import InputError
-from harness.files import write_atomically
 from tests.data.samples import fred_md
 
 

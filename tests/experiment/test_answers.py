@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.answers import InvalidAnswerError, answer_example, parse_answer
+from harness.study.answers import InvalidAnswerError, answer_example, parse_answer
 
 MONTHS = ["2021-11", "2021-12"]
 CLEAN = '{"reasoning": "Oil, up 3.5%, {and} −2,]", "forecast": {"2021-11": 3.5, "2021-12": -1.0}}'

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import harness
-from harness.files import BUILTIN
+from harness._util.files import BUILTIN
 from harness.store.log import LineWriter
 from tests.server import Server
 from tests.studies import GPT, csv_files, log_of, small_study, write

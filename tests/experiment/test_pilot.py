@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import harness
-from harness.files import BUILTIN
+from harness._util.files import BUILTIN
 from tests.studies import csv_files
 
 # Experienced, neutral, young, gap, its interval, gap_ahead. These reference means fill in the

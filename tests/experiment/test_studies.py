@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import harness
+from harness._util.files import BUILTIN
 from harness.data import DataFolder
-from harness.files import BUILTIN
 from tests.studies import GPT, small_study, write
 
 

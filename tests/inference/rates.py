@@ -8,8 +8,8 @@ import os
 import numpy as np
 import pandas as pd
 
-from analysis.contrasts import contrast
-from analysis.leakage import findings, following, surprises
+from analysis.inference.contrasts import contrast
+from analysis.inference.leakage import findings, following, surprises
 from analysis.methods import get_method
 from tests.inference import simulate
 from tests.inference.simulate import CASES, PAIR, PAPER_VINTAGES, YEARLY_VINTAGES

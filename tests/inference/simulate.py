@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.arma import Arma
-from analysis.gap import CELL
-from analysis.leakage import surprises
+from analysis.inference.gap import CELL
+from analysis.inference.leakage import surprises
 from analysis.methods.base import Forecast
 
 PAIR = ("experienced", "young")

@@ -8,7 +8,7 @@ import numpy as np
 from analysis.methods import get_method
 from harness import load_study, run_study
 from harness.data import DataFolder
-from harness.plan import make_plan
+from harness.experiment.plan import make_plan
 from harness.report.diagnostics import sections
 from harness.report.document import Bullets, Table, walk
 from harness.report.view import View

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.cohorts import cohort_curves, cohort_slopes
-from analysis.contrasts import contrast
-from analysis.gap import persona_gaps
-from analysis.wording import variance_split, wording_gaps
+from analysis.inference.cohorts import cohort_curves, cohort_slopes
+from analysis.inference.contrasts import contrast
+from analysis.inference.gap import persona_gaps
+from analysis.inference.wording import variance_split, wording_gaps
 from tests.inference.simulate import PAIR, answers, covered, is_high, month_names
 
 

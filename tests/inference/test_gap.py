@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from analysis.gap import (
+from analysis.inference.gap import (
     loading,
     monthly_paths,
     neutral_ordering,

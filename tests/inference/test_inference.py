@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.power import TTestIndPower
 
-from analysis.gap import persona_gaps
-from analysis.inference import gap_tests, narrowing
-from analysis.permutation import permutation_p
-from analysis.power import repetitions, repetitions_needed
-from analysis.welch import holm
+from analysis.inference.gap import persona_gaps
+from analysis.inference.gap_tests import gap_tests, narrowing
+from analysis.inference.permutation import permutation_p
+from analysis.inference.power import repetitions, repetitions_needed
+from analysis.inference.welch import holm
 from tests.inference.simulate import PAIR, PAPER_VINTAGES, answers, covered, is_high
 
 sample = st.lists(st.integers(0, 9).map(lambda n: n / 10), min_size=1, max_size=3).map(np.array)

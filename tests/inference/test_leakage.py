@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 
-from analysis.leakage import findings, following
-from analysis.recall import date_scores, recall_scores
-from analysis.surprise_slopes import episodes
+from analysis.inference.leakage import findings, following
+from analysis.inference.recall import date_scores, recall_scores
+from analysis.inference.surprise_slopes import episodes
 from tests.inference.rates import firing_rates, slope_coverage
 from tests.inference.simulate import (
     CASES,

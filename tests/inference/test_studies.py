@@ -6,12 +6,12 @@ import pandas as pd
 import pytest
 
 from harness import load_study, run_study
-from harness.diagnostics import Diagnostics
 from harness.report.diagnostics import sections
 from harness.report.document import Document
 from harness.report.run_report import run_document
 from harness.report.view import View
 from harness.report.write import write_document
+from harness.results.diagnostics import Diagnostics
 from harness.results.files import write_results
 from tests.inference.simulate import CASES, PAIR, Responder
 from tests.inference.studies import MODEL, prose, simulated_run, tables, verdicts

@@ -7,10 +7,10 @@ from click.testing import CliRunner
 from analysis.methods import DEFAULT_METHODS, last_year
 from analysis.methods.base import Forecast
 from analysis.methods.tvp_ar import one_step_forecasts
+from harness._util.errors import HarnessError, InputError
 from harness.cli.compare import compare as command
 from harness.compare import compare
 from harness.data import DataFolder
-from harness.errors import HarnessError, InputError
 from tests.methods.simulated import levels, write_vintage
 
 

@@ -7,7 +7,7 @@ from joblib import Parallel, delayed
 
 from analysis.methods import ML_METHODS, get_method
 from harness import parallel
-from harness.errors import InputError
+from harness._util.errors import InputError
 from harness.parallel import workers
 from tests.ml.simulated import QUICK, simulated_history
 

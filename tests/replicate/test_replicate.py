@@ -4,10 +4,10 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+from harness._util.errors import HarnessError, InputError
+from harness._util.files import BUILTIN
 from harness.cli.replicate import replicate as command
 from harness.compare import compare
-from harness.errors import HarnessError, InputError
-from harness.files import BUILTIN
 from harness.replicate import paper, replicate
 from harness.replicate.inputs import Score
 from harness.replicate.plots import METHOD_KEYS

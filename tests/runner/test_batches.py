@@ -114,7 +114,7 @@ def leave_a_batch_out(cli, server, monkeypatch, flags=""):
 
     with monkeypatch.context() as patch:
         patch.setattr(server, "on_download", unreachable)
-        patch.setattr("harness.runner.retry._TRIES_PROVEN", 2)
+        patch.setattr("harness.experiment.runner.retry._TRIES_PROVEN", 2)
         status, _, err = cli(f"{RUN} --batch {flags}")
     assert status == 1
     assert "You can leave with Ctrl-C" in err
@@ -132,7 +132,7 @@ def test_results_that_arrive_in_part_are_fetched_again_not_bought_again(cli, ser
 
 @both
 def test_a_batch_that_shows_up_late_is_not_submitted_again(cli, server, monkeypatch, model):
-    monkeypatch.setattr("harness.runner.batches.FIRST_POLL_SECONDS", 0.05)
+    monkeypatch.setattr("harness.experiment.runner.batches.FIRST_POLL_SECONDS", 0.05)
 
     def accept_late(batch):
         server.on_submit = lambda batch: None

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 import harness
+from harness.experiment.runner.throttle import Throttle
 from harness.providers.base import Exchange, response_timeout
 from harness.providers.failures import refill_wait, retry_after
-from harness.runner.throttle import Throttle
 from tests.server import DROP, Http, Say, error
 from tests.studies import CLAUDE, GPT, log_of, small_study
 
@@ -175,13 +175,13 @@ def test_a_long_answer_gets_the_time_to_arrive(cli, server, monkeypatch, setting
         used.append(response_timeout(model))
         return used[-1]
 
-    monkeypatch.setattr("harness.runner.live.response_timeout", spy)
+    monkeypatch.setattr("harness.experiment.runner.live.response_timeout", spy)
     small_study(f'[model."{GPT}"]', setting, reps=1)
     assert (cli(RUN).status, used) == (0, [seconds])
 
 
 def test_a_long_wait_is_explained(cli, server, monkeypatch):
-    monkeypatch.setattr("harness.runner.lane._NOTICEABLE_WAIT_SECONDS", 0.5)
+    monkeypatch.setattr("harness.experiment.runner.lane._NOTICEABLE_WAIT_SECONDS", 0.5)
     server.respond = lambda call: call.serial == 2 and error(429, "Slow", {"retry-after": "0.9"})
     small_study(reps=1)
     assert cli(RUN).err.count("waiting 0:00:01 (HTTP 429: Slow)") == 1

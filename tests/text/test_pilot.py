@@ -7,12 +7,12 @@ import pandas as pd
 
 from analysis.text import sentences
 from benchmarks.text_agreement import LABELS, agreement
-from harness.files import BUILTIN
+from harness._util.files import BUILTIN
+from harness.api.run import open_run
 from harness.indicators import text_indicators
 from harness.report.document import Table
 from harness.report.text import section
 from harness.report.view import View
-from harness.run import open_run
 
 DOC = (BUILTIN / "docs" / "text.md").read_text(encoding="utf-8")
 PILOT = BUILTIN / "runs" / "recorded" / "pilot"

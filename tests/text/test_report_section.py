@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.errors import InputError
+from harness._util.errors import InputError
 from harness.indicators import text_indicators
 from harness.report import text as text_section
 from harness.report.document import Bullets, Document, Figure, Table

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from harness import run_study, wordlists
-from harness.errors import InputError
+from harness._util.errors import InputError
 from harness.wordlists import load
 
 

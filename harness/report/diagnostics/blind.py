@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from analysis.contrasts import Pair, contrast
-from analysis.gap import POOLED
-from analysis.recall import NEAR
+from analysis.inference.contrasts import Pair, contrast
+from analysis.inference.gap import POOLED
+from analysis.inference.recall import NEAR
 from harness.report.diagnostics.parts import Diagnostic, differs, overall
 from harness.report.document import Block
 from harness.report.prose import estimate, listed, sentences

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from analysis.welch import ALPHA
-from harness.months import month_in_words
+from analysis.inference.welch import ALPHA
+from harness._util.periods import month_in_words
 from harness.report import style
 from harness.report.cells import number
 from harness.report.diagnostics.parts import Diagnostic

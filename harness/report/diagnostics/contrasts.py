@@ -5,16 +5,16 @@ from functools import partial
 
 import pandas as pd
 
-from analysis.contrasts import contrast
-from analysis.gap import POOLED
-from analysis.welch import ALPHA
-from harness.diagnostics import GAP
+from analysis.inference.contrasts import contrast
+from analysis.inference.gap import POOLED
+from analysis.inference.welch import ALPHA
 from harness.report import style
 from harness.report.diagnostics.parts import Diagnostic, differs, overall
 from harness.report.document import Block, Bullets, Figure, Panel
 from harness.report.panels import Line, draw_by_vintage, line_limits
 from harness.report.prose import estimate, left_out, listed, listed_months, sentences
 from harness.report.view import INTERVAL, View, pooled
+from harness.results.diagnostics import GAP
 
 TITLE = "Contrasts"
 MAX_SERIES = 12

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from analysis.inference import CANNOT_TELL
-from analysis.welch import ALPHA
+from analysis.inference.gap_tests import CANNOT_TELL
+from analysis.inference.welch import ALPHA
 from harness.report.cells import number
 from harness.report.diagnostics.parts import Diagnostic
 from harness.report.document import Block, Section

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from analysis.gap import POOLED
-from analysis.welch import ALPHA
+from analysis.inference.gap import POOLED
+from analysis.inference.welch import ALPHA
 from harness.report.document import Section
 from harness.report.view import rows
 

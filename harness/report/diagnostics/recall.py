@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from analysis.gap import POOLED
+from analysis.inference.gap import POOLED
 from harness.report import style
 from harness.report.cells import number
 from harness.report.diagnostics import slopes

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from analysis.inference import CANNOT_TELL
-from analysis.leakage import FOLLOWS, NO_SIGN, findings
+from analysis.inference.gap_tests import CANNOT_TELL
+from analysis.inference.leakage import FOLLOWS, NO_SIGN, findings
 from harness.report import style
 from harness.report.document import Bullets, Figure, Panel, Table
 from harness.report.prose import estimate, left_out, listed

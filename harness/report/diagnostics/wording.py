@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from analysis.gap import POOLED
-from analysis.welch import ALPHA
-from analysis.wording import SOURCES
+from analysis.inference.gap import POOLED
+from analysis.inference.welch import ALPHA
+from analysis.inference.wording import SOURCES
 from harness.report.cells import number
 from harness.report.diagnostics.parts import Diagnostic
 from harness.report.document import Block

@@ -1,0 +1,1 @@
+"""The persona gap, and the tests of whether it is real."""

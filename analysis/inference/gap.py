@@ -1,0 +1,185 @@
+"""Persona means and the persona gap Δ (Stevanovic 2026), for each model and pooled.
+
+`answers` has a row for each forecast: `model, persona, vintage, variant, headline, ahead`.
+"""
+
+from collections.abc import Sequence
+from typing import overload
+
+import numpy as np
+import pandas as pd
+
+from analysis.inference.welch import ROUNDING, average, difference, sample_means, with_intervals
+
+POOLED = "all"
+CELL = ["model", "persona", "vintage", "variant"]
+COMPARISON = ["model", "vintage", "variant"]
+MEASURES = {"gap": "headline", "gap_ahead": "ahead"}
+"""The column of the answers behind each gap."""
+SMALLEST_BENCHMARK_GAP = 0.1
+
+
+def persona_means(answers: pd.DataFrame) -> pd.DataFrame:
+    """`model, persona, vintage, headline, ahead, sd, n, models, variant` for each cell.
+
+    `sd` is that of the headline over repetitions. Pooled rows, which have none, weight models
+    equally, and at one vintage they rest on the same models for every persona.
+    """
+    values = answers.astype({"headline": float, "ahead": float}).groupby(CELL, observed=True)
+    cells = values.agg(
+        headline=("headline", "mean"),
+        ahead=("ahead", "mean"),
+        sd=("headline", "std"),
+        n=("headline", "size"),
+    ).reset_index()
+    pooled = (
+        poolable_cells(cells)
+        .groupby(CELL[1:], observed=True)
+        .agg(
+            headline=("headline", "mean"),
+            ahead=("ahead", "mean"),
+            n=("n", "sum"),
+            models=("n", "size"),
+        )
+    )
+    means = stack_pooled(cells.assign(models=1), pooled.reset_index(), ["vintage", "persona"])
+    return means[[*CELL[:3], "headline", "ahead", "sd", "n", "models", "variant"]]
+
+
+def monthly_paths(forecasts: pd.DataFrame) -> pd.DataFrame:
+    """`model, persona, vintage, month, value, sd, n, observed, variant`, pooled as the means."""
+    groups = forecasts.astype({"value": float}).groupby([*CELL, "month"], observed=True)
+    cells = groups.agg(
+        value=("value", "mean"),
+        sd=("value", "std"),
+        n=("value", "size"),
+        observed=("observed", "all"),
+    ).reset_index()
+    pooled = (
+        poolable_cells(cells)
+        .groupby([*CELL[1:], "month"], observed=True)
+        .agg(value=("value", "mean"), n=("n", "sum"), observed=("observed", "all"))
+    )
+    paths = stack_pooled(cells, pooled.reset_index(), ["vintage", "persona", "month"])
+    return paths[[*CELL[:3], "month", "value", "sd", "n", "observed", "variant"]]
+
+
+def model_gaps(answers: pd.DataFrame, high: str, low: str, value: str) -> pd.DataFrame:
+    """`model, vintage, variant, estimate, se, df` wherever a model answered as both personas."""
+    cells = sample_means(answers[answers["persona"].isin([high, low])], CELL, value)
+    return difference(cells[cells["persona"] == high], cells[cells["persona"] == low], COMPARISON)
+
+
+def persona_gaps(answers: pd.DataFrame, high: str, low: str) -> pd.DataFrame:
+    """Δ, the mean forecast of persona `high` less that of `low`, with 95% intervals.
+
+    `gap` compares headlines, and `gap_ahead` the forecast months alone. Intervals are Welch's
+    (1947). Pooled rows average the gaps of the `models` that have both personas, with
+    Satterthwaite's degrees of freedom. A cell with one answer gives no interval.
+    """
+    gaps, ahead = (
+        with_intervals(with_pooled(model_gaps(answers, high, low, value), ["vintage"]))
+        for value in MEASURES.values()
+    )
+    gaps = gaps.rename(columns={"estimate": "gap"}).assign(gap_ahead=ahead["estimate"])
+    gaps = gaps.join(ahead[["ci_low", "ci_high", "se", "df"]].add_prefix("ahead_"))
+    columns = (
+        "model vintage gap gap_ahead ci_low ci_high ahead_ci_low ahead_ci_high se df "
+        "n_high n_low variant ahead_se ahead_df models"
+    )
+    return gaps.merge(_sample_sizes(answers, high, low), on=COMPARISON)[columns.split()]
+
+
+def neutral_ordering(means: pd.DataFrame, high: str, neutral: str, low: str) -> pd.DataFrame:
+    """`model, vintage, high, neutral, low, holds, variant`: whether low ≤ neutral ≤ high."""
+    table = means[COMPARISON].drop_duplicates()
+    for role, persona in {"high": high, "neutral": neutral, "low": low}.items():
+        own = means.loc[means["persona"] == persona, [*COMPARISON, "headline"]]
+        table = table.merge(own.rename(columns={"headline": role}), on=COMPARISON)
+    holds = table["neutral"].between(table["low"] - ROUNDING, table["high"] + ROUNDING)
+    columns = ["model", "vintage", "high", "neutral", "low", "holds", "variant"]
+    return table.assign(holds=holds)[columns]
+
+
+def outcome_errors(
+    paths: pd.DataFrame, outcomes: pd.Series, horizon: int | None = None
+) -> pd.DataFrame:
+    """`model, persona, vintage, outcome, error, error_ahead, rmse, variant` of each mean path.
+
+    Errors are forecast less outcome: `error` for the headline, `error_ahead` and the monthly
+    `rmse` for the forecast months. A figure is missing unless all its months have an outcome.
+    """
+    if horizon is None:
+        # A January vintage that lacks December forecasts it, but it is no part of the headline.
+        paths = paths[paths["month"].astype(str).str[:4] >= paths["vintage"].astype(str).str[:4]]
+    outcome = paths["month"].map(dict(zip(map(str, outcomes.index), outcomes, strict=True)))
+    error = paths["value"] - outcome.astype(float)
+    ahead = ~paths["observed"].astype(bool)
+
+    def complete_mean(values: pd.Series) -> pd.Series:
+        groups = values.groupby([paths[key] for key in CELL], observed=True, sort=False)
+        return groups.mean().where(groups.count() == groups.size())
+
+    errors = {
+        "outcome": complete_mean(outcome.astype(float)),
+        "error": complete_mean(error),
+        "error_ahead": complete_mean(error[ahead]),
+        "rmse": complete_mean(error[ahead] ** 2) ** 0.5,
+    }
+    table = paths[CELL].drop_duplicates().merge(pd.DataFrame(errors).reset_index(), on=CELL)
+    return table[[*CELL[:3], *errors, "variant"]]
+
+
+@overload
+def loading(llm_gap: float, mn_gap: float) -> float: ...
+@overload
+def loading(llm_gap: pd.Series, mn_gap: "pd.Series | float") -> pd.Series: ...
+def loading(llm_gap: "pd.Series | float", mn_gap: "pd.Series | float") -> "pd.Series | float":
+    """φ in μ(i) = c + φ × MN forecast(i): the LLM gap over the Malmendier-Nagel gap.
+
+    It is missing where the MN gap is within 0.1 of zero, since the ratio then means nothing.
+    """
+    if isinstance(mn_gap, pd.Series):
+        return llm_gap / mn_gap.where(mn_gap.abs() >= SMALLEST_BENCHMARK_GAP)
+    return llm_gap / (mn_gap if abs(mn_gap) >= SMALLEST_BENCHMARK_GAP else np.nan)
+
+
+def with_pooled(estimates: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
+    """Each model's `estimate, se, df` by variant and `by`, then their equal-weight mean."""
+    return stack_pooled(estimates, average(estimates, ["variant", *by]), by)
+
+
+def stack_pooled(
+    by_model: pd.DataFrame, pooled: pd.DataFrame, order: Sequence[str]
+) -> pd.DataFrame:
+    """One table, sorted by variant, model (the pooled rows last) and `order`."""
+    parts = [by_model.assign(pooled=False), pooled.assign(model=POOLED, pooled=True)]
+    table = pd.concat(parts).sort_values(["variant", "pooled", "model", *order], ignore_index=True)
+    return table.drop(columns="pooled")
+
+
+def poolable_cells(cells: pd.DataFrame) -> pd.DataFrame:
+    """The rows that can be pooled without a difference in models passing for one in personas.
+
+    They belong to the models that have every persona or, if none has, to the personas that
+    every model has.
+    """
+
+    def distinct(column: str, *within: str) -> pd.Series:
+        groups = cells.groupby(["variant", "vintage", *within], observed=True)
+        return groups[column].transform("nunique")
+
+    full_model = distinct("persona", "model") == distinct("persona")
+    full_persona = distinct("model", "persona") == distinct("model")
+    any_full = full_model.groupby([cells["variant"], cells["vintage"]], observed=True)
+    return cells[full_model | (full_persona & ~any_full.transform("any"))]
+
+
+def _sample_sizes(answers: pd.DataFrame, high: str, low: str) -> pd.DataFrame:
+    flags = answers[COMPARISON].assign(
+        n_high=answers["persona"] == high, n_low=answers["persona"] == low
+    )
+    sizes = flags.groupby(COMPARISON, observed=True).sum().reset_index()
+    sizes = sizes[(sizes["n_high"] > 0) & (sizes["n_low"] > 0)].assign(models=1)
+    pooled = sizes.drop(columns="model").groupby(COMPARISON[1:], observed=True).sum()
+    return stack_pooled(sizes, pooled.reset_index(), ["vintage"])

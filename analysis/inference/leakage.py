@@ -1,0 +1,111 @@
+"""Training leakage: how far forecasts follow what their vintage could not predict."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+
+from analysis.inference.gap_tests import CANNOT_TELL, month_numbers
+from analysis.inference.surprise_slopes import (
+    Paths,
+    Slope,
+    across_episodes,
+    across_months,
+    episodes,
+)
+from analysis.inference.welch import ALPHA, holm, with_intervals
+from analysis.methods.base import Forecast
+
+FOLLOWS, NO_SIGN = "follows", "no sign"
+
+
+def surprises(benchmarks: Mapping[str, Forecast], outcomes: pd.Series) -> pd.DataFrame:
+    """`vintage, month, benchmark, outcome, surprise, carry` for the months with an outcome.
+
+    `benchmarks` holds each vintage's real-time statistical forecast. `carry` is the share of
+    one month's surprise that the benchmark expects to last into the next.
+    """
+    known = dict(zip(map(str, outcomes.index), outcomes, strict=True))
+    rows = []
+    for vintage, forecast in sorted(benchmarks.items()):
+        carry = 0.0
+        if forecast.error_covariance is not None and len(forecast.path) > 1:
+            own, following = forecast.error_covariance.to_numpy()[0, :2]
+            carry = following / own if own > 0 else 0.0
+        for month, value in zip(map(str, forecast.path.index), forecast.path, strict=True):
+            if np.isfinite(outcome := known.get(month, np.nan)):
+                rows.append((vintage, month, value, outcome, outcome - value, carry))
+    columns = ["vintage", "month", "benchmark", "outcome", "surprise", "carry"]
+    return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(columns[2:], float))
+
+
+def following(
+    forecasts: pd.DataFrame, surprises: pd.DataFrame, pair: tuple[str, str] | None = None
+) -> pd.DataFrame:
+    """The slope of each model's forecasts on the surprises: 0 without foresight, 1 with all.
+
+    `series` is "mean" (of the personas), "gap" (the `pair`'s difference, whose slope
+    is persona-specific leakage) or "persona". Each is measured on two scales, "months" and
+    "episodes", from that many `units`. `p_holm` corrects across models and scales. `finding` is
+    "follows", "no sign", or "cannot tell" with a `reason`. A gap can follow in either
+    direction; a forecast follows only if its slope is positive.
+    """
+    rows = [
+        {**labels, "scale": scale, **vars(measure(paths))}
+        for labels, paths in _series(forecasts, surprises, pair)
+        for scale, measure in (("months", across_months), ("episodes", across_episodes))
+    ]
+    names = ["model", "series", "persona", "scale", "variant", *vars(Slope(0))]
+    table = with_intervals(pd.DataFrame(rows, columns=names))
+    # An exact fit has no t statistic, but with surprises as the sample it is no accident.
+    table["p"] = table["p"].mask(table["se"] == 0, (table["estimate"] == 0).astype(float))
+    table["p_holm"] = holm(table, ["variant", "series", "persona"])
+    found = (table["p_holm"] < ALPHA) & ((table["estimate"] > 0) | (table["series"] == "gap"))
+    table["finding"] = np.select([table["p"].isna(), found], [CANNOT_TELL, FOLLOWS], NO_SIGN)
+    columns = "slope ci_low ci_high units p p_holm finding reason variant"
+    return table.rename(columns={"estimate": "slope"})[[*names[:4], *columns.split()]]
+
+
+def findings(slopes: pd.DataFrame) -> pd.DataFrame:
+    """`model, variant, leakage, common, specific`: the findings of `following`, over both scales.
+
+    `leakage` is the mean of the personas, `specific` the gap, and `common` every persona at once.
+    """
+    rank = slopes["finding"].map({CANNOT_TELL: 0, NO_SIGN: 1, FOLLOWS: 2})
+    keys = ["model", "variant", "series", "persona"]
+    either_scale = rank.groupby([slopes[key] for key in keys]).max()
+    weakest = either_scale.groupby(keys[:3]).min().unstack()
+    names = {"mean": "leakage", "persona": "common", "gap": "specific"}
+    table = weakest.reindex(columns=list(names)).fillna(0).rename(columns=names)
+    table = table.map(lambda rank: (CANNOT_TELL, NO_SIGN, FOLLOWS)[int(rank)])
+    return table.rename_axis(columns=None).reset_index()
+
+
+def _series(
+    forecasts: pd.DataFrame, surprises: pd.DataFrame, pair: tuple[str, str] | None
+) -> Iterator[tuple[dict[str, str], Paths]]:
+    """Each persona's mean paths, their mean and their gap, for each model and variant."""
+    keys = ["variant", "model", "vintage", "month", "persona"]
+    means = forecasts.groupby(keys, observed=True)["value"].mean().reset_index()
+    means = means.merge(surprises, on=["vintage", "month"])
+    means["excess"] = means["value"] - means["benchmark"]
+    facts = surprises.assign(
+        vintage_number=month_numbers(surprises["vintage"]),
+        month_number=month_numbers(surprises["month"]),
+    ).set_index(["vintage", "month"])
+    for (variant, model), own in means.groupby(keys[:2], observed=True):
+        wide = own.pivot(index=["vintage", "month"], columns="persona", values="excess")
+        shared = facts.loc[wide.index]
+        vintage, month = shared[["vintage_number", "month_number"]].to_numpy(np.intp).T
+        columns = shared[["benchmark", "surprise", "carry"]].to_numpy(float)
+        # Only complete rows: a persona that drops out would otherwise move the mean.
+        series = {("mean", ""): wide.mean(axis=1, skipna=False)}
+        if pair and set(pair) <= set(wide.columns):
+            series["gap", ""] = wide[pair[0]] - wide[pair[1]]
+        series |= {("persona", str(name)): wide[name] for name in wide.columns}
+        for (kind, persona), values in series.items():
+            rows = values.notna().to_numpy()
+            labels = (vintage[rows], month[rows], episodes(vintage[rows], month[rows]))
+            paths = Paths(*labels, values.to_numpy(float)[rows], *columns[rows].T)
+            names = {"model": str(model), "variant": str(variant)}
+            yield {**names, "series": kind, "persona": persona}, paths

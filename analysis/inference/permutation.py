@@ -1,0 +1,82 @@
+"""The exact permutation test of a gap, for one model or several."""
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from math import comb, prod
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.inference.welch import ROUNDING
+
+Values = NDArray[np.float64]
+Samples = tuple[Values, Values]
+"""One model's answers as the high persona and as the low one."""
+
+LONGEST_LIST = 200_000
+"""The most partial sums held at once: enough for two models with ten repetitions."""
+
+
+def relabellings(models: Sequence[Samples]) -> int:
+    """The number of ways to deal each model's answers to the two personas."""
+    return prod(comb(len(high) + len(low), len(high)) for high, low in models)
+
+
+def permutation_p(models: Sequence[Samples]) -> float:
+    """The share of all relabellings whose pooled gap is as far from zero as the observed one.
+
+    Answers are relabelled within a model, never across models. The null is that the persona
+    changes nothing. The count meets in the middle (Horowitz and Sahni 1974): the sums of half
+    the answers are listed and looked up among those of the other half. NaN if a list would
+    exceed `LONGEST_LIST`; no random sample stands in for it.
+    """
+    half = len(models) // 2
+    before, middle, after = (
+        models[:half],
+        models[half : -half or None],
+        models[len(models) - half :],
+    )
+    # With an odd number of models, the middle one's answers are shared between the two halves.
+    shared, chosen = (_scores(*middle[0]), len(middle[0][0])) if middle else (np.empty(0), 0)
+    first, second = np.array_split(shared, 2)
+    if max(relabellings(before), relabellings(after)) * 2 ** len(first) > LONGEST_LIST:
+        return np.nan
+
+    observed = abs(sum(high.mean() - low.mean() for high, low in models)) - ROUNDING
+    if observed <= 0:
+        return 1.0
+    left, right = _all_gaps(before), _all_gaps(after)
+    first_sums, second_sums = _subset_sums(first, chosen), _subset_sums(second, chosen)
+    extreme = 0
+    for own, other in zip(first_sums, reversed(second_sums), strict=True):
+        sums, rest = np.sort(_pairwise([left, own])), np.sort(_pairwise([right, other]))
+        extreme += int((len(rest) - np.searchsorted(rest, observed - sums)).sum())
+        extreme += int(np.searchsorted(rest, -observed - sums, side="right").sum())
+    return extreme / relabellings(models)
+
+
+def _scores(high: Values, low: Values) -> Values:
+    """Answers rescaled so that the sum over those labelled high is the gap."""
+    values = np.concatenate([high, low])
+    scores: Values = (values - values.mean()) * (1 / len(high) + 1 / len(low))
+    return scores
+
+
+def _subset_sums(values: Values, largest: int, smallest: int = 0) -> list[Values]:
+    """The sums of all subsets, in a list by size. Sizes under `smallest` are left incomplete."""
+    sums = [np.zeros(1)] + [np.empty(0)] * largest
+    for position, value in enumerate(values):
+        still_needed = smallest - (len(values) - position - 1)
+        for size in range(min(largest, position + 1), max(still_needed, 1) - 1, -1):
+            sums[size] = np.concatenate([sums[size], sums[size - 1] + value])
+    return sums
+
+
+def _all_gaps(models: Sequence[Samples]) -> Values:
+    return _pairwise(
+        _subset_sums(_scores(high, low), len(high), len(high))[-1] for high, low in models
+    )
+
+
+def _pairwise(lists: Iterable[Values]) -> Values:
+    return reduce(lambda sums, more: np.add.outer(sums, more).ravel(), lists, np.zeros(1))

@@ -1,0 +1,1 @@
+"""Errors, periods, files and settings, which every layer uses."""

@@ -1,0 +1,58 @@
+"""Finding, reading and writing the product's files."""
+
+import hashlib
+import uuid
+from pathlib import Path
+
+from harness._util.errors import InputError
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries the built-in folders inside the package; a checkout has them at its root.
+BUILTIN = _PACKAGE / "builtin" if (_PACKAGE / "builtin").is_dir() else _PACKAGE.parent
+
+MAX_TEXT_BYTES = 2_000_000
+
+
+def user_path(path: str | Path) -> Path:
+    """`path` with a leading `~` expanded."""
+    try:
+        return Path(path).expanduser()
+    except RuntimeError:
+        raise InputError(f"{path} names no home folder. Your own is written ~/") from None
+
+
+def named_files(kind: str, suffix: str, *folders: Path) -> dict[str, Path]:
+    """The files in each folder's `kind/` by stem. Earlier folders win; the built-ins come last."""
+    return {
+        path.stem: path
+        for folder in reversed((*folders, BUILTIN))
+        for path in sorted((folder / kind).glob("*"))
+        if path.suffix.lower() == suffix
+    }
+
+
+def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
+    """A UTF-8 file's text, without its byte-order mark and with `\\n` line ends."""
+    try:
+        if path.stat().st_size > max_bytes:
+            raise InputError(f"{path} is over the limit of {max_bytes / 1e6:g} MB.")
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """Replace `path` in one step, so that a crash leaves the old file or the new one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def sha256(content: str | bytes) -> str:
+    return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()

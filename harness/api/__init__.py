@@ -1,0 +1,1 @@
+"""What `import harness` gives."""

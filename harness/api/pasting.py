@@ -1,0 +1,184 @@
+"""Prompts out to a chat window, and pasted answers back in, as one text file for each trial."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness._util.errors import InputError
+from harness._util.files import read_text, sha256, user_path
+from harness._util.output import tell
+from harness.api.run import Run
+from harness.api.running import command_line, given, run_folder
+from harness.data import DataFolder
+from harness.experiment.plan import make_plan
+from harness.experiment.runner.order import interleaved
+from harness.experiment.runner.recorder import Recorder, new_id, now, trial_fields
+from harness.results.files import write_results
+from harness.store.accumulate import merge
+from harness.store.desk import Desk, is_named_for
+from harness.store.folder import RunFolder
+from harness.store.log import Attempt
+from harness.store.manifest import Manifest, Trial
+from harness.store.tally import Tally
+from harness.study.answers import InvalidAnswerError, parse_answer
+from harness.study.design import Study
+from harness.study.files import as_study
+from harness.study.models import Model, resolve_model
+
+
+@dataclass(frozen=True)
+class Exported:
+    prompts: list[Path]
+    """In the order in which to ask them, which takes the personas in turn."""
+    answers: Path
+    """The folder with an empty file to paste each answer into."""
+
+
+@dataclass(frozen=True)
+class Imported:
+    run: Run
+    added: int
+    rejected: list[str]
+    """Each file that was not taken, with the cause."""
+
+
+def export_prompts(
+    study: Study | str | Path = "paper",
+    model: str = "chat",
+    *,
+    vintages: Sequence[str] | None = None,
+    personas: Sequence[str] | None = None,
+    reps: int | None = None,
+    out: str | Path | None = None,
+    data_dir: str | Path | None = None,
+) -> Exported:
+    """Write the prompts that `model`, the label of a chat window, has yet to answer."""
+    changes = given(vintages=vintages, personas=personas, reps=reps)
+    chosen = _pasted_study(study, model, changes)
+    plan = make_plan(chosen, DataFolder(data_dir))
+    folder = run_folder(chosen, out)
+    with folder.locked():
+        merged = merge(folder, plan, command_line("export", chosen, changes | {"models": [model]}))
+        desk = Desk(folder, model, merged.manifest.cells)
+        if merged.notice:
+            tell(merged.notice)
+        folder.store(plan, merged.manifest)
+        trials = interleaved(merged.tally.missing(plan.manifest.cells))
+        return Exported(desk.lay_out(trials, plan.prompts), desk.answers)
+
+
+def import_answers(
+    paths: str | Path | Iterable[str | Path] = (),
+    study: Study | str | Path = "paper",
+    model: str = "chat",
+    *,
+    out: str | Path | None = None,
+    data_dir: str | Path | None = None,
+    report: bool = True,
+) -> Imported:
+    """Take answers from files named VINTAGE_PERSONA_REP, by default those that `export` made.
+
+    They belong to the prompts that were exported. Without an export, they belong to the study's.
+    """
+    chosen = _pasted_study(study, model, {})
+    folder = run_folder(chosen, out)
+    named = [paths] if isinstance(paths, str | Path) else list(paths)
+    files = _answer_files(map(user_path, named or [Desk(folder, model).answers]))
+    with folder.locked():
+        if not (folder.exists() and model in folder.read_manifest().study.models):
+            plan = make_plan(chosen, DataFolder(data_dir))
+            command = command_line("import", chosen, {"models": [model]})
+            folder.store(plan, merge(folder, plan, command).manifest)
+        manifest = folder.read_manifest()
+        if manifest.study.model[model].provider != "pasted":
+            raise InputError(
+                f"{model!r} labels API answers in {folder.path}. Choose another label."
+            )
+        tally = folder.tally(manifest.cells)
+        with Recorder(folder, tally) as recorder:
+            added, rejected = _take(files, model, folder, manifest, recorder)
+        run = Run(folder, manifest, tally, [c for c in manifest.cells if c.model == model], {})
+        write_results(run, report=report)
+    return Imported(run, added, rejected)
+
+
+def _take(
+    files: list[Path], model: str, folder: RunFolder, manifest: Manifest, recorder: Recorder
+) -> tuple[int, list[str]]:
+    desk, tally = Desk(folder, model, manifest.cells), recorder.tally
+    # An answer that is in the log already cannot also be another trial's, or a new prompt's.
+    taken = {_fingerprint(a.response): a for a in folder.attempts() if a.via == "pasted"}
+    added, rejected = 0, []
+    for path in files:
+        try:
+            if not (text := read_text(path)).strip():
+                continue
+            earlier, named = taken.get(_fingerprint(text)), desk.trial_for(path)
+            if earlier and named and named.key == (earlier.key, earlier.rep):
+                continue
+            awaited = named and not (tally.is_answered(named) or desk.is_stale(named))
+            if earlier and earlier.model == model and is_named_for(path, earlier) and not awaited:
+                continue  # It was taken before an edit or a rename.
+            trial = _checked(named, text, desk, tally, is_repeat=earlier is not None)
+        except InvalidAnswerError as error:
+            rejected.append(f"{path}: {error}.")
+        except InputError as error:
+            rejected.append(str(error))
+        else:
+            attempt = Attempt(
+                id=new_id(),
+                **trial_fields(trial),
+                provider="pasted",
+                request={},
+                via="pasted",
+                started=now(),
+                status=200,
+                response=text,
+            )
+            recorder.record(attempt)
+            taken[_fingerprint(text)] = attempt
+            added += 1
+    return added, rejected
+
+
+def _checked(trial: Trial | None, text: str, desk: Desk, tally: Tally, is_repeat: bool) -> Trial:
+    if trial is None:
+        raise InvalidAnswerError("its name is not VINTAGE_PERSONA_REP for a prompt of this run")
+    if not 1 <= trial.rep <= trial.cell.reps:
+        raise InvalidAnswerError(
+            f"the run has {trial.cell.reps} repetitions; export more with --reps"
+        )
+    parse_answer(text, trial.cell.task, trial.cell.months)
+    if tally.is_answered(trial):
+        raise InvalidAnswerError("its trial already has another answer, which stands")
+    if is_repeat:
+        raise InvalidAnswerError("the same text is already the answer to another trial or prompt")
+    if desk.is_stale(trial):
+        raise InvalidAnswerError("its prompt has been edited since the export; export again")
+    return trial
+
+
+def _pasted_study(study: Study | str | Path, model: str, changes: dict[str, object]) -> Study:
+    chosen = as_study(study, changes | {"models": [model]})
+    if model not in chosen.model and ":" not in model:
+        defined = chosen.model | {model: Model(provider="pasted")}
+        chosen = chosen.model_copy(update={"model": defined})
+    if resolve_model(model, chosen.model).provider != "pasted":
+        raise InputError(
+            f"{model!r} is an API model. Pasted answers keep a label of their own: --model chatgpt"
+        )
+    return chosen
+
+
+def _answer_files(paths: Iterable[Path]) -> list[Path]:
+    files = []
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"There is no {path}. `export` makes the files to paste answers into.")
+        inside = (file for file in path.glob("[!.]*") if file.is_file())
+        files += sorted(inside) if path.is_dir() else [path]
+    return files
+
+
+def _fingerprint(text: str) -> str:
+    return sha256(" ".join(text.split()))

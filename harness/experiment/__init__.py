@@ -1,0 +1,1 @@
+"""From a study to answers in a run folder: planning, calls, batches and replay."""

@@ -1,0 +1,209 @@
+"""Asking trials through a batch API, in waves that fit under the cap."""
+
+import asyncio
+import json
+from collections import Counter, deque
+from collections.abc import Awaitable
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import TypeVar
+
+from harness._util.errors import HarnessError
+from harness.experiment.runner.lane import MAX_ASKS, Lane
+from harness.experiment.runner.recorder import new_id, now
+from harness.providers.base import BatchConnection, Exchange, ExchangeError
+from harness.providers.failures import fatal_cause, is_batch_too_large
+from harness.store.ledger import BatchAnswered, BatchOpened
+from harness.store.manifest import Trial
+
+T = TypeVar("T")
+
+FIRST_POLL_SECONDS = 0.5
+_LONGEST_POLL_SECONDS = 60
+# A submission can still be going through on the server after its connection has failed.
+_POLLS_BEFORE_A_SECOND_LOOK = 20
+_BYTES_AROUND_A_REQUEST = 200
+# This machine's clock and the provider's need not agree.
+_CLOCK_MARGIN = timedelta(hours=24)
+_RESULTS_KEPT = timedelta(days=31)
+
+
+class Batches:
+    def __init__(self, lane: Lane) -> None:
+        if not (isinstance(lane.connection, BatchConnection) and lane.provider.batch_limits):
+            raise HarnessError("it has no batch API.")
+        self._lane, self._connection = lane, lane.connection
+        self._max_requests, self._max_bytes = lane.provider.batch_limits
+        self._ledger = lane.recorder.tally.ledger
+        self._one_at_a_time = False
+        self._asks: Counter[tuple[str, int]] = Counter()
+        self._sizes: dict[str, int] = {}
+        self._cancelled: set[str] = set()
+
+    async def collect_open(self, batches: list[BatchOpened]) -> None:
+        """Pick up the batches of an earlier run, so that nothing in them is bought twice."""
+        await asyncio.wait([self._lane.spawn(self._resume(batch)) for batch in batches])
+
+    async def ask(self, trials: list[Trial]) -> None:
+        tally = self._lane.recorder.tally
+        while queue := deque(
+            t for t in trials if not tally.is_answered(t) and self._asks[t.key] < MAX_ASKS
+        ):
+            await self._lane.wait_for_room(queue[0].cell, batch=True)
+            wave: list[asyncio.Task[None]] = []
+            while not (wave and self._one_at_a_time) and (chunk := self._reserve_chunk(queue)):
+                wave.append(self._lane.spawn(self._run(chunk)))
+            if queue:
+                self._lane.notify(f"{len(queue):,} requests wait for a later wave of batches.")
+            await asyncio.wait(wave)
+
+    def _reserve_chunk(self, queue: deque[Trial]) -> list[tuple[Trial, float]]:
+        """As many trials as the provider's limits and the budget allow, with their worst cases."""
+        chunk: list[tuple[Trial, float]] = []
+        size, account = 0, self._lane.account
+        while queue and len(chunk) < self._max_requests:
+            cell = queue[0].cell
+            if cell.key not in self._sizes:
+                body = json.dumps(self._lane.body(cell))
+                self._sizes[cell.key] = len(body) + _BYTES_AROUND_A_REQUEST
+            size += self._sizes[cell.key]
+            worst_case = self._lane.worst_case(cell, batch=True)
+            if (chunk and size > self._max_bytes) or not account.budget.fits(worst_case):
+                break
+            account.reserve(worst_case)
+            chunk.append((queue.popleft(), worst_case))
+        return chunk
+
+    async def _run(self, chunk: list[tuple[Trial, float]]) -> None:
+        lane = self._lane
+        cells = {trial.cell.key: trial.cell for trial, _ in chunk}
+        index = {key: position for position, key in enumerate(cells)}
+        batch = BatchOpened(
+            token=new_id(),
+            at=now(),
+            model=lane.job.model,
+            endpoint=lane.job.access.endpoint,
+            cells=list(cells.values()),
+            calls={new_id(): (index[t.cell.key], t.rep, reserved) for t, reserved in chunk},
+        )
+        self._asks.update(trial.key for trial, _ in chunk)
+        lane.recorder.note(batch)
+        lane.recorder.sync()
+        bodies = {key: lane.body(cell) for key, cell in cells.items()}
+        requests = [(name, bodies[batch.trial(name).cell.key]) for name in batch.calls]
+        unsure = False
+
+        async def submit() -> None:
+            nonlocal unsure
+            # A submission whose reply was lost may have gone through.
+            if unsure and await self._adopt(batch):
+                return
+            with lane.in_flight():
+                was_unsure, unsure = unsure, True
+                try:
+                    batch_id = await self._connection.submit(batch.token, requests)
+                except ExchangeError as error:
+                    unsure = (
+                        was_unsure or error.exchange.lost or (error.exchange.status or 0) >= 500
+                    )
+                    if unsure or not self._make_smaller(batch, error.exchange):
+                        raise
+                    return
+                lane.recorder.note(BatchAnswered(token=batch.token, batch_id=batch_id))
+                lane.notify(
+                    f"submitted {len(requests):,} requests as {lane.clean(batch_id)}, which can "
+                    "take a day. You can leave with Ctrl-C: the same command collects it."
+                )
+
+        try:
+            await self._or_stop(lane.retrying(submit))
+        finally:
+            if not unsure:
+                self._void(batch)
+        if self._ledger.waiting(batch):
+            await self._resume(batch)
+        if batch.token in self._cancelled:
+            raise HarnessError("its batch was cancelled. Run again to ask for the rest.")
+
+    async def _resume(self, batch: BatchOpened) -> None:
+        if batch_id := self._ledger.batch_ids.get(batch.token):
+            self._record(batch, await self._wait_for(batch, batch_id))
+        elif not await self._or_stop(self._lane.retrying(partial(self._adopt, batch))):
+            self._void(batch)
+
+    async def _adopt(self, batch: BatchOpened) -> bool:
+        """Find and collect a batch whose id never arrived. Its request ids are the proof."""
+        since = datetime.fromisoformat(batch.at) - _CLOCK_MARGIN
+        others: set[str] = set()
+        for pause in (0, FIRST_POLL_SECONDS * _POLLS_BEFORE_A_SECOND_LOOK):
+            await asyncio.sleep(pause)
+            for batch_id in await self._connection.find(batch.token, len(batch.calls), since):
+                if batch_id in others or batch_id in self._ledger.batch_ids.values():
+                    continue
+                others.add(batch_id)
+                results = await self._wait_for(batch, batch_id)
+                if results.keys() & batch.calls.keys():
+                    self._lane.recorder.note(BatchAnswered(token=batch.token, batch_id=batch_id))
+                    self._record(batch, results)
+                    return True
+        return False
+
+    async def _wait_for(self, batch: BatchOpened, batch_id: str) -> dict[str, Exchange]:
+        async def poll() -> dict[str, Exchange] | None:
+            try:
+                return await self._connection.results(batch_id, list(batch.calls))
+            except ExchangeError as error:
+                age = datetime.now(UTC) - datetime.fromisoformat(batch.at)
+                if error.exchange.status == 404 and age > _RESULTS_KEPT:
+                    return {}
+                raise
+
+        self._lane.proven = True
+        pause = FIRST_POLL_SECONDS
+        while (results := await self._or_stop(self._lane.retrying(poll))) is None:
+            await asyncio.sleep(pause)
+            pause = min(pause * 1.5, _LONGEST_POLL_SECONDS)
+        if batch.calls.keys() - results.keys():
+            # A download can end early without an error, and what is missing would be bought again.
+            again = await self._or_stop(self._lane.retrying(poll))
+            results |= again or {}
+        return results
+
+    async def _or_stop(self, request: Awaitable[T]) -> T:
+        """A batch that cannot be reached stays open, so its trials must not be asked again."""
+        try:
+            return await request
+        except ExchangeError as error:
+            raise HarnessError(
+                f"a batch is out of reach ({self._lane.describe(error.exchange)})."
+            ) from None
+
+    def _record(self, batch: BatchOpened, results: dict[str, Exchange]) -> None:
+        absent = Exchange(None, error="missing from its batch's results", lost=True)
+        lane, valid_before, fatal = self._lane, self._lane.valid, None
+        for name in self._ledger.waiting(batch):
+            exchange, trial = results.get(name, absent), batch.trial(name)
+            verdict = lane.record(name, trial, exchange, batch.calls[name][2], "batch", batch.at)
+            if exchange.cancelled:
+                self._cancelled.add(batch.token)
+            elif verdict == "errors" and fatal_cause(exchange):
+                fatal = exchange
+        if fatal and self._make_smaller(batch, fatal):
+            return
+        if fatal and lane.valid == valid_before:
+            lane.stop_if_fatal(fatal)
+        lane.stop_if_nothing_is_valid(batch.cells[-1])
+
+    def _make_smaller(self, batch: BatchOpened, rejection: Exchange) -> bool:
+        """Halve later batches if this one was too large, which does not count as asking."""
+        if len(batch.calls) < 2 or not is_batch_too_large(rejection):
+            return False
+        self._max_requests = min(self._max_requests, len(batch.calls) // 2)
+        self._one_at_a_time = True
+        self._asks.subtract(batch.trial(name).key for name in batch.calls)
+        return True
+
+    def _void(self, batch: BatchOpened) -> None:
+        self._lane.recorder.note(BatchAnswered(token=batch.token, batch_id=None))
+        for _, _, worst_case in batch.calls.values():
+            self._lane.account.settle(worst_case, 0)

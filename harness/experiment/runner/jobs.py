@@ -1,0 +1,91 @@
+"""What each model still has to do, and every check that comes before the first paid call."""
+
+import math
+import shlex
+from dataclasses import dataclass
+
+from harness._util.errors import InputError
+from harness.experiment.runner.access import environment, find_access, key_variables
+from harness.experiment.runner.pricing import Tariff
+from harness.providers import get_provider
+from harness.providers.base import Access, Usage
+from harness.store.ledger import BatchOpened
+from harness.store.manifest import Manifest, Trial
+from harness.store.tally import Tally
+from harness.study.models import Model
+
+
+@dataclass(frozen=True)
+class Job:
+    """What is to be asked of one model."""
+
+    label: str
+    model: Model
+    access: Access
+    trials: list[Trial]
+    open_batches: list[BatchOpened]
+
+
+def make_jobs(
+    asked: Manifest, whole: Manifest, tally: Tally, *, max_cost: float, batch: bool
+) -> list[Job]:
+    """`asked` is this call's design and `whole` the folder's. A finished model needs no key."""
+    study, jobs, keyless = asked.study, [], []
+    variables = environment(*study.folders)
+    batches = tally.ledger.open_batches()
+    for label in study.models:
+        model = study.model[label]
+        trials = tally.missing(cell for cell in asked.cells if cell.model == label)
+        waiting = [found for found in batches if found.model.identity == model.identity]
+        if not model.is_called or not (trials or waiting):
+            continue
+        if (access := find_access(model, variables)) is None:
+            keyless.append(label)
+            continue
+        job = Job(label, model, access, trials, waiting)
+        _check_endpoint(job, whole, tally)
+        jobs.append(job)
+    if keyless:
+        raise _missing_keys(asked, keyless)
+    for job in jobs:
+        if batch and not get_provider(job.model.provider).batch_limits:
+            raise InputError(f"{job.label} has no batch API. Run it without --batch.")
+        if math.isfinite(max_cost) and Tariff(job.model).cost(Usage(1, 1)) is None:
+            raise InputError(
+                f"The price of {job.label} is unknown (is the model's id right?), so the cost cap "
+                f'cannot hold. State it in the study, under [model."{job.label}"], as price = '
+                "{ input = 2.0, output = 10.0 } in dollars a million tokens, or run with "
+                "--max-cost inf."
+            )
+    return jobs
+
+
+def _check_endpoint(job: Job, whole: Manifest, tally: Tally) -> None:
+    earlier = {found.endpoint for found in job.open_batches}
+    for cell in whole.cells:
+        if cell.model == job.label:
+            earlier |= tally.by_key[cell.key].endpoints
+    if others := earlier - {job.access.endpoint}:
+        variable = get_provider(job.model.provider).base_url_variable
+        raise InputError(
+            f"The earlier answers of {job.label} came from {min(others)}, but the endpoint is now "
+            f"{job.access.endpoint}, and answers from two hosts are never pooled. Set {variable} "
+            "as it was, or use another --out."
+        )
+
+
+def _missing_keys(asked: Manifest, keyless: list[str]) -> InputError:
+    study = asked.study
+    needs = [f"{key_variables(study.model[label])[0]} for {label}" for label in keyless]
+    others = [label for label in study.models if label not in keyless]
+    alone = ""
+    if others:
+        flags = " ".join(f"--model {shlex.quote(label)}" for label in others)
+        alone = f" To run without it, add {flags}."
+    elif len(keyless) > 1:
+        choices = " or ".join(f"--model {shlex.quote(label)}" for label in keyless)
+        alone = f" To run one model alone, add {choices}."
+    return InputError(
+        f"A key is missing, and nothing was spent: set {' and '.join(needs)}, in the environment "
+        f"or in .env.{alone} The pilot needs no key: python -m harness run --study pilot"
+    )

@@ -1,0 +1,232 @@
+"""One model's share of a run. A lane that stops leaves the others going."""
+
+import asyncio
+import math
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from contextlib import contextmanager
+from typing import Any, Literal, TypeVar
+
+from harness._util.errors import HarnessError, InputError
+from harness.experiment.runner.access import redacted
+from harness.experiment.runner.budget import Account, Budget
+from harness.experiment.runner.jobs import Job
+from harness.experiment.runner.pricing import Tariff
+from harness.experiment.runner.progress import duration, notify
+from harness.experiment.runner.recorder import Recorder, trial_fields
+from harness.experiment.runner.retry import retried
+from harness.providers import get_provider
+from harness.providers.base import Exchange, ExchangeError, Json, Usage
+from harness.providers.failures import describe, fatal_cause
+from harness.store.log import Attempt
+from harness.store.manifest import Cell, Trial
+from harness.store.tally import Verdict
+from harness.study.answers import answer_schema
+
+T = TypeVar("T")
+
+MAX_ASKS = 3
+"""How often one run asks a trial whose answers are invalid."""
+_NOTICEABLE_WAIT_SECONDS = 3
+_SECONDS_BETWEEN_NOTICES = 30
+_INVALID_BEFORE_STOPPING = 30
+
+
+class Lane:
+    def __init__(
+        self, job: Job, prompts: Callable[[str], str], recorder: Recorder, budget: Budget
+    ) -> None:
+        self.job, self.recorder, self.account = job, recorder, Account(budget)
+        self.provider = get_provider(job.model.provider)
+        try:
+            self.connection = self.provider.connect(job.model, job.access)
+        except (ValueError, OSError) as error:
+            raise InputError(
+                f"Cannot set up a connection for {job.label} ({type(error).__name__}). Check the "
+                "proxy and certificate variables, such as HTTPS_PROXY and SSL_CERT_FILE."
+            ) from None
+        self.stopped: str | None = None
+        self.responses = self.valid = 0
+        self.proven = False
+        """Whether the endpoint has answered at all."""
+        self._prompts = prompts
+        self._worst_cases: dict[tuple[str, bool], float] = {}
+        self._overrun = 0.0
+        self._noticed_at = -math.inf
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._in_flight: set[asyncio.Task[Any] | None] = set()
+        # Before any lane starts, or another would take these worst cases for money spent.
+        for batch in job.open_batches:
+            for name in recorder.tally.ledger.waiting(batch):
+                self.account.take_over(batch.calls[name][2])
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._tasks)
+
+    @property
+    def calls_in_flight(self) -> int:
+        return len(self._in_flight)
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._finished)
+        if self.stopped:
+            task.cancel()
+        return task
+
+    async def join(self) -> None:
+        while self._tasks:
+            await asyncio.wait(self._tasks)
+        self.account.close()
+        await self.connection.close()
+
+    def _finished(self, task: asyncio.Task[None]) -> None:
+        self._tasks.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            known = isinstance(error, HarnessError)
+            self.stop(str(error) if known else self.clean(f"{type(error).__name__}: {error}"))
+
+    def stop(self, reason: str, *, abandon: bool = False) -> None:
+        """Start nothing more. Calls in flight are paid for, so they finish unless abandoned."""
+        self.stopped = self.stopped or reason
+        for task in self._tasks if abandon else self._tasks - self._in_flight:
+            task.cancel()
+
+    async def wait_for_room(self, cell: Cell, batch: bool) -> float:
+        """The call's worst case, once it fits under the cap. Stops the lane if it never will."""
+        budget = self.account.budget
+        while not budget.fits(worst_case := self.worst_case(cell, batch)):
+            if budget.spent + worst_case > budget.cap:
+                raise HarnessError(
+                    f"the next call could cost ${worst_case:.2f}, which would pass the cap of "
+                    f"${budget.cap:.2f}. To go on, run again with a higher --max-cost."
+                )
+            await budget.settled.wait()
+        return worst_case
+
+    @contextmanager
+    def in_flight(self) -> Iterator[None]:
+        """Keeps `stop` from cancelling the task until its response is in the log."""
+        if self.stopped:
+            raise asyncio.CancelledError
+        task = asyncio.current_task()
+        self._in_flight.add(task)
+        try:
+            yield
+        except HarnessError as error:
+            # Now, not when the task has unwound: by then another call has taken its slot.
+            self.stop(str(error))
+            raise
+        finally:
+            self._in_flight.discard(task)
+            if self.stopped and task:
+                task.cancel()
+
+    def parameters(self, cell: Cell) -> Json:
+        return self.provider.parameters(self.job.model, answer_schema(cell.task, cell.months))
+
+    def body(self, cell: Cell) -> Json:
+        text = self._prompts(cell.prompt)
+        parts = text[: cell.prefix_length], text[cell.prefix_length :]
+        return self.provider.prompt_fields(self.job.model, *parts) | self.parameters(cell)
+
+    def worst_case(self, cell: Cell, batch: bool) -> float:
+        if (cell.key, batch) not in self._worst_cases:
+            schema = answer_schema(cell.task, cell.months)
+            bound = Tariff(self.job.model, batch).worst_case(self._prompts(cell.prompt), schema)
+            self._worst_cases[cell.key, batch] = bound or 0.0
+        return max(self._worst_cases[cell.key, batch], self._overrun)
+
+    def record(
+        self,
+        call_id: str,
+        trial: Trial,
+        exchange: Exchange,
+        worst_case: float,
+        via: Literal["live", "batch"],
+        started: str,
+        seconds: float | None = None,
+    ) -> Verdict:
+        """Log what came back, and settle the call's reservation."""
+        exchange = redacted(exchange, self.job.access)
+        reply = self.provider.reply(exchange.body) if exchange.status == 200 else None
+        usage = reply.usage if reply else None
+        tariff = Tariff(self.job.model, via == "batch", reply.tier if reply else {})
+        cost: float | None = 0.0
+        if unknown := exchange.lost or (reply is not None and usage is None):
+            cost = worst_case or tariff.cost(Usage(0, 0))
+        elif usage:
+            cost = tariff.cost(usage)
+        self.account.settle(worst_case, cost or 0)
+        attempt = Attempt(
+            id=call_id,
+            **trial_fields(trial),
+            provider=self.job.model.provider,
+            request=self.parameters(trial.cell),
+            endpoint=self.job.access.endpoint,
+            via=via,
+            started=started,
+            seconds=seconds,
+            status=exchange.status,
+            error=exchange.error,
+            request_id=exchange.headers.get("request-id") or exchange.headers.get("x-request-id"),
+            served_model=reply.served_model if reply else None,
+            usage=usage,
+            cost=cost,
+            worst_case=unknown,
+            cache_saving=tariff.cache_saving(usage, cost) if usage else None,
+            response=exchange.body,
+        )
+        verdict = self.recorder.record(attempt)
+        self.responses += verdict != "errors"
+        self.valid += verdict == "valid"
+        self.proven = self.proven or verdict != "errors"
+        if cost and cost > max(worst_case, self._overrun):
+            self._overrun = 2 * cost
+            self.notify(
+                f"a call cost ${cost:.2f}, more than max_tokens and the price allow for. "
+                f"From now on, each reserves ${self._overrun:.2f} under the cap."
+            )
+        return verdict
+
+    def stop_if_nothing_is_valid(self, cell: Cell) -> None:
+        if self.responses >= _INVALID_BEFORE_STOPPING and not self.valid:
+            problem = self.recorder.tally.by_key[cell.key].last_problem or "it was refused"
+            self.stop(f"none of its {self.responses} answers was valid (the last: {problem}).")
+
+    def stop_if_fatal(self, exchange: Exchange) -> None:
+        if cause := fatal_cause(exchange):
+            variable = self.job.access.key_variable
+            hint = f" Check {variable}." if exchange.status == 401 and variable else ""
+            self.stop(f"{cause} ({self.describe(exchange)}).{hint}")
+
+    async def retrying(self, request: Callable[[], Awaitable[T]]) -> T:
+        """`request`, tried again for as long as that can help."""
+        before = self.responses
+        try:
+            return await retried(request, lambda: self.proven, self.explain_wait)
+        except ExchangeError as error:
+            self.stop_if_fatal(error.exchange)
+            if self.responses == before:
+                endpoint = self.job.access.endpoint
+                self.stop(f"{endpoint} keeps failing ({self.describe(error.exchange)}).")
+            raise
+
+    def explain_wait(self, exchange: Exchange, seconds: float) -> None:
+        if seconds < _NOTICEABLE_WAIT_SECONDS:
+            return
+        if time.monotonic() - self._noticed_at >= _SECONDS_BETWEEN_NOTICES:
+            self._noticed_at = time.monotonic()
+            cause = "at the rate limit" if exchange.status == 200 else self.describe(exchange)
+            self.notify(f"waiting {duration(seconds)} ({cause}).")
+
+    def notify(self, message: str) -> None:
+        notify(f"{self.job.label}: {message}")
+
+    def describe(self, exchange: Exchange) -> str:
+        return describe(redacted(exchange, self.job.access))
+
+    def clean(self, message: str) -> str:
+        return self.describe(Exchange(None, error=message))

@@ -1,0 +1,97 @@
+"""What calls cost: from the study's stated price, else from genai-prices."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from harness.providers import get_provider
+from harness.providers.base import Json, Usage
+from harness.study.models import Model, Price
+
+_LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1")
+_CLOSED_MODELS = re.compile(r"(?P<anthropic>claude-)|(?P<openai>(chat)?gpt-[3-9]|o[1-9](-|$))")
+# Room for what a provider wraps around the prompt and the schema.
+_OVERHEAD_TOKENS = 1000
+
+
+@dataclass(frozen=True)
+class Tariff:
+    """One model's prices. Every amount is in US dollars, and None if the price is unknown."""
+
+    model: Model
+    batch: bool = False
+    tier: Mapping[str, object] = field(default_factory=dict)
+    """What a response says of the tier that served it. It overrides the model's parameters."""
+
+    def cost(self, usage: Usage) -> float | None:
+        if self.model.price:
+            return _stated_cost(self.model.price, usage) * (0.5 if self.batch else 1)
+        address = self.model.base_url
+        if not address:
+            return self._listed_cost(usage, get_provider(self.model.provider).price_list)
+        if urlsplit(address).hostname not in _LOCAL_HOSTS:
+            return self._listed_cost(usage, None)
+        # A model whose weights are not public is behind a proxy, and is billed all the same.
+        if closed := _CLOSED_MODELS.match(self.model.id):
+            return self._listed_cost(usage, closed.lastgroup)
+        return 0.0
+
+    def cache_saving(self, usage: Usage, paid: float | None) -> float | None:
+        """What the same tokens would have cost without the cache, less what they did cost."""
+        if not (usage.cache_read or usage.cache_write):
+            return 0.0
+        uncached = self.cost(Usage(usage.input, usage.output))
+        return None if uncached is None or paid is None else uncached - paid
+
+    def worst_case(self, prompt: str, schema: Json) -> float | None:
+        """A bound: no token is shorter than a byte, and the output ends at `max_tokens`."""
+        tokens = len(prompt.encode()) + len(json.dumps(schema)) + _OVERHEAD_TOKENS
+        plain = self.cost(Usage(tokens, self.model.max_tokens))
+        written = self.cost(Usage(tokens, self.model.max_tokens, cache_write=tokens))
+        return None if plain is None or written is None else max(plain, written)
+
+    def _listed_cost(self, usage: Usage, price_list: str | None) -> float | None:
+        """From that provider's list or, without one, from the list that the base URL points to."""
+        import genai_prices
+
+        context = {
+            name: str(value)
+            for name in ("service_tier", "speed")
+            if (value := self.tier.get(name) or self.model.params.get(name))
+        }
+        if self.batch:
+            context["processing"] = "batch"
+        tokens = genai_prices.Usage(
+            input_tokens=usage.input,
+            output_tokens=usage.output,
+            cache_read_tokens=usage.cache_read,
+            cache_write_tokens=usage.cache_write,
+        )
+        try:
+            if price_list is None and self.model.base_url:
+                price = genai_prices.calc_price(
+                    tokens,
+                    self.model.id,
+                    provider_api_url=self.model.base_url,
+                    price_context=context,
+                )
+            else:
+                price = genai_prices.calc_price(
+                    tokens, self.model.id, provider_id=price_list, price_context=context
+                )
+        except LookupError:
+            return None
+        # The list has entries without prices, which come out as zero.
+        unpriced = price.model_price.output_mtok is None and not price.total_price
+        return None if unpriced else float(price.total_price)
+
+
+def _stated_cost(price: Price, usage: Usage) -> float:
+    read = price.input if price.cache_read is None else price.cache_read
+    # Both providers charge a quarter more for tokens written to the cache.
+    write = 1.25 * price.input if price.cache_write is None else price.cache_write
+    fresh = usage.input - usage.cache_read - usage.cache_write
+    cached = usage.cache_read * read + usage.cache_write * write
+    return (fresh * price.input + cached + usage.output * price.output) / 1e6

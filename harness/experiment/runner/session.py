@@ -1,0 +1,109 @@
+"""Running every model's lane to its end, and stopping cleanly on Ctrl-C."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from dataclasses import dataclass
+
+from harness._util.errors import INTERRUPTED
+from harness.experiment.runner.batches import Batches
+from harness.experiment.runner.budget import Budget
+from harness.experiment.runner.jobs import Job
+from harness.experiment.runner.lane import Lane
+from harness.experiment.runner.live import LiveCalls
+from harness.experiment.runner.order import interleaved
+from harness.experiment.runner.progress import notify, progress
+from harness.experiment.runner.recorder import Recorder
+from harness.experiment.runner.throttle import Throttle
+
+
+@dataclass(frozen=True)
+class Limits:
+    concurrency: int
+    """Calls at a time, for each endpoint."""
+    max_cost: float
+    batch: bool
+
+
+def ask_all(
+    jobs: list[Job], prompts: Callable[[str], str], recorder: Recorder, limits: Limits
+) -> dict[str, str]:
+    """Ask every job's trials. Gives the reason for each model that stopped early."""
+    session = _Session(jobs, prompts, recorder, limits)
+    # A loop in a thread of its own also works inside Jupyter's, and leaves Ctrl-C to this thread.
+    with progress(sum(len(job.trials) for job in jobs)) as show, ThreadPoolExecutor(1) as pool:
+        try:
+            running = pool.submit(asyncio.run, session.run())
+            while not running.done():
+                try:
+                    wait([running], timeout=0.5)
+                    with suppress(OSError):  # A write that fails reports itself.
+                        recorder.sync()
+                    show(*session.standing())
+                except KeyboardInterrupt:
+                    session.interrupt()
+        except BaseException:
+            # Leaving the pool waits for the loop, which would go on spending.
+            session.interrupt()
+            raise
+        running.result()
+    return {lane.job.label: lane.stopped for lane in session.lanes if lane.stopped}
+
+
+class _Session:
+    def __init__(
+        self, jobs: list[Job], prompts: Callable[[str], str], recorder: Recorder, limits: Limits
+    ) -> None:
+        self._jobs, self._prompts, self._recorder, self._limits = jobs, prompts, recorder, limits
+        self.budget = Budget(limits.max_cost, recorder.tally.spent)
+        self.lanes: list[Lane] = []
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._interrupts = 0
+
+    async def run(self) -> None:
+        self.lanes = [Lane(job, self._prompts, self._recorder, self.budget) for job in self._jobs]
+        self._loop = asyncio.get_running_loop()
+        throttles: dict[tuple[str, str], Throttle] = {}
+        for lane in self.lanes:
+            account = lane.job.access.endpoint, lane.provider.base_url_variable
+            throttle = throttles.setdefault(account, Throttle(self._limits.concurrency))
+            lane.spawn(self._ask(lane, throttle))
+        if self._interrupts:
+            self._stop()
+        await asyncio.gather(*map(self._finish, self.lanes))
+
+    def standing(self) -> tuple[int, int, float]:
+        """Answers so far, answers to come, and dollars spent."""
+        # A batch from an earlier run can hold trials that this one does not ask for.
+        done = {lane: min(lane.valid, len(lane.job.trials)) for lane in self.lanes}
+        to_come = sum(len(lane.job.trials) - done[lane] for lane in done if not lane.stopped)
+        return sum(done.values()), to_come, self.budget.spent
+
+    async def _finish(self, lane: Lane) -> None:
+        await lane.join()
+        if lane.stopped and any(other.busy and not other.stopped for other in self.lanes):
+            lane.notify(f"stopped, while the other models go on: {lane.stopped}")
+
+    async def _ask(self, lane: Lane, throttle: Throttle) -> None:
+        job = lane.job
+        if job.open_batches:
+            lane.notify(f"collecting {len(job.open_batches)} batch(es) submitted earlier.")
+            await Batches(lane).collect_open(job.open_batches)
+        trials = interleaved([t for t in job.trials if not self._recorder.tally.is_answered(t)])
+        if self._limits.batch:
+            await Batches(lane).ask(trials)
+        else:
+            LiveCalls(lane, throttle, self._limits.concurrency).start(trials)
+
+    def interrupt(self) -> None:
+        self._interrupts += 1
+        if self._loop:
+            with suppress(RuntimeError):  # The loop has just closed.
+                self._loop.call_soon_threadsafe(self._stop)
+
+    def _stop(self) -> None:
+        for lane in self.lanes:
+            lane.stop(INTERRUPTED, abandon=self._interrupts > 1)
+        if self._interrupts == 1 and (calls := sum(lane.calls_in_flight for lane in self.lanes)):
+            notify(f"Waiting for {calls} call(s) in flight. Ctrl-C again abandons them, paid for.")

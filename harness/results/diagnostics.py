@@ -1,0 +1,209 @@
+"""Is the gap real? A run's tests and diagnostics, as tidy tables."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from analysis.inference import cohorts, gap_tests, leakage, recall, wording
+from analysis.inference.contrasts import COLUMNS, Pair, contrast
+from analysis.inference.gap import POOLED
+from analysis.inference.power import repetitions_needed
+from analysis.inflation import forecast_months
+from analysis.methods import get_method
+from analysis.methods.base import CannotForecastError
+from harness.results.benchmark import learned_headline
+
+if TYPE_CHECKING:
+    from harness.api.run import Run
+
+GAP = "gap"
+"""The name of the study's own pair among the contrasts."""
+BENCHMARK = "arma"
+ONE_EPISODE = 24
+"""Months. A trend over a longer span compares eras, and says nothing about learning."""
+
+
+class Diagnostics:
+    """Each table is computed when first asked for, and is empty where the design lacks it."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self._pair = run.study.pair
+
+    @cached_property
+    def variants(self) -> list[str]:
+        """The forecast variants that have answers, in the study's order."""
+        answered = set(self.run.answers["variant"].unique())
+        return [name for name in self.run.study.variants if name in answered]
+
+    @cached_property
+    def tests(self) -> pd.DataFrame:
+        """Welch's and the exact permutation test of Δ at each vintage, with Holm's correction."""
+        return gap_tests.gap_tests(self.run.answers, *self._pair)
+
+    @cached_property
+    def trends_by_year(self) -> bool:
+        """Whether each year has a trend of its own. Only a short fixed-horizon run has one."""
+        times = gap_tests.month_numbers(self.run.answers["vintage"])
+        return bool(self.run.study.horizon is None or times.max() - times.min() > ONE_EPISODE)
+
+    @cached_property
+    def narrowing(self) -> pd.DataFrame:
+        """The trend of both gaps across vintages."""
+        return gap_tests.narrowing(self.run.answers, *self._pair, by_year=self.trends_by_year)
+
+    def repetitions(
+        self, gaps: Sequence[float] = (0.1, 0.25, 0.5), power: float = 0.8
+    ) -> pd.DataFrame:
+        """The `reps` that detect each gap, and the `more_calls` and `cost` (USD) to get there.
+
+        The cost is at what this run paid for an answer, and is missing where that is unknown.
+        """
+        plan = repetitions_needed(self.run.answers, *self._pair, gaps, power)
+        cells = self.run.cells
+        answered = cells.groupby("model")["answered"].sum()
+        price = self.run.usage.set_index("model")["cost"].astype(float) / answered[answered > 0]
+        calls, costs = [], []
+        for model, reps in zip(plan["model"], plan["reps"], strict=True):
+            own = cells if model == POOLED else cells[cells["model"] == model]
+            more = (reps - own["answered"]).clip(lower=0)
+            calls.append(int(more.sum()))
+            costs.append((more * own["model"].map(price))[more > 0].sum(skipna=False))
+        return plan.assign(more_calls=calls, cost=costs)
+
+    @cached_property
+    def blind_pairs(self) -> list[Pair]:
+        """Each variant with hidden dates, and the dated one that is otherwise the same."""
+        settings = self.run.study.variants
+        return [
+            (blind, dated)
+            for blind in self.variants
+            for dated in self.variants
+            if settings[blind].hide_dates
+            and settings[dated] == settings[blind].model_copy(update={"hide_dates": False})
+        ]
+
+    @cached_property
+    def contrasts(self) -> pd.DataFrame:
+        """Δ in each variant, the study's named contrasts, and each variant's Δ less the first's.
+
+        A contrast against the gap's low persona, such as a placebo, also gets "gap − NAME".
+        """
+        study = self.run.study
+        planned: list[tuple[str, Pair | None, Pair | None]] = [(GAP, study.gap, None)]
+        for name, named in study.contrasts.items():
+            pair = named.personas or study.gap
+            planned.append((name, pair, named.variants))
+            high, low = self._pair
+            if pair and not named.variants and pair[1] == low and pair[0] != high:
+                planned.append((f"{GAP} − {name}", (high, pair[0]), None))
+        against_first = [(name, self.variants[0]) for name in self.variants[1:]]
+        for levels in [*self.blind_pairs, *against_first]:
+            if not any(p == study.gap and set(v or ()) == set(levels) for _, p, v in planned):
+                planned.append((GAP, study.gap, levels))
+        order = {name: position for position, name in enumerate(self.variants)}
+        tables = [
+            contrast(self.run.answers, pair, levels)
+            .sort_values("variant", key=lambda names: names.map(order), kind="stable")
+            .assign(contrast=name, high=pair[0], low=pair[1], between_variants=levels is not None)
+            for name, pair, levels in planned
+            if pair
+        ]
+        return _stacked(tables, ["contrast", "high", "low", *COLUMNS, "between_variants"])
+
+    @cached_property
+    def surprises(self) -> pd.DataFrame:
+        """Outcomes less each vintage's `arma` forecast. A vintage too short to fit is left out."""
+        benchmarks = {}
+        vintages = self.run.cells["vintage"].unique() if len(self.run.outcomes) else []
+        for vintage in vintages:
+            history = self.run.history(vintage)
+            months = forecast_months(history.origin, vintage, self.run.study.horizon)
+            with suppress(CannotForecastError):
+                benchmarks[vintage] = get_method(BENCHMARK)(history, len(months))
+        return leakage.surprises(benchmarks, self.run.outcomes)
+
+    @cached_property
+    def leakage(self) -> pd.DataFrame:
+        """The slopes of the forecasts on the surprises."""
+        return leakage.following(self.run.forecasts, self.surprises, self.run.study.gap)
+
+    @cached_property
+    def recall(self) -> pd.DataFrame:
+        """How close the outcomes that were asked for outright came."""
+        return recall.recall_scores(self.run.recalls, self.surprises)
+
+    @cached_property
+    def recall_slopes(self) -> pd.DataFrame:
+        """As `leakage`, for the recalled outcomes."""
+        return leakage.following(self.run.recalls, self.surprises, self.run.study.gap)
+
+    @cached_property
+    def dates(self) -> pd.DataFrame:
+        """How often the date of an undated table was guessed."""
+        return recall.date_scores(self.run.date_guesses)
+
+    @cached_property
+    def wordings(self) -> dict[str, list[str]]:
+        """Sets of variants that differ only in their wording, each under the name of its first."""
+        groups: dict[str, dict[int, str]] = defaultdict(dict)
+        for name in self.variants:
+            variant = self.run.study.variants[name]
+            groups[variant.model_dump_json(exclude={"wording"})].setdefault(variant.wording, name)
+        sets = [list(group.values()) for group in groups.values()]
+        return {names[0]: names for names in sets if len(names) > 1}
+
+    @cached_property
+    def wording_gaps(self) -> pd.DataFrame:
+        """Δ with the wording as the unit of inference."""
+        return self._by_wording(wording.wording_gaps)
+
+    @cached_property
+    def wording_variance(self) -> pd.DataFrame:
+        """The variance of Δ, split into repetition, wording and model."""
+        return self._by_wording(wording.variance_split)
+
+    @cached_property
+    def cohort_curves(self) -> pd.DataFrame:
+        """Each cohort's mean forecast beside its Malmendier-Nagel forecast."""
+        study = self.run.study
+        names = [
+            name for name in self.run.personas if study.cohorts and name in study.cohorts.names
+        ]
+        rows = [
+            (name, vintage, self.run.personas[name].career_start, self._learned(name, vintage))
+            for vintage in self.run.answers["vintage"].unique()
+            for name in names
+        ]
+        table = pd.DataFrame(rows, columns=["persona", "vintage", "career_start", "mn"])
+        return cohorts.cohort_curves(self.run.answers, table.astype({"mn": float}))
+
+    @cached_property
+    def cohort_slopes(self) -> pd.DataFrame:
+        """The slope of the forecast on the career's start, and on the benchmark (φ)."""
+        return cohorts.cohort_slopes(self.cohort_curves)
+
+    def _learned(self, name: str, vintage: str) -> float:
+        inflation = self.run.history(vintage).inflation
+        return learned_headline(self.run.manifest, inflation, vintage, name)
+
+    def _by_wording(
+        self, measure: Callable[[pd.DataFrame, str, str], pd.DataFrame]
+    ) -> pd.DataFrame:
+        answers = self.run.answers
+        tables = [
+            measure(answers[answers["variant"].isin(names)], *self._pair).assign(variant=first)
+            for first, names in (self.wordings or {"": []}).items()
+        ]
+        return pd.concat(tables, ignore_index=True)
+
+
+def _stacked(tables: Sequence[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
+    filled = [table[columns] for table in tables if len(table)]
+    return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame(columns=columns)

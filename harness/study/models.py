@@ -1,0 +1,108 @@
+"""Which model is asked, where, and with what parameters."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+
+from pydantic import Field, JsonValue, field_validator
+
+from harness._util.errors import InputError, unknown
+from harness._util.settings import Count, Settings
+from harness.providers import provider_names
+
+Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+# These would add to the prompt unseen, change the answer's form, or bill past the worst case.
+_RESERVED = frozenset(
+    {
+        *("model", "messages", "input", "system", "instructions", "prompt", "conversation"),
+        *("previous_response_id", "response_format", "stream", "background", "n", "tools"),
+        *("max_tokens", "max_completion_tokens", "max_output_tokens", "web_search_options"),
+        *("api_key", "cache_control"),
+    }
+)
+
+
+class Price(Settings):
+    """US dollars for a million tokens."""
+
+    input: Dollars
+    output: Dollars
+    cache_read: Dollars | None = None
+    cache_write: Dollars | None = None
+
+
+class Model(Settings):
+    provider: str = ""
+    """Taken from a name such as `openai:ID`; `openai-compatible` if there is only a base URL."""
+    id: str = ""
+    params: dict[str, JsonValue] = {}
+    """Added to the request body as they stand."""
+    max_tokens: Annotated[Count, Field(ge=1, le=1_000_000)] = 8000
+    """The output limit, reasoning included."""
+    base_url: str | None = None
+    api_key_env: Annotated[str, Field(pattern=r"^[A-Z_][A-Z0-9_]*$")] | None = None
+    """The variable that holds the key. A `base_url` gets no key unless this names one."""
+    price: Price | None = None
+    timeout: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 600
+    recording: str | None = None
+    """A run that this model's answers are replayed from."""
+    note: str = ""
+    """Provenance, shown wherever the model's results are."""
+
+    @field_validator("params")
+    @classmethod
+    def _not_reserved(cls, params: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        for name in _RESERVED.intersection(params):
+            hint = " (set max_tokens beside id)" if name.startswith("max_") else ""
+            raise ValueError(f"{name!r} cannot be set in params{hint}")
+        return params
+
+    @field_validator("base_url")
+    @classmethod
+    def _plain_address(cls, address: str | None) -> str | None:
+        if address is not None and not is_plain_address(address):
+            raise ValueError("must be an http(s) address without password or query")
+        return address and address.rstrip("/")
+
+    @property
+    def is_called(self) -> bool:
+        """Whether answers come from calls, rather than from a recording or by pasting."""
+        return not self.recording and self.provider != "pasted"
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """The settings that can change an answer."""
+        return self.model_dump(include={"provider", "id", "params", "max_tokens", "base_url"})
+
+
+def resolve_model(label: str, defined: Mapping[str, Model]) -> Model:
+    """The model behind `PROVIDER:ID` or behind a name that the study defines."""
+    if label == "all":
+        raise InputError("A model cannot be named 'all': that is the label of the pooled rows.")
+    prefix, colon, rest = label.partition(":")
+    if label not in defined and not (colon and rest):
+        raise unknown("model", label, [*defined, "anthropic:ID", "openai:ID"])
+    model = defined.get(label, Model())
+    named = bool(colon) and (prefix in provider_names() or label not in defined)
+    provider = model.provider or (prefix if named else "openai-compatible")
+    if provider not in provider_names():
+        raise unknown("provider", provider, provider_names())
+    if provider == "openai-compatible" and not model.base_url:
+        raise InputError(f"Model {label!r} needs a provider or a base_url in the study file.")
+    model_id = model.id or (rest if named else label)
+    return model.model_copy(update={"provider": provider, "id": model_id})
+
+
+def is_plain_address(address: str) -> bool:
+    """An http(s) address with no room for a secret, since addresses are logged."""
+    try:
+        parts = urlsplit(address)
+        return (
+            parts.scheme in ("http", "https")
+            and bool(parts.hostname)
+            and parts.port != 0
+            and not ("@" in parts.netloc or parts.query)
+        )
+    except ValueError:
+        return False
