@@ -14,7 +14,6 @@ from harness.experiment.runner.pricing import Tariff
 from harness.providers.base import Usage
 from harness.store.accumulate import merge
 from harness.store.folder import RunFolder
-from harness.study.answers import answer_schema
 from harness.study.design import Study
 
 # Tables of numbers take more tokens than prose does.
@@ -63,7 +62,7 @@ def estimate(
         model, calls = chosen.model[cell.model], missing[cell.key]
         if source or not model.is_called or not calls:
             continue
-        prompt, schema = plan.prompts[cell.prompt], answer_schema(cell.task, cell.months)
+        prompt, schema = plan.prompts[cell.prompt], cell.answer_schema
         tokens = round((len(prompt) + len(json.dumps(schema))) / _CHARACTERS_PER_TOKEN)
         answer = min(_EXPLANATION_TOKENS + _TOKENS_PER_MONTH * len(cell.months), model.max_tokens)
         cached = round(cell.prefix_length / _CHARACTERS_PER_TOKEN)

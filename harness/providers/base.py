@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from harness.study.models import Model
 
 Json = dict[str, Any]
-Ending = Literal["complete", "cut_off", "refused", "malformed"]
+Ending = Literal["complete", "cut_off", "refused", "malformed", "errors"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +34,10 @@ class Reply:
     usage: Usage | None = None
     tier: Mapping[str, object] = field(default_factory=dict)
     """The `service_tier` or `speed` that served it, which need not be the one asked for."""
+    problem: str = ""
+    """Why it is no answer, as a clause: "it was cut off"."""
+    final: bool = False
+    """Asking again would go against the provider's policy, so the trial stays unanswered."""
 
 
 @dataclass(frozen=True, slots=True)

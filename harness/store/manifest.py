@@ -1,11 +1,12 @@
 """`manifest.json`: what a run folder's results are made of."""
 
 from collections.abc import Iterator
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
 from harness._util.settings import Month, Settings
+from harness.study.answers import answer_schema
 from harness.study.design import Study, Task
 
 FORMAT_VERSION = 1
@@ -34,6 +35,10 @@ class Cell(Settings):
     @property
     def place(self) -> tuple[str, str, str, str]:
         return self.model, self.persona, self.vintage, self.variant
+
+    @property
+    def answer_schema(self) -> dict[str, Any]:
+        return answer_schema(self.task, self.months)
 
     def trials(self) -> Iterator["Trial"]:
         return (Trial(self, rep) for rep in range(1, self.reps + 1))

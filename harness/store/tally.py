@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from harness.providers import get_provider
-from harness.providers.failures import is_refusal
+from harness.providers.reading import read_reply
 from harness.store.ledger import Ledger
 from harness.store.log import Attempt
 from harness.store.manifest import Cell, Trial
@@ -22,6 +21,8 @@ class CellTally:
     answer_ids: dict[int, str] = field(default_factory=dict)
     replayed: int = 0
     """How many of the answers were copied from another run."""
+    declined: dict[int, str] = field(default_factory=dict)
+    """The repetitions that the provider's policy refused, with its reason."""
     attempted: set[int] = field(default_factory=set)
     verdicts: Counter[str] = field(default_factory=Counter)
     tokens: Counter[str] = field(default_factory=Counter)
@@ -65,13 +66,14 @@ class Tally:
         return verdict
 
     def _judge(self, attempt: Attempt, tally: CellTally) -> Verdict:
-        if attempt.status != 200:
-            return "refused" if is_refusal(attempt.status, attempt.response) else "errors"
-        reply = get_provider(attempt.provider).reply(attempt.response)
-        if reply.ending != "complete":
-            tally.last_problem = attempt.error or f"it was {reply.ending.replace('_', ' ')}"
-            return reply.ending
         cell = self._cells[attempt.key]
+        reply = read_reply(attempt.provider, attempt.status, attempt.response, cell.prefix_length)
+        if reply.ending != "complete":
+            if reply.ending != "errors":
+                tally.last_problem = attempt.error or reply.problem
+            if reply.final:
+                tally.declined[attempt.rep] = reply.problem
+            return reply.ending
         try:
             answer = parse_answer(reply.text, cell.task, cell.months)
         except InvalidAnswerError as error:
@@ -89,6 +91,10 @@ class Tally:
 
     def is_answered(self, trial: Trial) -> bool:
         return trial.rep in self.by_key[trial.cell.key].answers
+
+    def is_settled(self, trial: Trial) -> bool:
+        """Whether it is never asked again: it has an answer, or the provider's policy bars one."""
+        return self.is_answered(trial) or trial.rep in self.by_key[trial.cell.key].declined
 
     def missing(self, cells: Iterable[Cell]) -> list[Trial]:
         return [trial for cell in cells for trial in cell.trials() if not self.is_answered(trial)]

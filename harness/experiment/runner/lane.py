@@ -21,7 +21,6 @@ from harness.providers.failures import describe, fatal_cause
 from harness.store.log import Attempt
 from harness.store.manifest import Cell, Trial
 from harness.store.tally import Verdict
-from harness.study.answers import answer_schema
 
 T = TypeVar("T")
 
@@ -125,7 +124,7 @@ class Lane:
                 task.cancel()
 
     def parameters(self, cell: Cell) -> Json:
-        return self.provider.parameters(self.job.model, answer_schema(cell.task, cell.months))
+        return self.provider.parameters(self.job.model, cell.answer_schema)
 
     def body(self, cell: Cell) -> Json:
         text = self._prompts(cell.prompt)
@@ -134,7 +133,7 @@ class Lane:
 
     def worst_case(self, cell: Cell, batch: bool) -> float:
         if (cell.key, batch) not in self._worst_cases:
-            schema = answer_schema(cell.task, cell.months)
+            schema = cell.answer_schema
             bound = Tariff(self.job.model, batch).worst_case(self._prompts(cell.prompt), schema)
             self._worst_cases[cell.key, batch] = bound or 0.0
         return max(self._worst_cases[cell.key, batch], self._overrun)
