@@ -25,7 +25,7 @@ DEFAULT_METHODS = (
 
 _BUILT_IN = {
     **{name: f"{__name__}.{name.replace('-', '_')}:forecast" for name in DEFAULT_METHODS},
-    "analogue": f"{__name__}.analogue:forecast",
+    **{name: f"{__name__}.{name}:forecast" for name in ("constant", "analogue")},
     **{name: f"{__name__}.ml:{name.replace('-', '_')}" for name in ML_METHODS},
 }
 

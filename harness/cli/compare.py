@@ -18,7 +18,7 @@ from harness.cli.method_options import method_options, series_and_settings, work
     multiple=True,
     metavar="NAME",
     help="Repeat for several. By default: arma, ic, robust-ic, similarity, kernel, ms-ar, tvp-ar, "
-    "last-year and mn. On request: analogue, ridge, lasso, elastic-net, random-forest, "
+    "last-year and mn. On request: constant, analogue, ridge, lasso, elastic-net, random-forest, "
     "neural-net, or ml for those last five.",
 )
 @click.option("--horizon", type=int, metavar="N", help="Months ahead. By default, to December.")

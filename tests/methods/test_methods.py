@@ -132,6 +132,12 @@ def test_the_kernel_says_when_it_has_too_little_to_go_on():
     assert any("effective sample" in flag for flag in run("kernel", bandwidth=2).flags)
 
 
+def test_constant_is_two_percent_unless_set():
+    history = History(monthly(range(20)))
+    assert run("constant", history, 2).path.tolist() == [2, 2]
+    assert run("constant", history, 2, value=3.5).path.tolist() == [3.5, 3.5]
+
+
 def test_last_year_is_the_mean_of_twelve_months():
     assert run("last-year", History(monthly(range(20))), 2).path.tolist() == [13.5, 13.5]
 
