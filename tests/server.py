@@ -37,7 +37,9 @@ class Call:
 
     def answer(self, value=None, reasoning=None):
         """A valid answer. `value` is a number, a function of the month's index, or a date."""
-        name, kind = next(p for p in self.schema["properties"].items() if p[0] != "reasoning")
+        fields = self.schema["properties"]
+        text_field = "explanation" if "explanation" in fields else "reasoning"
+        name, kind = next(p for p in fields.items() if p[0] != text_field)
         pick = value if callable(value) else lambda _: value
         if value is None:
             noise = random.Random(self.serial)
@@ -48,7 +50,7 @@ class Call:
             field_value = [pick(index) for index in range(12)]
         else:
             field_value = {month: pick(index) for index, month in enumerate(kind["properties"])}
-        return {"reasoning": reasoning or f"Simulated answer {self.serial}.", name: field_value}
+        return {text_field: reasoning or f"Simulated answer {self.serial}.", name: field_value}
 
 
 @dataclass

@@ -13,6 +13,7 @@ from harness.data import DataFolder
 from harness.experiment.plan import make_plan
 from harness.experiment.runner.order import interleaved
 from harness.experiment.runner.recorder import Recorder, new_id, now, trial_fields
+from harness.providers.resolve import resolve_model
 from harness.results.files import write_results
 from harness.store.accumulate import merge
 from harness.store.desk import Desk, is_named_for
@@ -23,7 +24,7 @@ from harness.store.tally import Tally
 from harness.study.answers import InvalidAnswerError, parse_answer
 from harness.study.design import Study
 from harness.study.files import as_study
-from harness.study.models import Model, resolve_model
+from harness.study.models import Model
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 from analysis.learning import AGE_AT_CAREER_START
 from harness._util.errors import unknown
 from harness._util.files import named_files
+from harness.providers.resolve import resolve_model
 from harness.study.design import Study
-from harness.study.models import resolve_model
 from harness.study.personas import Persona, load_persona
 from harness.study.prompt import TemplateSet
 

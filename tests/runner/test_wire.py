@@ -11,8 +11,8 @@ from harness.experiment.runner.access import find_access
 from harness.providers import get_provider
 from harness.providers.base import ExchangeError, Usage
 from harness.providers.failures import fatal_cause
+from harness.providers.resolve import resolve_model
 from harness.study.answers import answer_schema
-from harness.study.models import resolve_model
 from tests.server import Http
 from tests.studies import small_study
 
