@@ -26,7 +26,6 @@ MAX_MEMBERS = 5_000
 
 _PARSERS: dict[str, Callable[[bytes, str], object]] = {
     "sce": surveys.parse_sce,
-    "spf": surveys.parse_spf,
     "gscpi": surveys.parse_gscpi,
     "cbo": surveys.parse_cbo,
     "fomc": surveys.parse_fomc,
@@ -37,7 +36,7 @@ _SIGNS = {
     "fred-qd": r"\bsasdate\|.*\bgdpc1\b",
     "fred-md": r"\bsasdate\||^transform:?\|",
     "sce": r"survey of consumer expectations",
-    "spf": r"^year\|quarter\|id\|",
+    "spf": r"^year\|quarter\|(id\||[a-z]+\d\|)",
     "gscpi": r"\bgscpi\b",
     "cbo": r"\bcbo\.gov\b",
     "fomc": r"^date\|(.*\|)?text\b",
@@ -168,6 +167,8 @@ def _checked_place(
         if not re.fullmatch(r"\w{1,60}", series, re.ASCII):
             raise InputError(f"{name}: head the column with letters and digits, not {series!r}.")
         return folder.file(kind, series.upper())
+    if kind == "spf":
+        return folder.file(kind).with_name(surveys.spf_file_name(content, name))
     if not month and kind in DATED_KINDS:
         raise InputError(f"The name {name} does not say its month. Add --vintage YYYY-MM.")
     if month and kind == "fred-qd":

@@ -4,6 +4,7 @@ Each `parse_` function takes a file's content and name. The others read it from 
 """
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -100,6 +101,32 @@ def parse_spf(content: bytes, name: str) -> pd.DataFrame:
     quarters = 4 * (table["YEAR"] - 1970) + table["QUARTER"] - 1
     table.index = pd.PeriodIndex.from_ordinals(quarters.to_numpy(dtype=np.int64), freq="Q")
     return table.filter(regex="^(ID|CPI)")
+
+
+def spf_file_name(content: bytes, name: str) -> str:
+    """The Philadelphia Fed's own name for one of the SPF's workbooks, told from what it holds."""
+    sheets = {}
+    for grid in grids(content, name):
+        header = "|".join(grid.row(0)).upper() if grid.height > 1 else ""
+        if found := re.match(r"YEAR\|QUARTER\|(ID\|(?:INDUSTRY\|)?)?(\w+?)1?(\||$)", header):
+            sheets[found[2]] = bool(found[1]), grid.name.lower()
+    if not sheets or sheets.get("CPI", [False])[0]:
+        parse_spf(content, name)
+        return "Individual_CPI.xlsx"
+    variable, (individual, title) = next(iter(sheets.items()))
+    if individual:
+        return f"Individual_{variable}.xlsx"
+    if len(sheets) == 1 and (found := re.search(r"sheet '(mean|median)_(level|growth)'$", title)):
+        return f"{found[1].title()}_{variable}_{found[2].title()}.xlsx"
+    if variable.startswith("PR"):
+        return "prob.xlsx"
+    # Nothing inside the workbook of medians tells it from that of means.
+    if found := re.search(r"(mean|median)[ _-]?(level|growth)", Path(name).name.lower()):
+        return f"{found[1]}{found[2].title()}.xlsx"
+    raise InputError(
+        f"{name} could hold the SPF's medians or its means. "
+        "Give it the publisher's name, such as medianLevel.xlsx."
+    )
 
 
 def parse_gscpi(content: bytes, name: str) -> pd.Series:

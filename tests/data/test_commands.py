@@ -137,10 +137,18 @@ def test_add_recognizes_a_file(folder, run, saved, name, content, place):
 
 
 def test_add_recognizes_the_publishers_own_files(folder, run, shared_data):
-    kinds = ["surveys/[FI5g]*.xlsx", "fomc/*.csv", "fred-qd/*.csv"]
+    kinds = ["surveys/*.xlsx", "fomc/*.csv", "fred-qd/*.csv"]
     files = [file for kind in kinds for file in shared_data.glob(kind)]
-    assert run("add", *files).count(": added") == 6
+    assert run("add", *files).count(": added") == len(files) >= 14
     assert all((folder.path / file.relative_to(shared_data)).is_file() for file in files)
+
+
+def test_the_spfs_means_are_never_stored_as_its_medians(run, saved):
+    sheets = {v: [["YEAR", "QUARTER", f"{v}1", f"{v}2"], [2021, 1, 2, 3]] for v in ("NGDP", "CPI")}
+    content = samples.workbook(sheets)
+    assert run("add", saved("meanLevel (1).xlsx", content)) == "surveys/meanLevel.xlsx: added\n"
+    with pytest.raises(InputError, match="medians or its means"):
+        run("add", saved("a.xlsx", content))
 
 
 def test_add_overwrites_only_when_told_to(folder, run, saved):
