@@ -15,6 +15,10 @@ _ROWS_ABOVE_DATA = 100
 _COLUMNS_BEFORE_DATES = 200
 _NOTE_ROWS = ("transform", "factors")
 _DATE_HEADER = re.compile(r"date|month|week|period|time", re.IGNORECASE)
+PUBLICATION_HEADER = re.compile(
+    r"real.?time|release|vintage|edition|publi|updat|revis|download|retriev|announc|as.?of|ver.{1,2}ffentl",
+    re.IGNORECASE,
+)
 
 
 class NoTableError(InputError):
@@ -27,13 +31,66 @@ class Location(NamedTuple):
     """The named columns, other than the dates."""
     rows: list[int]
     """The rows that have a date."""
+    date_column: int
     dates: list[dates.Readings]
     notes: dict[str, list[str]]
     """FRED's rows between header and data, such as the transform codes."""
+    undated: list[int]
 
 
 def locate(grid: Grid) -> Location:
-    first, date_column, read_date = _first_date(grid)
+    found = _table_at(grid, *_first_date(grid))
+    column = _observation_dates(grid, found)
+    if column != found.date_column:
+        cells = grid.column(column)
+        read_date = _date_reader(found.header[column], cells[found.rows[-1]])
+        first = next(row for row, cell in enumerate(cells) if read_date(cell))
+        found = _table_at(grid, max(first, found.rows[0]), column, read_date)
+    _refuse_undated_data(grid, found.undated, column, found.columns)
+    return found
+
+
+def _date_reader(header: str, cell: str) -> Callable[[str], dates.Readings | None]:
+    serial = _DATE_HEADER.search(header) and dates.serial_readings(cell)
+    return dates.serial_readings if serial else dates.readings
+
+
+def _observation_dates(grid: Grid, found: Location) -> int:
+    """Of several columns of dates, the one that says when a value was observed, not released."""
+    months = {}
+    first, last = grid.row(found.rows[0]), grid.row(found.rows[-1])
+    for column in sorted([found.date_column, *found.columns]):
+        name, sample = found.header[column], last[column] or first[column]
+        # Amounts such as 2019.5 would pass for dates.
+        amount = re.fullmatch(r"-?(\d{1,5}|\d*\.\d*)", sample) and not _DATE_HEADER.search(name)
+        if column != found.date_column and (amount or not _date_reader(name, sample)(sample)):
+            continue
+        cells = grid.column(column)
+        days = [_date_reader(name, sample)(cells[row]) for row in found.rows]
+        if 2 * sum(map(bool, days)) > len(days):
+            months[column] = days
+    if len(months) < 2:
+        return found.date_column
+    varying = [c for c in months if len(set(months[c])) > 1] or list(months)
+    observed = [c for c in varying if not PUBLICATION_HEADER.search(found.header[c])] or varying
+    for other in observed[1:]:
+        if not all(map(_same_month, months[observed[0]], months[other])):
+            raise InputError(
+                f"{grid.name} has dates under both {found.header[observed[0]]!r} and "
+                f"{found.header[other]!r}. Keep only the column with the period observed."
+            )
+    return observed[0]
+
+
+def _same_month(one: dates.Readings | None, other: dates.Readings | None) -> bool:
+    if not (one and other):
+        return True
+    return any(a.replace(day=1) == b.replace(day=1) for a in one for b in other if a and b)
+
+
+def _table_at(
+    grid: Grid, first: int, date_column: int, read_date: Callable[[str], dates.Readings | None]
+) -> Location:
     found = list(map(read_date, grid.column(date_column)[first:]))
     rows = list(compress(range(first, grid.height), found))
     above, notes = {}, {}
@@ -49,8 +106,7 @@ def locate(grid: Grid) -> Location:
     _refuse_spill(grid, rows, max([date_column, *columns]) + 1)
     undated = [index for index in above if top is None or index > top]
     undated += compress(range(first, grid.height), map(not_, found))
-    _refuse_undated_data(grid, undated, date_column, columns)
-    return Location(header, columns, rows, list(filter(None, found)), notes)
+    return Location(header, columns, rows, date_column, list(filter(None, found)), notes, undated)
 
 
 def _first_date(grid: Grid) -> tuple[int, int, Callable[[str], dates.Readings | None]]:

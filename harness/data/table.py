@@ -11,7 +11,7 @@ import pandas as pd
 from harness._util.errors import InputError, unknown
 from harness.data import dates
 from harness.data.grid import Grid, grids
-from harness.data.locate import NoTableError, locate
+from harness.data.locate import PUBLICATION_HEADER, NoTableError, locate
 from harness.data.numbers import evident_decimal, is_number, number
 
 
@@ -22,7 +22,8 @@ class Table:
         self.name = grid.name
         self._grid = grid
         self._decimal = decimal
-        self.header, self.columns, self._rows, readings, self.notes = locate(grid)
+        self.header, self.columns, self._rows, at, readings, self.notes, _ = locate(grid)
+        self._date_header = self.header[at]
         self.dates = dates.settle(self.name, readings, order)
 
     def find(self, name: str | None) -> int:
@@ -79,6 +80,11 @@ class Table:
 
     def monthly(self, columns: Sequence[int]) -> pd.DataFrame:
         """The columns with one row for each month, oldest first, and no month left out."""
+        if PUBLICATION_HEADER.search(self._date_header):
+            raise InputError(
+                f"{self.name}: the dates under {self._date_header!r} say when each value was "
+                "published. Add a column with the month observed, or rename this one if it is that."
+            )
         months = np.array([12 * (day.year - 1970) + day.month - 1 for day in self.dates])
         if (values := self._plain_numbers(columns)) is None:
             values = np.array([self.numbers(c) for c in columns]).reshape(-1, len(months)).T

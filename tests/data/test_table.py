@@ -220,3 +220,33 @@ def test_a_wide_table_is_read_like_a_narrow_one(missing, layout):
 def test_a_wide_table_takes_no_text_for_a_number(cells):
     with pytest.raises(InputError, match="under 'x30' is not a number"):
         wide_table(cells)
+
+
+def with_other_dates(header, cells, first=True):
+    lines = zip([header, *cells], CLEAN.splitlines(), strict=True)
+    return "".join(f"{a},{b}\n" if first else f"{b},{a}\n" for a, b in lines)
+
+
+RELEASED = ["2021-02-12", "2021-03-12", "2021-04-12"]
+
+
+@pytest.mark.parametrize("first", [True, False])
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("realtime_start", RELEASED),
+        ("Release Date", ["", *RELEASED[1:]]),
+        ("Published", [*RELEASED[:2], ""]),
+        ("Stand", ["2024-05-06"] * 3),
+        ("end", ["2021-01-31", "2021-02-28", "2021-03-31"]),
+    ],
+)
+def test_values_are_dated_by_the_month_observed(header, cells, first):
+    pd.testing.assert_series_equal(read(with_other_dates(header, cells, first)), EXPECTED)
+
+
+def test_dates_that_may_be_of_the_release_are_not_taken_for_the_months():
+    with pytest.raises(InputError, match="both 'out' and 'date'"):
+        read(with_other_dates("out", RELEASED))
+    with pytest.raises(InputError, match="'release date' say when each value was published"):
+        read(CLEAN.replace("date", "release date"))
