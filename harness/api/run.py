@@ -9,6 +9,7 @@ import pandas as pd
 
 from analysis.inference import gap
 from analysis.methods.base import History
+from analysis.scoring.errors import outcome_errors
 from harness._util.errors import INTERRUPTED, unknown
 from harness._util.periods import month_text
 from harness.results import caveats, frames
@@ -131,7 +132,7 @@ class Run:
     @cached_property
     def errors(self) -> pd.DataFrame:
         """Each persona's mean forecast less the outcome."""
-        return gap.outcome_errors(self.paths, self.outcomes, self.study.horizon)
+        return outcome_errors(self.paths, self.outcomes, self.study.horizon)
 
     @cached_property
     def benchmark(self) -> pd.DataFrame:
