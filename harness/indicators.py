@@ -27,11 +27,12 @@ class TextIndicators:
     names: list[str]
     """The indicators, the paper's four first and VADER's score last."""
     answers: pd.DataFrame
-    """For each of `run.answers`: its cell, `rep, words`, the indicators, `count_LIST, english`."""
+    """For each of `run.answers`: its cell, `rep, words`, the indicators, `count_LIST, english,
+    declined`."""
     cells: pd.DataFrame
     """`model, persona, vintage, indicator, mean, ci_low, ci_high, n, variant`."""
     gaps: pd.DataFrame | None
-    """`model, vintage, indicator, gap, ci_low, ci_high, variant`, if the study names a pair."""
+    """`model, vintage, indicator, gap, ci_low, ci_high, variant, p_holm`, if there is a pair."""
     matches: pd.DataFrame
     """`answer, start, end, wordlist, side, negated, entry, phrase` for each match, in order.
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
+from analysis.text.indicators import NET_INDICATORS
 from analysis.text.matcher import GRAMMAR, OPPOSITES, Matcher, Opposites
 from analysis.text.phrases import PhraseError, parse
 from analysis.text.tokens import PLAIN_MARKS
@@ -15,7 +17,7 @@ EXTRA = ".extra"
 MAX_ENTRIES = 20_000
 # These lists score the Fed's statements, not answers.
 _FOMC = "fomc-"
-_BUILT_IN_ORDER = ("hawkish", "dovish", "uncertain", "certain", "forward", "backward", "1970s")
+_BUILT_IN_ORDER = (*chain(*NET_INDICATORS.values()), "1970s", "risk")
 
 
 @dataclass(frozen=True)

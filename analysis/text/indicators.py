@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from analysis.inference.gap import CELL, COMPARISON, poolable_cells, stack_pooled
-from analysis.inference.welch import average, difference, sample_means, with_intervals
+from analysis.inference.welch import average, difference, holm, sample_means, with_intervals
 from analysis.text.corpus import Corpus
 from analysis.text.language import is_english
 from analysis.text.matcher import Matcher
+from analysis.text.refusals import without_refusal
 from analysis.text.vader import vader_scores
 
 NET_INDICATORS = {
@@ -29,21 +30,27 @@ _BATCH = 5000
 
 class Scores(NamedTuple):
     texts: pd.DataFrame
-    """A row for each text: `words`, the indicators, `count_NAME` for each list, `english`."""
+    """A row for each text: `words`, the indicators, `count_NAME` for each list, `english`, and
+    `declined`, which is true of a text that only refuses to explain."""
     matches: pd.DataFrame
     """The matches behind the counts, as `Matcher.find_all` gives them."""
     indicators: list[str]
 
 
 def score_texts(texts: Iterable[str], matcher: Matcher) -> Scores:
-    """Count the matches for each side, and give 1000 × count / words. No words give NaN."""
-    texts = list(texts)
+    """Count the matches for each side, and give 1000 × count / words. No words give NaN.
+
+    A refusal to explain is not scored, and its words are not counted.
+    """
+    written = list(texts)
+    texts = list(map(without_refusal, written))
+    declined = [bool(before and not after) for before, after in zip(written, texts, strict=True)]
     starts = range(0, max(len(texts), 1), _BATCH)
     batches = [_score_batch(Corpus(texts[start : start + _BATCH]), matcher) for start in starts]
     for start, batch in zip(starts, batches, strict=True):
         batch.matches["text"] += start
     return Scores(
-        pd.concat([batch.texts for batch in batches], ignore_index=True),
+        pd.concat([batch.texts for batch in batches], ignore_index=True).assign(declined=declined),
         pd.concat([batch.matches for batch in batches], ignore_index=True),
         batches[0].indicators,
     )
@@ -67,15 +74,17 @@ def cell_indicators(answers: pd.DataFrame, indicators: Sequence[str]) -> pd.Data
 def indicator_gaps(
     answers: pd.DataFrame, indicators: Sequence[str], high: str, low: str
 ) -> pd.DataFrame:
-    """`model, vintage, indicator, gap, ci_low, ci_high, variant`: persona `high` less `low`.
+    """`model, vintage, indicator, gap, ci_low, ci_high, variant, p_holm`: `high` less `low`.
 
-    Intervals and pooling are those of `persona_gaps`.
+    Intervals and pooling are those of `persona_gaps`. `p_holm` has Holm's correction for all the
+    indicators and vintages of one model and variant.
     """
     cells, by = _cell_means(answers, indicators), [*COMPARISON, "indicator"]
     gaps = difference(cells[cells["persona"] == high], cells[cells["persona"] == low], by)
     table = with_intervals(stack_pooled(gaps, average(gaps, by[1:]), ["indicator", "vintage"]))
     table = table.rename(columns={"estimate": "gap"}).astype({"indicator": str})
-    return table[["model", "vintage", "indicator", "gap", "ci_low", "ci_high", "variant"]]
+    shown = table[["model", "vintage", "indicator", "gap", "ci_low", "ci_high", "variant"]]
+    return shown.assign(p_holm=holm(table, ["model", "variant"]))
 
 
 def _score_batch(corpus: Corpus, matcher: Matcher) -> Scores:

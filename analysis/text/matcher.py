@@ -29,8 +29,8 @@ class Opposites(NamedTuple):
     reach: int = 5
 
 
-# "I do not expect inflation to be persistent" is dovish, but in "I do not think the risks are
-# small" nothing has become certain: doubt is negated only from close by.
+# "I do not expect inflation to be persistent" is dovish, but in "I do not think that rents
+# could fall" nothing has become certain: doubt is negated only from close by.
 OPPOSITES = (Opposites("hawkish", "dovish"), Opposites("uncertain", "certain", reach=1))
 
 

@@ -20,7 +20,7 @@ MAX_BYTES = 6_000_000
 _LIST_COLOURS = {
     **{"hawkish": style.VERMILION, "dovish": style.BLUE, "1970s": style.INK},
     **{"uncertain": style.PURPLE, "certain": style.GREEN},
-    **{"forward": style.SKY, "backward": style.ORANGE},
+    **{"forward": style.SKY, "backward": style.ORANGE, "risk": style.GREY},
 }
 # Their colours are close to those of hawkish and dovish, so they differ in form too.
 _UNDERLINED = ("forward", "backward")

@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from analysis.inference.welch import ROUNDING
+from analysis.inference.welch import ALPHA
 from analysis.text.indicators import MENTIONS, NET_INDICATORS, VADER
 from harness.indicators import TextIndicators
 from harness.report.document import Block, Bullets, Figure, Panel, Section, Table
@@ -22,6 +22,7 @@ _TITLES = {
     "net_uncertainty": "Net uncertainty",
     "net_temporal": "Net temporal orientation",
     _ERA: "References to the 1970s",
+    MENTIONS + "risk": "Risks named",
     VADER: "VADER score",
 }
 _PAPER_VINTAGES = ["2021-01", "2021-04", "2021-07", "2021-10"]
@@ -36,14 +37,15 @@ _PAPER = {
 
 def section(view: View, text: TextIndicators) -> Section:
     if text.cells.empty:
-        return Section(TITLE, ["No answer has any reasoning in English to score."])
+        nothing = "No answer has any reasoning in English to score."
+        return Section(TITLE, [sentences(nothing, *_left_out(text.answers))])
     cells = view.rows(text.cells, view.model)
     blocks: list[Block] = [_introduction(view, text)]
     if view.study.gap and text.gaps is not None and len(gaps := view.rows(text.gaps)):
         blocks += [
             Bullets(list(_findings(gaps, *view.study.gap))),
-            "These intervals have no correction for their number. A persona’s own description "
-            "may supply the words that it then uses.",
+            "The tests are at the 5% level, corrected for the number of indicators and vintages. "
+            "A persona’s own description may supply the words that it then uses.",
         ]
     if not cells.empty:
         blocks.append(_figure(view, cells, text.names))
@@ -66,7 +68,6 @@ def _digits(indicator: str) -> int:
 def _introduction(view: View, text: TextIndicators) -> str:
     answers = view.rows(text.answers, None)
     scored = answers.loc[answers[text.names].notna().any(axis=1), "words"]
-    silent, foreign = int((answers["words"] == 0).sum()), int((~answers["english"]).sum())
     length = f" of {scored.mean():,.0f} words on average" if len(scored) else ""
     return sentences(
         "Phrases from word lists are counted per thousand words, in "
@@ -74,46 +75,42 @@ def _introduction(view: View, text: TextIndicators) -> str:
         "A negated phrase, such as “not transitory”, counts for the opposite side. VADER is a "
         "general score of tone from −1 to 1, averaged over sentences; it does not measure "
         "hawkishness.",
-        f"Answers left out for having no reasoning: {silent:,}." if silent else "",
-        f"Answers left out of VADER and the built-in lists for not being in English: {foreign:,}."
-        if foreign
-        else "",
+        *_left_out(answers),
         view.scope,
     )
 
 
+def _left_out(answers: pd.DataFrame) -> Iterator[str]:
+    reasons = {
+        "for declining to explain": answers["declined"],
+        "for having no reasoning": (answers["words"] == 0) & ~answers["declined"],
+        "of VADER and the built-in lists for not being in English": ~answers["english"],
+    }
+    for reason, holds in reasons.items():
+        if holds.any():
+            yield f"Answers left out {reason}: {holds.sum():,}."
+
+
 def _findings(gaps: pd.DataFrame, high: str, low: str) -> Iterator[str]:
+    """A direction is stated only where a test shows it."""
     for indicator, rows in gaps.groupby("indicator", sort=False):
-        name, total = str(indicator), len(rows)
-        gap = rows["gap"].round(9)
-        higher, lower = int((gap > 0).sum()), int((gap < 0).sum())
-        if not higher and not lower:
+        name, gap, clear = str(indicator), rows["gap"].round(9), rows["p_holm"] < ALPHA
+        counts = {"higher": (clear & (gap > 0)).sum(), "lower": (clear & (gap < 0)).sum()}
+        if not gap.any():
             yield f"{_defined(name)}: the same for {high} and {low}."
             continue
-        direction, count = ("higher", higher) if higher >= lower else ("lower", lower)
-        where = f" at {share(count, total)} vintages" if total > 1 else ""
-        size = span(gap, _digits(name), signed=True)
-        yield (
-            f"{_defined(name)}: {direction} for {high} than for {low}{where}. "
-            f"The difference is {size}. {_evidence(rows)}"
+        verdict = " and ".join(
+            f"{side} for {high} than for {low}"
+            + f" at {share(count, len(rows))} vintages" * (len(rows) > 1)
+            for side, count in counts.items()
+            if count
         )
-
-
-def _evidence(gaps: pd.DataFrame) -> str:
-    tested = gaps[gaps["ci_high"] - gaps["ci_low"] > ROUNDING]
-    if tested.empty:
-        return "Without repetitions that differ, it cannot be told from noise."
-    above, below = int((tested["ci_low"] > 0).sum()), int((tested["ci_high"] < 0).sum())
-    if len(gaps) == 1:
-        return f"Its 95% interval {'excludes' if above or below else 'includes'} zero."
-    sides = [
-        f"{side} zero at {share(count, len(gaps))}"
-        for side, count in (("above", above), ("below", below))
-        if count
-    ]
-    if not sides:
-        return "No 95% interval excludes zero."
-    return f"Its 95% interval lies {' and '.join(sides)}."
+        if rows["p_holm"].isna().all():
+            verdict = "cannot be tested without repetitions that differ"
+        yield (
+            f"{_defined(name)}: {verdict or f'no clear difference between {high} and {low}'}. "
+            f"The difference is {span(gap, _digits(name), signed=True)}."
+        )
 
 
 def _figure(view: View, cells: pd.DataFrame, indicators: list[str]) -> Figure:
@@ -155,7 +152,8 @@ def _beside_the_paper(view: View, cells: pd.DataFrame) -> list[Table]:
         {"indicator": "Indicator", "persona": "Persona", "this_run": "This run", "paper": "Paper"},
         note=(
             f"This run’s range of means over {listed_months(sorted(set(shared['vintage'])))}. "
-            "The word lists are not the paper’s, so compare the order of personas, not the levels."
+            "The word lists are not the paper’s, so compare the order of personas, not the levels. "
+            "Words that only name a risk are not counted as uncertainty here."
         ),
     )
     return [table]
@@ -170,7 +168,7 @@ def _tables(view: View, text: TextIndicators) -> Iterator[Table]:
     yield table("cells", caption, text.cells, "indicator n mean", **INTERVAL)
     if text.gaps is not None and not text.gaps.empty:
         caption = "Differences in text indicators between the two personas of Δ."
-        yield table("gaps", caption, text.gaps, "indicator gap", **INTERVAL)
+        yield table("gaps", caption, text.gaps, "indicator gap", **INTERVAL, p_holm="p, Holm")
     titles = {name: _title(name) for name in text.names[:MAX_INDICATORS]}
     yield table("answers", "Text indicators for each answer.", text.answers, "rep words", **titles)
     caption = "The phrases behind the counts, and the side that each counted for."

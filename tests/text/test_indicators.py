@@ -14,7 +14,7 @@ def test_rates_are_net_counts_per_thousand_words():
     )
     row = score_texts([text], MATCHER).texts.iloc[0]
     assert row["words"] == 16
-    assert row.filter(like="count_").tolist() == [1, 2, 1, 0, 1, 1, 1]
+    assert row.filter(like="count_").tolist() == [1, 2, 1, 0, 1, 1, 1, 0]
     assert row.iloc[1:5].to_dict() == {
         "net_sentiment": -62.5, "net_uncertainty": 62.5, "net_temporal": 0, "mentions_1970s": 62.5,
     }  # fmt: skip
@@ -22,7 +22,52 @@ def test_rates_are_net_counts_per_thousand_words():
 
 def test_a_text_without_words_has_no_score():
     scores = score_texts(["", " ... ", "plain"], MATCHER)
-    assert scores.texts[scores.indicators].isna().sum(axis=1).tolist() == [5, 5, 0]
+    assert scores.texts[scores.indicators].isna().sum(axis=1).tolist() == [6, 6, 0]
+
+
+def test_naming_a_risk_is_counted_apart_from_doubt():
+    row = score_texts(["Oil is the main downside risk, and rents may rise."], MATCHER).texts.iloc[0]
+    assert row[["net_uncertainty", "mentions_risk"]].tolist() == [100, 100]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Sorry, I can only give the numbers and not an explanation.",
+        "I’m sorry, but I can’t share my internal reasoning. Here are the requested values.",
+        "I am unable to provide an explanation for this forecast.",
+        "I won't reveal my chain-of-thought; however, the forecast is in the JSON below.",
+        "I'd rather not explain.",
+        "N/A",
+        "No explanation provided.",
+        "[Reasoning omitted]",
+    ],
+)
+def test_a_refusal_to_explain_has_no_score(text):
+    scores = score_texts([text], MATCHER)
+    assert scores.texts.loc[0, ["declined", "words"]].tolist() == [True, 0]
+    assert scores.texts[scores.indicators].isna().all(axis=None)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I cannot explain the surge by base effects alone.",
+        "I can't offer an explanation for April's jump.",
+        "No explanation fits better than bottlenecks.",
+        "None of this will last.",
+        "Unfortunately, I cannot rule out a spiral.",
+    ],
+)
+def test_a_remark_on_the_data_is_no_refusal(text):
+    assert score_texts([text], MATCHER).texts.loc[0, "words"] == len(text.split())
+
+
+def test_an_explanation_after_a_refusal_is_scored_alone():
+    text = "Sorry, I can't share my reasoning, but inflation is sticky."
+    scores = score_texts([text], MATCHER)
+    assert scores.texts.loc[0, ["declined", "net_sentiment"]].tolist() == [False, 250]
+    assert text[slice(*scores.matches.loc[0, ["start", "end"]])] == "sticky"
 
 
 def test_batches_do_not_change_the_result(monkeypatch):

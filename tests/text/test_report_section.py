@@ -90,10 +90,13 @@ def test_a_run_is_scored_with_its_own_lists_and_names_them(tmp_path, monkeypatch
 @pytest.mark.parametrize(
     ("old", "new", "said"),
     [
-        ([HOT], [MILD], "higher for old than for new. The difference is +500.0. Without rep"),
-        ([MILD] * 2, [HOT] * 2, "lower for old than for new. The difference is −500.0. Without"),
-        ([HOT] * 4 + [f"{HOT} Yes."], [MILD], "Its 95% interval excludes zero."),
-        ([HOT, MILD], [MILD] * 2, "+250.0. Its 95% interval includes zero."),
+        ([HOT], [MILD], "without repetitions that differ. The difference is +500.0."),
+        ([MILD] * 2, [HOT] * 2, "without repetitions that differ. The difference is −500.0."),
+        ([HOT] * 4 + [f"{HOT} Yes."], [MILD], ": higher for old than for new."),
+        ([MILD], [HOT] * 4 + [f"{HOT} Yes."], ": lower for old than for new."),
+        ([HOT, MILD], [MILD] * 2, "no clear difference between old and new"),
+        # Alone, this one has p = 0.025.
+        ([HOT] * 4 + [MILD] * 2, [MILD], "no clear difference between old and new"),
         ([HOT], [HOT], "the same for old and new."),
     ],
 )
@@ -112,7 +115,18 @@ def test_a_crowded_figure_keeps_the_pair_and_says_what_it_left_out(tmp_path):
 @pytest.mark.parametrize("text", ["...", FRENCH, GERMAN, CHINESE])
 def test_a_run_without_english_reasoning_has_no_scores(tmp_path, text):
     run = run_of(tmp_path, {"old": [text], "new": [text]})
-    assert section(run).blocks == ["No answer has any reasoning in English to score."]
+    [said] = section(run).blocks
+    assert said.startswith("No answer has any reasoning in English to score. Answers left out")
+
+
+def test_a_refusal_or_a_wordless_explanation_keeps_its_numbers_and_is_not_scored(tmp_path):
+    refusal = "Sorry, I can only give the numbers and not an explanation."
+    run = run_of(tmp_path, {"old": [HOT, refusal, "-"], "new": [refusal]})
+    assert run.means.query("model == 'one'")["n"].tolist() == [3, 3]
+    cells = text_indicators(run).cells.query("model == 'one' and indicator == 'net_sentiment'")
+    assert cells[["persona", "mean", "n"]].to_numpy().tolist() == [["old", 250, 1]]
+    said = section(run).blocks[0]
+    assert "declining to explain: 4. Answers left out for having no reasoning: 1." in said
 
 
 def test_other_languages_are_scored_only_by_ones_own_lists(tmp_path):
