@@ -88,8 +88,8 @@ def main(python: str) -> None:
         "Harness, `arma`, one worker": lambda: harness("--method", "arma", "--jobs", "1"),
         "Harness, three methods, one worker": lambda: harness(*three, "--jobs", "1"),
         f"Harness, three methods, {os.cpu_count()} cores": lambda: harness(*three),
-        "Harness, five default methods, one worker": lambda: harness("--jobs", "1"),
-        f"Harness, five default methods, {os.cpu_count()} cores": harness,
+        "Harness, six default methods, one worker": lambda: harness("--jobs", "1"),
+        f"Harness, six default methods, {os.cpu_count()} cores": harness,
     }
     rounds = [[job() for job in jobs.values()] for _ in range(REPEATS)]
     best = [min(results) for results in zip(*rounds, strict=True)]

@@ -72,6 +72,18 @@ def score(errors: pd.DataFrame, baseline: str, horizon: int) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=SCORE_COLUMNS)
 
 
+def verdicts(scores: pd.DataFrame) -> pd.Series:
+    """Each row against its baseline: "more accurate", "less accurate" or "cannot tell".
+
+    The best of several rivals looks good by chance, so each p-value is multiplied by the number
+    of tests (Bonferroni) before it is held to 5%. A row without a test has no verdict.
+    """
+    p_value = scores["p_value"].astype(float)
+    direction = np.where(scores["dm"] < 0, "more accurate", "less accurate")
+    found = np.where(p_value * p_value.count() < 0.05, direction, "cannot tell")
+    return pd.Series(found, scores.index).where(p_value.notna())
+
+
 def cumulative_loss(errors: pd.DataFrame, baseline: str) -> pd.DataFrame:
     """Running sum of squared errors less the baseline's. It falls while a method is winning."""
     loss = errors.dropna() ** 2

@@ -2,10 +2,16 @@
 
 from collections.abc import Sequence
 
+from harness.backtest.plan import Plan
 from harness.backtest.results import Backtest
-from harness.report.prose import counted
+from harness.report.prose import counted, listed
 
 ANALOGUE_DESIGNED_BEFORE = "2015-01"
+_WINDOW_SETTINGS = {
+    "similarity": {"first", "last"},
+    "robust-ic": {"first", "last"},
+    "ic": {"origin"},
+}
 
 
 def description(result: Backtest) -> str:
@@ -20,6 +26,15 @@ def description(result: Backtest) -> str:
 
 def notes(result: Backtest) -> list[str]:
     return [*_on_data(result), *_on_methods(result)]
+
+
+def with_hindsight(plan: Plan) -> list[str]:
+    """The methods that use the paper's 1970s window."""
+    return [
+        name
+        for name, settings in plan.methods.items()
+        if name in _WINDOW_SETTINGS and not _WINDOW_SETTINGS[name] <= set(settings)
+    ]
 
 
 def _on_data(result: Backtest) -> list[str]:
@@ -67,6 +82,8 @@ def _on_methods(result: Backtest) -> list[str]:
     analogue = scored[scored["method"] == "analogue"]
     if (analogue["vintage"] < ANALOGUE_DESIGNED_BEFORE).any():
         said.append("analogue was designed on vintages before 2015, which flatters it there.")
+    if chosen := [name for name in with_hindsight(result.plan) if name in set(scored["method"])]:
+        said.append(f"The 1970s window of {listed(chosen)} was itself chosen with hindsight.")
     return said
 
 

@@ -8,13 +8,16 @@ from harness._util.periods import month_text
 from harness.compare import check_horizon
 from harness.method_settings import Settings
 
-METHODS = ("arma", "last-year", "similarity", "kernel", "analogue")
-PERIODS = {
-    "before 2015": ":2014-12",
-    "from 2015": "2015-01:",
+METHODS = ("arma", "last-year", "constant", "similarity", "kernel", "analogue")
+HELD_OUT = "from 2015"
+# A test on vintages that were picked for how they turned out would find what the picking put there.
+CHOSEN_BY_OUTCOME = {
     "surge": "2020-07:2022-01",
     "outside the surge": ":2020-06,2022-02:",
+    "2021": "2021-01:2021-12",
+    "2022": "2022-01:2022-12",
 }
+PERIODS = {"before 2015": ":2014-12", HELD_OUT: "2015-01:", **CHOSEN_BY_OUTCOME}
 
 Spans = Sequence[tuple[str, str]]
 
@@ -35,6 +38,11 @@ class Plan:
         if self.baseline not in self.methods:
             listed = ", ".join(self.methods)
             raise InputError(f"The baseline {self.baseline!r} is not one of the methods: {listed}.")
+
+    def chosen_by_outcome(self, period: str) -> bool:
+        """Whether it has the name or the vintages of a period that was picked after the event."""
+        known = map(spans, CHOSEN_BY_OUTCOME.values())
+        return period in CHOSEN_BY_OUTCOME or self.periods[period] in known
 
 
 def months_between(first: str, last: str) -> list[str]:

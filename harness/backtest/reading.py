@@ -38,7 +38,7 @@ class Reader:
     def _needed_series(self) -> list[str] | None:
         """None is the whole panel, which machine learning uses and a plug-in may."""
         methods = set(self._plan.methods)
-        if self._source != "fred-md" or methods - {*DEFAULT_METHODS, "analogue"}:
+        if self._source != "fred-md" or methods - {*DEFAULT_METHODS, "analogue", "constant"}:
             return None
         oil = [DEFAULT_STATE] if "kernel" in methods and not self._plan.state else []
         return [*self._named, *oil, *(SERIES if "analogue" in methods else ())]

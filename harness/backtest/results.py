@@ -81,7 +81,10 @@ class Backtest:
 
     @cached_property
     def by_period(self) -> pd.DataFrame:
-        """`scores` within each named period that has a scored vintage."""
+        """`scores` within each named period that has a scored vintage.
+
+        A period that was chosen by its outcome has no test.
+        """
         errors, tables = self._wide(self._error), {}
         for name, spans in self.plan.periods.items():
             inside = [month for month in errors.index if any(a <= month <= b for a, b in spans)]
@@ -89,6 +92,8 @@ class Backtest:
                 tables[name] = evaluation.score(
                     errors.loc[inside], self.baseline, self.plan.horizon
                 )
+                if self.plan.chosen_by_outcome(name):
+                    tables[name][["dm", "p_value"]] = np.nan
         return _stacked("period", tables, evaluation.SCORE_COLUMNS)
 
     @cached_property

@@ -23,7 +23,7 @@ _SECONDS_BETWEEN_PROGRESS = 5.0
     multiple=True,
     metavar="NAME",
     help="Any method of `compare`; repeat for several. "
-    "By default: arma, last-year, similarity, kernel and analogue.",
+    "By default: arma, last-year, constant, similarity, kernel and analogue.",
 )
 @click.option("--outcomes", metavar="YYYY-MM", help="Score against it. By default, the newest.")
 @click.option("--horizon", default=12, show_default=True, metavar="N", help="Months ahead.")
@@ -71,6 +71,7 @@ def backtest(
     from harness.backtest import backtest as run_backtest
     from harness.backtest.notes import description
     from harness.backtest.plan import PERIODS
+    from harness.report.backtest_findings import finding
 
     if export and no_report:
         raise InputError("--export is part of the report, so it cannot go with --no-report.")
@@ -95,7 +96,8 @@ def backtest(
     )
     if result.reused:
         tell(f"Fits reused from an earlier run: {result.reused}.")
-    lines = [description(result), "", table_text(result.scores, digits=3), "", *result.notes]
+    table, verdict = table_text(result.scores, digits=3), finding(result.scores, result.baseline)
+    lines = [description(result), "", table, "", verdict, *result.notes]
     click.echo(printable("\n".join(lines)).rstrip())
     if no_report:
         tell(f"Scores: {out / 'scores.csv'}")

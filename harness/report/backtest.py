@@ -1,14 +1,13 @@
 """A backtest's report."""
 
-import math
 from pathlib import Path
 
 from harness._util.files import user_path
 from harness.backtest import Backtest
 from harness.backtest.notes import description
 from harness.report import backtest_figures as figures
-from harness.report.cells import number
-from harness.report.document import Block, Document, Section, Table
+from harness.report import backtest_findings as findings
+from harness.report.document import Block, Bullets, Document, Notice, Section, Table
 from harness.report.write import write_document
 
 _SCORES = {
@@ -23,6 +22,29 @@ _SCORES = {
 }
 _DIGITS = {"rmse": 3, "relative_rmse": 3, "p_value": 3}
 _ROWS = 400
+_LEARNS = "Learns from four lags of every series in the vintage, with"
+_METHODS = {
+    "arma": "The benchmark: an ARMA(1,1) model of inflation, estimated on its history since 1960.",
+    "last-year": "Repeats the mean of the last twelve months.",
+    "constant": "Always says 2%, whatever the data. That is the Federal Reserve's target, which "
+    "it announced only in 2012, so the number carries some hindsight.",
+    "similarity": "The ARMA model, estimated on 1973 to 1980 alone.",
+    "ic": "Adds to arma the errors that it made in the months after February 1978.",
+    "robust-ic": "Adds to arma the mean errors that it made from 1973 to 1980.",
+    "kernel": "The ARMA model, with more weight on past months in which a state variable (the "
+    "growth of the oil price, unless another is named) was like today's.",
+    "analogue": "Adds to arma the errors that followed the past months most like today in supply "
+    "prices, money, real rates, slack and inflation.",
+    "mn": "A person who learns from the inflation of their own lifetime (Malmendier and Nagel).",
+    "ms-ar": "An autoregression that switches between two regimes.",
+    "tvp-ar": "An autoregression whose coefficients may drift from 2020 on, a date chosen with "
+    "hindsight.",
+    "ridge": f"{_LEARNS} a regression that shrinks every coefficient.",
+    "lasso": f"{_LEARNS} a regression that keeps only a few of them.",
+    "elastic-net": f"{_LEARNS} a mix of ridge and lasso.",
+    "random-forest": f"{_LEARNS} an average of regression trees.",
+    "neural-net": f"{_LEARNS} a small neural network.",
+}
 
 
 def write_report(result: Backtest, folder: Path | str, export: bool = False) -> Path:
@@ -31,32 +53,48 @@ def write_report(result: Backtest, folder: Path | str, export: bool = False) -> 
 
 
 def document(result: Backtest) -> Document:
-    sections = []
+    sections = [_summary(result), _methods(result)]
     if result.scores["n"].any():
         sections += [_accuracy(result), _horizons(result), *_intervals(result)]
     return Document(
         f"Backtest of {result.plan.series} inflation forecasts",
         [*sections, *_episodes(result), _accounting(result)],
         subtitle=description(result),
-        caveats=result.notes,
         stamp="Revised data, not real-time." if result.sources.revised else "",
     )
 
 
+def _summary(result: Backtest) -> Section:
+    limit = findings.main_limit(result)
+    points = [
+        ("The finding.", findings.finding(result.scores, result.baseline)),
+        ("The main limit.", limit),
+        *findings.by_period(result),
+    ]
+    notes = [note for note in result.notes if not limit.startswith(note.rstrip("."))]
+    blocks: list[Block] = [findings.question(result), Bullets(points)]
+    return Section("Summary", [*blocks, Notice(" ".join(notes))] if notes else blocks)
+
+
+def _methods(result: Backtest) -> Section:
+    points = []
+    for name, settings in result.plan.methods.items():
+        text = _METHODS.get(name, "A method from a plug-in.")
+        if changed := ", ".join(f"{key} = {value}" for key, value in settings.items()):
+            text += f" That is its default; here it ran with {changed}."
+        points.append((f"{name}.", text))
+    return Section("The methods", [Bullets(points)])
+
+
 def _accuracy(result: Backtest) -> Section:
-    best = result.scores.sort_values("rmse").iloc[0]
-    verdict = f"{best['method']} has the lowest RMSE, {number(best['rmse'])} percentage points."
-    if not math.isnan(p_value := best["p_value"]):
-        clear = "significant" if p_value < 0.05 else "not significant"
-        verdict += f" Its lead over {result.baseline} is {clear} at the 5% level."
     note = (
         "Bias is forecast less outcome. Relative is RMSE over that of "
         f"{result.baseline}. DM is the Diebold-Mariano statistic against it, negative for the more "
         "accurate method, with a variance that allows for overlapping horizons. Its p is two-sided "
-        "and is not corrected for the number of comparisons. A dash means too few vintages to test."
+        "and is for one comparison; the summary multiplies it by the number of comparisons before "
+        "holding it to 5%. A dash means too few vintages to test."
     )
     blocks: list[Block] = [
-        verdict,
         Table(
             "scores", "Errors in the mean over the horizon.", result.scores, _SCORES, _DIGITS, note
         ),
@@ -72,9 +110,11 @@ def _accuracy(result: Backtest) -> Section:
             if name in set(result.by_period["period"])
         )
         caption = "The same, by the period in which the vintage lies."
-        blocks.append(
-            Table("by_period", caption, result.by_period, columns, _DIGITS, f"{spans}.", _ROWS)
+        note = (
+            f"{spans}. The surge, the vintages outside it, 2021 and 2022 were chosen by how they "
+            "turned out, so they have no test."
         )
+        blocks.append(Table("by_period", caption, result.by_period, columns, _DIGITS, note, _ROWS))
     return Section("Accuracy", [*blocks, figures.forecasts(result)])
 
 

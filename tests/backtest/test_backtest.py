@@ -112,13 +112,15 @@ def test_bad_requests_name_their_cause(data, options, message):
 
 
 def test_the_backtest_table_of_the_real_archive(all_vintages):
-    methods = ["arma", "last-year", "similarity", "analogue"]
+    methods = ["arma", "last-year", "similarity", "analogue", "constant"]
     result = backtest("1999-08", "2024-09", methods, outcomes="2026-02", data_dir=all_vintages)
-    assert result.scores["n"].tolist() == [302] * 4
+    assert result.scores["n"].tolist() == [302] * 5
     rmse = result.by_period.set_index(["period", "method"])["rmse"]
-    # The first three are an independent computation's. The last holds `analogue` as it was fixed.
-    assert result.scores["rmse"].tolist() == pytest.approx([2.025, 2.067, 3.981, 1.904], abs=0.005)
-    assert rmse["surge"].tolist() == pytest.approx([2.90, 4.09, 1.00, 3.54], abs=0.01)
+    # The fourth holds `analogue` as it was fixed. The rest are an independent computation's.
+    assert result.scores["rmse"].tolist() == pytest.approx(
+        [2.025, 2.067, 3.981, 1.904, 1.771], abs=0.005
+    )
+    assert rmse["surge"].tolist()[:4] == pytest.approx([2.90, 4.09, 1.00, 3.54], abs=0.01)
     assert rmse["outside the surge", "similarity"] > 2 * rmse["outside the surge", "arma"]
     held = result.coverage.set_index(["target", "method", "level"])["coverage"]
     assert held["mean", "arma", 0.9] == pytest.approx(0.91, abs=0.01)
