@@ -22,8 +22,8 @@ class Arma:
     ma: float = 0.0
     variance: float = 1.0
     """Of the shock e."""
-    on_bound: tuple[str, ...] = ()
-    """The parts, "AR" or "MA", that estimation left at the edge of what is allowed."""
+    exact: bool = False
+    """Whether it was estimated by exact likelihood, and not by conditional."""
 
     @property
     def mean(self) -> float:

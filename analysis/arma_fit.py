@@ -3,43 +3,83 @@
 With the variance concentrated out, the Gaussian likelihood Σ w(t) ℓ(t) is highest where
 Σ w(t) e(t)² is lowest. Given θ, the residuals are linear in α and ρ, so those follow by least
 squares, and the search is over θ alone. It covers the whole range before it refines, because
-uneven weights often give several local optima.
+there are often several local optima, and the deepest can be an artefact.
 """
 
 from functools import lru_cache
+from itertools import compress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analysis.arma import Arma, Array, InverseMa, design, invert_ma
 from analysis.arma_stationary import BOUND, best_stationary, on_bound
 
+Mask = NDArray[np.bool_]
+
 # θ is searched as atanh(θ), which crowds the points near ±1, where the likelihood turns fastest.
 _EDGE = float(np.arctanh(BOUND))
-_GRID, _GRID_STEP = np.linspace(-_EDGE, _EDGE, 24, retstep=True)
+_GRID, _GRID_STEP = np.linspace(-_EDGE, _EDGE, 25, retstep=True)
 # Offsets from a dip, in steps of the grid.
 _ZOOMS = (np.linspace(-1, 1, 7), np.linspace(-1, 1, 7) / 6)
+# The likelihood ratio over a plain autoregression that a sawtooth needs. Its roots nearly cancel,
+# so noise alone reaches ratios that would be significant for an ordinary parameter.
+_SAWTOOTH_RATIO = 12.0
 
 
 def fit_arma(y: Array, weights: Array | None = None, *, ar: int = 1, ma: int = 1) -> Arma:
     """The stationary, invertible model that fits best, with a weight for each value of `y`.
 
-    |θ| and each partial autocorrelation of the AR part (|ρ|, for p = 1) are at most 0.999.
+    |θ| and each partial autocorrelation of the AR part (|ρ|, for p = 1) are at most 0.999. An
+    optimum on that bound comes from conditioning on the first observation, so the best sound one
+    inside it is taken, or else that of exact likelihood. Failing both, θ is zero.
     """
+    weights = np.ones(len(y)) if weights is None else weights
     level = float(y.mean())
-    rows = design(y - level, ar)
-    shares = np.ones(len(y) - ar) if weights is None else weights[ar:]
-    shares = shares / shares.sum()
-    theta = _best_theta(rows, shares) if ma else 0.0
-    (coefficients,), (loss,) = _profile(rows, shares, np.array([theta]))
-    slopes = coefficients[1:]
-    bounded = {"AR": on_bound(slopes), "MA": round(abs(theta), 3) >= BOUND}
-    return Arma(
-        intercept=float(coefficients[0] + level * (1 - slopes.sum())),
-        ar=tuple(slopes.tolist()),
-        ma=theta,
-        variance=max(float(loss), 0.0),
-        on_bound=tuple(part for part, reached in bounded.items() if reached),
+    rows, shares = design(y - level, ar), weights[ar:] / weights[ar:].sum()
+    thetas = np.append(_dips(rows, shares) if ma else [], 0.0)
+    coefficients, losses = _profile(rows, shares, thetas)
+    slopes = coefficients[:, 1:]
+    intercepts = coefficients[:, 0] + level * (1 - slopes.sum(axis=1))
+    *optima, plain = (
+        Arma(float(intercept), tuple(row.tolist()), float(theta), max(float(loss), 0.0))
+        for intercept, row, theta, loss in zip(intercepts, slopes, thetas, losses, strict=True)
     )
+    sound = _sound(thetas, slopes, losses, losses[-1], shares)
+    if inside := [model for model in compress(optima, sound) if not on_bound(model.ar)]:
+        return min(inside, key=lambda model: model.variance)
+    best = min([*optima, plain], key=lambda model: model.variance)
+    if not weights[0] and sound[losses.argmin()]:
+        return best  # Exact likelihood holds ρ back through the first observation's weight.
+    if on_bound(best.ar) or on_bound(best.ma):
+        return _best_exact(tuple(y), tuple(weights), plain, *[best, plain] * ma)
+    return plain
+
+
+@lru_cache(maxsize=8)  # A backtest fits the same past episode at every vintage.
+def _best_exact(
+    values: tuple[float, ...], weighting: tuple[float, ...], plain: Arma, *starts: Arma
+) -> Arma:
+    """The best sound optimum of the exact likelihood, which may have no MA term."""
+    from analysis.arma_exact import fit_exact  # statsmodels is slow to import
+
+    y, weights = np.array(values), np.array(weighting)
+    fits = [fit_exact(y, weights, plain, 0), *(fit_exact(y, weights, each, 1) for each in starts)]
+    thetas, slopes, losses = map(np.array, zip(*((m.ma, m.ar, s) for m, s in fits), strict=True))
+    sound = _sound(thetas, slopes, losses, losses[0], weights / weights.sum())
+    return min(compress(fits, sound), key=lambda fit: fit[1])[0]
+
+
+def _sound(thetas: Array, slopes: Array, losses: Array, plain: float, shares: Array) -> Mask:
+    """Which optima have θ inside its bound, and fit no worse than θ = 0, whose loss is `plain`.
+
+    A sawtooth must fit far better. It has θ above ½ and an AR root below −½, which nearly cancel
+    in the sample and make the forecast swing from one month to the next.
+    """
+    sawtooth = (thetas > 0.5) & (slopes @ (-2.0) ** np.arange(1, slopes.shape[1] + 1) > 1)
+    needed = np.where(sawtooth, _SAWTOOTH_RATIO, -0.01)
+    sound: Mask = losses <= max(plain, 0) * np.exp(-needed * (shares @ shares))
+    return sound & (np.abs(thetas).round(3) < BOUND)
 
 
 def leave_one_out_loss(y: Array, weights: Array, *, ar: int = 1, ma: int = 1) -> Array:
@@ -54,8 +94,7 @@ def leave_one_out_loss(y: Array, weights: Array, *, ar: int = 1, ma: int = 1) ->
     thetas = np.zeros(len(shares))
     if ma:
         on_grid = _grid_filter(rows.shape[1])(rows)
-        losses = np.array([_least_squares(on_grid, row)[1] for row in shares])
-        centres = _lowest(np.broadcast_to(_GRID, losses.shape), losses)
+        centres = np.array([_best_on_grid(on_grid, row) for row in shares])
         # Rows often come close to a tie, which the grid's coarseness should not settle.
         points = _around(centres, np.linspace(-1, 1, 3) / 6)
         losses = _profile(rows, shares.repeat(3, axis=0)[:, None], np.tanh(points).ravel())[1]
@@ -75,16 +114,31 @@ def leave_one_out_loss(y: Array, weights: Array, *, ar: int = 1, ma: int = 1) ->
     return loss
 
 
-def _best_theta(rows: Array, shares: Array) -> float:
-    """Close in on every dip of the loss over the grid, and keep the deepest."""
+def _best_on_grid(on_grid: Array, shares: Array) -> float:
+    """Where, roughly, the best sound optimum lies. Zero if there is none."""
+    coefficients, losses = _least_squares(on_grid, shares)
+    sound = _sound(np.tanh(_GRID), coefficients[:, 1:], losses, losses[len(_GRID) // 2], shares)
+    if not (dips := sound & _is_dip(losses)).any():
+        return 0.0
+    best = int(np.where(dips, losses, np.inf).argmin())
+    return float(_lowest(_GRID[None, best - 1 : best + 2], losses[None, best - 1 : best + 2])[0])
+
+
+def _dips(rows: Array, shares: Array) -> Array:
+    """θ at each local optimum, found by closing in on every dip of the loss over the grid."""
     _, losses = _least_squares(_grid_filter(rows.shape[1])(rows), shares)
-    walled = np.concatenate([[np.inf], losses, [np.inf]])
-    centres = _GRID[(losses < walled[:-2]) & (losses <= walled[2:])]
+    centres = _GRID[_is_dip(losses)]
     for offsets in _ZOOMS:
         points = _around(centres, offsets)
         losses = _profile(rows, shares, np.tanh(points).ravel())[1].reshape(points.shape)
         centres = _lowest(points, losses)
-    return min(max(float(np.tanh(centres[losses.min(axis=1).argmin()])), -BOUND), BOUND)
+    thetas: Array = np.tanh(centres).clip(-BOUND, BOUND)
+    return thetas
+
+
+def _is_dip(losses: Array) -> Mask:
+    walled = np.concatenate([[np.inf], losses, [np.inf]])
+    return (losses < walled[:-2]) & (losses <= walled[2:])
 
 
 @lru_cache(maxsize=4)

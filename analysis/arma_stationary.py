@@ -5,6 +5,7 @@ An autoregression is stationary exactly when its partial autocorrelations lie in
 """
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from analysis.arma import Array
 
@@ -17,14 +18,15 @@ def best_stationary(gram: Array, cross: Array) -> Array:
         return (cross / np.maximum(gram[:, 0], 1e-300)).clip(-BOUND, BOUND)
     slopes: Array = (np.linalg.pinv(gram, hermitian=True) @ cross[..., None])[..., 0]
     for index, unconstrained in enumerate(slopes):
-        partials = _to_partials(unconstrained)
+        partials = to_partials(unconstrained)
         if max(map(abs, partials)) >= BOUND:
             slopes[index] = _constrained(gram[index], cross[index], partials)
     return slopes
 
 
-def on_bound(slopes: Array) -> bool:
-    return max(map(abs, _to_partials(slopes))) > BOUND - 1e-7
+def on_bound(slopes: ArrayLike) -> bool:
+    """Whether a partial autocorrelation, or a lone coefficient, is ±0.999 to three decimals."""
+    return round(max(map(abs, to_partials(np.atleast_1d(slopes)))), 3) >= BOUND
 
 
 def _constrained(gram: Array, cross: Array, start: list[float]) -> Array:
@@ -33,7 +35,7 @@ def _constrained(gram: Array, cross: Array, start: list[float]) -> Array:
     scale = float(np.trace(gram))
 
     def loss(partials: Array) -> float:
-        slopes = _from_partials(partials)
+        slopes = from_partials(partials)
         return float(slopes @ (gram @ slopes - 2 * cross)) / scale
 
     bounds = [(-BOUND, BOUND)] * len(start)
@@ -41,10 +43,10 @@ def _constrained(gram: Array, cross: Array, start: list[float]) -> Array:
         minimize(loss, guess, method="L-BFGS-B", bounds=bounds, tol=1e-13)
         for guess in (np.array(start), np.zeros(len(start)))
     ]
-    return _from_partials(min(found, key=lambda result: result.fun).x)
+    return from_partials(min(found, key=lambda result: result.fun).x)
 
 
-def _from_partials(partials: Array) -> Array:
+def from_partials(partials: Array) -> Array:
     """The Durbin-Levinson recursion."""
     slopes = partials.copy()
     for order in range(1, len(slopes)):
@@ -52,7 +54,7 @@ def _from_partials(partials: Array) -> Array:
     return slopes
 
 
-def _to_partials(slopes: Array) -> list[float]:
+def to_partials(slopes: Array) -> list[float]:
     """The recursion in reverse, holding each partial autocorrelation within the bound."""
     partials: list[float] = []
     while len(slopes):

@@ -5,13 +5,11 @@ import pandas as pd
 
 from analysis.arma import Arma, Array
 from analysis.arma_fit import fit_arma
+from analysis.arma_stationary import on_bound
 from analysis.methods.base import Forecast, History, SettingError
 from analysis.methods.sample import FEWEST_MONTHS, SAMPLE_START, Sample
 
-_BOUND_FLAGS = {
-    "AR": "The AR part is on its stationarity bound, so the long-run mean is meaningless.",
-    "MA": "The MA coefficient is on its bound of ±0.999, so the fit is unreliable.",
-}
+_NO_MEAN = "The fit has a unit root: the path carries on the recent level and drift, without end."
 
 
 def forecast(
@@ -34,7 +32,7 @@ def estimate(sample: Sample, ar: int, ma: int, weights: Array | None = None) -> 
 
 
 def bound_flags(model: Arma) -> tuple[str, ...]:
-    return tuple(_BOUND_FLAGS[part] for part in model.on_bound)
+    return (_NO_MEAN,) if on_bound(model.ar) else ()
 
 
 def project(
@@ -43,11 +41,12 @@ def project(
     """The model's forecast from the end of `sample`, whose last residual it filters in full."""
     months = Sample(np.empty(horizon), sample.last + 1).months
     loadings = model.error_loadings(horizon)
-    parameters = {
+    parameters: dict[str, float | str] = {
         "alpha": model.intercept,
         **{f"rho{lag if lag > 1 else ''}": slope for lag, slope in enumerate(model.ar, start=1)},
         "theta": model.ma,
         "sigma": model.variance**0.5,
+        "likelihood": "exact" if model.exact else "conditional",
     }
     return Forecast(
         path=pd.Series(model.forecast(sample.values, horizon), months, copy=False),

@@ -29,7 +29,7 @@ def test_known_parameters_are_recovered(ar, ma):
     assert model.ma == pytest.approx(ma, abs=0.03)
     assert model.intercept == pytest.approx(0.5, abs=0.06)
     assert model.variance == pytest.approx(4, rel=0.03)
-    assert not model.on_bound
+    assert not model.exact
 
 
 @pytest.mark.parametrize(("ar", "ma"), [((0.85,), -0.4), ((1.1, -0.5), 0.4)])
@@ -45,15 +45,15 @@ def test_estimates_forecasts_and_variances_agree_with_statsmodels(ar, ma):
     assert (ours.error_loadings(12) ** 2).sum(axis=1) == pytest.approx(ahead.var_pred_mean)
 
 
-def searched_loss(y, weights):
-    """The least loss over a fine grid of θ, by another route than the estimator's."""
+def searched_optimum(y, weights):
+    """The least loss over a fine grid of θ, with its ρ and θ, by another route than ours."""
     root = np.sqrt(weights[1:] / weights[1:].sum())
-    best = np.inf
+    found = []
     for theta in np.tanh(np.linspace(-1, 1, 201) * np.arctanh(0.999)):
         rows = lfilter([1], [1, theta], [np.ones(len(y) - 1), y[:-1], y[1:]]) * root
         fit = lsq_linear(rows[:2].T, rows[2], ([-np.inf, -0.999], [np.inf, 0.999]), method="bvls")
-        best = min(best, 2 * fit.cost)
-    return best
+        found.append((2 * fit.cost, fit.x[1], theta))
+    return min(found)
 
 
 @settings(max_examples=40)
@@ -62,10 +62,35 @@ def test_the_best_optimum_is_found_under_extreme_weights(seed, rho, theta, sprea
     y = arma_series(300, ar=(rho,), ma=theta, seed=seed)
     weights = np.exp(spread * np.random.default_rng(seed + 1).normal(size=300))
     model = fit_arma(y, weights)
-    loss = np.average(model.residuals(y)[1:] ** 2, weights=weights[1:])
-    assert loss == pytest.approx(model.variance)
-    assert loss <= searched_loss(y, weights) * (1 + 1e-6)
-    assert max(abs(model.ar[0]), abs(model.ma)) <= 0.999
+    assert abs(model.ar[0]) <= 0.999 and abs(model.ma) < 0.9985
+    least, best_rho, best_theta = searched_optimum(y, weights)
+    if max(abs(best_rho), abs(best_theta)) < 0.998 and not (best_rho < -0.5 < 0.5 < best_theta):
+        loss = np.average(model.residuals(y)[1:] ** 2, weights=weights[1:])
+        assert loss == pytest.approx(model.variance)
+        assert loss <= least * (1 + 1e-6)
+
+
+def test_noise_gives_neither_a_sawtooth_nor_a_fit_on_the_bound():
+    samples = np.random.default_rng(5).normal(size=(40, 96))
+    for model in map(fit_arma, samples):
+        assert not model.ar[0] < -0.5 < 0.5 < model.ma
+        assert max(abs(model.ar[0]), abs(model.ma)) < 0.9985
+
+
+def test_a_sawtooth_that_is_in_the_data_is_kept():
+    model = fit_arma(arma_series(600, ar=(-0.95,), ma=0.6))
+    assert (*model.ar, model.ma) == pytest.approx((-0.95, 0.6), abs=0.08)
+
+
+def test_without_an_interior_optimum_the_fit_is_the_exact_one_of_statsmodels():
+    y = arma_series(180) / 3 + (np.arange(180) / 55) ** 2
+    assert searched_optimum(y, np.ones(180))[1] == pytest.approx(0.999)
+    model, peer = fit_arma(y), ARIMA(y, order=(1, 0, 1))
+    assert model.exact
+    parameters = np.array([model.mean, *model.ar, model.ma, model.variance])
+    assert peer.loglike(parameters) == pytest.approx(
+        peer.fit([5, 0.9, -0.5, 1], cov_type="none").llf, abs=0.01
+    )
 
 
 def test_weights_pick_out_a_regime():
@@ -75,17 +100,17 @@ def test_weights_pick_out_a_regime():
 
 
 @pytest.mark.parametrize(("ar", "ma"), [(1, 0), (1, 1), (2, 1), (4, 0)])
-def test_explosive_data_give_a_stationary_fit_marked_as_on_its_bound(ar, ma):
+def test_explosive_data_give_a_stationary_fit_by_exact_likelihood(ar, ma):
     y = 1.05 ** np.arange(100) + np.random.default_rng(0).normal(0, 0.1, 100)
     model = fit_arma(y, ar=ar, ma=ma)
     assert np.abs(np.roots([1, *np.negative(model.ar)])).max() < 1
-    assert "AR" in model.on_bound
+    assert model.exact
 
 
-def test_an_overdifferenced_series_is_marked_as_on_the_ma_bound():
+def test_an_overdifferenced_series_does_not_end_on_the_ma_bound():
     shocks = np.random.default_rng(1).normal(size=200)
     shocks[:2] = 0
-    assert fit_arma(np.diff(shocks)).on_bound == ("MA",)
+    assert abs(fit_arma(np.diff(shocks)).ma) < 0.9985
 
 
 @pytest.mark.parametrize(("ma", "tolerance"), [(0, 1e-9), (1, 0.02)])
