@@ -9,6 +9,8 @@ from analysis.methods.sample import Sample, month_name, month_number
 
 VARIANTS = ("birth", "career", "career-even")
 """Where experience is counted from. The first is the one that Malmendier and Nagel estimate."""
+LEARNERS = (*VARIANTS, "quarterly")
+"""The last counts from birth and learns once a quarter, as on the data that gave θ."""
 THETA = 3.044
 AGE_AT_CAREER_START = 22
 _FEWEST_MONTHS = 12
@@ -32,15 +34,16 @@ def learn(
 
     That is least squares with weights γ(t) Π(1 − γ(s)) over s > t, which is how it is computed.
     θ is 3.044, or 1 (even weights) for "career-even". Either date implies the other, 22 years
-    apart. Someone with neither weights the whole history evenly.
+    apart. Someone with neither weights the whole history evenly. "quarterly" learns from the
+    means of whole quarters, and gives each month its quarter's forecast.
     """
-    if variant not in VARIANTS:
-        raise SettingError(f"variant must be one of {', '.join(VARIANTS)}, not {variant!r}.")
+    if variant not in LEARNERS:
+        raise SettingError(f"variant must be one of {', '.join(LEARNERS)}, not {variant!r}.")
     if theta is None:
         theta = 1.0 if variant == "career-even" else THETA
     if not 0 < theta < np.inf:
         raise SettingError(f"theta must be a positive number, not {theta}.")
-    start = _start(career_start, born, variant)
+    start = experience_start(career_start, born, variant)
     sample = Sample.of(inflation)
     if start is None:
         start, theta = sample.first, 1.0
@@ -49,10 +52,14 @@ def learn(
             f"Experience from {month_name(start)} is under a year at {month_name(sample.last)}."
         )
     lived = sample.window(max(start, sample.first), sample.last)
-    lived.require(_FEWEST_MONTHS)
+    step = 3 if variant == "quarterly" else 1
+    whole = lived.window(lived.first + -lived.first % step, lived.last - (lived.last + 1) % step)
+    whole.require(_FEWEST_MONTHS * step)
+    values = whole.values.reshape(-1, step).mean(axis=1)
 
-    weights, prior = _weights(np.arange(lived.first + 1.0, lived.last + 1) - start, theta)
-    rows = design(lived.values, 1)
+    experience = whole.first // step - start // step + np.arange(1.0, len(values))
+    weights, prior = _weights(experience, theta)
+    rows = design(values, 1)
     moments = (rows[:2] * weights) @ rows.T
     solution, _, rank, _ = np.linalg.lstsq(moments[:, :2] + prior * np.eye(2), moments[:, 2])
     if rank < 2:
@@ -63,20 +70,22 @@ def learn(
     stable = abs(beta) < 1
     if stable:
         details["perceived_mean"] = alpha / (1 - beta)
-    path = Arma(alpha, (beta,)).forecast(lived.values, horizon)
+    ahead = Arma(alpha, (beta,)).forecast(values, horizon + 1).repeat(step)
+    path = ahead[lived.last - whole.last :][:horizon]
     return Forecast(
         path=pd.Series(path, Sample(path, lived.last + 1).months),
         flags=() if stable else (f"The learned AR(1) is explosive (β = {beta:.2f}).",),
         details={**details, "experience_from": month_name(start)},
-        weights=pd.Series(weights / weights.sum(), lived.months[1:]),
+        weights=pd.Series((weights / weights.sum() / step).repeat(step), whole.months[step:]),
     )
 
 
-def _start(career_start: str | None, born: str | None, variant: str) -> int | None:
+def experience_start(career_start: str | None, born: str | None, variant: str) -> int | None:
+    """The ordinal of the month from which `variant` counts, or None for someone without dates."""
     youth = 12 * AGE_AT_CAREER_START
     career = None if career_start is None else month_number(career_start, "career_start")
     birth = None if born is None else month_number(born, "born")
-    if variant == "birth":
+    if not variant.startswith("career"):
         return career - youth if birth is None and career is not None else birth
     return birth + youth if career is None and birth is not None else career
 

@@ -5,7 +5,9 @@ import pytest
 from analysis.inflation import headline
 from analysis.learning import VARIANTS, learn
 from analysis.methods.base import CannotForecastError, SettingError
+from harness import open_run
 from harness.data import DataFolder
+from harness.results.benchmark import benchmark_frame
 from tests.methods.simulated import arma_series, history, monthly
 
 INFLATION = history().inflation
@@ -95,3 +97,41 @@ def test_reference_values(shared_data, vintage, expected):
         for start in ("1970-01", "2005-01")
     ]
     assert found == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("vintage", "gap"), [("2021-01", 0.71), ("2021-04", 0.86), ("2021-07", 1.06), ("2021-10", 0.26)]
+)
+def test_the_quarterly_learner_has_its_reference_gaps(shared_data, vintage, gap):
+    inflation = DataFolder(shared_data).vintage(vintage, series=["CPIAUCSL"]).inflation("CPIAUCSL")
+    paths = (
+        learn(inflation, 12, career_start=start, variant="quarterly").path
+        for start in ("1970-01", "2005-01")
+    )
+    high, low = (headline(inflation, path, vintage) for path in paths)
+    assert high - low == pytest.approx(gap, abs=0.01)
+
+
+def test_the_quarterly_learner_waits_for_a_whole_quarter():
+    whole, partial = (
+        learn(INFLATION[:end], 6, career_start="2005-01", variant="quarterly")
+        for end in ("2020-09", "2020-11")
+    )
+    assert partial.path[:4].to_dict() == whole.path[2:].to_dict()
+    assert whole.path.nunique() == 2
+    assert whole.weights.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("begins", "has_gap"), [("1959-02", True), ("1996-01", False)])
+def test_personas_born_before_the_data_have_no_gap(begins, has_gap):
+    manifest = open_run("pilot").manifest
+    inflation = {
+        vintage: history(end="2021-12").inflation[begins:vintage][:-1]
+        for vintage in manifest.vintages
+    }
+    gaps = pd.DataFrame({"model": "all", "vintage": list(inflation), "gap": 1.0, "variant": "main"})
+    table = benchmark_frame(manifest, inflation, gaps)
+    assert set(table["learning"]) == {"birth", "career", "career-even", "quarterly"}
+    assert set(table["mn_gap"].notna()) == {has_gap}
+    assert table["phi"].notna().any() == has_gap
+    assert set(table["note"].str.contains(f"before the data begin in {begins}")) == {not has_gap}
