@@ -183,7 +183,7 @@ def _data_notes(data: Vintage, target: str, history: History) -> list[str]:
 
 def _needs_panel(methods: list[str]) -> bool:
     """The default methods use the target and the state alone, and need no workers."""
-    return not set(methods) <= set(DEFAULT_METHODS)
+    return not set(methods) <= {*DEFAULT_METHODS, "constant"}
 
 
 def check_horizon(horizon: int | None) -> None:

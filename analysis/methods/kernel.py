@@ -12,6 +12,7 @@ from analysis.methods.sample import FEWEST_MONTHS, SAMPLE_START, Sample, month_n
 
 CANDIDATES = 12
 _STALE_MONTHS = 3
+_OLDEST_STATE = 12
 
 
 def forecast(
@@ -37,6 +38,11 @@ def forecast(
     check_orders(sample, ar, ma)
     state = _state(history, sample)
     latest = int(np.flatnonzero(np.isfinite(state))[-1])
+    if len(state) - 1 - latest > _OLDEST_STATE:
+        raise CannotForecastError(
+            f"The state ends in {month_name(sample.first + latest)}, too long ago to describe "
+            "today. Name another state."
+        )
     distances = np.where(np.isfinite(state), np.abs(state - state[latest]), np.inf)
     distances[:ar] = np.inf  # the likelihood conditions on these months
 

@@ -17,7 +17,8 @@ LAGS = 4
 
 @dataclass(frozen=True)
 class _Filtered:
-    model: Arma
+    models: list[Arma]
+    """Least squares before the break, and then the estimate after each month."""
     one_step: pd.Series
 
 
@@ -34,14 +35,21 @@ def forecast(
 
     Var η is `drift` × I from `break_month` on and zero before. Var e is that of least squares
     before the break. A history that ends before the break gets the least-squares forecast.
+    A few large shocks can make β explosive, and the last stationary β is then used instead.
     """
     sample = Sample.of(history.inflation, start)
     filtered = _filter(sample, break_month, drift, ar)
-    model = filtered.model
-    root = float(np.abs(np.roots([1.0, *np.negative(model.ar)])).max())
+    stationary = [i for i, each in enumerate(filtered.models) if _largest_root(each) < 1]
+    model = filtered.models[used := max(stationary, default=0)]
+    flags = []
+    if stale := len(filtered.one_step) - used:
+        month = month_name(sample.last - stale)
+        flags.append(f"The latest coefficients are explosive, so those of {month} are used.")
+    if not stationary:
+        flags.append(f"The model is explosive before its break (root {_largest_root(model):.2f}).")
     return Forecast(
         path=pd.Series(model.forecast(sample.values, horizon), history.months_ahead(horizon)),
-        flags=(f"The filtered model is explosive (root {root:.2f}).",) if root >= 1 else (),
+        flags=tuple(flags),
         details={
             "alpha": model.intercept,
             "persistence": sum(model.ar),
@@ -79,7 +87,7 @@ def _filter(sample: Sample, break_month: str, drift: float, ar: int) -> _Filtere
     x, y = rows[:-1].T, rows[-1]
     beta, covariance, variance = _least_squares(x[:stable], y[:stable])
 
-    predictions = np.empty(len(y) - stable)
+    predictions, betas = np.empty(len(y) - stable), [beta]
     for step, (regressors, outcome) in enumerate(zip(x[stable:], y[stable:], strict=True)):
         covariance = covariance + drift * np.eye(ar + 1)
         spread = covariance @ regressors
@@ -87,10 +95,15 @@ def _filter(sample: Sample, break_month: str, drift: float, ar: int) -> _Filtere
         predictions[step] = regressors @ beta
         beta = beta + gain * (outcome - predictions[step])
         covariance = covariance - np.outer(gain, spread)
+        betas.append(beta)
     return _Filtered(
-        Arma(float(beta[0]), tuple(beta[1:].tolist()), variance=variance),
+        [Arma(float(each[0]), tuple(each[1:].tolist()), variance=variance) for each in betas],
         pd.Series(predictions, Sample(predictions, breaks).months),
     )
+
+
+def _largest_root(model: Arma) -> float:
+    return float(np.abs(np.roots([1.0, *np.negative(model.ar)])).max(initial=0))
 
 
 def _least_squares(x: Array, y: Array) -> tuple[Array, Array, float]:

@@ -1,4 +1,5 @@
 import io
+import re
 
 import pandas as pd
 import pytest
@@ -9,7 +10,7 @@ from analysis.methods.base import Forecast
 from analysis.methods.tvp_ar import one_step_forecasts
 from harness._util.errors import HarnessError, InputError
 from harness.cli.compare import compare as command
-from harness.compare import compare
+from harness.compare import compare, compare_history
 from harness.data import DataFolder
 from tests.methods.simulated import levels, write_vintage
 
@@ -54,10 +55,15 @@ def test_a_method_that_cannot_run_says_why_and_the_others_run(cli):
     assert type(named.exception) is HarnessError
 
 
-def test_a_fit_on_its_bound_is_starred(cli):
-    result = cli("--vintage 1975-01 --source bls --method arma")
-    assert "11.51*" in result.stdout
-    assert "* arma: The AR part is on its stationarity bound" in result.stdout
+def test_a_doubtful_fit_is_starred(cli):
+    result = cli("--vintage 2021-04 --method kernel --set kernel.bandwidth=0.05")
+    assert re.search(r"kernel +-?[0-9.]+\*", result.stdout)
+    assert "* kernel: The effective sample is only" in result.stdout
+
+
+def test_constant_needs_no_fred_md(cli):
+    result = cli("--vintage 1995-01 --series cpiaucsl.csv --method constant --format csv")
+    assert means(result).to_dict() == {"constant": 2}
 
 
 def test_own_files_give_what_the_same_series_give_from_the_source(cli):
@@ -155,9 +161,31 @@ def test_the_recursive_tvp_reference_value(shared_data):
     assert one_step_forecasts(history)["2021"].mean() == pytest.approx(6.25, abs=0.02)
 
 
-def test_similarity_on_crude_materials_is_flagged(shared_data):
+def test_similarity_on_crude_materials_takes_the_interior_optimum(shared_data):
     result = compare("2021-01", "WPSID62", "similarity", data_dir=shared_data)
-    assert "bound" in result.flags["similarity"][0]
+    assert result.means["similarity"] == pytest.approx(8.6, abs=0.05)
+    assert not result.flags
+
+
+def test_no_price_index_gets_a_sawtooth_or_a_fit_on_the_ma_bound(shared_data):
+    vintage = DataFolder(shared_data).vintage("2021-01")
+    indexes = vintage.history("CPIAUCSL").panel.filter(
+        regex="^(CPI|CUSR|WPS|PPI|PCEPI)|RG3M086SBEA"
+    )
+    assert indexes.shape[1] == 19
+    for name in indexes:
+        methods = ["arma", "similarity", "robust-ic", "kernel"]
+        result = compare_history(vintage.history(name), "2021-01", methods=methods)
+        assert not result.not_run
+        for method, forecast in result.forecasts.items():
+            assert abs(forecast.details["theta"]) < 0.9985, (name, method)
+            assert forecast.details["rho"] > -0.5, (name, method)
+
+
+def test_tvp_ar_does_not_explode_in_the_summer_of_2021(shared_data):
+    result = compare("2021-07", methods="tvp-ar", horizon=120, data_dir=shared_data)
+    assert result.forecasts["tvp-ar"].path.abs().max() < 15
+    assert "explosive, so those of 2021-0" in result.flags["tvp-ar"][0]
 
 
 def test_a_fit_that_did_not_converge_gives_no_number(cli):

@@ -114,6 +114,8 @@ def test_the_kernel_uses_the_last_known_state_and_skips_months_without_one():
     assert result.weights.drop(state.index).sum() == 0
     stale = run("kernel", replace(HISTORY, state=state[:"2020-03"]))
     assert any("2020-03" in flag for flag in stale.flags)
+    with pytest.raises(CannotForecastError, match="ends in 2015-03"):
+        run("kernel", replace(HISTORY, state=state[:"2015-03"]))
 
 
 def test_the_kernel_copes_with_a_state_that_is_mostly_tied():

@@ -67,4 +67,4 @@ def test_nothing_after_the_vintage_matters(months, seed, own_files):
 def test_the_last_published_month_matters_to_every_method():
     vintage = pd.Period("1988-07")
     before, after = (paths(table, vintage, True) for table in (LEVELS, disturbed(vintage - 1, 0)))
-    assert (before["mean"] != after["mean"]).all()
+    assert (before["mean"] != after["mean"]).drop("constant").all()
