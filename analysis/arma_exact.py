@@ -27,8 +27,10 @@ def fit_exact(y: Array, weights: Array, start: Arma, ma: int) -> tuple[Arma, flo
         model = Arma(intercept, tuple(slopes.tolist()), float(theta.sum()), variance, exact=True)
         return model, variance * float(np.exp(shares @ np.log(spreads)))
 
+    def deviance(point: Array) -> float:
+        return len(y) * float(np.log(fitted(point)[1]))
+
     # The loss is flat at the bound in these coordinates, so the search starts a little inside.
     guess = np.arctanh(0.98 * np.array([*to_partials(np.array(start.ar)), *[start.ma] * ma]))
     bounds = [(-np.arctanh(BOUND), np.arctanh(BOUND))] * len(guess)
-    found = minimize(lambda at: len(y) * np.log(fitted(at)[1]), guess, bounds=bounds, tol=1e-7)
-    return fitted(found.x)
+    return fitted(minimize(deviance, guess, bounds=bounds, tol=1e-7).x)
