@@ -1,5 +1,6 @@
 """One FRED-MD vintage (McCracken and Ng, 2016), under today's series names and units."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -34,6 +35,13 @@ UNIT_CHANGES = {
     "NONREVSL": (FIRST_VINTAGE, "2025-01", 1e3),
     "CONSPI": (FIRST_VINTAGE, "2025-01", 1e3),
 }
+
+# Columns that are not seasonally adjusted: market prices and rates, and a few others.
+_UNADJUSTED = re.compile(
+    r"PPICMM|OILPRICEx|CUUR.*|S&P.*|EX..USx|EXUSUKx|TWEX.*|V(IX|XO)CLSx|UMCSENTx|FEDFUNDS|CP3Mx"
+    r"|TB.MS|GS\d+|AAA|BAA|.*FFM|COMPAPFFx|BOGMBASE|TOTRESNS|NONBORRES|DTC.*",
+    re.IGNORECASE,
+)
 
 # Every vintage so far ends with the month before its own. One more allows for a late release.
 _MAX_MONTHS_BEHIND = 2
@@ -76,6 +84,9 @@ def read_vintage(content: bytes, name: str, month: str, series: Iterable[str] | 
         rates=frozenset(key for key, code in codes.items() if code <= 3),
         aliases=ALIASES,
         known=known,
+        unadjusted=frozenset(
+            key for key, column in positions.items() if _UNADJUSTED.fullmatch(table.header[column])
+        ),
     )
 
 

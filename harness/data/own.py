@@ -1,23 +1,44 @@
 """How a user describes a series of their own."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BeforeValidator, Field
+
+from harness._util.settings import Month, Settings
 
 
-class OwnSeries(BaseModel):
+def _listed(months: object) -> object:
+    return months.split(",") if isinstance(months, str) else months
+
+
+Months = Annotated[tuple[Month, ...], BeforeValidator(_listed)]
+
+
+class Meaning(Settings):
+    """What a user knows of a series. Each setting settles one doubt about it."""
+
+    kind: Literal["level", "rate", "index"] = "level"
+    """As a state variable, a level enters by its annualized growth and a rate as it stands. An
+    index is a level that is taken for one even if it looks like a rate."""
+    frequency: Literal["month"] | None = None
+    """Needed when the values change only once a quarter or once a year."""
+    adjusted: bool | None = None
+    """Whether the publisher has adjusted it for the seasons. By default a test decides."""
+    shocks: Months = ()
+    """The months in which a jump is real."""
+    rebased: Months = ()
+    """The first month on each new base. The parts are linked there."""
+
+
+class OwnSeries(Meaning):
     """A monthly series in a CSV file or workbook. It counts as revised data, never real-time."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     path: Path
     column: str | None = None
     """Needed when the file has several."""
     lag: int = Field(default=1, ge=0, le=12)
     """Months until publication: with 1, vintage 2021-04 sees up to 2021-03."""
-    kind: Literal["level", "rate"] = "level"
-    """As a state variable, a level enters by its annualized growth and a rate as it stands."""
     sheet: str | None = None
     """Needed when several sheets hold such a table."""
     dates: Literal["month-first", "day-first"] | None = None

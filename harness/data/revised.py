@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,11 +10,10 @@ from harness._util.errors import InputError
 from harness._util.files import sha256, user_path
 from harness.data import bls
 from harness.data.grid import read_bytes
+from harness.data.meaning import linked
+from harness.data.own import OwnSeries
 from harness.data.table import read_table, require_monthly
-from harness.data.vintage import Part, resolve
-
-if TYPE_CHECKING:
-    from harness.data.own import OwnSeries
+from harness.data.vintage import Part, Unvetted, resolve
 
 # FRED-MD's transform codes: none, the change in logs, and the change in that.
 _AS_IS, _GROWTH, _CHANGE_IN_GROWTH = 1, 5, 6
@@ -45,16 +43,18 @@ def bls_part(month: str | None, series: Iterable[str] | None) -> Part:
     )
 
 
-def own_part(month: str | None, name: str, own: "OwnSeries") -> Part:
+def own_part(month: str | None, name: str, own: OwnSeries) -> Part:
     values, digest = _own_series(own, read_bytes(user_path(own.path)))
     levels = _cut_off(values.to_frame(name), month, own.lag, str(own.path))
-    has_logs = own.kind == "level" and not (levels.to_numpy() <= 0).any()
+    levels[name] = linked(levels[name], own.rebased)
+    has_logs = own.kind != "rate" and not (levels.to_numpy() <= 0).any()
     return Part(
         levels,
         description=_description(f"{name} from {own.path.name}", levels),
         hashes={own.path.name: digest},
         transform_codes={name: _GROWTH if has_logs else _AS_IS},
         rates=frozenset([name] if own.kind == "rate" else []),
+        unvetted=Unvetted(own, str(values.name), linked(values, own.rebased)),
     )
 
 
@@ -66,7 +66,7 @@ def _bls_extract() -> tuple[pd.DataFrame, str]:
 
 
 @lru_cache(maxsize=16)
-def _own_series(own: "OwnSeries", content: bytes) -> tuple[pd.Series, str]:
+def _own_series(own: OwnSeries, content: bytes) -> tuple[pd.Series, str]:
     table = read_table(content, str(own.path), own.sheet, order=own.dates, decimal=own.decimal)
     values = table.monthly([table.find(own.column)]).iloc[:, 0]
     known = np.flatnonzero(values.notna())
