@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from analysis.inference.gap import CELL, COMPARISON, SMALLEST_BENCHMARK_GAP, with_pooled
+from analysis.inference.gap import CELL, COMPARISON, SMALLEST_BENCHMARK_GAP, compared, with_pooled
 from analysis.inference.gap_tests import month_numbers
 from analysis.inference.welch import ROUNDING, holm, sample_means, trend, with_intervals
 
@@ -12,6 +12,7 @@ def cohort_curves(answers: pd.DataFrame, cohorts: pd.DataFrame) -> pd.DataFrame:
 
     `cohorts` has `persona, vintage, career_start, mn`. Other personas are left out.
     """
+    answers = compared(answers, *cohorts["persona"].unique())
     cells = with_intervals(sample_means(answers, CELL, "headline"))
     curves = cells.merge(cohorts, on=["persona", "vintage"]).rename(
         columns={"estimate": "headline"}

@@ -1,9 +1,11 @@
 """Gaps between any two personas, and how a gap changes between variants of the prompt."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
-from analysis.inference.gap import MEASURES, POOLED, model_gaps, with_pooled
-from analysis.inference.welch import average, difference, holm, with_intervals
+from analysis.inference.gap import CELL, MEASURES, POOLED, model_gaps, one_served, with_pooled
+from analysis.inference.welch import ALPHA, average, difference, holm, sample_means, with_intervals
 
 Pair = tuple[str, str]
 COLUMNS = [
@@ -12,14 +14,21 @@ COLUMNS = [
 ]
 
 
-def contrast(answers: pd.DataFrame, personas: Pair, variants: Pair | None = None) -> pd.DataFrame:
+def contrast(
+    answers: pd.DataFrame, personas: Sequence[str], variants: Pair | None = None
+) -> pd.DataFrame:
     """The first persona less the second, in each variant or as the first variant less the second.
+
+    One persona alone stands for its own mean, which shows what a variant does to its forecast.
 
     There is a row for each vintage and one, with vintage "all", for their mean. A difference
     between variants uses only the models and vintages that have all four cells. `p_holm`
     corrects across the vintages and their mean: effects of opposite sign cancel in the mean, as
     leakage does when surprises go both ways, so neither is enough alone.
     """
+    answers = answers[answers["persona"].isin(personas)]
+    if variants:
+        answers = one_served(answers[answers["variant"].isin(variants)], ["model", "vintage"])
     table, ahead = (_estimates(answers, personas, variants, value) for value in MEASURES.values())
     table = table.assign(
         gap=table["estimate"],
@@ -34,10 +43,52 @@ def contrast(answers: pd.DataFrame, personas: Pair, variants: Pair | None = None
     return table.assign(p_holm=adjusted.mask(repeated, table["p"]))[COLUMNS]
 
 
+def differs(table: pd.DataFrame) -> bool | None:
+    """Whether one contrast differs from zero anywhere. None if nothing could be tested."""
+    p = table["p_holm"]
+    return None if p.isna().all() else bool((p < ALPHA).any())
+
+
+def may_halve(gap: pd.DataFrame, change: pd.DataFrame) -> bool:
+    """Whether there is a clear gap, and the interval of its mean change allows for losing half."""
+    mean = change.iloc[-1]
+    return bool(differs(gap) and mean["ci_low"] < -gap["gap"].iloc[-1] / 2 < mean["ci_high"])
+
+
+def placebo_verdict(answers: pd.DataFrame, high: str, low: str, placebos: Pair) -> str:
+    """Which of two placebo personas accounts for the gap, in one variant's answers.
+
+    The verdict is a placebo's name, or "untested", "no gap", "both", "neither", "against" (the
+    one that moves the forecast moves it the other way), or "alike" (the two cannot be told apart).
+    """
+
+    def pooled(*personas: str) -> pd.DataFrame:
+        table = contrast(answers, personas)
+        return table[table["model"] == POOLED]
+
+    gap, effects = pooled(high, low), {name: pooled(name, low) for name in placebos}
+    if None in map(differs, [gap, *effects.values()]):
+        return "untested"
+    if not differs(gap):
+        return "no gap"
+    moved = [name for name, effect in effects.items() if differs(effect)]
+    # The last row is the mean over vintages.
+    alike = [name for name in moved if effects[name]["gap"].iloc[-1] * gap["gap"].iloc[-1] > 0]
+    if len(alike) < len(moved):
+        return "against"
+    if len(moved) != 1:
+        return "both" if moved else "neither"
+    # One effect passing a test that the other fails does not show that the two differ.
+    return moved[0] if differs(pooled(*placebos)) else "alike"
+
+
 def _estimates(
-    answers: pd.DataFrame, personas: Pair, variants: Pair | None, value: str
+    answers: pd.DataFrame, personas: Sequence[str], variants: Pair | None, value: str
 ) -> pd.DataFrame:
-    gaps = model_gaps(answers, *personas, value)
+    if len(personas) == 1:
+        gaps = sample_means(answers, CELL, value).drop(columns="persona")
+    else:
+        gaps = model_gaps(answers, personas[0], personas[1], value)
     if variants:
         first, second = (gaps[gaps["variant"] == name] for name in variants)
         gaps = difference(first, second, ["model", "vintage"]).assign(variant=" − ".join(variants))

@@ -1,6 +1,7 @@
 """Persona means and the persona gap Δ (Stevanovic 2026), for each model and pooled.
 
-`answers` has a row for each forecast: `model, persona, vintage, variant, headline, ahead`.
+`answers` has a row for each forecast: `model, persona, vintage, variant, headline, ahead`, and
+perhaps `served`, the name that the server gave for the model.
 """
 
 from collections.abc import Sequence
@@ -64,9 +65,31 @@ def monthly_paths(forecasts: pd.DataFrame) -> pd.DataFrame:
     return paths[[*CELL[:3], "month", "value", "sd", "n", "observed", "variant"]]
 
 
+def one_served(answers: pd.DataFrame, within: Sequence[str] = tuple(COMPARISON)) -> pd.DataFrame:
+    """The answers of one served model in each group of `within`.
+
+    A provider can move a name to another model during a run, and the difference between the two
+    would then pass for one between cells. The model kept is the one that answered in the most
+    cells, and then the one whose smallest cell is largest.
+    """
+    if "served" not in answers or answers["served"].nunique() < 2:
+        return answers
+    keys = [*within, "served"]
+    sizes = answers.groupby(list(dict.fromkeys([*keys, *CELL]))).size()
+    ranked = sizes.groupby(keys).agg(["size", "min", "sum"]).reset_index()
+    ranked = ranked.sort_values(["size", "min", "sum"], ascending=False, kind="stable")
+    kept = pd.MultiIndex.from_frame(ranked.drop_duplicates(list(within))[keys])
+    return answers[pd.MultiIndex.from_frame(answers[keys]).isin(kept)]
+
+
+def compared(answers: pd.DataFrame, *personas: str) -> pd.DataFrame:
+    """The answers behind a gap between the personas."""
+    return one_served(answers[answers["persona"].isin(personas)])
+
+
 def model_gaps(answers: pd.DataFrame, high: str, low: str, value: str) -> pd.DataFrame:
     """`model, vintage, variant, estimate, se, df` wherever a model answered as both personas."""
-    cells = sample_means(answers[answers["persona"].isin([high, low])], CELL, value)
+    cells = sample_means(compared(answers, high, low), CELL, value)
     return difference(cells[cells["persona"] == high], cells[cells["persona"] == low], COMPARISON)
 
 
@@ -75,17 +98,23 @@ def persona_gaps(answers: pd.DataFrame, high: str, low: str) -> pd.DataFrame:
 
     `gap` compares headlines, and `gap_ahead` the forecast months alone. Intervals are Welch's
     (1947). Pooled rows average the gaps of the `models` that have both personas, with
-    Satterthwaite's degrees of freedom. A cell with one answer gives no interval.
+    Satterthwaite's degrees of freedom. A cell with one answer gives no interval, and neither do
+    repetitions that never differ. `gap_median` compares medians, which one stray answer cannot
+    move far.
     """
+    answers = compared(answers, high, low)
+    medians = answers.astype({"headline": float}).groupby(CELL)["headline"].median().reset_index()
+    robust = with_pooled(model_gaps(medians, high, low, "headline"), ["vintage"])["estimate"]
     gaps, ahead = (
         with_intervals(with_pooled(model_gaps(answers, high, low, value), ["vintage"]))
         for value in MEASURES.values()
     )
-    gaps = gaps.rename(columns={"estimate": "gap"}).assign(gap_ahead=ahead["estimate"])
+    gaps = gaps.rename(columns={"estimate": "gap"})
+    gaps = gaps.assign(gap_ahead=ahead["estimate"], gap_median=robust)
     gaps = gaps.join(ahead[["ci_low", "ci_high", "se", "df"]].add_prefix("ahead_"))
     columns = (
         "model vintage gap gap_ahead ci_low ci_high ahead_ci_low ahead_ci_high se df "
-        "n_high n_low variant ahead_se ahead_df models"
+        "n_high n_low variant ahead_se ahead_df models gap_median"
     )
     return gaps.merge(_sample_sizes(answers, high, low), on=COMPARISON)[columns.split()]
 

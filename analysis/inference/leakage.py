@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
+from analysis.inference.gap import one_served
 from analysis.inference.gap_tests import CANNOT_TELL, month_numbers
 from analysis.inference.surprise_slopes import (
     Paths,
@@ -17,6 +18,10 @@ from analysis.inference.welch import ALPHA, holm, with_intervals
 from analysis.methods.base import Forecast
 
 FOLLOWS, NO_SIGN = "follows", "no sign"
+SMALLEST_SLOPE = 0.05
+"""A smaller slope does not matter: even 2021's surprise would move a forecast by only 0.2."""
+RULED_OUT = 0.2
+"""An interval that reaches this slope cannot clear a model."""
 
 
 def surprises(benchmarks: Mapping[str, Forecast], outcomes: pd.Series) -> pd.DataFrame:
@@ -47,38 +52,60 @@ def following(
     `series` is "mean" (of the personas), "gap" (the `pair`'s difference, whose slope
     is persona-specific leakage) or "persona". Each is measured on two scales, "months" and
     "episodes", from that many `units`. `p_holm` corrects across models and scales. `finding` is
-    "follows", "no sign", or "cannot tell" with a `reason`. A gap can follow in either
-    direction; a forecast follows only if its slope is positive.
+    "follows", "no sign", or "cannot tell" with a `reason`. To follow, a slope must be
+    significant and at least `SMALLEST_SLOPE`; for "no sign", its interval must stay under
+    `RULED_OUT`. A gap can follow in either direction, and a forecast only upward.
     """
-    rows = [
-        {**labels, "scale": scale, **vars(measure(paths))}
-        for labels, paths in _series(forecasts, surprises, pair)
-        for scale, measure in (("months", across_months), ("episodes", across_episodes))
-    ]
-    names = ["model", "series", "persona", "scale", "variant", *vars(Slope(0))]
-    table = with_intervals(pd.DataFrame(rows, columns=names))
+    table = with_intervals(_slopes(forecasts, surprises, pair))
     # An exact fit has no t statistic, but with surprises as the sample it is no accident.
     table["p"] = table["p"].mask(table["se"] == 0, (table["estimate"] == 0).astype(float))
     table["p_holm"] = holm(table, ["variant", "series", "persona"])
-    found = (table["p_holm"] < ALPHA) & ((table["estimate"] > 0) | (table["series"] == "gap"))
-    table["finding"] = np.select([table["p"].isna(), found], [CANNOT_TELL, FOLLOWS], NO_SIGN)
-    columns = "slope ci_low ci_high units p p_holm finding reason variant"
-    return table.rename(columns={"estimate": "slope"})[[*names[:4], *columns.split()]]
+    gap, slope = table["series"] == "gap", table["estimate"]
+    upper = table["ci_high"].fillna(slope)
+    size, reach = slope.mask(gap, slope.abs()), upper.mask(gap, upper - slope + slope.abs())
+    found = (table["p_holm"] < ALPHA) & (size >= SMALLEST_SLOPE)
+    table["finding"] = np.select([found, reach < RULED_OUT], [FOLLOWS, NO_SIGN], CANNOT_TELL)
+    vague = (table["finding"] == CANNOT_TELL) & slope.notna()
+    table["reason"] = table["reason"].mask(vague, "the interval is too wide")
+    columns = (
+        "model series persona scale slope ci_low ci_high units p p_holm finding reason variant"
+    )
+    return table.rename(columns={"estimate": "slope"})[columns.split()]
+
+
+def slope_points(
+    forecasts: pd.DataFrame, surprises: pd.DataFrame, pair: tuple[str, str] | None = None
+) -> pd.DataFrame:
+    """Each slope of `following` as `estimate`, with `points`: the x and y that it is fitted to."""
+    return _slopes(forecasts, surprises, pair).dropna(subset="estimate")
 
 
 def findings(slopes: pd.DataFrame) -> pd.DataFrame:
     """`model, variant, leakage, common, specific`: the findings of `following`, over both scales.
 
     `leakage` is the mean of the personas, `specific` the gap, and `common` every persona at once.
+    Each scale sees a kind of leakage that the other misses, so "no sign" takes both.
     """
-    rank = slopes["finding"].map({CANNOT_TELL: 0, NO_SIGN: 1, FOLLOWS: 2})
+    rank = slopes["finding"].map({NO_SIGN: 0, CANNOT_TELL: 1, FOLLOWS: 2})
     keys = ["model", "variant", "series", "persona"]
     either_scale = rank.groupby([slopes[key] for key in keys]).max()
     weakest = either_scale.groupby(keys[:3]).min().unstack()
     names = {"mean": "leakage", "persona": "common", "gap": "specific"}
-    table = weakest.reindex(columns=list(names)).fillna(0).rename(columns=names)
-    table = table.map(lambda rank: (CANNOT_TELL, NO_SIGN, FOLLOWS)[int(rank)])
+    table = weakest.reindex(columns=list(names)).fillna(1).rename(columns=names)
+    table = table.map(lambda rank: (NO_SIGN, CANNOT_TELL, FOLLOWS)[int(rank)])
     return table.rename_axis(columns=None).reset_index()
+
+
+def _slopes(
+    forecasts: pd.DataFrame, surprises: pd.DataFrame, pair: tuple[str, str] | None
+) -> pd.DataFrame:
+    rows = [
+        {**labels, "scale": scale, **vars(measure(paths))}
+        for labels, paths in _series(one_served(forecasts, ["model", "variant"]), surprises, pair)
+        for scale, measure in (("months", across_months), ("episodes", across_episodes))
+    ]
+    names = ["model", "series", "persona", "scale", "variant", *vars(Slope(0))]
+    return pd.DataFrame(rows, columns=names).astype({"estimate": float})
 
 
 def _series(

@@ -1,7 +1,7 @@
-"""The exact permutation test of a gap, for one model or several."""
+"""The permutation test of a gap, for one model or several."""
 
 from collections.abc import Iterable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from math import comb, prod
 
 import numpy as np
@@ -15,6 +15,45 @@ Samples = tuple[Values, Values]
 
 LONGEST_LIST = 200_000
 """The most partial sums held at once: enough for two models with ten repetitions."""
+RESAMPLES, FEWEST_RESAMPLES = 9_999, 999
+_SHUFFLED_ANSWERS = 1_000_000
+"""Beyond this many in all, a test draws fewer resamples."""
+
+
+def permutation_test(models: Sequence[Samples]) -> tuple[float, float]:
+    """The two-sided p of the pooled gap, and the smallest p that these samples could give.
+
+    Answers are relabelled within a model, never across models. The null is that the persona
+    changes nothing. Every relabelling is counted where that is quick, and a seeded random sample
+    of them otherwise, so the same answers always give the same p.
+    """
+    if np.isnan(p := _exact_p(models)):
+        return _sampled_p(models)
+    # With equal samples, every relabelling has a mirror image that is just as extreme.
+    mirrored = all(len(high) == len(low) for high, low in models)
+    return p, (2 if mirrored else 1) / relabellings(models)
+
+
+def _sampled_p(models: Sequence[Samples]) -> tuple[float, float]:
+    from scipy.stats import monte_carlo_test  # Slow to import, and few runs need it.
+
+    def shuffled(values: Values, size: tuple[int, int]) -> Values:
+        return rng.permuted(np.broadcast_to(values, size), axis=-1)
+
+    def gap(*dealt: Values, axis: int) -> Values:
+        highs = (own[..., : len(high)] for own, (high, _) in zip(dealt, models, strict=True))
+        total: Values = np.sum([high.sum(axis) for high in highs], axis=0)
+        return np.abs(total).round(9)
+
+    rng, scores = np.random.default_rng(0), [_scores(*model) for model in models]
+    draws = int(np.clip(_SHUFFLED_ANSWERS // sum(map(len, scores)), FEWEST_RESAMPLES, RESAMPLES))
+    # scipy's permutation_test cannot keep each model's answers apart.
+    shuffles = [partial(shuffled, values) for values in scores]
+    # The stubs lack the documented form with one sampler for each sample.
+    test = monte_carlo_test(  # type: ignore[call-overload]
+        scores, shuffles, gap, n_resamples=draws, batch=200, alternative="greater", axis=-1
+    )
+    return float(test.pvalue), 1 / (draws + 1)
 
 
 def relabellings(models: Sequence[Samples]) -> int:
@@ -22,13 +61,12 @@ def relabellings(models: Sequence[Samples]) -> int:
     return prod(comb(len(high) + len(low), len(high)) for high, low in models)
 
 
-def permutation_p(models: Sequence[Samples]) -> float:
+def _exact_p(models: Sequence[Samples]) -> float:
     """The share of all relabellings whose pooled gap is as far from zero as the observed one.
 
-    Answers are relabelled within a model, never across models. The null is that the persona
-    changes nothing. The count meets in the middle (Horowitz and Sahni 1974): the sums of half
-    the answers are listed and looked up among those of the other half. NaN if a list would
-    exceed `LONGEST_LIST`; no random sample stands in for it.
+    The count meets in the middle (Horowitz and Sahni 1974): the sums of half the answers are
+    listed and looked up among those of the other half. NaN if a list would exceed `LONGEST_LIST`.
+    scipy's test lists every relabelling, of which 17 repetitions have over two billion.
     """
     half = len(models) // 2
     before, middle, after = (

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import nctdtr, ndtri, stdtrit
 
-from analysis.inference.gap import CELL, COMPARISON, POOLED
+from analysis.inference.gap import CELL, COMPARISON, POOLED, compared
 from analysis.inference.welch import ALPHA, ROUNDING
 
 FEWEST = 3
@@ -43,9 +43,9 @@ def repetitions_needed(
     `vintage` and `variant`. `sd` is that of Δ from one repetition there. A model whose
     repetitions never vary, or that has only one, gets no row.
     """
+    answers = compared(answers, high, low)
     variance = answers["headline"].astype(float).groupby([answers[key] for key in CELL]).var()
     cells = variance.rename("variance").reset_index().dropna()
-    cells = cells[cells["persona"].isin([high, low])]
     cells = cells[cells.duplicated(COMPARISON, keep=False)]
     models = cells.groupby(COMPARISON[1:])["model"].transform("nunique")
     pooled = cells.assign(model=POOLED, variance=cells["variance"] / models**2)

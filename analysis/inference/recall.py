@@ -9,6 +9,8 @@ from analysis.inference.welch import ALPHA, ROUNDING
 
 NEAR = 3
 """A guess this many months off still tells the model which episode it is in."""
+RECOGNISED = 0.25
+"""With this share of guesses near the truth, a model is not blind. Chance is far lower."""
 
 
 def recall_scores(recalls: pd.DataFrame, surprises: pd.DataFrame) -> pd.DataFrame:

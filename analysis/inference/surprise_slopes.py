@@ -25,6 +25,8 @@ class Slope:
     se: float = np.nan
     df: float = np.nan
     reason: str = ""
+    points: tuple[Values, Values] = (np.empty(0), np.empty(0))
+    """The surprises and forecasts net of the controls, whose least-squares slope it is."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ def across_months(paths: Paths) -> Slope:
     slope = float(news @ excess) / total
     weights = np.bincount(month, news_sd * (excess - slope * news))
     se = np.sqrt(float(weights @ weights) * dimension / (dimension - 1)) / total
-    return Slope(months, _rounded(slope), _rounded(se), dimension - 1)
+    return Slope(months, _rounded(slope), _rounded(se), dimension - 1, points=(news, excess))
 
 
 def across_episodes(paths: Paths) -> Slope:
@@ -103,7 +105,7 @@ def across_episodes(paths: Paths) -> Slope:
         return Slope(count, reason="the surprises move in step with the benchmark")
     slope, df = x @ y / (x @ x), count - int(rank) - 1
     se = np.sqrt(((y - slope * x) ** 2).sum() / df / (x @ x))
-    return Slope(count, _rounded(slope), _rounded(se), df)
+    return Slope(count, _rounded(slope), _rounded(se), df, points=(x, y))
 
 
 def episodes(vintage: Labels, month: Labels) -> Labels:

@@ -58,10 +58,10 @@ def difference(first: pd.DataFrame, second: pd.DataFrame, by: Sequence[str]) -> 
 def with_intervals(estimates: pd.DataFrame) -> pd.DataFrame:
     """Add the 95% interval `ci_low, ci_high` and the two-sided `p` of a t test against zero.
 
-    Where nothing varies, the interval is the point itself and there is no test.
+    Where nothing varies there is neither: repetitions that happen to agree do not prove certainty.
     """
     estimate, se, df = (estimates[name].to_numpy(float) for name in ("estimate", "se", "df"))
-    half_width = np.where(se == 0, 0.0, stdtrit(df, 1 - ALPHA / 2) * se)
+    half_width = np.where(se > 0, stdtrit(df, 1 - ALPHA / 2) * se, np.nan)
     t = estimate / np.where(se > 0, se, np.nan)
     return estimates.assign(
         ci_low=estimate - half_width, ci_high=estimate + half_width, p=2 * stdtr(df, -np.abs(t))

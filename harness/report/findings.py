@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from analysis.inference.gap import POOLED
-from analysis.inference.gap_tests import CANNOT_TELL, NO_TREND
+from analysis.inference.gap_tests import CANNOT_TELL
+from analysis.inference.narrowing import NO_TREND, NOT_COMPARABLE, SHARED
 from analysis.inference.welch import ALPHA, ROUNDING
 from harness._util.periods import month_in_words
 from harness.report.cells import number
@@ -13,6 +14,7 @@ from harness.report.diagnostics.parts import Diagnostic
 from harness.report.document import Block, Bullets, Section
 from harness.report.prose import counted, estimate, listed, listed_months, sentences, share, span
 from harness.report.view import MAX_PERSONAS, View, rows
+from harness.results.gap_notes import gap_notes
 
 Finding = tuple[str, str]
 TITLE = "Findings"
@@ -41,9 +43,9 @@ def _terms(view: View) -> str:
     filled = ", with published months filled in" if view.to_december else ""
     pair = view.study.gap
     return sentences(
-        f"A forecast’s headline is annualized {view.study.data.target_label}, "
+        f"Each forecast is of annualized {view.study.data.target_label}, "
         f"{'as a' if view.study.horizon != 1 else 'for the'} {view.headline}{filled}.",
-        f"The gap Δ is the mean headline of “{pair[0]}” less that of “{pair[1]}”." if pair else "",
+        f"The gap Δ is the mean forecast of “{pair[0]}” less that of “{pair[1]}”." if pair else "",
         view.pooling,
         f"These findings are for the variant “{view.variant}”." if len(view.variants) > 1 else "",
     )
@@ -54,11 +56,12 @@ def _gap(view: View) -> Iterator[Finding]:
         yield "There is no Δ.", "The study names no pair of personas to compare."
         return
     high, low = view.study.gap
+    notes = gap_notes(view.diagnostics)
     gaps = view.rows(view.run.gaps)
     if gaps.empty:
         yield (
             "There is no Δ yet.",
-            f"No model has answered as both {high} and {low} at one vintage.",
+            sentences(f"No model has answered as both {high} and {low} at one vintage.", *notes),
         )
         return
     tests = view.rows(view.diagnostics.tests)
@@ -82,13 +85,14 @@ def _gap(view: View) -> Iterator[Finding]:
             _evidence(tests),
             _models(view),
             f"It cannot be computed for {listed_months(missing)}." if missing else "",
+            *notes,
         ),
     )
 
 
 def _signs(gaps: pd.DataFrame) -> str:
-    gap = gaps["gap"]
-    signs = {"positive": gap > ROUNDING, "negative": gap < -ROUNDING, "zero": gap.abs() <= ROUNDING}
+    gap = gaps["gap"].round(2)  # As it is printed.
+    signs = {"positive": gap > 0, "negative": gap < 0, "zero": gap == 0}
     counts = {sign: int(holds.sum()) for sign, holds in signs.items() if holds.any()}
     if len(gaps) == 1:
         return f"{next(iter(counts))} in {month_in_words(gaps['vintage'].iloc[0])}"
@@ -118,7 +122,7 @@ def _models(view: View) -> str:
     if len(view.models) < 2:
         return ""
     if len(view.models) > 3:
-        positive = int((own["gap"] > ROUNDING).sum())
+        positive = int((own["gap"].round(2) > 0).sum())
         return f"Model by model, it is positive in {positive} of {counted(len(own), 'case')}."
     vintages = own["vintage"].nunique()
     signs = {
@@ -151,26 +155,25 @@ def _narrowing(view: View) -> Iterator[Finding]:
         same = " of the same year" if view.diagnostics.trends_by_year else ""
         yield "Narrowing cannot be judged.", f"It takes two vintages{same}."
         return
-    whole, ahead = (trends[trends["measure"] == measure] for measure in ("gap", "gap_ahead"))
-    when = view.in_period(trends)
-    if _verdict(whole) == _verdict(ahead) == _VERBS[CANNOT_TELL]:
+    mixed = (trends["finding"] == NOT_COMPARABLE).any()
+    trends = trends[trends["measure"] == SHARED]
+    shared = view.rows(view.diagnostics.shared_gaps).rename(columns={"estimate": "gap"})
+    subject = "At equal horizons, the gap" if mixed else "Δ"
+    lead = f"{subject} {_verdict(trends)}{view.in_period(trends)}."
+    if (trends["finding"] == CANNOT_TELL).all():
         lead = "Narrowing cannot be tested without repetitions that differ."
-    elif not view.to_december:
-        lead = f"Δ {_verdict(ahead)}{when}."
-    elif _verdict(whole) == _verdict(ahead):
-        lead = f"Δ {_verdict(whole)}{when}, with or without the published months."
-    else:
-        lead = f"Δ {_verdict(whole)}{when}; "
-        lead += f"over the forecast months alone, the gap {_verdict(ahead)}."
-    if not view.to_december:
-        yield lead, _course("Δ", ahead, gaps, "gap")
+    if not mixed:
+        yield lead, _course("Δ", trends, gaps)
         return
+    count = int(trends["horizons"].min())
+    first = "month" if count == 1 else f"{count} months"
     yield (
         lead,
         sentences(
-            _course("Δ", whole, gaps, "gap"),
-            "Published months are the same for both personas, so they shrink Δ by construction.",
-            _course("Without them, the gap", ahead, gaps, "gap_ahead"),
+            _course(f"Over the first {first} that each vintage forecasts, it", trends, shared),
+            _course("Δ itself", trends, gaps),
+            "The course of Δ says nothing of convergence, since later vintages forecast fewer "
+            "months and share more published ones.",
         ),
     )
 
@@ -187,17 +190,17 @@ def _verdict(trends: pd.DataFrame) -> str:
     return f"{listed(moves)} of {len(findings)} years"
 
 
-def _course(subject: str, trends: pd.DataFrame, gaps: pd.DataFrame, measure: str) -> str:
+def _course(subject: str, trends: pd.DataFrame, gaps: pd.DataFrame) -> str:
     if len(trends) > 1:
         return ""
     trend = rows(trends)[0]
     if trend["period"] != POOLED:
         gaps = gaps[gaps["vintage"].str.startswith(trend["period"])]
-    if len(set(map(number, gaps[measure]))) == 1:
-        return f"{subject} stays at {span(gaps[measure])}."
-    turns = sorted({0, int(gaps[measure].abs().round(2).argmax()), len(gaps) - 1})
+    if len(set(map(number, gaps["gap"]))) == 1:
+        return f"{subject} stays at {span(gaps['gap'])}."
+    turns = sorted({0, int(gaps["gap"].abs().round(2).argmax()), len(gaps) - 1})
     first, *later = (
-        f"{number(row[measure])} in {month_in_words(row['vintage'])}"
+        f"{number(row['gap'])} in {month_in_words(row['vintage'])}"
         for row in rows(gaps.iloc[turns])
     )
     return f"{subject} goes from {first} to {' and '.join(later)}."

@@ -6,24 +6,30 @@ from functools import partial
 import pandas as pd
 
 from analysis.inference.gap import POOLED, SMALLEST_BENCHMARK_GAP
-from analysis.learning import THETA, VARIANTS
+from analysis.learning import LEARNERS, THETA
 from harness.replicate.published import paper_gaps
 from harness.report import style
-from harness.report.document import Block, Figure, Panel, Section, Table
+from harness.report.document import Block, Figure, Notice, Panel, Section, Table
 from harness.report.panels import FEW_VINTAGES, LEARNING, Line, draw_by_vintage, line_limits
 from harness.report.prose import left_out, sentences, span
 from harness.report.view import INTERVAL, MAX_PANELS, View
+from harness.results.gap_notes import gap_notes
 
 _PAPER = style.Key("Stevanovic (2026)", style.INK, "D", line="", hollow=True)
 _COUNTED_FROM = dict(
-    zip(VARIANTS, ("From birth", "From career start", "Career, evenly"), strict=True)
+    zip(
+        LEARNERS,
+        ("From birth", "From career start", "Career, evenly", "From birth, quarterly"),
+        strict=True,
+    )
 )
 
 
 def section(view: View) -> Section | None:
     if view.run.gaps.empty:
         return None
-    blocks: list[Block] = [gap_figure(view), _gap_table(view), *_benchmark(view)]
+    notes = map(Notice, gap_notes(view.diagnostics))
+    blocks: list[Block] = [gap_figure(view), *notes, _gap_table(view), *_benchmark(view)]
     return Section("The persona gap", blocks)
 
 
@@ -92,7 +98,7 @@ def _mn_gaps(view: View) -> pd.Series:
     if not any(persona.career_start for persona in personas):
         return pd.Series(dtype=float)
     table = view.run.benchmark
-    table = table[table["learning"] == VARIANTS[0]].drop_duplicates("vintage")
+    table = table[table["learning"] == LEARNERS[0]].drop_duplicates("vintage")
     return table.set_index("vintage")["mn_gap"].dropna()
 
 
@@ -104,23 +110,27 @@ def _published(view: View, variant: str) -> pd.Series:
 
 def _gap_table(view: View) -> Table:
     gaps = view.run.gaps
-    columns = {"gap": "Δ", **INTERVAL}
+    columns = {"gap": "Δ", **INTERVAL, "gap_median": "Of medians"}
     if view.to_december:
         columns["gap_ahead"] = "Forecast months"
         columns |= {f"ahead_{name}": heading for name, heading in INTERVAL.items()}
     high, low = view.study.pair
     columns |= {"n_high": f"n, {style.shorten(high, 16)}", "n_low": f"n, {style.shorten(low, 16)}"}
-    note = "Intervals are Welch’s. A cell with one answer gives none."
+    note = (
+        "Intervals are Welch’s, and take repetitions that differ. One stray answer can move Δ, but "
+        "hardly the gap of medians."
+    )
     caption = f"The gap, {high} less {low}, in percentage points."
     return view.table("persona_gaps", caption, gaps, columns, note)
 
 
 def _benchmark(view: View) -> Iterator[Block]:
     table = view.rows(view.run.benchmark).dropna(subset="gap")
+    yield from filter(None, table["note"].unique())
     if _mn_gaps(view).empty or table.empty:
         return
-    headline = table[table["learning"] == VARIANTS[0]].set_index("vintage")
-    frame = table.pivot(index="vintage", columns="learning", values="mn_gap")[list(VARIANTS)]
+    headline = table[table["learning"] == LEARNERS[0]].set_index("vintage")
+    frame = table.pivot(index="vintage", columns="learning", values="mn_gap")[list(LEARNERS)]
     frame = frame.join(headline[["gap", "phi"]]).reset_index().rename_axis(columns=None)
 
     if headline["mn_gap"].notna().any():
@@ -146,7 +156,7 @@ def _benchmark(view: View) -> Iterator[Block]:
         frame,
         {"vintage": "Vintage", **_COUNTED_FROM, "gap": "Δ", "phi": "φ"},
         note=sentences(
-            f"The gain is θ over months of experience, with θ = {THETA}, or 1 for even weights.",
+            f"The gain is θ over periods of experience, with θ = {THETA}, or 1 for even weights.",
             "φ is Δ over the gap from birth, and is left out where that is under "
             f"{SMALLEST_BENCHMARK_GAP}.",
             view.scope,

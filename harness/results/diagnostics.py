@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from analysis.inference import cohorts, gap_tests, leakage, recall, wording
+from analysis.inference import cohorts, gap_tests, leakage, narrowing, recall, wording
 from analysis.inference.contrasts import COLUMNS, Pair, contrast
-from analysis.inference.gap import POOLED
+from analysis.inference.gap import CELL, POOLED, model_gaps, with_pooled
 from analysis.inference.power import repetitions_needed
 from analysis.inflation import forecast_months
 from analysis.methods import get_method
@@ -32,9 +32,17 @@ ONE_EPISODE = 24
 class Diagnostics:
     """Each table is computed when first asked for, and is empty where the design lacks it."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, *, keep_odd: bool = True) -> None:
         self.run = run
         self._pair = run.study.pair
+        self.answers = run.answers if keep_odd else run.answers[~run.answers["odd"]]
+
+    @cached_property
+    def forecasts(self) -> pd.DataFrame:
+        """The periods that each of `answers` forecast, with the model that was served."""
+        trial = [*CELL, "rep"]
+        ahead = self.run.forecasts.loc[~self.run.forecasts["observed"], [*trial, "month", "value"]]
+        return ahead.merge(self.answers.filter([*trial, "served"]), on=trial)
 
     @cached_property
     def variants(self) -> list[str]:
@@ -44,8 +52,8 @@ class Diagnostics:
 
     @cached_property
     def tests(self) -> pd.DataFrame:
-        """Welch's and the exact permutation test of Δ at each vintage, with Holm's correction."""
-        return gap_tests.gap_tests(self.run.answers, *self._pair)
+        """Welch's and the permutation test of Δ at each vintage, with Holm's correction."""
+        return gap_tests.gap_tests(self.answers, *self._pair)
 
     @cached_property
     def trends_by_year(self) -> bool:
@@ -55,8 +63,16 @@ class Diagnostics:
 
     @cached_property
     def narrowing(self) -> pd.DataFrame:
-        """The trend of both gaps across vintages."""
-        return gap_tests.narrowing(self.run.answers, *self._pair, by_year=self.trends_by_year)
+        """The trend of the gap across vintages, judged on the horizons that they share."""
+        by_year = self.trends_by_year
+        return narrowing.narrowing(self.answers, self.forecasts, *self._pair, by_year=by_year)
+
+    @cached_property
+    def shared_gaps(self) -> pd.DataFrame:
+        """`model, vintage, variant, estimate`: the gaps whose trend `narrowing` judges."""
+        pair, by_year = self._pair, self.trends_by_year
+        answers = narrowing.shared_horizons(self.answers, self.forecasts, *pair, by_year=by_year)
+        return with_pooled(model_gaps(answers, *pair, "shared"), ["vintage"])
 
     def repetitions(
         self, gaps: Sequence[float] = (0.1, 0.25, 0.5), power: float = 0.8
@@ -65,7 +81,7 @@ class Diagnostics:
 
         The cost is at what this run paid for an answer, and is missing where that is unknown.
         """
-        plan = repetitions_needed(self.run.answers, *self._pair, gaps, power)
+        plan = repetitions_needed(self.answers, *self._pair, gaps, power)
         cells = self.run.cells
         answered = cells.groupby("model")["answered"].sum()
         price = self.run.usage.set_index("model")["cost"].astype(float) / answered[answered > 0]
@@ -96,12 +112,12 @@ class Diagnostics:
         A contrast against the gap's low persona, such as a placebo, also gets "gap − NAME".
         """
         study = self.run.study
-        planned: list[tuple[str, Pair | None, Pair | None]] = [(GAP, study.gap, None)]
+        planned: list[tuple[str, Sequence[str] | None, Pair | None]] = [(GAP, study.gap, None)]
         for name, named in study.contrasts.items():
-            pair = named.personas or study.gap
+            pair = self.personas_of(name)
             planned.append((name, pair, named.variants))
             high, low = self._pair
-            if pair and not named.variants and pair[1] == low and pair[0] != high:
+            if not named.variants and tuple(pair[1:]) == (low,) and pair[0] != high:
                 planned.append((f"{GAP} − {name}", (high, pair[0]), None))
         against_first = [(name, self.variants[0]) for name in self.variants[1:]]
         for levels in [*self.blind_pairs, *against_first]:
@@ -109,13 +125,21 @@ class Diagnostics:
                 planned.append((GAP, study.gap, levels))
         order = {name: position for position, name in enumerate(self.variants)}
         tables = [
-            contrast(self.run.answers, pair, levels)
+            contrast(self.answers, pair, levels)
             .sort_values("variant", key=lambda names: names.map(order), kind="stable")
-            .assign(contrast=name, high=pair[0], low=pair[1], between_variants=levels is not None)
+            .assign(
+                contrast=name, high=pair[0], low="".join(pair[1:]), between_variants=bool(levels)
+            )
             for name, pair, levels in planned
-            if pair
+            if pair and (levels or len(pair) == 2)
         ]
         return _stacked(tables, ["contrast", "high", "low", *COLUMNS, "between_variants"])
+
+    def personas_of(self, name: str) -> Sequence[str]:
+        """Whom a named contrast compares: its own personas, the study's only one, or the gap's."""
+        study = self.run.study
+        only = study.personas if len(study.personas) == 1 else None
+        return study.contrasts[name].personas or only or study.gap or ()
 
     @cached_property
     def surprises(self) -> pd.DataFrame:
@@ -132,7 +156,7 @@ class Diagnostics:
     @cached_property
     def leakage(self) -> pd.DataFrame:
         """The slopes of the forecasts on the surprises."""
-        return leakage.following(self.run.forecasts, self.surprises, self.run.study.gap)
+        return leakage.following(self.forecasts, self.surprises, self.run.study.gap)
 
     @cached_property
     def recall(self) -> pd.DataFrame:
@@ -178,11 +202,11 @@ class Diagnostics:
         ]
         rows = [
             (name, vintage, self.run.personas[name].career_start, self._learned(name, vintage))
-            for vintage in self.run.answers["vintage"].unique()
+            for vintage in self.answers["vintage"].unique()
             for name in names
         ]
         table = pd.DataFrame(rows, columns=["persona", "vintage", "career_start", "mn"])
-        return cohorts.cohort_curves(self.run.answers, table.astype({"mn": float}))
+        return cohorts.cohort_curves(self.answers, table.astype({"mn": float}))
 
     @cached_property
     def cohort_slopes(self) -> pd.DataFrame:
@@ -196,7 +220,7 @@ class Diagnostics:
     def _by_wording(
         self, measure: Callable[[pd.DataFrame, str, str], pd.DataFrame]
     ) -> pd.DataFrame:
-        answers = self.run.answers
+        answers = self.answers
         tables = [
             measure(answers[answers["variant"].isin(names)], *self._pair).assign(variant=first)
             for first, names in (self.wordings or {"": []}).items()

@@ -1,6 +1,7 @@
 """A run's results, status and estimate as text for the terminal."""
 
 import math
+import re
 import textwrap
 
 import pandas as pd
@@ -8,17 +9,28 @@ import pandas as pd
 from analysis.inference.gap import POOLED
 from harness._util.output import printable, table_text
 from harness.api.run import Run
+from harness.results.diagnostics import Diagnostics
+from harness.results.gap_notes import gap_notes, missing_contrasts
 
 _KEYS = ["variant", "model", "vintage"]
 _MAX_PERSONA_COLUMNS = 6
 _MAX_ROWS = 60
+_LONG_NOTE = 300
+_HEADINGS = {
+    **{"ci_low": "95% from", "ci_high": "to", "gap_ahead": "gap ahead", "cut_off": "cut off"},
+    **{"mn_gap": "learned gap", "phi": "ratio", "mn_gap_career": "from career start"},
+}
 
 
 def results_text(run: Run, *, benchmark: bool) -> str:
-    blocks = [_gap_block(run), _outcome_block(run, benchmark)] if len(run.answers) else []
+    blocks = []
+    if len(run.answers):
+        diagnostics = Diagnostics(run)
+        notes = [*gap_notes(diagnostics), *missing_contrasts(diagnostics)]
+        blocks = [_gap_block(run), *map(_wrapped, notes), _outcome_block(run, benchmark)]
     if not run.complete or run.cells[["cut_off", "refused", "malformed"]].any(axis=None):
         blocks.append(_failure_block(run))
-    blocks += [_wrapped(f"Note: {caveat}") for caveat in run.caveats]
+    blocks += [_wrapped(f"Note: {caveat}") for caveat in _brief_caveats(run)]
     blocks.append(_totals(run))
     return printable("\n\n".join(filter(None, blocks)))
 
@@ -73,11 +85,12 @@ def _gap_block(run: Run) -> str:
             f"\nNo gap yet: the study's `gap` needs {' and '.join(pair or ())} from one model."
         )
         return f"{title}\n{_table(means, run, 3)}{lacking if pair else ''}"
-    note = (
-        f"gap is {pair[0]} less {pair[1]}; gap_ahead leaves out the published months. The 95% "
-        "intervals describe these models' sampling noise on this prompt, not other models or "
-        "wordings."
-    )
+    note = f"The gap is {pair[0]} less {pair[1]}, and the gap ahead leaves out published months."
+    if gaps["ci_low"].notna().any():
+        note += (
+            " The 95% intervals describe these models' sampling noise on this prompt, not other "
+            "models or wordings."
+        )
     if len(ordering := _without_copies(run.ordering.set_index(_KEYS), run)):
         note += (
             f" The order {pair[1]} <= neutral <= {pair[0]} holds in {ordering['holds'].sum()} of "
@@ -95,15 +108,18 @@ def _outcome_block(run: Run, benchmark: bool) -> str:
         birth, career = (learned[learned["learning"] == kind] for kind in ("birth", "career"))
         table = table.join(birth[["mn_high", "mn_low", "mn_gap", "phi"]])
         table = table.join(career["mn_gap"].rename("mn_gap_career"))
+        table = table.rename(columns=dict(zip(["mn_high", "mn_low"], run.study.pair, strict=True)))
         notes.append(
-            "mn is the Malmendier-Nagel benchmark, learning from birth (or from career start); "
-            "phi is gap over mn_gap."
+            "These are the forecasts of two people of the personas' ages who learn from the "
+            "inflation they have seen since birth (Malmendier and Nagel). The ratio is the "
+            "personas' gap over that learned gap."
         )
+        notes += filter(None, learned["note"].unique())
     if run.manifest.outcomes and errors["outcome"].notna().any():
-        table = table.join(errors)
+        table = pd.concat([table, errors], axis=1)
         source = run.manifest.outcomes
         notes.append(
-            "error is the personas' average forecast less the outcome, which is from "
+            "The error is the personas' average forecast less the outcome, which is from "
             f"{source.source} {source.vintage}."
         )
     return f"{_table(table, run, 2)}\n{_wrapped(' '.join(notes))}" if notes else ""
@@ -114,6 +130,22 @@ def _failure_block(run: Run) -> str:
     troubled = run.cells[run.cells[kinds].any(axis=1)].set_index([*_KEYS, "persona"])
     shown = _table(troubled[["answered", *kinds]], run, 0) if len(troubled) else ""
     return shown and f"Cells with failures (the last four columns count attempts)\n{shown}"
+
+
+def _brief_caveats(run: Run) -> list[str]:
+    """A note that models share comes once, and a long one by its first and last sentence."""
+    noted: dict[str, list[str]] = {}
+    for label in run.study.models:
+        if note := run.study.model[label].note:
+            noted.setdefault(note, []).append(label)
+    whole = {f"{label}: {note}" for note, labels in noted.items() for label in labels}
+    brief = []
+    for note, labels in noted.items():
+        parts = re.split(r"(?<=[.!?])\s+(?=[A-Z])", note)
+        long = len(note) > _LONG_NOTE and len(parts) > 2
+        text = f"{parts[0]} [...] {parts[-1]} The report has the whole note." if long else note
+        brief.append(f"{', '.join(labels)}: {text}")
+    return brief + [caveat for caveat in run.caveats if caveat not in whole]
 
 
 def _totals(run: Run) -> str:
@@ -140,6 +172,7 @@ def _table(table: pd.DataFrame, run: Run, digits: int) -> str:
         table = table.droplevel("variant")
     pooled = table[table.index.get_level_values("model") == POOLED]
     shown = (pooled if len(table) > _MAX_ROWS and len(pooled) else table).head(_MAX_ROWS)
+    shown = shown.rename(columns=_HEADINGS)
     text = table_text(shown.reset_index(allow_duplicates=True).rename_axis(columns=None), digits)
     more = len(table) - len(shown)
     return f"{text}\n... and {more:,} more rows in results/" if more else text

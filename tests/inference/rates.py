@@ -13,37 +13,41 @@ from analysis.inference.leakage import findings, following, surprises
 from analysis.methods import get_method
 from tests.inference import simulate
 from tests.inference.simulate import CASES, PAIR, PAPER_VINTAGES, YEARLY_VINTAGES
+from tests.inference.verdicts import VERDICTS
 
 PERSONAS = (*PAIR, "keywords-only", "experience-only")
 
 
-def fired(rng, responder):
-    """Which diagnostics fire in one experiment at the paper's vintages, mostly surprised upward."""
-    facts = simulate.economy(rng, PAPER_VINTAGES, drift=3.0)
-    forecasts = simulate.forecasts(rng, responder, facts, PERSONAS, ("blind", "dated"))
-    answers = simulate.answers_of(forecasts)
+def firing_rates(case, experiments):
+    """How often each diagnostic fires at the paper's vintages, mostly surprised upward."""
+    rng, responder = np.random.default_rng(list(CASES).index(case)), CASES[case]
+    answers, slopes = [], []
+    for number in range(experiments):
+        facts, model = simulate.economy(rng, PAPER_VINTAGES, drift=3.0), [f"m{number}"]
+        forecasts = simulate.forecasts(rng, responder, facts, PERSONAS, ("blind", "dated"), model)
+        answers.append(simulate.answers_of(forecasts))
+        recalls = simulate.forecasts(rng, responder, facts, ["neutral"], ["recall"], model)
+        slopes.append(
+            following(pd.concat([forecasts.query("variant == 'dated'"), recalls]), facts, PAIR)
+        )
+    answers, found = pd.concat(answers), findings(pd.concat(slopes))
+    follows = (found.set_index("variant") == "follows").groupby("variant").mean()
     dated = answers[answers["variant"] == "dated"]
-    recalls = simulate.forecasts(rng, responder, facts, ["neutral"], ["recall"])
-    paths = pd.concat([forecasts[forecasts["variant"] == "dated"], recalls])
-    found = findings(following(paths, facts, PAIR)).set_index("variant") == "follows"
 
     def differs(*arguments):
-        return (contrast(*arguments)["p_holm"] < 0.05).any()
+        table = contrast(*arguments).query("model != 'all'")
+        return (table.groupby("model")["p_holm"].min() < 0.05).mean()
 
-    return {
+    rates = {
         "gap": differs(dated, PAIR),
         "experience-only placebo": differs(dated, ("experience-only", "young")),
         "keywords-only placebo": differs(dated, ("keywords-only", "young")),
         "blind less dated": differs(answers, PAIR, ("blind", "dated")),
-        "gap follows surprises": found.loc["dated", "specific"],
-        "every persona follows surprises": found.loc["dated", "common"],
-        "recall follows surprises": found.loc["recall", "leakage"],
+        "gap follows surprises": follows.loc["dated", "specific"],
+        "every persona follows surprises": follows.loc["dated", "common"],
+        "recall follows surprises": follows.loc["recall", "leakage"],
     }
-
-
-def firing_rates(case, experiments):
-    rng = np.random.default_rng(list(CASES).index(case))
-    return pd.DataFrame([fired(rng, CASES[case]) for _ in range(experiments)]).mean()
+    return pd.Series(rates)
 
 
 def slope_coverage(experiments, vintages=YEARLY_VINTAGES, horizon=12):
@@ -98,9 +102,11 @@ def false_alarms_on_real_surprises(data):
 
 
 if __name__ == "__main__":
-    print(pd.DataFrame({case: firing_rates(case, 400) for case in CASES}).round(3).to_string())
-    print("\nCoverage, ten yearly vintages", slope_coverage(1000).round(3), sep="\n")
-    paper = slope_coverage(1000, PAPER_VINTAGES, None)
+    print(pd.DataFrame({case: firing_rates(case, 200) for case in CASES}).round(3).to_string())
+    print("\nCoverage, ten yearly vintages", slope_coverage(300).round(3), sep="\n")
+    paper = slope_coverage(300, PAPER_VINTAGES, None)
     print("\nCoverage, the paper's vintages", paper.round(3), sep="\n")
+    for name, (rate, *cases) in VERDICTS.items():
+        print(name, [round(rate(np.random.default_rng(0), case, 100), 2) for case in cases])
     if data := os.environ.get("HARNESS_DATA"):
         print("\nFalse alarms on real surprises", false_alarms_on_real_surprises(data), sep="\n")

@@ -82,6 +82,22 @@ def forecasts(rng, responder, facts, personas=PAIR, variants=("base",), models=(
     return pd.DataFrame(parts, columns=[*CELL, "rep", "month", "value"])
 
 
+def paths(rng, gap, sd=0.2, variants=1, reps=5):
+    """Forecasts to December at the paper's vintages, with `gap(vintage, horizon)` as the truth."""
+    steps = [(v, h) for v in PAPER_VINTAGES for h in range(1, 14 - int(v[5:]))]
+    truth = pd.DataFrame(
+        [(v, h, gap(PAPER_VINTAGES.index(v), h)) for v, h in steps], columns=["vintage", "h", "gap"]
+    )
+    table = answers(rng, sd=sd, reps=reps, vintages=PAPER_VINTAGES, variants=variants).merge(truth)
+    return table.assign(value=table["ahead"] + is_high(table) * table["gap"])
+
+
+def calendar_answers(paths):
+    """Published months are zero for both personas."""
+    means = paths.groupby([*CELL, "rep"])["value"].agg(ahead="mean", headline="sum").reset_index()
+    return means.assign(headline=means["headline"] / 12)
+
+
 def answers_of(forecasts):
     ahead = forecasts.groupby([*CELL, "rep"])["value"].mean().rename("ahead").reset_index()
     return ahead.assign(headline=ahead["ahead"])

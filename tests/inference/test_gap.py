@@ -56,9 +56,9 @@ def test_one_repetition_gives_no_interval_for_its_model_or_the_pool():
     assert gaps["ci_low"].isna().tolist() == [True, False, True]
 
 
-def test_identical_repetitions_give_a_point():
+def test_identical_repetitions_give_no_interval():
     row = persona_gaps(table(a_e=[0.3, 0.1 + 0.2, 0.3], a_y=[0.1] * 3), "e", "y").iloc[0]
-    assert row.ci_low == row.gap == row.ci_high == pytest.approx(0.2)
+    assert [row.gap, row.ci_low, row.ci_high] == pytest.approx([0.2, np.nan, np.nan], nan_ok=True)
 
 
 def test_one_constant_cell_leaves_the_others_degrees_of_freedom():

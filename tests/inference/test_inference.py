@@ -9,11 +9,20 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.power import TTestIndPower
 
 from analysis.inference.gap import persona_gaps
-from analysis.inference.gap_tests import gap_tests, narrowing
-from analysis.inference.permutation import permutation_p
+from analysis.inference.gap_tests import gap_tests
+from analysis.inference.narrowing import narrowing
+from analysis.inference.permutation import permutation_test
 from analysis.inference.power import repetitions, repetitions_needed
 from analysis.inference.welch import holm
-from tests.inference.simulate import PAIR, PAPER_VINTAGES, answers, covered, is_high
+from tests.inference.simulate import (
+    PAIR,
+    PAPER_VINTAGES,
+    answers,
+    calendar_answers,
+    covered,
+    is_high,
+    paths,
+)
 
 sample = st.lists(st.integers(0, 9).map(lambda n: n / 10), min_size=1, max_size=3).map(np.array)
 
@@ -26,7 +35,7 @@ def test_permutation_p_equals_listing_every_relabelling(models):
             yield values[chosen].mean() - np.delete(values, chosen).mean()
 
     gaps = np.abs([sum(parts) for parts in product(*(all_gaps(*model) for model in models))])
-    assert permutation_p(models) == pytest.approx(np.mean(gaps >= gaps[0] - 1e-9))
+    assert permutation_test(models)[0] == pytest.approx(np.mean(gaps >= gaps[0] - 1e-9))
 
 
 @pytest.mark.parametrize(
@@ -34,13 +43,20 @@ def test_permutation_p_equals_listing_every_relabelling(models):
 )
 def test_complete_separation_is_the_rarest_relabelling(models, reps, ways):
     low = np.linspace(0, 1, reps)
-    assert permutation_p([(low + 2, low)] * models) == pytest.approx(2 / ways, rel=1e-9, abs=0)
+    assert permutation_test([(low + 2, low)] * models) == pytest.approx(
+        [2 / ways] * 2, rel=1e-9, abs=0
+    )
 
 
-def test_too_many_relabellings_give_no_exact_p():
-    tests = gap_tests(answers(np.random.default_rng(0), reps=2000), *PAIR)
-    assert tests["p_exact"].isna().all()
-    assert tests["p"].notna().all()
+@pytest.mark.parametrize(("models", "reps"), [("a", 30), ("abc", 20)])
+def test_many_repetitions_get_a_seeded_p_close_to_welchs(models, reps):
+    def mean(table):
+        return 0.3 * is_high(table) + 50 * (table["model"] == "b")
+
+    given = answers(np.random.default_rng(0), mean, reps=reps, models=list(models))
+    tests = gap_tests(given, *PAIR)
+    assert tests["p_exact"].tolist() == pytest.approx(tests["p"].tolist(), abs=0.02)
+    assert tests.equals(gap_tests(given, *PAIR))
 
 
 @pytest.mark.parametrize("p", [[0.3], [0.04, 0.01, 0.011, 0.6, 0.011, 0.0, 0.7]])
@@ -57,26 +73,20 @@ def test_holm_holds_false_alarms_across_vintages():
     assert (smallest[["p_holm", "p_exact_holm"]] < 0.05).mean().max() < 0.07
 
 
-def calendar_year(rng, ahead, variants):
-    """Answers whose gap over the forecast months is `ahead` at the paper's vintages."""
-    gaps = dict(zip(PAPER_VINTAGES, ahead, strict=True))
-    given = answers(
-        rng,
-        mean=lambda t: is_high(t) * t["vintage"].map(gaps),
-        sd=0.2,
-        models=("a", "b"),
-        vintages=PAPER_VINTAGES,
-        variants=variants,
+def trends_of(seed, gap, variants=1):
+    given = paths(np.random.default_rng(seed), gap, variants=variants)
+    return narrowing(calendar_answers(given), given, *PAIR)
+
+
+def test_a_gap_that_only_grows_with_the_horizon_does_not_narrow():
+    trends = trends_of(3, lambda vintage, horizon: 0.2 * horizon, 800)
+    shared = trends["measure"] == "gap_shared"
+    assert set(trends.loc[~shared, "finding"]) == {"not comparable"}
+    assert (trends.loc[~shared, "slope"] < 0).all()
+    assert (trends.loc[shared, "finding"] == "no clear trend").mean() == pytest.approx(
+        0.95, abs=0.02
     )
-    return given.assign(headline=given["ahead"] * (13 - given["vintage"].str[5:].astype(int)) / 12)
-
-
-def test_a_constant_gap_narrows_only_on_the_headline():
-    trends = narrowing(calendar_year(np.random.default_rng(3), [1.5] * 4, 800), *PAIR)
-    headline, ahead = (trends[trends["measure"] == name] for name in ("gap", "gap_ahead"))
-    assert (headline["finding"] == "narrows").all()
-    assert (ahead["finding"] == "no clear trend").mean() == pytest.approx(0.95, abs=0.02)
-    assert covered(headline, -1.5 / 12) == pytest.approx(0.95, abs=0.02)
+    assert covered(trends[shared], 0) == pytest.approx(0.95, abs=0.02)
 
 
 @pytest.mark.parametrize(
@@ -89,14 +99,15 @@ def test_a_constant_gap_narrows_only_on_the_headline():
     ],
 )
 def test_narrowing_is_about_the_size_of_the_gap(ahead, finding):
-    trends = narrowing(calendar_year(np.random.default_rng(4), ahead, 1), *PAIR)
-    assert set(trends.query("measure == 'gap_ahead'")["finding"]) == {finding}
+    trends = trends_of(4, lambda vintage, horizon: ahead[vintage])
+    assert set(trends.query("measure == 'gap_shared'")["finding"]) == {finding}
 
 
 def test_narrowing_compares_vintages_of_one_year():
     given = answers(np.random.default_rng(5), vintages=("2008-07", "2021-01"))
-    assert narrowing(given, *PAIR).empty
-    assert len(narrowing(given, *PAIR, by_year=False)) == 4
+    one_month = given.assign(value=given["ahead"])
+    assert narrowing(given, one_month, *PAIR).empty
+    assert len(narrowing(given, one_month, *PAIR, by_year=False)) == 6
 
 
 @pytest.mark.parametrize("gap", [0.05, 0.3, 0.8, 1.5])

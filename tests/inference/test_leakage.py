@@ -106,7 +106,7 @@ def test_the_benchmarks_own_mistakes_are_not_foresight(rng):
     poor = facts.assign(
         benchmark=facts["benchmark"] + mistake, surprise=facts["surprise"] - mistake
     )
-    assert row(following(given, poor), "mean", "episodes").finding == "no sign"
+    assert row(following(given, poor), "mean", "episodes").p > 0.05
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,9 @@ def test_the_pilot(workspace):
     assert tests["ci_low"].tolist() == pytest.approx([0.562, 0.701, 0.594, 0.155], abs=6e-4)
     assert tests["p_exact_holm"].tolist() == pytest.approx([4 * 2 / 252] * 4)
     trends = diagnostics.narrowing.query("model == 'all'").set_index("measure")
-    assert trends["finding"].to_dict() == {"gap": "narrows", "gap_ahead": "widens"}
+    assert trends["finding"].tolist() == ["not comparable", "not comparable", "widens"]
+    shared = diagnostics.shared_gaps.query("model == 'all'")["estimate"]
+    assert shared.tolist() == pytest.approx([0.33, 0.91, 0.95, 0.93], abs=0.006)
     text = prose(run)
     assert list(text) == [NOISE, SURPRISES]
     assert "at an unknown cost" in text[NOISE]
@@ -73,6 +75,7 @@ def test_the_date_guesses_are_saved_beside_their_scores(server):
 def test_placebo(server, case, verdict):
     run = simulated_run(server, "placebo", CASES[case], vintages=SMALL["vintages"])
     assert verdict in prose(run)["Contrasts"]
+    assert re.match(f"Does Δ come from the 1970s keywords.*{verdict}", verdicts(run)["Contrasts"])
     names = ["gap", "keywords", "gap − keywords", "experience", "gap − experience"]
     assert Diagnostics(run).contrasts["contrast"].unique().tolist() == names
 
@@ -82,13 +85,14 @@ def test_blind_claims_nothing_for_a_model_that_gave_no_guess(server):
         server, "blind", CASES["true gap"], fail=lambda c: c.task == "date" and REFUSAL, **SMALL
     )
     assert f"says little without date guesses from {MODEL}" in verdicts(run)["Hidden dates"]
+    assert re.search("20 of 20 requests to guess .* Δ is unaffected", verdicts(run)["Hidden dates"])
 
 
 @pytest.mark.parametrize(
     ("keywords", "experience", "said"),
     [
-        ((2.0, 0.1), (3.0, 0.1), "the keywords lower the forecast; .* runs against Δ"),
-        ((3.5, 0.1), (3.5, 3.0), "the keywords raise the forecast; .* cannot be told apart"),
+        ((2.0, 0.1), (3.0, 0.1), "runs against Δ.* the keywords lower the forecast"),
+        ((3.5, 0.1), (3.5, 3.0), "cannot be told apart.* the keywords raise the forecast"),
     ],
 )
 def test_a_placebo_points_only_where_its_sign_and_size_do(tmp_path, keywords, experience, said):

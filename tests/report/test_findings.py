@@ -16,30 +16,30 @@ def test_the_pilot(pilot):
     said = found(pilot)
     assert list(said) == [
         "Δ is positive at all 4 vintages.",
-        "The surprises at these vintages cannot show whether Δ comes from hindsight.",
-        "Δ narrows; over the forecast months alone, the gap widens.",
+        "This run cannot tell whether Δ or the level of the forecasts comes from hindsight.",
+        "At equal horizons, the gap widens.",
         "Neutral lies between the two at all 4 vintages.",
         "Every persona’s mean is below the outcome.",
     ]
     gap, _, narrowing, _, outcome = said.values()
     assert "from 0.23 in October 2021 to 0.84 in April 2021" in gap
-    assert "from 0.63 in January 2021 to 1.35 in July 2021 and 0.93 in October 2021" in narrowing
+    assert "from 0.33 in January 2021 to 0.95 in July 2021 and 0.93 in October 2021" in narrowing
     assert "6.93%" in outcome
     assert "2.11 for experienced, 2.51 for neutral and 2.70 for young" in outcome
 
 
-def test_a_constant_disagreement_narrows_only_by_construction(tmp_path):
+def test_a_constant_disagreement_does_not_narrow(tmp_path):
     said = found(simulate(tmp_path))
-    detail = said["Δ narrows; over the forecast months alone, the gap shows no clear trend."]
-    assert "Δ goes from 1.00 in January 2021 to 0.25 in October 2021" in detail
-    assert "the gap stays at 1.00" in detail
+    detail = said["At equal horizons, the gap shows no clear trend."]
+    assert "Δ itself goes from 1.00 in January 2021 to 0.25 in October 2021" in detail
+    assert "first 3 months that each vintage forecasts, it stays at 1.00" in detail
 
 
-def test_a_gap_that_closes_narrows_by_both_measures(tmp_path):
+def test_a_gap_that_closes_narrows(tmp_path):
     def level(cell):
         return 3 + (cell.persona == "experienced") * (4 - VINTAGES.index(cell.vintage))
 
-    assert "Δ narrows, with or without the published months." in found(simulate(tmp_path, level))
+    assert "At equal horizons, the gap narrows." in found(simulate(tmp_path, level))
 
 
 def test_a_gap_within_noise_is_called_that_at_once(tmp_path):

@@ -2,16 +2,13 @@
 
 import pandas as pd
 
-from analysis.inference.contrasts import Pair, contrast
+from analysis.inference.contrasts import Pair, contrast, differs, may_halve
 from analysis.inference.gap import POOLED
-from analysis.inference.recall import NEAR
-from harness.report.diagnostics.parts import Diagnostic, differs, overall
+from analysis.inference.recall import NEAR, RECOGNISED
+from harness.report.diagnostics.parts import Diagnostic, overall
 from harness.report.document import Block
 from harness.report.prose import estimate, listed, sentences
 from harness.report.view import INTERVAL, View, pooled, rows
-
-RECOGNISED = 0.25
-"""With this share of guesses near the truth, a model is not blind. Chance is far lower."""
 
 _LIMITS = (
     "A change in Δ shows that the date matters more to one persona. Leakage would do that, and so "
@@ -26,8 +23,10 @@ def section(view: View) -> Diagnostic | None:
         return None
     dates, pair, pairs = view.diagnostics.dates, view.study.gap, view.diagnostics.blind_pairs
     changes = [_change(view, pair, levels) for levels in pairs] if pair else []
+    failed = _failed_guesses(view)
     blocks: list[Block] = [
         sentences(
+            failed,
             *map(_guesses, rows(dates[dates["vintage"] == POOLED])),
             *(sentences(*change) for change in changes),
             "" if changes else "No gap was measured both with and without dates.",
@@ -42,7 +41,20 @@ def section(view: View) -> Diagnostic | None:
         blocks.append(
             view.table("date_scores", caption, dates, columns, note, digits={"median_miss": 0})
         )
-    return Diagnostic("Hidden dates", blocks, sentences(*(verdict for _, verdict in changes)))
+    return Diagnostic(
+        "Hidden dates", blocks, sentences(*(verdict for _, verdict in changes), failed)
+    )
+
+
+def _failed_guesses(view: View) -> str:
+    names = [name for name, variant in view.study.variants.items() if variant.task == "date"]
+    asked, failed = view.run.cells[view.run.cells["variant"].isin(names)][["asked", "failed"]].sum()
+    if not failed:
+        return ""
+    return (
+        f"{failed:,} of {asked:,} requests to guess the date got no valid answer. They are "
+        "separate calls, so Δ is unaffected."
+    )
 
 
 def _guesses(row: pd.Series) -> str:
@@ -66,6 +78,8 @@ def _change(view: View, personas: Pair, levels: Pair) -> tuple[str, str]:
         return size, f"Δ depends on the dates{which}, as it would under persona-specific leakage."
     if alone := [str(model) for model, own in changes.groupby("model") if differs(own)]:
         return size, f"Δ depends on the dates{which} for {listed(alone)}, but not when pooled."
+    if may_halve(view.rows(contrast(view.run.answers, personas), variant=levels[1]), change):
+        return size, f"This run cannot tell whether Δ depends on the dates{which}: it may halve."
     dates = view.diagnostics.dates
     near = dates[dates["vintage"] == POOLED].groupby("model")["near"].max()
     near = near.reindex(changes.loc[changes["model"] != POOLED, "model"].unique())

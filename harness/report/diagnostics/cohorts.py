@@ -91,7 +91,7 @@ def _sentence(row: pd.Series) -> str:
 def _panel(view: View, vintage: str) -> Panel:
     curves = view.rows(view.diagnostics.cohort_curves, None)
     draw = partial(_draw, curves[curves["vintage"] == vintage], view.model_keys)
-    return Panel(draw, f"Vintage {month_in_words(vintage)}", "Career start", "Headline, percent")
+    return Panel(draw, f"Vintage {month_in_words(vintage)}", "Career start", "Forecast, percent")
 
 
 def _draw(curves: pd.DataFrame, keys: dict[str, style.Key], axes: Axes) -> None:

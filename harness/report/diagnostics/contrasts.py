@@ -5,20 +5,36 @@ from functools import partial
 
 import pandas as pd
 
-from analysis.inference.contrasts import contrast
+from analysis.inference.contrasts import contrast, differs, placebo_verdict
 from analysis.inference.gap import POOLED
 from analysis.inference.welch import ALPHA
 from harness.report import style
-from harness.report.diagnostics.parts import Diagnostic, differs, overall
+from harness.report.diagnostics.parts import Diagnostic, overall
 from harness.report.document import Block, Bullets, Figure, Panel
 from harness.report.panels import Line, draw_by_vintage, line_limits
-from harness.report.prose import estimate, left_out, listed, listed_months, sentences
+from harness.report.prose import estimate, left_out, listed_months, sentences
 from harness.report.view import INTERVAL, View, pooled
 from harness.results.diagnostics import GAP
+from harness.results.gap_notes import missing_contrasts
 
 TITLE = "Contrasts"
 MAX_SERIES = 12
 _PLACEBOS = ("keywords-only", "experience-only")
+_PLACEBO_QUESTION = "Does Δ come from the 1970s keywords, or from the experience?"
+_PLACEBO_DESIGN = (
+    "One placebo persona has the keywords without having lived through the period, and the other "
+    "has the experience without the keywords."
+)
+_PLACEBO_ANSWERS = {
+    "keywords-only": "From the keywords, which points to priming or persona-specific leakage.",
+    "experience-only": "From the experience, which points to the biography rather than its words.",
+    "both": "Each moves the forecast on its own, so neither is singled out.",
+    "neither": "Cannot tell: neither has a clear effect on its own.",
+    "alike": "Cannot tell: the two placebos cannot be told apart.",
+    "against": "Cannot tell: a placebo’s effect runs against Δ, and so does not explain it.",
+    "no gap": "There is no clear Δ to explain.",
+    "untested": "Cannot tell without answers from each persona, and repetitions that differ.",
+}
 _SERIES = ["contrast", "high", "low", "variant"]
 
 
@@ -26,16 +42,17 @@ def section(view: View) -> Diagnostic | None:
     if len(view.variants) < 2 and not view.study.contrasts:
         return None
     contrasts = view.diagnostics.contrasts
+    missing, (answer, effects) = list(missing_contrasts(view.diagnostics)), _placebo(view)
+    finding = sentences(answer, effects, *missing)
     if contrasts.empty:
-        return Diagnostic(TITLE, ["No contrast has answers in all of its cells."])
+        return Diagnostic(TITLE, [finding or "No contrast has answers in all its cells."], finding)
     series = {_label(view, own): own for _, own in pooled(contrasts).groupby(_SERIES, sort=False)}
     said: list[str | tuple[str, str]] = [
         (f"{label}.", _sentence(own)) for label, own in series.items() if not _reworded(view, own)
     ]
     if len(said) > MAX_SERIES:
         said[MAX_SERIES:] = [f"The table has {len(said) - MAX_SERIES} more."]
-    if missing := view.study.contrasts.keys() - set(contrasts["contrast"]):
-        said.append(f"Cannot tell for {listed(sorted(missing))}: a cell has no answers.")
+    said += missing
     columns = {"contrast": "Contrast", "gap": "Gap", **INTERVAL, "p_holm": "p"}
     if view.to_december:
         columns["gap_ahead"] = "Forecast months"
@@ -45,10 +62,10 @@ def section(view: View) -> Diagnostic | None:
         _figure(series),
         view.table("contrasts", "Contrasts by model and vintage.", contrasts, columns, note),
     ]
-    if placebo := _placebo(view):
+    if answer:
         limit = "A placebo cannot rule out that the model recognises the 1970s from a description."
-        blocks.insert(0, sentences(*placebo, limit))
-    return Diagnostic(TITLE, blocks, placebo[0] if placebo else "")
+        blocks.insert(0, sentences(answer, _PLACEBO_DESIGN, effects, limit))
+    return Diagnostic(TITLE, blocks, finding)
 
 
 def _label(view: View, own: pd.DataFrame) -> str:
@@ -70,6 +87,7 @@ def _reworded(view: View, own: pd.DataFrame) -> bool:
 def _sentence(own: pd.DataFrame) -> str:
     mean, vintages = overall(own), own[own["vintage"] != POOLED]
     gap = f"gap, {mean['high']} less {mean['low']},"
+    gap = gap if mean["low"] else f"forecast of {mean['high']}"
     start = f"The {'change in the ' * bool(mean['between_variants'])}{gap} averages "
     start += estimate(mean, "gap")
     if mean["contrast"] == GAP and not mean["between_variants"]:
@@ -86,30 +104,19 @@ def _sentence(own: pd.DataFrame) -> str:
     return f"{start}, and is within noise of zero after Holm’s correction."
 
 
-def _placebo(view: View) -> tuple[str, str] | None:
-    """What the two built-in placebo personas do, and what that points to."""
-    high, low = view.study.pair
-    level = view.rows(view.diagnostics.contrasts)
-    gap, keywords, experience = (
-        level[(level["high"] == name) & (level["low"] == low)] for name in (high, *_PLACEBOS)
-    )
-    if differs(keywords) is None or differs(experience) is None:
-        return None
+def _placebo(view: View) -> tuple[str, str]:
+    """The question that the two built-in placebos test with its answer, and what each does."""
+    if not (view.study.gap and set(_PLACEBOS) <= set(view.study.personas)):
+        return "", ""
+    (high, low), answers = view.study.gap, view.rows(view.run.answers, None)
+    answer = _PLACEBO_ANSWERS[placebo_verdict(answers, high, low, _PLACEBOS)]
+    keywords, experience = (pooled(contrast(answers, (name, low))) for name in _PLACEBOS)
     effects = (
         f"On their own, the keywords {_effect(keywords, '')}; "
         f"on its own, the experience {_effect(experience, 's')}."
     )
-    if differs(keywords) == differs(experience) or not differs(gap):
-        return effects, ""
-    moved = keywords if differs(keywords) else experience
-    if overall(moved)["gap"] * overall(gap)["gap"] < 0:
-        return effects, "That runs against Δ, and so does not explain it."
-    # One effect passing a test that the other fails does not show that the two differ.
-    if not differs(view.rows(contrast(view.run.answers, _PLACEBOS))):
-        return effects, "The two placebos cannot be told apart, so neither is singled out."
-    if differs(keywords):
-        return effects, "That points to priming or persona-specific leakage."
-    return effects, "That points to the biography rather than its words."
+    tested = None not in (differs(keywords), differs(experience))
+    return f"{_PLACEBO_QUESTION} {answer}", effects if tested else ""
 
 
 def _effect(own: pd.DataFrame, ending: str) -> str:

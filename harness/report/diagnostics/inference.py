@@ -3,14 +3,16 @@
 import pandas as pd
 
 from analysis.inference.gap_tests import CANNOT_TELL
+from analysis.inference.narrowing import SHARED
 from analysis.inference.welch import ALPHA
 from harness.report.cells import number
 from harness.report.diagnostics.parts import Diagnostic
 from harness.report.document import Block, Section
-from harness.report.prose import counted, estimate, listed, listed_months, sentences, share
+from harness.report.prose import counted, estimate, listed_months, sentences, share
 from harness.report.view import INTERVAL, View, pooled, rows
 
 TITLE = "Is the gap more than noise?"
+_MEASURES = {"gap": "all months", "gap_ahead": "forecast months", SHARED: "shared horizons"}
 
 
 def section(view: View) -> Diagnostic | None:
@@ -20,7 +22,7 @@ def section(view: View) -> Diagnostic | None:
     own = view.rows(tests)
     columns = {
         **{"gap": "Δ", "p": "Welch p", "p_holm": "with Holm"},
-        **{"p_exact": "Exact p", "p_exact_holm": "with Holm"},
+        **{"p_exact": "Permutation p", "p_exact_holm": "with Holm"},
     }
     note = "Two-sided tests, with Holm’s correction across a model’s vintages."
     return Diagnostic(
@@ -47,16 +49,13 @@ def _welch(tests: pd.DataFrame) -> str:
 
 
 def _exact(tests: pd.DataFrame) -> str:
-    tested = tests.dropna(subset="p_exact")
-    if tested.empty:
-        return "There are too many ways to relabel the answers for an exact permutation test."
-    floor = min(1.0, tested["p_exact_floor"].min() * len(tested))
+    floor = min(1.0, tests["p_exact_floor"].min() * len(tests))
     if floor >= ALPHA:
         return (
-            "The exact permutation test cannot tell: with so few repetitions, no result could "
+            "The permutation test cannot tell: with these repetitions, no result could "
             f"give a corrected p below {number(floor, 3)}."
         )
-    return f"By the exact permutation test, the personas differ {_where(tests, 'p_exact_holm')}."
+    return f"By the permutation test, the personas differ {_where(tests, 'p_exact_holm')}."
 
 
 def _where(tests: pd.DataFrame, column: str) -> str:
@@ -74,26 +73,20 @@ def _where(tests: pd.DataFrame, column: str) -> str:
 def _narrowing(view: View) -> list[Block]:
     """The findings give the verdict, so this gives only the trends behind it."""
     trends = view.diagnostics.narrowing
-    if not view.to_december:
-        trends = trends[trends["measure"] == "gap_ahead"]
-    own = view.rows(trends)
+    own = view.rows(trends[trends["measure"] == SHARED])
     tested = own[own["finding"] != CANNOT_TELL]
     if tested.empty:
         return []
     if own["period"].nunique() > 1:
         said = "Each year has a trend of its own, with Holm’s correction across the years."
     else:
-        names = {"gap": " for Δ", "gap_ahead": " over the forecast months alone"}
-        slopes = (
-            estimate(row, "slope", digits=3) + names[row["measure"]] * view.to_december
-            for row in rows(tested)
-        )
-        said = f"The trend{view.in_period(own)}, in points a month, is {listed(slopes)}."
-    columns = {"period": "Period", "measure": "Gap", "slope": "A month", **INTERVAL}
+        slope = estimate(rows(tested)[0], "slope", digits=3)
+        said = f"At equal horizons, the trend{view.in_period(own)} is {slope}, in points a month."
+    columns = {"period": "Period", "over": "Gap over", "slope": "A month", **INTERVAL}
     table = view.table(
         "narrowing",
         "The trend of the gap across vintages.",
-        trends,
+        trends.assign(over=trends["measure"].map(_MEASURES)),
         columns | {"p_holm": "p", "finding": "Finding"},
         "Least-squares lines, in points a month. A rise and a later fall can cancel.",
         digits=dict.fromkeys(["slope", *INTERVAL], 3),

@@ -2,9 +2,10 @@
 
 import pandas as pd
 
+from analysis.inference.leakage import NO_SIGN
 from harness.report.diagnostics import slopes
 from harness.report.diagnostics.parts import Diagnostic
-from harness.report.document import Block, Figure
+from harness.report.document import Block
 from harness.report.prose import counted, listed, sentences
 from harness.report.view import View
 
@@ -35,7 +36,8 @@ def section(view: View) -> Diagnostic | None:
     ]
     first = view.rows(table, None)
     if first.loc[first["scale"] == "episodes", "p"].notna().any():
-        blocks.append(_figure(view))
+        paths = view.rows(view.diagnostics.forecasts, None)
+        blocks += slopes.scatter(view, "leakage", "forecasts", paths)
     blocks.append(slopes.table(view, "leakage", "forecasts", table))
     return Diagnostic(TITLE, blocks, _finding(first))
 
@@ -50,13 +52,13 @@ def _finding(table: pd.DataFrame) -> str:
             f"The forecasts of {listed(models)} follow the surprises across episodes, which may "
             "be leakage or skill."
         )
-    if table.loc[table["series"] == "mean", "p"].notna().all():
-        return "There is no clear sign that the forecasts follow the surprises."
-    # A quiet result across months alone must not pass for a clean bill of health.
-    gap = table[(table["series"] == "gap") & (table["scale"] == "episodes")]
-    if len(gap) and gap["p"].isna().all():
-        return "The surprises at these vintages cannot show whether Δ comes from hindsight."
-    return ""
+    if (table.loc[table["series"] != "persona", "finding"] == NO_SIGN).all():
+        return (
+            "There is no sign that the forecasts follow the surprises in general, which does not "
+            "rule out a memory of one episode."
+        )
+    what = "Δ or the level of the forecasts" if (table["series"] == "gap").any() else "a forecast"
+    return f"This run cannot tell whether {what} comes from hindsight."
 
 
 def _direction(surprises: pd.DataFrame) -> str:
@@ -78,10 +80,3 @@ def _blind_spots(table: pd.DataFrame) -> list[str]:
         for scale, own in table[table["series"] == "mean"].groupby("scale", sort=False)
         if own["p"].isna().all()
     ]
-
-
-def _figure(view: View) -> Figure:
-    keys = [view.keys[name] for name in view.study.gap or view.featured]
-    caption = "Each vintage’s mean forecast against its mean surprise, in points."
-    paths = view.rows(view.run.forecasts, None)
-    return slopes.scatter(view, "leakage", caption, paths, ["vintage"], keys, "Forecast less ARMA")

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import pandas as pd
 
 from analysis.inference.gap import POOLED
-from analysis.inference.welch import ALPHA
 from harness.report.document import Section
 from harness.report.view import rows
 
@@ -14,12 +13,6 @@ from harness.report.view import rows
 class Diagnostic(Section):
     finding: str = ""
     """Its result in one sentence, for the report's opening."""
-
-
-def differs(contrast: pd.DataFrame) -> bool | None:
-    """Whether one contrast differs from zero anywhere. None if nothing could be tested."""
-    p = contrast["p_holm"]
-    return None if p.isna().all() else bool((p < ALPHA).any())
 
 
 def overall(table: pd.DataFrame) -> pd.Series:

@@ -3,11 +3,11 @@
 import pandas as pd
 
 from analysis.inference.gap import POOLED
-from harness.report import style
+from analysis.inference.gap_tests import CANNOT_TELL
+from analysis.inference.leakage import FOLLOWS, NO_SIGN, findings
 from harness.report.cells import number
 from harness.report.diagnostics import slopes
 from harness.report.diagnostics.parts import Diagnostic
-from harness.report.document import Figure
 from harness.report.prose import listed, sentences
 from harness.report.view import View, rows
 
@@ -32,7 +32,6 @@ def section(view: View) -> Diagnostic | None:
         "the share of the better one’s squared error that recall removes."
     )
     named = scores["variant"].nunique() > 1
-    models = slopes.followers(table, "mean")
     return Diagnostic(
         TITLE,
         [
@@ -40,12 +39,27 @@ def section(view: View) -> Diagnostic | None:
             slopes.bullets(table, _NOUN, named=named),
             "Recall shows what could leak, not that it does. Poor recall does not clear a model, "
             "which may know an episode’s story without its monthly figures.",
-            _figure(view),
+            *slopes.scatter(view, "recall", _NOUN, view.run.recalls),
             view.table("recall_scores", "Recall against the outcomes.", scores, columns, note),
             slopes.table(view, "recall_slopes", _NOUN, table),
         ],
-        f"Asked outright, {listed(models)} can recall some of the outcomes." if models else "",
+        _finding(table),
     )
+
+
+def _finding(table: pd.DataFrame) -> str:
+    found = findings(table)
+    said = {
+        FOLLOWS: "Asked outright, {} can recall some of the outcomes.",
+        NO_SIGN: "Asked outright, {} showed no sign of recalling the outcomes.",
+        CANNOT_TELL: "This run cannot tell whether {} can recall the outcomes.",
+    }
+    parts = []
+    for verdict, text in said.items():
+        if len(models := found.loc[found["leakage"] == verdict, "model"].unique()):
+            parts.append(text.format(listed(models)))
+            found = found[~found["model"].isin(models)]
+    return sentences(*parts)
 
 
 def _errors(row: pd.Series, named: bool) -> str:
@@ -57,10 +71,3 @@ def _errors(row: pd.Series, named: bool) -> str:
         f"{number(row['constant_rmse'])} for the best constant.",
         f"That removes {share:.0%} of the smaller squared error." if share >= 0.005 else "",
     )
-
-
-def _figure(view: View) -> Figure:
-    key = style.Key("One month of one vintage", style.GREY, "o", hollow=True)
-    caption = "Mean recalled inflation against the surprise, in points."
-    paths, unit = view.run.recalls.assign(persona=key.label), ["vintage", "month"]
-    return slopes.scatter(view, "recall", caption, paths, unit, [key], "Recalled less ARMA")

@@ -2,23 +2,33 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from analysis.inference.gap_tests import CANNOT_TELL
-from analysis.inference.leakage import FOLLOWS, NO_SIGN, findings
+from analysis.inference.leakage import (
+    FOLLOWS,
+    NO_SIGN,
+    RULED_OUT,
+    SMALLEST_SLOPE,
+    findings,
+    slope_points,
+)
 from harness.report import style
+from harness.report.cells import number
 from harness.report.document import Bullets, Figure, Panel, Table
-from harness.report.prose import estimate, left_out, listed
+from harness.report.prose import estimate, left_out, listed, sentences
 from harness.report.view import INTERVAL, MAX_PANELS, View, rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _PERFECT = style.Key("Perfect foresight", style.GREY, line="--")
+_FITTED = style.Key("Fitted slope", style.INK)
+_POINT = style.Key("One month of a vintage, or one episode", style.GREY, "o", line="", hollow=True)
 
 
 def nothing_to_score(view: View) -> str:
@@ -38,33 +48,37 @@ def bullets(slopes: pd.DataFrame, noun: str, *, named: bool) -> Bullets:
     items = []
     for found in rows(findings(slopes)):
         own = slopes[(slopes["model"] == found["model"]) & (slopes["variant"] == found["variant"])]
-        monthly = own.loc[own["scale"] == "episodes", "p"].isna().all()
-        surprises = "the month-to-month surprises" if monthly else "the surprises"
-        text = {
-            FOLLOWS: f"The {noun} follow {surprises}",
-            NO_SIGN: f"No clear sign that the {noun} follow {surprises}",
-            CANNOT_TELL: "Cannot tell",
-        }[found["leakage"]] + f"{_sizes(own, 'mean')}."
+        text = _verdict(own, "mean", found["leakage"], f"the {noun} follow")
         if found["leakage"] == FOLLOWS and (own["series"] == "persona").sum() > 2:
             text += f" {'Every' if found['common'] == FOLLOWS else 'Not every'} persona shows this."
-        if found["specific"] == FOLLOWS:
-            text += (
-                f" The gap follows {surprises}{_sizes(own, 'gap')}, as it would under "
-                "persona-specific leakage."
+        if own.loc[own["series"] == "gap", "p"].notna().any():
+            specific = ", as it would under persona-specific leakage" * (
+                found["specific"] == FOLLOWS
             )
-        elif found["specific"] == NO_SIGN:
-            text += f" The gap shows no clear sign of following them{_sizes(own, 'gap')}."
+            text = sentences(
+                text, _verdict(own, "gap", found["specific"], "the gap follows", specific)
+            )
         lead = f"{found['model']}, {found['variant']}." if named else f"{found['model']}."
         items.append((lead, text))
     return Bullets(items)
 
 
+def _verdict(own: pd.DataFrame, series: str, finding: str, claim: str, meaning: str = "") -> str:
+    said = {
+        FOLLOWS: claim.capitalize(),
+        NO_SIGN: f"There is no sign that {claim}",
+        CANNOT_TELL: f"This run cannot tell whether {claim}",
+    }
+    return f"{said[finding]} the surprises{meaning}{_sizes(own, series)}."
+
+
 def _sizes(own: pd.DataFrame, series: str) -> str:
+    """`: the slope is …` on each scale that has one."""
     parts = [
         f"{estimate(row, 'slope')} across {row['units']} {row['scale']}"
         for row in rows(own[own["series"] == series].dropna(subset="p"))
     ]
-    return f", with a slope of {listed(parts)}" if parts else ""
+    return f": the slope is {listed(parts)}" if parts else ""
 
 
 def table(view: View, name: str, noun: str, slopes: pd.DataFrame) -> Table:
@@ -72,36 +86,37 @@ def table(view: View, name: str, noun: str, slopes: pd.DataFrame) -> Table:
         **{"series": "Series", "persona": "Persona", "scale": "Across", "units": "Units"},
         **{"slope": "Slope", **INTERVAL, "p_holm": "p", "finding": "Finding"},
     }
-    note = "p has Holm’s correction across models and the two scales."
+    note = (
+        "p has Holm’s correction across models and the two scales. “Follows” takes a slope of at "
+        f"least {SMALLEST_SLOPE}, and “no sign” an interval that stays under {RULED_OUT}."
+    )
     caption = f"Slopes of the {noun} on the surprises."
     return view.table(name, caption, slopes, columns, note, folded=True)
 
 
-def scatter(
-    view: View,
-    name: str,
-    caption: str,
-    paths: pd.DataFrame,
-    unit: list[str],
-    looks: list[style.Key],
-    y_label: str,
-) -> Figure:
-    """A panel for each model, with a point for each persona and `unit` of `paths`."""
-    paths = paths.merge(view.diagnostics.surprises, on=["vintage", "month"])
-    points = paths.assign(x=paths["surprise"], y=paths["value"] - paths["benchmark"])
-    means = points.groupby(["model", "persona", *unit])[["x", "y"]].mean().reset_index()
-    keys = [replace(key, line="") for key in looks]
+def scatter(view: View, name: str, noun: str, paths: pd.DataFrame) -> list[Figure]:
+    """A panel for each slope of the personas' mean, with the very points that it is fitted to."""
+    fits = slope_points(paths, view.diagnostics.surprises).query("series == 'mean'")
+    named = fits["variant"].nunique() > 1
     panels = [
-        Panel(partial(_draw, own, keys), str(model), "Outcome less ARMA", y_label)
-        for model, own in means.groupby("model")
+        Panel(
+            partial(_draw, fit),
+            f"{style.shorten(fit['model'] + named * (', ' + fit['variant']), 20)}, {fit['scale']}: "
+            f"slope {number(fit['estimate'])}",
+            "Surprise",
+            noun.capitalize(),
+        )
+        for fit in rows(fits)
     ]
     shown = panels[:MAX_PANELS]
-    return Figure(name, caption, shown, [*keys, _PERFECT], note=left_out(models=(shown, panels)))
+    caption = f"The {noun} against the surprises in points, both net of the estimate’s controls."
+    note = left_out(panels=(shown, panels))
+    return [Figure(name, caption, shown, [_POINT, _FITTED, _PERFECT], note=note)] if shown else []
 
 
-def _draw(points: pd.DataFrame, keys: list[style.Key], axes: Axes) -> None:
-    ends = [points["x"].min(), points["x"].max()]
+def _draw(fit: pd.Series, axes: Axes) -> None:
+    x, y = fit["points"]
+    ends = np.array([x.min(), x.max()])
+    axes.plot(x, y, **_POINT.style)
     axes.plot(ends, ends, **_PERFECT.style)
-    for key in keys:
-        own = points[points["persona"] == key.label]
-        axes.plot(own["x"], own["y"], **key.style)
+    axes.plot(ends, fit["estimate"] * ends, **_FITTED.style)

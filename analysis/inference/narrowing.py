@@ -1,0 +1,79 @@
+"""Whether two personas converge from one vintage to the next."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.inference.gap import CELL, MEASURES, POOLED, model_gaps, one_served, stack_pooled
+from analysis.inference.gap_tests import CANNOT_TELL, month_numbers
+from analysis.inference.welch import ALPHA, average, holm, trend, with_intervals
+
+SHARED = "gap_shared"
+NO_TREND, NOT_COMPARABLE = "no clear trend", "not comparable"
+
+
+def narrowing(
+    answers: pd.DataFrame, forecasts: pd.DataFrame, high: str, low: str, *, by_year: bool = True
+) -> pd.DataFrame:
+    """The least-squares trend of the gap across vintages, in points a month.
+
+    Later vintages of a year forecast fewer periods. That shrinks `gap` by construction, and
+    `gap_ahead` too if the gap grows with the horizon. So only `gap_shared`, over the first
+    `horizons` that every vintage forecasts, can show convergence. Its `finding` is "narrows",
+    "widens", "changes sign", "no clear trend" or "cannot tell". `forecasts` has the periods that
+    each answer forecast, in order, and no published ones.
+
+    With `by_year`, each year's vintages are one `period`, and `p_holm` corrects across periods.
+    `first` and `last` are the ends of the trend line.
+    """
+    by = ["model", "variant", "measure", "period"]
+    pair = shared_horizons(answers, forecasts, high, low, by_year=by_year)
+    measures = MEASURES | {SHARED: "shared"}
+    gaps = pd.concat(
+        [model_gaps(pair, high, low, v).assign(measure=name) for name, v in measures.items()],
+        ignore_index=True,
+    )
+    gaps["period"] = _periods(gaps, by_year)
+    gaps["time"] = month_numbers(gaps["vintage"])
+    spans = gaps.groupby(by).agg(
+        level=("estimate", "mean"), start=("time", "min"), mid=("time", "mean"), end=("time", "max")
+    )
+    lines = trend(gaps, by, gaps["time"]).join(spans, on=by)
+    for name, time in {"first": "start", "last": "end"}.items():
+        lines[name] = lines["level"] + lines["estimate"] * (lines[time] - lines["mid"])
+    pooled = average(lines, by[1:]).join(lines.groupby(by[1:])[["first", "last"]].mean(), on=by[1:])
+    table = with_intervals(stack_pooled(lines, pooled, ["period", "measure"]))
+    table["p_holm"] = holm(table, by[:3])
+    lengths = pair.groupby(["variant", "period"])["length"].agg(horizons="min", longest="max")
+    table = table.join(lengths, on=["variant", "period"])
+
+    first, last = table["first"].abs(), table["last"].abs()
+    findings = {
+        NOT_COMPARABLE: (table["measure"] != SHARED) & (table["horizons"] < table["longest"]),
+        CANNOT_TELL: table["p"].isna(),
+        NO_TREND: table["p_holm"] >= ALPHA,
+        # A line that ends just past zero has narrowed; one that ends well past it has not.
+        "changes sign": (table["first"] * table["last"] < 0) & (last / first).between(0.5, 2),
+        "narrows": last < first,
+    }
+    table["finding"] = np.select(list(findings.values()), list(findings), "widens")
+    columns = "measure first last slope ci_low ci_high p p_holm finding variant horizons"
+    return table.rename(columns={"estimate": "slope"})[["model", "period", *columns.split()]]
+
+
+def shared_horizons(
+    answers: pd.DataFrame, forecasts: pd.DataFrame, high: str, low: str, *, by_year: bool = True
+) -> pd.DataFrame:
+    """The pair's answers with `shared`, their mean over the horizons that a period's all have."""
+    trial = [*CELL, "rep"]
+    pair = answers[answers["persona"].isin([high, low])]
+    pair = one_served(pair.assign(period=_periods(pair, by_year)), ["model", "variant", "period"])
+    paths = forecasts[[*trial, "value"]].merge(pair[[*trial, "period"]], on=trial)
+    each = paths.groupby(trial)["value"]
+    paths = paths.assign(step=each.cumcount(), length=each.transform("size"))
+    common = paths["step"] < paths.groupby(["variant", "period"])["length"].transform("min")
+    means = paths[common].groupby(trial).agg(shared=("value", "mean"), length=("length", "first"))
+    return pair.join(means, on=trial)
+
+
+def _periods(table: pd.DataFrame, by_year: bool) -> "pd.Series | str":
+    return table["vintage"].astype(str).str[:4] if by_year else POOLED

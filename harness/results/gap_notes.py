@@ -1,0 +1,121 @@
+"""What must be said beside a run's gaps, in the terminal and in the report alike."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from analysis.inference.gap import COMPARISON, POOLED, compared
+from analysis.inference.gap_tests import welch_tests
+from analysis.inference.welch import ALPHA
+from harness.results.diagnostics import GAP, Diagnostics
+
+_MAX_LISTED = 4
+
+
+def gap_notes(diagnostics: Diagnostics) -> list[str]:
+    """Sentences on served models, repetitions that agree, and what odd answers change."""
+    return [*_served(diagnostics), *_identical(diagnostics), *_odd(diagnostics)]
+
+
+def missing_contrasts(diagnostics: Diagnostics) -> Iterator[str]:
+    """Why each named contrast that has no result has none."""
+    study = diagnostics.run.study
+    for name, named in study.contrasts.items():
+        personas = diagnostics.personas_of(name)
+        if name in set(diagnostics.contrasts["contrast"]):
+            continue
+        if absent := [persona for persona in personas if persona not in study.personas]:
+            why = f"the study's `personas` lack {' and '.join(absent)}"
+        elif len(personas) < (1 if named.variants else 2):
+            why = "it needs two `personas`, or one persona and two `variants`"
+        else:
+            why = "no one model has answered in all of its cells"
+        yield f"The contrast {name} cannot be computed: {why}."
+
+
+def _served(diagnostics: Diagnostics) -> Iterator[str]:
+    pair = diagnostics.run.study.pair
+    answers = diagnostics.answers[diagnostics.answers["persona"].isin(pair)]
+    used = compared(answers, *pair)
+    for label, own in answers.groupby("model") if "served" in answers else ():
+        if len(names := own["served"].replace("", "one without a name").unique()) < 2:
+            continue
+        kept = used[used["model"] == label]
+        text = (
+            f"{label} covers {len(names)} served models ({', '.join(names)}). Each gap is computed "
+            f"within one, which leaves out {len(own) - len(kept):,} of {len(own):,} answers."
+        )
+        before, after = (t.groupby(COMPARISON[1:])["persona"].nunique() for t in (own, kept))
+        if len(lost := before[before > after].index.unique("vintage")):
+            text += f" Different models answered as the two personas in {_some(list(lost), ', ')}"
+            text += ", so it has no gap there."
+        yield text
+
+
+def _identical(diagnostics: Diagnostics) -> Iterator[str]:
+    gaps = diagnostics.run.gaps
+    if len(models := gaps.loc[(gaps["se"] == 0) & (gaps["model"] != POOLED), "model"].unique()):
+        yield (
+            f"Where the repetitions of {', '.join(models)} do not differ, they give no interval "
+            "and no t test. A temperature of 0, a fixed seed or a server's cache can cause this."
+        )
+
+
+def _odd(kept: Diagnostics) -> Iterator[str]:
+    if not (count := int(kept.answers["odd"].sum())):
+        return
+    without = Diagnostics(kept.run, keep_odd=False)
+    odd = "the odd answer" if count == 1 else f"the {count:,} odd answers"
+    if changes := list(_gap_changes(kept, without)):
+        yield f"Leaving out {odd} changes the result: {_some(changes, '; ')}."
+    before, after = _verdicts(kept), _verdicts(without)
+    if changed := [topic for topic in before if before[topic] != after[topic]]:
+        yield f"Leaving out {odd} changes the report's verdict on {', and on '.join(changed)}."
+
+
+def _gap_changes(kept: Diagnostics, without: Diagnostics) -> Iterator[str]:
+    study = kept.run.study
+    before, after = (welch_tests(each.answers, *study.pair) for each in (kept, without))
+    both = before.merge(after, "left", on=COMPARISON, suffixes=("", "_without"))
+    one_model = kept.answers["model"].nunique() == 1
+    for row in both.to_dict("records"):
+        old, new, clear = row["gap"], row["gap_without"], row["p_holm_without"] < ALPHA
+        effects = []
+        if np.sign(round(old, 2)) != np.sign(round(new, 2)):
+            effects.append("changes sign")
+        if (row["p_holm"] < ALPHA) != clear:
+            effects.append(f"can {'then' if clear else 'no longer'} be told from zero")
+        change = f"goes from {old:z.2f} to {new:z.2f}, so it {' and '.join(effects)}"
+        if effects and not (one_model and row["model"] == POOLED):
+            whose = "the pooled gap" if row["model"] == POOLED else f"the gap of {row['model']}"
+            where = row["vintage"] + f" ({row['variant']})" * (len(study.variants) > 1)
+            yield f"{whose} in {where} {'has nothing left to rest on' if np.isnan(new) else change}"
+
+
+def _verdicts(diagnostics: Diagnostics) -> dict[str, set[tuple[object, ...]]]:
+    """By topic, the rows in which a test finds something, and what it finds."""
+
+    def significant(table: pd.DataFrame, value: str, p: str, *keys: str) -> pd.DataFrame:
+        found = table[table[p] < ALPHA]
+        return found[[*COMPARISON, *keys]].assign(positive=found[value] > 0)
+
+    contrasts = diagnostics.contrasts
+    contrasts = contrasts[
+        (contrasts["contrast"] != GAP) | contrasts["between_variants"].astype(bool)
+    ]
+    tables = {
+        "narrowing": diagnostics.narrowing[["model", "variant", "period", "measure", "finding"]],
+        "leakage": diagnostics.leakage.query("series != 'persona'")[
+            ["model", "variant", "series", "scale", "finding"]
+        ],
+        "contrasts": significant(contrasts, "gap", "p_holm", "contrast"),
+        "wordings": significant(diagnostics.wording_gaps, "gap", "p"),
+        "cohorts": significant(diagnostics.cohort_slopes, "per_decade", "p_holm"),
+    }
+    return {topic: set(table.itertuples(index=False, name=None)) for topic, table in tables.items()}
+
+
+def _some(items: list[str], separator: str) -> str:
+    more = len(items) - _MAX_LISTED
+    return separator.join(items[:_MAX_LISTED] + [f"and {more:,} more"] * (more > 0))
