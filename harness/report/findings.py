@@ -245,7 +245,7 @@ def _outcome(view: View) -> Iterator[Finding]:
     yield (
         lead,
         sentences(
-            f"Inflation came in at {span(known['outcome'])}%.",
+            f"The outcome was {span(known['outcome'])}%.",
             _distances(known),
             f"The outcome is not known yet for {listed_months(pending)}." if pending else "",
             "A model may have seen the outcome in training, so a small error need not be skill.",

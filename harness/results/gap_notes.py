@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from analysis.inference.gap import COMPARISON, POOLED, compared
+from analysis.inference.gap import COMPARISON, POOLED, compared, neutral_ordering, persona_means
 from analysis.inference.gap_tests import welch_tests
 from analysis.inference.welch import ALPHA
 from harness.results.diagnostics import GAP, Diagnostics
@@ -104,7 +104,10 @@ def _verdicts(diagnostics: Diagnostics) -> dict[str, set[tuple[object, ...]]]:
     contrasts = contrasts[
         (contrasts["contrast"] != GAP) | contrasts["between_variants"].astype(bool)
     ]
+    high, low = diagnostics.run.study.pair
+    order = neutral_ordering(persona_means(diagnostics.answers), high, "neutral", low)
     tables = {
+        "the order of the personas": order[[*COMPARISON, "holds"]],
         "narrowing": diagnostics.narrowing[["model", "variant", "period", "measure", "finding"]],
         "leakage": diagnostics.leakage.query("series != 'persona'")[
             ["model", "variant", "series", "scale", "finding"]

@@ -15,7 +15,7 @@ _METHOD = (
     "less an ARMA forecast from the same vintage, and the slope of the forecasts on it is 0 "
     "without foresight and 1 with perfect foresight. Across months, the slope asks whether a path "
     "bends with the surprises, net of its own level and trend. Across episodes, it asks whether "
-    "forecasts were higher when inflation turned out higher than expected, which real skill "
+    "forecasts were higher when the outcome turned out higher than expected, which real skill "
     "would also bring about. A constant gap moves neither."
 )
 
@@ -65,7 +65,7 @@ def _direction(surprises: pd.DataFrame) -> str:
     means = surprises.groupby("vintage")["surprise"].mean()
     up, down = int((means > 0).sum()), int((means < 0).sum())
     return (
-        f"Inflation came in above the ARMA forecast after {counted(up, 'vintage')}, and "
+        f"The outcome came in above the ARMA forecast after {counted(up, 'vintage')}, and "
         f"below it after {down or 'none'}."
     )
 

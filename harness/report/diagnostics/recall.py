@@ -28,7 +28,7 @@ def section(view: View) -> Diagnostic | None:
         **{"benchmark_rmse": "ARMA", "constant_rmse": "Constant", "remembered": "Remembered"},
     }
     note = (
-        "ARMA and Constant are the RMSE of two guesses that know no month’s figure. Remembered is "
+        "ARMA and Constant are the RMSE of two guesses that know no single outcome. Remembered is "
         "the share of the better one’s squared error that recall removes."
     )
     named = scores["variant"].nunique() > 1
@@ -66,7 +66,7 @@ def _errors(row: pd.Series, named: bool) -> str:
     share = row["remembered"]
     variant = f" in “{row['variant']}”" if named else ""
     return sentences(
-        f"Asked outright{variant}, {row['model']} misses monthly inflation by "
+        f"Asked outright{variant}, {row['model']} misses the outcomes by "
         f"{number(row['rmse'])} (RMSE), against {number(row['benchmark_rmse'])} for ARMA and "
         f"{number(row['constant_rmse'])} for the best constant.",
         f"That removes {share:.0%} of the smaller squared error." if share >= 0.005 else "",

@@ -69,16 +69,14 @@ def _verdict(own: pd.DataFrame, series: str, finding: str, claim: str, meaning: 
         NO_SIGN: f"There is no sign that {claim}",
         CANNOT_TELL: f"This run cannot tell whether {claim}",
     }
-    return f"{said[finding]} the surprises{meaning}{_sizes(own, series)}."
-
-
-def _sizes(own: pd.DataFrame, series: str) -> str:
-    """`: the slope is …` on each scale that has one."""
-    parts = [
+    slopes = own[own["series"] == series]
+    sizes = [
         f"{estimate(row, 'slope')} across {row['units']} {row['scale']}"
-        for row in rows(own[own["series"] == series].dropna(subset="p"))
+        for row in rows(slopes.dropna(subset="p"))
     ]
-    return f": the slope is {listed(parts)}" if parts else ""
+    unknown = [f", but unknown across {scale}" for scale in slopes["scale"][slopes["p"].isna()]]
+    detail = f": the slope is {listed(sizes)}{''.join(unknown)}" if sizes else ""
+    return f"{said[finding]} the surprises{meaning}{detail}."
 
 
 def table(view: View, name: str, noun: str, slopes: pd.DataFrame) -> Table:
