@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from importlib import import_module
 from itertools import product
 from math import ceil
 
@@ -176,6 +177,7 @@ def _matrix(predictors: Predictors, training_rows: int) -> Array:
 @cache
 def _thread_pools() -> ThreadpoolController:
     """BLAS rounds differently on different numbers of threads, so all work here runs on one."""
+    import_module("scipy.linalg")  # SciPy has a BLAS of its own, which is seen only once loaded.
     return ThreadpoolController()
 
 
