@@ -57,9 +57,6 @@ class PenaltyPerRow(RegressorMixin, BaseEstimator):
 
     def fit(self, matrix, target):
         self.model_ = clone(self.model).set_params(alpha=self.penalty * len(target))
-        if isinstance(self.model_, MLPRegressor):
-            self.model_.set_params(batch_size=len(target))
-            matrix, target = matrix.astype(np.float32), target.astype(np.float32)
         self.model_.fit(matrix, target)
         return self
 
@@ -70,11 +67,9 @@ class PenaltyPerRow(RegressorMixin, BaseEstimator):
 def perceptron(penalty, seed):
     model = MLPRegressor(
         hidden_layer_sizes=(ml.UNITS,),
-        learning_rate_init=network.LEARNING_RATE,
+        solver="lbfgs",
         tol=network.TOLERANCE,
-        n_iter_no_change=network.PATIENCE,
         max_iter=ml.NETWORK_STEPS,
-        shuffle=False,
         random_state=seed,
     )
     return PenaltyPerRow(model, penalty)
@@ -92,7 +87,7 @@ def candidates(name, horizon):
             for penalty, ratio in product(ml.L1_PENALTIES, ml.L1_RATIOS)
         ]
     if name == "neural-net":
-        return [perceptron(penalty, Design().seed_for(1)) for penalty in ml.NETWORK_PENALTIES]
+        return [perceptron(penalty, Design().seed_for(horizon)) for penalty in ml.NETWORK_PENALTIES]
     return [
         RandomForestRegressor(
             ml.TUNING_TREES,

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -147,8 +148,14 @@ def test_settings_can_be_typed_as_text():
     pd.testing.assert_series_equal(result.forecasts["ridge"].path, expected.path)
 
 
-def test_the_models_miss_the_surge_of_2021_as_in_the_paper(shared_data):
-    smaller_forest = {"random-forest": {"trees": 20, "tuning_trees": 4}}
-    result = compare("2021-01", methods="ml", settings=smaller_forest, data_dir=shared_data, jobs=1)
+@pytest.mark.parametrize(
+    ("row", "folder"), [("As served today", "all_vintages"), ("As first published", "shared_data")]
+)
+def test_the_manual_gives_the_forecasts_of_2021(row, folder, request):
+    result = compare("2021-01", methods="ml", data_dir=request.getfixturevalue(folder), jobs=1)
     assert list(result.forecasts) == list(ML_METHODS) and not result.flags
     assert result.means.between(2.5, 3.7).all()
+    page = (Path(__file__).parents[2] / "docs" / "machine-learning.md").read_text(encoding="utf-8")
+    (line,) = (line for line in page.splitlines() if line.startswith(f"| {row} "))
+    printed = [float(cell) for cell in line.split("|")[2:-1]]
+    assert printed == pytest.approx([*result.means, result.means.mean()], abs=0.006)

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from sklearn import linear_model
 from sklearn.ensemble import RandomForestRegressor
-from sklearn.neural_network import MLPRegressor
 
 from analysis.methods.ml import network
 from analysis.methods.ml.forest import LEAF_SIZE, ROW_SHARE, Forest
@@ -80,28 +79,18 @@ def test_a_pruned_forest_is_the_forest_grown_under_that_limit():
     assert len(np.unique(fit.predictions, axis=0)) >= 5
 
 
-def test_networks_trained_together_match_mlp_regressor():
-    data, penalties = sample(10), [0.5, 0.1]
-    fit = network.Network(4, 500).fit(data, [{"penalty": p} for p in penalties], seed=5)
-    models = [
-        MLPRegressor(
-            hidden_layer_sizes=(4,),
-            alpha=ROWS * penalty,
-            batch_size=ROWS,
-            learning_rate_init=network.LEARNING_RATE,
-            tol=network.TOLERANCE,
-            max_iter=500,
-            shuffle=False,
-            random_state=5,
-        )
-        for penalty in penalties
-    ]
-    np.testing.assert_allclose(fit.predictions, one_by_one(models, data), atol=5e-3)
+def test_the_network_minimizes_the_stated_loss():
+    # One unit can fit y = bx, at a penalty of λ|b|. So the best b is 1 − λ, or 0.
+    random = np.random.default_rng(0)
+    x = random.choice([-1.0, 1.0], size=(ROWS, 1))
+    x = (x - x.mean()) / x.std()
+    fit = network.Network(4, 500).fit(Sample(x, x.T, x), [{"penalty": 0.2}, {"penalty": 2}], seed=0)
+    np.testing.assert_allclose(fit.predictions[:, 0], [0.8 * x[:, 0], 0 * x[:, 0]], atol=0.05)
     assert fit.converged.all()
 
 
 def test_more_starts_make_the_network_depend_less_on_its_seed():
-    data, single = sample(10), network.Network(4, 500)
+    data, single = sample(10, horizons=1), network.Network(4, 500)
 
     def spread(learner):
         fits = [learner.fit(data, [{"penalty": 0.01}], seed).predictions for seed in range(5)]
