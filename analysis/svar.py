@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.stats import invwishart
 
 from analysis.methods.base import CannotForecastError
 
@@ -74,7 +75,7 @@ def estimate(
     *,
     sample: tuple[str, str] = ("1997Q1", "2019Q4"),
     lags: int = 4,
-    draws: int = 5000,
+    draws: int = 20_000,
     seed: int = 0,
 ) -> Svar:
     """Fit to quarterly levels over `sample`. Its first lags come from the quarters before it."""
@@ -93,9 +94,8 @@ def estimate(
     least_squares = np.linalg.lstsq(x, y)[0]
     residuals = y - x @ least_squares
     # Σ is inverse Wishart(S, T − k); given Σ, the coefficients are normal with Σ ⊗ (X′X)⁻¹.
-    spread = np.linalg.cholesky(np.linalg.inv(residuals.T @ residuals))
-    normals = spread @ rng.standard_normal((draws, 2, len(y) - x.shape[1]))
-    cholesky = np.linalg.cholesky(np.linalg.inv(normals @ normals.mT))
+    covariances = invwishart.rvs(len(y) - x.shape[1], residuals.T @ residuals, draws, rng)
+    cholesky = np.linalg.cholesky(np.reshape(covariances, (draws, 2, 2)))
     noise = rng.standard_normal((draws, *least_squares.shape))
     coefficients = least_squares + np.linalg.cholesky(np.linalg.inv(x.T @ x)) @ noise @ cholesky.mT
     return Svar(growth, coefficients, _signed_impact(cholesky, rng))

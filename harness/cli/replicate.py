@@ -1,11 +1,12 @@
 """`harness replicate`."""
 
+from math import isnan
 from pathlib import Path
 
 import click
 
 from harness._util.errors import HarnessError
-from harness._util.output import printable, table_text
+from harness._util.output import printable
 from harness.cli.data import data_dir_option
 from harness.cli.method_options import worker_options
 
@@ -51,7 +52,7 @@ def replicate(
 ) -> None:
     """Write the paper's tables and figures, with each published value beside ours."""
     from harness.replicate.paper import replicate as run_exercises
-    from harness.replicate.scorecard import summary
+    from harness.replicate.scorecard import DEPENDS, in_words, summary
 
     result = run_exercises(
         out,
@@ -64,12 +65,15 @@ def replicate(
         scheduler=scheduler,
         jobs=jobs,
     )
-    computed = result.scorecard.dropna(subset="ours")
-    if len(computed):
-        shown = computed[["paper", "ours", "difference", "verdict", "figure"]].round(2)
-        shown["difference"] += 0.0  # no minus sign on a zero
-        rows = table_text(shown.drop(columns="figure")).splitlines()
-        click.echo("\n".join(map("  ".join, zip(rows, ["figure", *shown["figure"]], strict=True))))
+    computed = in_words(result.scorecard.dropna(subset="ours"))
+    for topic, rows in computed.groupby("topic", sort=False):
+        click.echo(f"{topic}\n{'paper':>12}{'ours':>8}")
+        for row in rows.to_dict("records"):
+            verdict = "depends" if row["verdict"] == DEPENDS else row["verdict"]
+            click.echo(f"{row['paper']:>12}{row['ours']:>8}  {verdict:9}{row['figure']}", nl=False)
+            unit = "" if row["unit"] in ("yes or no", "count") else f", {row['unit']}"
+            tried = f" (choices give {round(row['low'], 2):g} to {round(row['high'], 2):g})"
+            click.echo(unit + ("" if isnan(row["low"]) else tried))
         click.echo()
     lines = [summary(result.scorecard), *result.caveats]
     for what, reason, command in result.not_run.itertuples(index=False):

@@ -12,12 +12,21 @@ from harness.report.document import Figure, Panel, Table
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+# Giannone and Primiceri's, the Great Moderation, and all the data before the pandemic.
+SAMPLES = [(first, "2019Q4") for first in ("1997Q1", "1984Q1", "1960Q1")]
 _WITHOUT = style.Key("without demand shocks, 2021Q2 to 2021Q4", style.BLUE, "o")
 
 
 def counterfactual(inputs: Inputs) -> Findings:
     levels = output_and_prices(inputs.folder)
-    result = svar.without_demand(svar.estimate(levels["output"], levels["prices"]))
+    result, *others = (
+        svar.without_demand(svar.estimate(levels["output"], levels["prices"], sample=sample))
+        for sample in SAMPLES
+    )
+    listed = [
+        f"{r.peak_reduction:.2f} from {s[:4]}"
+        for r, (s, _) in zip(others, SAMPLES[1:], strict=True)
+    ]
     paths = result.paths
     lines = over_time([(REALIZED, paths["actual"]), (_WITHOUT, paths["counterfactual"])])
 
@@ -29,8 +38,9 @@ def counterfactual(inputs: Inputs) -> Findings:
     low, high = result.peak_band
     score = Score(
         result.peak_reduction,
-        f"Year over year, 68% band {low:.1f} to {high:.1f}. The widest gap in one quarter is "
-        f"{result.largest_gap:.1f}. The paper's sample, lags and prior are not known.",
+        f"Ours starts in {SAMPLES[0][0][:4]} (68% band {low:.1f} to {high:.1f}). Longer samples "
+        f"give {' and '.join(listed)}. Inflation is year over year.",
+        [other.peak_reduction for other in others],
     )
     figure = Figure(
         "counterfactual",
@@ -40,5 +50,5 @@ def counterfactual(inputs: Inputs) -> Findings:
         [REALIZED, _WITHOUT],
     )
     frame = labelled(paths, "quarter")
-    table = Table("counterfactual", "The paths, by quarter.", frame, folded=True)
+    table = Table("counterfactual", "The paths by quarter, in percent.", frame, folded=True)
     return Findings([figure, table], {"svar": score})

@@ -20,13 +20,27 @@ from harness.replicate.inputs import (
     starred,
     year_mean,
 )
+from harness.replicate.kernel import FIXED, PAPER_BANDWIDTH, kernel_scores
 from harness.replicate.plots import METHOD_KEYS, REALIZED, between, over_time
 from harness.report import style
 from harness.report.document import Block, Figure, Table
+from harness.report.prose import sentences
 
-PAPER_BANDWIDTH = 23.18
-"""A setting, like the paper's windows. `kernel` itself chooses its own."""
-FIXED = "kernel-fixed"
+# Where another grid could lead each model: a setting that shrinks more, and one that shrinks less.
+OTHER_SETTINGS: list[dict[str, dict[str, object]]] = [
+    {
+        "ridge": {"penalties": ridge},
+        "lasso": {"penalties": lasso},
+        "elastic-net": {"penalties": lasso, "l1_ratios": 0.5},
+        "random-forest": {"depths": depth, "split_sizes": 10, "tuning_trees": 1},
+        "neural-net": {"penalties": network},
+    }
+    for ridge, lasso, depth, network in ((10, 0.2, 4, 1), (1, 0.05, 12, 0.25))
+]
+TVP_NOTE = (
+    "We have found no cause for a difference. Our filter starts from least squares on the years "
+    "before 2020, and the paper's main text does not say how its own starts."
+)
 
 
 def forecasts(inputs: Inputs) -> Findings:
@@ -40,10 +54,10 @@ def forecasts(inputs: Inputs) -> Findings:
         skipped.append(Skipped("Machine learning", "Not asked for.", "harness replicate --ml main"))
         scores["ml"] = Score(note="Not run. `harness replicate --ml main`")
     else:
-        each = {name: mean_of(result, name) for name in ML_METHODS}
-        mean = sum(score.value for score in each.values()) / len(each)
-        listed = ", ".join(f"{name} {starred(score)}" for name, score in each.items())
-        scores["ml"] = Score(mean, f"On our own grids: {listed}.")
+        scores["ml"] = _ml_score(inputs, result)
+    series = len(inputs.vintage(VINTAGE).levels.columns)
+    scores["ml-series"] = Score(series, "The publisher has since withdrawn one." * (series == 127))
+    scores["tvp-ar"] = replace(scores["tvp-ar"], note=sentences(scores["tvp-ar"].note, TVP_NOTE))
 
     parameters = _parameters(result)
     for name in parameters.index:
@@ -54,8 +68,8 @@ def forecasts(inputs: Inputs) -> Findings:
         _paths(result, realized),
         Table("parameters", "ARMA(1,1) estimates.", parameters.reset_index(), digits=3),
     ]
-    if {"kernel", FIXED} <= set(result.forecasts):
-        scores |= _kernel_scores(result)
+    if {"arma", "kernel", FIXED} <= set(result.forecasts):
+        scores |= kernel_scores(result)
         blocks += [_weights(result), _decades(result)]
     return Findings(blocks, scores, skipped)
 
@@ -76,6 +90,18 @@ def ml_path(result: Comparison) -> dict[str, pd.Series]:
     return {"ml": pd.concat([result.forecasts[m].path for m in ML_METHODS], axis=1).mean(axis=1)}
 
 
+def _ml_score(inputs: Inputs, result: Comparison) -> Score:
+    """The five models' mean, and its range when each takes its lowest or highest forecast."""
+    means = [result.means]
+    for settings in OTHER_SETTINGS:
+        untuned = {name: {**each, "folds": 1} for name, each in settings.items()}
+        means.append(inputs.compare(ML_METHODS, settings=untuned).means)
+    tried = pd.DataFrame(means).reindex(columns=ML_METHODS)
+    listed = ", ".join(f"{name} {starred(mean_of(result, name))}" for name in ML_METHODS)
+    ends = [tried.min().mean(skipna=False), tried.max().mean(skipna=False)]
+    return Score(tried.iloc[0].mean(skipna=False), f"On our own grids: {listed}.", ends)
+
+
 def _table(result: Comparison, realized: pd.Series) -> Table:
     table = result.table
     outcome = pd.DataFrame([["realized", year_mean(realized), *in_year(realized)]])
@@ -86,7 +112,7 @@ def _table(result: Comparison, realized: pd.Series) -> Table:
     shown = {"method": "Method", "mean": "Mean", "error": "Error", **months}
     return Table(
         "forecasts",
-        f"Forecasts of CPI inflation in {YEAR}, from vintage {VINTAGE}.",
+        f"Forecasts of CPI inflation in {YEAR}, in percent, from vintage {VINTAGE}.",
         table,
         shown | ({"flag": "Flag"} if result.flags else {}),
         digits=dict.fromkeys(months, 1),
@@ -165,19 +191,3 @@ def _by_decade(result: Comparison) -> pd.DataFrame:
 def _decades(result: Comparison) -> Table:
     table = _by_decade(result).rename_axis("decade").reset_index()
     return Table("weights", "Weight by decade, percent.", table, digits=1)
-
-
-def _kernel_scores(result: Comparison) -> dict[str, Score]:
-    shares = _by_decade(result)[FIXED]
-    episode = 100 * between(result.weights[FIXED], 1973, 1980).sum()
-    return {
-        "bandwidth": Score(
-            float(result.forecasts["kernel"].details["bandwidth"]),
-            "The paper does not give its scheme. Ours is leave-one-out.",
-        ),
-        "kernel-1970s": Score(
-            float(shares.idxmax() == "1970s"),
-            f"At the paper's bandwidth, 1973 to 1980 get {episode:.0f}% of the weight. "
-            f"The {shares.idxmax()} get the most, {shares.max():.0f}%.",
-        ),
-    }

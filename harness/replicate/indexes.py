@@ -3,7 +3,7 @@
 import pandas as pd
 
 from analysis.methods import ML_METHODS
-from harness.replicate.forecasts import FIXED, PAPER_BANDWIDTH, with_fixed_kernel
+from harness.replicate.forecasts import with_fixed_kernel
 from harness.replicate.inputs import (
     PAPER_METHODS,
     VINTAGE,
@@ -15,10 +15,14 @@ from harness.replicate.inputs import (
     starred,
     year_mean,
 )
+from harness.replicate.kernel import FIXED, PAPER_BANDWIDTH
 from harness.report.document import Table
 
 # The paper has six producer price indexes and does not name them. These are FRED-MD's five.
 INDEXES = ("PCEPI", "CPILFESL", "WPSFD49207", "WPSFD49502", "WPSID61", "WPSID62", "PPICMM")
+_MOST_VOLATILE = "WPSID62"
+# The paper does not enter them in this comparison.
+_NOT_RIVALS = ("ic", "robust-ic")
 
 
 def other_indexes(inputs: Inputs) -> Findings:
@@ -35,16 +39,24 @@ def other_indexes(inputs: Inputs) -> Findings:
         paths.append(result.table.assign(series=series).set_index("series").reset_index())
     means = pd.DataFrame(rows)
 
-    closest = _closest(means[means["method"] != FIXED])
-    at_fixed = _closest(means[means["method"] != "kernel"]).isin(["similarity", FIXED])
+    closest = _closest(means[~means["method"].isin([FIXED, *_NOT_RIVALS])])
     wins = closest.isin(["similarity", "kernel"])
+    with_ic = _closest(means[means["method"] != FIXED]).isin(["similarity", "kernel"])
     doubtful = means[(means["method"] == means["series"].map(closest)) & (means["flag"] != "")]
     notes = [
-        f"{wins.sum()} of {len(wins)}, or {at_fixed.sum()} at the paper's bandwidth.",
+        f"{wins.sum()} of {len(wins)}, among the methods that the paper compares there.",
+        f"With the intercept corrections as rivals too, it is {with_ic.sum()}.",
         *(f"On {series} it is {method}." for series, method in closest[~wins].items()),
         *(f"The closest fit on {series} is flagged." for series in doubtful["series"]),
     ]
-    score = Score(100 * float(wins.mean()), " ".join(notes))
+    arma = means[(means["method"] == "arma") & (means["series"] == _MOST_VOLATILE)].iloc[0]
+    scores = {
+        "indexes": Score(100 * float(wins.mean()), " ".join(notes)),
+        "indexes-arma": Score(
+            float(arma["realized"] > 10**0.5 * arma["mean"]),  # Nearer ten times than once.
+            f"On {_MOST_VOLATILE} it gives {arma['mean']:.1f}, against {arma['realized']:.1f}.",
+        ),
+    }
 
     blocks = [
         _summary(means, closest),
@@ -56,7 +68,7 @@ def other_indexes(inputs: Inputs) -> Findings:
         reason = "The paper does not name its six, and FRED-MD has five."
         command = "harness replicate --series FILE"
         skipped.append(Skipped("A sixth producer price index", reason, command))
-    return Findings(blocks, {"indexes": score}, skipped)
+    return Findings(blocks, scores, skipped)
 
 
 def _closest(means: pd.DataFrame) -> pd.Series:
@@ -81,8 +93,9 @@ def _summary(means: pd.DataFrame, closest: pd.Series) -> Table:
     revised = ", ".join(means.loc[~means["real_time"], "series"].unique())
     return Table(
         "indexes",
-        f"Mean forecasts for 2021 of other price indexes, from vintage {VINTAGE}.",
+        f"Mean forecasts for 2021 of other price indexes, in percent, from vintage {VINTAGE}.",
         pd.DataFrame(rows),
         note=f"* Flagged or not run: the next table says why. {FIXED} has bandwidth "
-        f"{PAPER_BANDWIDTH} and does not compete for closest. Revised, not real-time: {revised}.",
+        f"{PAPER_BANDWIDTH}. It and the intercept corrections do not compete for closest. "
+        f"Revised, not real-time: {revised}.",
     )

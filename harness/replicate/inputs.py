@@ -35,6 +35,8 @@ class Score:
 
     value: float = nan
     note: str = ""
+    alternatives: Sequence[float] = ()
+    """The values under other reasonable choices, where the paper leaves one open."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,7 @@ class Inputs:
         settings: Settings | None = None,
     ) -> Comparison:
         methods = list(methods)
-        if set(methods) & set(ML_METHODS):
+        if set(methods) & set(ML_METHODS) and not settings:
             tell(f"  machine learning for {series}, vintage {month} (slow once, then cached)")
         return compare_history(
             self.history(month, series),

@@ -6,7 +6,7 @@ from analysis.methods import ML_METHODS
 from analysis.methods.tvp_ar import one_step_forecasts
 from harness.compare import Comparison
 from harness.data.surveys import MissingDataError
-from harness.replicate.forecasts import ml_path
+from harness.replicate.forecasts import TVP_NOTE, ml_path
 from harness.replicate.inputs import (
     PAPER_METHODS,
     YEAR,
@@ -39,17 +39,20 @@ def later_vintages(inputs: Inputs) -> Findings:
         raise MissingDataError(error.what, command) from None
     results = [inputs.compare(methods, vintage) for vintage in VINTAGES]
     table = pd.DataFrame([_row(result, method) for result in results for method in methods])
-    arma = table[table["method"] == "arma"].set_index("vintage")
-    score = Score(
-        float(arma["ahead"].max()),
-        f"In vintage {arma['ahead'].idxmax()}. "
-        f"With the published months, the year's mean reaches {arma['mean'].max():.2f}.",
-    )
+    ahead = table.pivot(index="vintage", columns="method", values="ahead")
+    scores = {
+        f"later-{name}": Score(
+            ahead[name].max(),
+            f"Our fit follows the latest months of high inflation up, and peaks in vintage "
+            f"{ahead[name].idxmax()}. By {VINTAGES[-1]} it gives {ahead[name].iloc[-1]:.2f}.",
+        )
+        for name in ("arma", "ms-ar")
+    }
     blocks: list[Block] = [
         _figure(results, in_year(inputs.realized())),
         Table(
             "later-vintages",
-            "The year's mean, and the mean of the months ahead, from each vintage.",
+            "The year's mean, and the mean of the months ahead, from each vintage, in percent.",
             table,
             max_rows=len(table),
             folded=True,
@@ -59,7 +62,7 @@ def later_vintages(inputs: Inputs) -> Findings:
     if inputs.ml != "all":
         what = "Machine learning on later vintages and other indexes"
         skipped.append(Skipped(what, "Slow: 15 more sets of fits.", "harness replicate --ml all"))
-    return Findings(blocks, {"later-arma": score}, skipped)
+    return Findings(blocks, scores, skipped)
 
 
 def updating(inputs: Inputs) -> Findings:
@@ -73,7 +76,7 @@ def updating(inputs: Inputs) -> Findings:
         [over_time(lines)],
         [key for key, _ in lines],
     )
-    score = Score(year_mean(predictions), f"On vintage {_WHOLE_YEAR}.")
+    score = Score(year_mean(predictions), f"On vintage {_WHOLE_YEAR}. {TVP_NOTE}")
     return Findings([figure], {"tvp-one-step": score})
 
 

@@ -23,9 +23,9 @@ from harness.replicate.indexes import other_indexes
 from harness.replicate.inputs import TARGET, VINTAGE, YEAR, Findings, Inputs, Score, Skipped
 from harness.replicate.later_vintages import later_vintages, updating
 from harness.replicate.published import CITATION
-from harness.replicate.scorecard import RULE, scorecard, summary
+from harness.replicate.scorecard import NOT_COMPUTED, RULE, in_words, scorecard, summary
 from harness.replicate.sensitivity import sensitivity, surge_of_1979
-from harness.report.document import Document, Section, Table
+from harness.report.document import Block, Document, Notice, Section, Table, slug
 from harness.report.run_report import stamp
 from harness.report.write import write_document
 
@@ -48,7 +48,6 @@ EXERCISES: dict[str, Callable[[Inputs], Findings]] = {
     "Households by age": surveys.households,
     "Two oil shocks": surveys.oil,
     "Supply chains": surveys.supply_chains,
-    "FOMC statements": surveys.fomc_statements,
     "Attention": surveys.attention,
     "Institutions": surveys.institutions,
     "Learning from experience": personas.learning,
@@ -59,7 +58,8 @@ EXERCISES: dict[str, Callable[[Inputs], Findings]] = {
 @dataclass(frozen=True)
 class Replication:
     scorecard: pd.DataFrame
-    """`key, topic, figure, relation, paper, ours, difference, verdict, note`."""
+    """`key, topic, figure, relation, paper, ours, difference, verdict, note, unit`, then
+    `paper_upper` where the paper gives a range, and `low, high` over the choices it leaves open."""
     not_run: pd.DataFrame
     """`what, reason, command`."""
     caveats: Sequence[str]
@@ -117,9 +117,8 @@ def replicate(
     ]
     document = Document(
         "Replication of “Who Saw It Coming?”",
-        [_front(card, not_run), *sections],
+        [_opening(card, caveats), _scorecard(card, not_run), *sections],
         subtitle=CITATION,
-        caveats=caveats,
         stamp=f"{caveats[0]} Persona figures: {stamp(inputs.run)}" if inputs.run else caveats[0],
     )
     return Replication(card, not_run, caveats, write_document(document, folder, export))
@@ -134,18 +133,41 @@ def _attempt(title: str, exercise: Callable[[Inputs], Findings], inputs: Inputs)
         return Findings(skipped=[Skipped(title, str(error))])
 
 
-def _front(card: pd.DataFrame, not_run: pd.DataFrame) -> Section:
-    names = ("figure", "paper", "ours", "difference", "verdict", "note")
-    table = Table(
-        "scorecard",
-        "Each published figure beside ours.",
-        card,
-        {name: name.capitalize() for name in names},
-        note=RULE,
-        max_rows=len(card),
-    )
+def _opening(card: pd.DataFrame, caveats: Sequence[str]) -> Section:
+    """The question, the finding and its main limit."""
+    ours = card.set_index("key")["ours"]
+    finding = "The main forecasts could not be made, so this page cannot say."
+    if ours[["realized", "arma", "similarity"]].notna().all():
+        finding = (
+            f"Consumer prices rose by {ours['realized']:.1f}% in {YEAR}. From January's data, a "
+            f"standard model (arma) forecasts {ours['arma']:.1f}%, and the same model estimated "
+            f"on 1973 to 1980 alone (similarity) forecasts {ours['similarity']:.1f}%."
+        )
+    blocks: list[Block] = [
+        "The paper argues that forecasters missed the inflation of 2021 because they gave too "
+        "little weight to the 1970s. Do its numbers come out again from the public data?",
+        f"{finding} {summary(card)}",
+        "The main limit is that we worked from the paper's main text, without its appendix or "
+        "code, so some settings are our own. That a number comes out again does not show that "
+        "the method would work in another year. A vintage is the data as they stood in a given "
+        f"month. {caveats[0]}",
+        *map(Notice, caveats[1:]),
+    ]
+    return Section("Summary", blocks)
+
+
+def _scorecard(card: pd.DataFrame, not_run: pd.DataFrame) -> Section:
+    names = ("figure", "unit", "paper", "ours", "verdict")
+    headings = {name: name.capitalize() for name in names} | {"note": "Why"}
+    topics = [
+        Table(f"scorecard-{slug(str(topic))}", f"{topic}.", rows[list(headings)], headings)
+        for topic, rows in in_words(card).groupby("topic", sort=False)
+        if (rows["verdict"] != NOT_COMPUTED).any()
+    ]
+    caption = "Every published figure, with those that were not computed."
+    whole = Table("scorecard", caption, card, headings, max_rows=len(card), folded=True)
     missing = Table("not-run", "What was not run, and the command that gets it.", not_run)
-    return Section("Scorecard", [summary(card), table, missing])
+    return Section("Scorecard", [RULE, *topics, whole, missing])
 
 
 def _label(series: str | Path | OwnSeries) -> str:

@@ -6,14 +6,15 @@ import pandas as pd
 
 from analysis.inference.gap import POOLED
 from analysis.inflation import headline
-from analysis.learning import VARIANTS, learn
+from analysis.learning import LEARNERS, learn
 from harness.data.surveys import MissingDataError
 from harness.indicators import text_indicators
-from harness.replicate.inputs import Findings, Inputs, Score
+from harness.replicate.inputs import YEAR, Findings, Inputs, Score
 from harness.replicate.plots import over_time
 from harness.replicate.published import paper_gaps
 from harness.report import style
 from harness.report.document import Block, Figure, Table
+from harness.report.prose import sentences
 
 if TYPE_CHECKING:
     from harness.api.run import Run
@@ -26,7 +27,7 @@ def learning(inputs: Inputs) -> Findings:
     rows = []
     for vintage in VINTAGES:
         inflation = inputs.history(vintage).inflation
-        for variant in VARIANTS:
+        for variant in LEARNERS:
             means = {}
             for name, start in CAREERS.items():
                 path = learn(inflation, 24, career_start=start, variant=variant).path
@@ -35,10 +36,11 @@ def learning(inputs: Inputs) -> Findings:
             rows.append({"variant": variant, "vintage": vintage, **means, "gap": gap})
     table = Table(
         "learning",
-        "Malmendier-Nagel forecasts for careers from 1970 and 2005.",
+        "Malmendier-Nagel forecasts for careers from 1970 and 2005, in percent.",
         pd.DataFrame(rows).sort_values(["variant", "vintage"]),
         note="birth counts experience from birth, as Malmendier and Nagel do; career from the "
-        "start of work, as the paper words it; career-even weights a career evenly.",
+        "start of work, as the paper words it; career-even weights a career evenly. "
+        "quarterly counts from birth and learns once a quarter, as in their estimates.",
     )
     return Findings([table])
 
@@ -65,6 +67,14 @@ def personas(inputs: Inputs) -> Findings:
         }
     for row in means.to_dict("records"):
         scores[f"{row['persona']}-{row['vintage']}"] = Score(row["headline"])
+    paths = _first_variant(run, run.paths).query("model == @POOLED")
+    for row in paths.to_dict("records"):
+        scores[f"{row['persona']}-{row['vintage']}-for-{row['month']}"] = Score(row["value"])
+    december = paths[paths["month"].astype(str) == f"{YEAR}-12"].groupby("persona")["value"].mean()
+    scores |= {f"{persona}-december": Score(mean) for persona, mean in december.items()}
+    if len(known := pooled["gap"].dropna()):
+        note = f"At {(known > 0).sum()} of {len(known)} vintages."
+        scores["gap-positive"] = Score(float((known > 0).all()), note)
     ordering = _first_variant(run, run.ordering).query("model == @POOLED")["holds"]
     if len(ordering):
         note = f"At {ordering.sum()} of {len(ordering)} vintages."
@@ -77,11 +87,13 @@ def personas(inputs: Inputs) -> Findings:
         _figure(run, means, pooled),
         Table(
             "gaps",
-            "The persona gap, pooled over models.",
+            "The persona gap, pooled over models, in points.",
             table.assign(paper=table["vintage"].map(paper_gaps())),
             note="gap covers the year, so it shrinks as months are published. gap_ahead does not.",
         ),
     ]
+    why = "The run has other models or prompts than the paper."
+    scores = {key: Score(each.value, sentences(why, each.note)) for key, each in scores.items()}
     return Findings(blocks, scores | _text_scores(run))
 
 
@@ -91,11 +103,13 @@ def _first_variant(run: "Run", table: pd.DataFrame) -> pd.DataFrame:
 
 def _text_scores(run: "Run") -> dict[str, Score]:
     cells = _first_variant(run, text_indicators(run).cells).query("model == @POOLED")
-    note = "Our word lists are not the paper's, so levels differ."
+    note = "Ours are our own, so the levels cannot be compared."
     scores = {
         f"{row['persona']}-{row['indicator']}-{row['vintage']}": Score(row["mean"], note)
         for row in cells.to_dict("records")
     }
+    for (persona, indicator), rows in cells.groupby(["persona", "indicator"]):
+        scores[f"{persona}-{indicator}"] = Score(rows["mean"].mean(), note)
     era = cells[cells["indicator"] == "mentions_1970s"].groupby("persona")["mean"].mean()
     if set(CAREERS) <= set(era.index):
         old, young = era["experienced"], era["young"]

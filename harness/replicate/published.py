@@ -8,7 +8,11 @@ CITATION = "Stevanovic (2026), “Who Saw It Coming?”, arXiv 2604.14467"
 
 
 def published() -> pd.DataFrame:
-    """By key: `topic, figure, relation, value, source`. A relation of ≤ or ≥ marks a bound."""
+    """By key: `topic, figure, unit, relation, value, upper, open, source`.
+
+    The relation is =, ≈ (the paper says "near" or "around"), ≤, ≥, or `between` value and upper.
+    `open` names what the figure depends on and the paper's main text does not give.
+    """
     path = Path(__file__).with_name("published.csv")
     return pd.read_csv(path, encoding="utf-8", index_col="key")
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from analysis.methods.base import History
-from harness.compare import compare_history
+from harness.compare import Comparison, compare_history
 from harness.replicate.inputs import Findings, Inputs, Score, in_year, mean_of, year_mean
 from harness.replicate.plots import METHOD_KEYS, REALIZED, over_time, years
 from harness.report import style
@@ -18,23 +18,26 @@ if TYPE_CHECKING:
 # The paper's grids are not in its main text. These surround its choices.
 WINDOWS = [
     {"first": f"{first}-01", "last": f"{last}-12"}
-    for first in range(1970, 1977)
-    for last in range(1978, 1986)
+    for first in range(1967, 1980)
+    for last in range(first + 1, 1988)
+    if last >= 1974
 ]
+# Each grid of seven first years by eight last years that holds 1973 to 1980, by its earliest ones.
+GRIDS = [(first, last) for first in range(1967, 1974) for last in range(first + 7, 1981)]
+OUR_GRID = (1970, 1978)
 ORIGINS = [{"origin": str(month)} for month in pd.period_range("1973-01", "1980-12", freq="M")]
 BANDWIDTHS = [{"bandwidth": b} for b in (15, 20, 25, 30, 40, 50, 75, 100, 150, 300)]
 BASE_MODELS = {"ARMA(1,1)": (1, 1), "AR(1)": (1, 0), "AR(4)": (4, 0), "ARMA(2,1)": (2, 1)}
 # The precedent for the second oil shock is the first.
-FIRST_SHOCK = {
-    "ic": {"origin": "1973-01"},
-    "robust-ic": {"first": "1973-01", "last": "1975-12"},
-    "similarity": {"first": "1973-01", "last": "1975-12"},
-}
+FIRST_SHOCK = pd.Period("1973-01", "M")
+OTHER_STARTS = pd.period_range("1972-01", "1974-12", freq="M")
 
 
 def sensitivity(inputs: Inputs) -> Findings:
     realized = year_mean(inputs.realized())
-    windows = _grid(inputs, "similarity", WINDOWS)
+    every = _grid(inputs, "similarity", WINDOWS)
+    counts = {grid: float(_within(every, *grid)["mean"].between(5.5, 8.5).sum()) for grid in GRIDS}
+    windows = _within(every, *OUR_GRID)
     origins = _grid(inputs, "ic", ORIGINS)
     bandwidths = _grid(inputs, "kernel", BANDWIDTHS)
     bases = _base_models(inputs)
@@ -45,8 +48,10 @@ def sensitivity(inputs: Inputs) -> Findings:
     improved = errors[["ic", "similarity"]].max(axis=1, skipna=False) < errors["arma"]
     scores = {
         "windows": Score(
-            float(windows["mean"].between(5.5, 8.5).sum()),
-            "The paper's grid is not known. Ours starts in 1970 to 1976 and ends in 1978 to 1985.",
+            counts[OUR_GRID],
+            "Our windows start in 1970 to 1976 and end in 1978 to 1985. The choices are all the "
+            "grids of that size that hold the paper's own window.",
+            list(counts.values()),
         ),
         "origins-low": Score(float(quoted.min())),
         "origins-high": Score(float(quoted.max())),
@@ -64,7 +69,7 @@ def sensitivity(inputs: Inputs) -> Findings:
         [REALIZED],
     )
     tables = [
-        Table("base-models", "The mean forecast for 2021 on other base models.", bases),
+        Table("base-models", "The mean forecast for 2021 on other base models, in percent.", bases),
         Table("windows", "similarity on each window.", windows, folded=True),
         Table("origins", "ic from each origin.", origins, max_rows=len(origins), folded=True),
         Table("bandwidths", "kernel at each bandwidth.", bandwidths, folded=True),
@@ -76,20 +81,24 @@ def surge_of_1979(inputs: Inputs) -> Findings:
     """The same methods in December 1978, with the first oil shock as their precedent."""
     whole = inputs.history()
     earlier = History(whole.inflation[whole.inflation.index < "1979-01"], whole.state)
-    result = compare_history(
-        earlier, "1979-01", methods=["arma", *FIRST_SHOCK, "kernel"], settings=FIRST_SHOCK
-    )
     realized = year_mean(whole.inflation, 1979)
+    result = _from_precedent(earlier, FIRST_SHOCK)
+    others = [
+        float((_from_precedent(earlier, start).means.drop("arma") - realized).abs().min())
+        for start in OTHER_STARTS
+    ]
     errors = result.means - realized
     table = pd.DataFrame({"mean": result.means, "error": errors}).reset_index()
     table["flag"] = [mean_of(result, name).note for name in table["method"]]
     misses = errors.drop("arma", errors="ignore").abs()
     closest = str(misses.idxmin())
     note = (
-        f"{closest}, the closest of {len(misses)} adjustments; arma misses by "
-        f"{abs(errors['arma']):.2f}. The paper's window is not known."
+        f"Ours starts in {FIRST_SHOCK}. The error is that of {closest}, the closest of "
+        f"{len(misses)} adjustments, where arma's is {abs(errors['arma']):.2f}. Of the "
+        f"{len(others)} starts from 1972 to 1974, {sum(miss <= 0.5 for miss in others)} bring "
+        "one within 0.5."
     )
-    score = Score(float(misses[closest]), " ".join([note, *result.flags.get(closest, ())]))
+    score = Score(float(misses[closest]), " ".join([note, *result.flags.get(closest, ())]), others)
     lines = [(METHOD_KEYS[name], each.path) for name, each in result.forecasts.items()]
     lines = [(REALIZED, in_year(whole.inflation, 1979)), *lines]
     blocks = (
@@ -101,9 +110,19 @@ def surge_of_1979(inputs: Inputs) -> Findings:
             [over_time(lines, "On revised data")],
             [key for key, _ in lines],
         ),
-        Table("surge-1979", f"Mean forecasts of 1979. Realized: {realized:.2f}.", table),
+        Table(
+            "surge-1979", f"Mean forecasts of 1979, in percent. Realized: {realized:.2f}.", table
+        ),
     )
     return Findings(blocks, {"surge-1979": score})
+
+
+def _from_precedent(history: History, start: pd.Period) -> Comparison:
+    """Forecasts of 1979 that borrow from the three years after `start`."""
+    window = {"first": str(start), "last": str(start + 35)}
+    settings = {"ic": {"origin": str(start)}, "robust-ic": window, "similarity": window}
+    methods = ["arma", *settings, "kernel"]
+    return compare_history(history, "1979-01", methods=methods, settings=settings)
 
 
 def _grid(inputs: Inputs, method: str, grid: Iterable[Mapping[str, object]]) -> pd.DataFrame:
@@ -112,6 +131,12 @@ def _grid(inputs: Inputs, method: str, grid: Iterable[Mapping[str, object]]) -> 
         score = mean_of(inputs.compare([method], settings={method: settings}), method)
         rows.append({**settings, "mean": score.value, "flag": score.note})
     return pd.DataFrame(rows)
+
+
+def _within(windows: pd.DataFrame, first: int, last: int) -> pd.DataFrame:
+    starts = windows["first"].between(f"{first}-01", f"{first + 6}-01")
+    ends = windows["last"].between(f"{last}-12", f"{last + 7}-12")
+    return windows[starts & ends].reset_index(drop=True)
 
 
 def _base_models(inputs: Inputs) -> pd.DataFrame:

@@ -3,9 +3,8 @@
 import pandas as pd
 
 from analysis import surveys
-from harness import wordlists
 from harness.data import surveys as files
-from harness.replicate.inputs import YEAR, Findings, Inputs, Score, in_year, labelled
+from harness.replicate.inputs import YEAR, Findings, Inputs, Score, in_year, labelled, year_mean
 from harness.replicate.plots import REALIZED, between, over_time
 from harness.replicate.published import published
 from harness.report import style
@@ -17,7 +16,6 @@ _AGES = {
     "40_to_60": Key("40 to 60", style.GREY, line=":"),
     "under_40": Key("under 40", style.BLUE, line="--"),
 }
-_TOPICS = {"inflation": Key("inflation", style.VERMILION, "o"), "labour": Key("labour", style.BLUE)}
 
 
 def professionals(inputs: Inputs) -> Findings:
@@ -28,16 +26,40 @@ def professionals(inputs: Inputs) -> Findings:
     note = "The mean of the four surveys' forecasts for their own quarter."
     scores = {"spf": Score(surveys.spf_year_mean(forecasts, YEAR), note)}
     scores |= {f"spf-iqr-{n}": Score(iqr) for n, iqr in enumerate(quarters["iqr"], start=1)}
-    caption = "Survey of Professional Forecasters (Philadelphia Fed): CPI in the survey's quarter."
+    caption = "Survey of Professional Forecasters (Philadelphia Fed): this quarter's CPI, percent."
     return Findings([Table("spf", caption, labelled(quarters, "survey"))], scores)
 
 
 def households(inputs: Inputs) -> Findings:
     expected, unsure = files.sce(inputs.folder), files.sce(inputs.folder, "uncertainty")
     gap = surveys.age_gap(expected)
-    scores = {f"sce-{age}": Score(float(in_year(expected[age]).iloc[1])) for age in _AGES}
-    if len(known := in_year(gap).dropna()):
-        scores["sce-gap"] = Score(float(known.max()), f"In {known.idxmax()}.")
+    surer = -surveys.age_gap(unsure)
+    scores = {
+        "sce-gap-before": Score(between(gap, 0, 2019).mean()),
+        "sce-gap-2024": Score(year_mean(gap, 2024)),
+        "sce-uncertainty": Score(
+            surer.median(),
+            f"The median from {surer.index[0]} to {surer.index[-1]}. The over-60s are surer in "
+            f"{(surer > 0).mean():.0%} of those months, but by 1 to 2 points in "
+            f"{surer.between(1, 2).mean():.0%}.",
+        ),
+    }
+    if in_year(gap).notna().all():
+        old, young = in_year(expected["over_60"]), in_year(expected["under_40"])
+        spread = unsure.reindex(old.index)
+        months = (spread["over_60"] == spread.min(axis=1)).sum()
+        scores |= {
+            "sce-over_60": Score(old.iloc[1]),
+            "sce-under_40": Score(young.iloc[1]),
+            "sce-mid-year": Score(old.iloc[6]),
+            "sce-under_40-highest": Score(young.max(), f"In {young.idxmax()}."),
+            "sce-ordering": Score(float((old > young).all())),
+            "sce-gap": Score((old - young).max(), f"In {(old - young).idxmax()}."),
+            "sce-uncertainty-2021": Score(
+                float(spread["over_60"].mean() == spread.mean().min()),
+                f"Over the year as a whole, and in {months} of its months.",
+            ),
+        }
     panels = [
         over_time([(key, expected[age]) for age, key in _AGES.items()], "Expected", "Percent"),
         over_time([(REALIZED, gap)], "Over 60 less under 40", "Percentage points"),
@@ -47,7 +69,7 @@ def households(inputs: Inputs) -> Findings:
     table = labelled(expected.join(gap).reindex(in_year(gap).index), "month")
     blocks = (
         Figure("sce", caption, panels, list(_AGES.values())),
-        Table("sce", f"Median expectations in {YEAR}.", table, folded=True),
+        Table("sce", f"Median expectations in {YEAR}, in percent.", table, folded=True),
     )
     return Findings(blocks, scores)
 
@@ -55,7 +77,8 @@ def households(inputs: Inputs) -> Findings:
 def supply_chains(inputs: Inputs) -> Findings:
     pressure = files.gscpi(inputs.folder)
     high = pressure[pressure > 4]
-    note = f"As revised. It first passes 4 in {high.index[0]}." if len(high) else "As revised."
+    note = "Ours is from the New York Fed's current file, and each release revises the past."
+    note += f" There it first passes 4 in {high.index[0]}." if len(high) else ""
     score = Score(float(in_year(pressure, YEAR - 1).iloc[-1]), note)
     figure = Figure(
         "gscpi",
@@ -76,28 +99,6 @@ def oil(inputs: Inputs) -> Findings:
     return Findings([Figure("oil", "Inflation and the price of oil.", panels, height=1.9)])
 
 
-def fomc_statements(inputs: Inputs) -> Findings:
-    statements = files.fomc_statements(inputs.folder)
-    year = pd.DatetimeIndex(statements.index).year
-    matcher = wordlists.load(names=surveys.FOMC_LISTS.values(), opposites=()).matcher
-    wording = surveys.fomc_wording(statements[(year >= 2019) & (year <= 2022)], matcher)
-    dates = pd.DatetimeIndex(wording.index)
-    early = wording.loc[(dates.year == YEAR) & (dates.month <= 4), "inflation_share"]
-    score = Score(note="The table has no statement from early 2021.")
-    if len(early):
-        score = Score(
-            note="The paper's index of sentiment is not among the data. By a count of topics, "
-            f"another measure, inflation has {early.mean():.0%} of the mentions of the two."
-        )
-    lines = [(key, wording[topic]) for topic, key in _TOPICS.items()]
-    panel = over_time(lines, unit="Per thousand words")
-    blocks = (
-        Figure("fomc", "What FOMC statements talk about.", [panel], list(_TOPICS.values())),
-        Table("fomc", "Mentions in each statement.", labelled(wording, "date"), folded=True),
-    )
-    return Findings(blocks, {"fomc-wording": score})
-
-
 def attention(inputs: Inputs) -> Findings:
     table = files.attention(inputs.folder)
     panels = [
@@ -111,11 +112,12 @@ def institutions(inputs: Inputs) -> Findings:
     """The figures that no public file lets us compute again."""
     cited = published().query("topic == 'Institutions'")
     scores = dict.fromkeys(cited.index, Score(note="Cited from the paper."))
+    scores["fomc-wording"] = Score(note="The paper's index of sentiment is not among the data.")
     blocks: list[Block] = [
         Table(
             "institutions",
             f"Forecasts of {YEAR}, averaged over the year's releases. Cited, not computed.",
-            cited[["figure", "value", "source"]],
+            cited.drop("fomc-wording")[["figure", "value", "unit", "source"]],
         )
     ]
     for month in inputs.folder.available("cbo"):

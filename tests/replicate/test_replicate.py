@@ -12,7 +12,7 @@ from harness.replicate import paper, replicate
 from harness.replicate.inputs import Score
 from harness.replicate.plots import METHOD_KEYS
 from harness.replicate.published import paper_gaps, published
-from harness.replicate.scorecard import scorecard
+from harness.replicate.scorecard import DEPENDS, in_words, scorecard
 from tests.methods.simulated import levels, write_vintage
 
 PILOT = BUILTIN / "runs" / "recorded" / "pilot"
@@ -47,12 +47,33 @@ def test_every_published_figure_belongs_to_an_exercise():
 
 
 def test_verdicts_respect_bounds():
-    scores = {"arma": 3.4, "ic": 6.0, "origins-low": 7.0, "origins-high": 9.0, "surge-1979": 0.1}
+    scores = {"arma": 3.4, "ic": 6.0, "origins-low": 7.0, "origins-high": 9.0, "later-arma": 0.1}
     card = scorecard({key: Score(value) for key, value in scores.items()}, {}).set_index("key")
     verdicts = card.loc[[*scores, "kernel"], "verdict"].tolist()
     assert verdicts == ["agrees", "differs", "agrees", "differs", "agrees", "not computed"]
     assert card.loc["ic", "difference"] == pytest.approx(-0.83)
     assert card.loc[["arma", "origins-low"], "relation"].tolist() == ["equal", "at least"]
+
+
+@pytest.mark.parametrize(
+    ("key", "score", "verdict"),
+    [
+        ("svar", Score(1.0, "", [2.7]), DEPENDS),
+        ("svar", Score(2.5, "", [1.0]), DEPENDS),
+        ("svar", Score(2.5, "", [2.45, 2.55]), "agrees"),
+        ("svar", Score(1.0, "", [0.5, 2.0]), "differs"),
+        ("svar", Score(alternatives=[2.5]), "not computed"),
+        ("surge-1979", Score(0.9, "", [0.1]), DEPENDS),
+        ("young-net_sentiment", Score(7), DEPENDS),
+        ("sce-uncertainty", Score(0.8), "differs"),
+        ("sce-uncertainty", Score(1.5), "agrees"),
+        ("sce-uncertainty", Score(2.2), "differs"),
+        ("sce-gap-2024", Score(-0.2), "agrees"),
+        ("sce-gap-2024", Score(0.3), "differs"),
+    ],
+)
+def test_verdicts_on_open_choices_ranges_and_rough_figures(key, score, verdict):
+    assert scorecard({key: score}, {}).set_index("key").loc[key, "verdict"] == verdict
 
 
 def test_no_two_methods_share_a_colour():
@@ -77,7 +98,12 @@ def test_our_figures_come_from_the_data_and_not_from_the_paper(simulated, tmp_pa
     assert ours[expected.index].tolist() == pytest.approx(expected.tolist())
     assert ours["similarity"] < 5
     assert result.not_run["what"].tolist() == ["Machine learning", "Households by age"]
-    assert "Scorecard" in result.report.read_text(encoding="utf-8")
+    page = result.report.read_text(encoding="utf-8")
+    opening = page[page.index("<main>") : page.index("<h2>Scorecard")]
+    for part in ("Do its numbers come out", f"forecasts {ours['similarity']:.1f}%", "main limit"):
+        assert part in opening
+    assert 'id="table-scorecard-forecasts-for-2021"' in page and ">Unit</th>" in page
+    assert "headline" not in page.lower()
 
 
 def test_an_own_index_is_added_and_replaces_none(simulated, tmp_path, monkeypatch):
@@ -98,6 +124,12 @@ def test_a_run_is_set_beside_the_papers_gaps_with_its_provenance(tmp_path, monke
     card = result.scorecard.set_index("key")
     assert card.loc["gap-2021-04", ["paper", "ours"]].tolist() == pytest.approx([1.7, 0.835], 1e-3)
     assert card.loc["gap-ahead-2021-10", "ours"] == pytest.approx(0.933, abs=1e-3)
+    assert card.loc["young-2021-10-for-2021-12", "ours"] == pytest.approx(4.62)
+    assert card.loc[["gap-positive", "young-net_temporal"], "verdict"].tolist() == [
+        "agrees",
+        DEPENDS,
+    ]
+    assert (card.loc[card["verdict"] == "differs", "note"] != "").all()
     assert card.loc["claude-2021-01", "verdict"] == "not computed"
     assert "model-written" in result.report.read_text(encoding="utf-8")
 
@@ -127,14 +159,21 @@ def test_a_tilde_is_the_home_folder(simulated, home, monkeypatch):
     assert replicate("~/out", **simulated).report == home / "out" / "report.html"
 
 
-def test_reference_values(shared_data, tmp_path):
-    result = replicate(tmp_path, data_dir=shared_data, ml="none")
-    card = result.scorecard.set_index("key")
+@pytest.fixture(scope="module")
+def replication(shared_data, tmp_path_factory):
+    return replicate(tmp_path_factory.mktemp("replication"), data_dir=shared_data, jobs=1)
+
+
+@pytest.fixture
+def card(replication):
+    return replication.scorecard.set_index("key")
+
+
+def test_reference_values(card):
     reference = {
         "realized": 6.93,
         "arma": 3.505,
         "kernel-fixed": 7.819,
-        "kernel-1970s": 0,
         "tvp-one-step": 6.25,
         "spf": 3.893,
         "spf-iqr-3": 2.27,
@@ -144,11 +183,33 @@ def test_reference_values(shared_data, tmp_path):
     }
     assert card["ours"][list(reference)].to_dict() == pytest.approx(reference, abs=0.01)
     assert card["ours"][["origins-low", "origins-high"]].round(1).tolist() == [6, 8]
-    assert "1973 to 1980 get 18%" in card["note"]["kernel-1970s"]
-    assert "2000s get the most, 30%" in card["note"]["kernel-1970s"]
-    absent = card[card["ours"].isna() & ~card["topic"].isin(["Personas", "Institutions"])]
-    assert absent.index.tolist() == ["ml", "fomc-wording"]
+    assert set(card.loc[card["ours"].isna(), "topic"]) == {"Personas", "Institutions"}
 
+
+def test_our_own_reading_is_not_held_against_the_paper(card):
+    depends = card.index[card["verdict"] == DEPENDS]
+    assert set(depends) == {"svar", "surge-1979", "bandwidth", "windows", "ml"}
+    assert card.loc["svar", ["low", "high"]].tolist() == pytest.approx([1.0, 2.69], abs=0.05)
+    assert card.loc[["indexes", "kernel-1970s"], "verdict"].tolist() == ["agrees", "agrees"]
+    assert card["note"]["indexes"].startswith("7 of 7")
+    assert "from 7.82 to 5.03. Those years have 18%" in card["note"]["kernel-1970s"]
+
+
+def test_each_difference_has_a_reason(card):
+    differs = card[card["verdict"] == "differs"]
+    assert "sce-uncertainty" in differs.index and (differs["note"] != "").all()
+
+
+def test_no_count_of_topics_stands_in_for_fomc_sentiment(replication, card):
+    assert card["verdict"]["fomc-wording"] == "not computed"
+    assert "%" not in card["note"]["fomc-wording"]
+    assert not (replication.report.parent / "results" / "fomc.csv").exists()
+
+
+def test_the_manual_gives_these_figures(card):
     page = (Path(__file__).parents[2] / "docs" / "replication.md").read_text(encoding="utf-8")
-    for row in card.dropna(subset="ours").itertuples():
-        assert f"| {row.figure} | {row.paper:.2f} | {row.ours:.2f} |" in page
+    for row in in_words(card.dropna(subset="ours")).itertuples():
+        verdict = {DEPENDS: "depends", "differs": "**differs**"}.get(row.verdict, row.verdict)
+        assert f"| {row.figure} | {row.unit} | {row.paper} | {row.ours} | {verdict} |" in page
+        if row.verdict == DEPENDS:
+            assert f"| {round(row.low, 2):g} to {round(row.high, 2):g} |" in page
