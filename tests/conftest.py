@@ -8,6 +8,7 @@ import pytest
 from hypothesis import settings
 
 from harness.cli.main import invoke
+from harness.providers import get_provider, provider_names
 from tests.server import Server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
@@ -15,6 +16,7 @@ settings.load_profile("seeded")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 NOWHERE = "http://127.0.0.1:9"
+THEIR_VARIABLES = ("OPENAI_", "ANTHROPIC_", "AZURE_", "AWS_", "GOOGLE_", "CLOUD_ML_")
 
 Result = namedtuple("Result", "status out err")
 
@@ -23,11 +25,21 @@ Result = namedtuple("Result", "status out err")
 def no_real_services(tmp_path_factory):
     """No test can reach a real provider or publisher, or use the developer's keys or cache."""
     with pytest.MonkeyPatch.context() as patch:
+        providers = [get_provider(name) for name in provider_names()]
+        keys = [name for provider in providers for name in provider.key_variables]
         for name in list(os.environ):
-            if name.startswith(("OPENAI_", "ANTHROPIC_", "HARNESS_DATA")):
+            if name.startswith((*THEIR_VARIABLES, *keys, "HARNESS_DATA")):
                 patch.delenv(name)
+        for name in filter(None, (provider.base_url_variable for provider in providers)):
+            patch.setenv(name, NOWHERE)
         patch.setenv("OPENAI_BASE_URL", NOWHERE + "/v1")
-        patch.setenv("ANTHROPIC_BASE_URL", NOWHERE)
+        # Nor can a cloud's library find the developer's sign-in, or ask a metadata server for one.
+        absent = str(tmp_path_factory.mktemp("clouds") / "absent")
+        for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"):
+            patch.setenv(name, absent)
+        patch.setenv("GOOGLE_APPLICATION_CREDENTIALS", absent)
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        patch.setenv("NO_GCE_CHECK", "true")
         patch.setenv("HARNESS_MIRROR", NOWHERE)
         patch.setenv("HARNESS_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield

@@ -3,12 +3,25 @@
 import asyncio
 import json
 import random
+import re
 import threading
 import time
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from aiohttp import web
+
+from tests.strictness import rejection
+
+
+def _parts(content):
+    return [{"text": content}] if isinstance(content, str) else content
+
+
+def _schema_of(example):
+    if isinstance(example, dict):
+        return {"type": "object", "properties": {k: _schema_of(v) for k, v in example.items()}}
+    return {"type": "string" if isinstance(example, str) else "number"}
 
 
 @dataclass
@@ -19,21 +32,38 @@ class Call:
     headers: dict = field(default_factory=dict)
     batched: bool = False
     at: float = field(default_factory=time.monotonic)
+    url: str = ""
+
+    @property
+    def messages(self):
+        """Every (role, text), with the system text first wherever its API puts it."""
+        system = self.body.get("system") or self.body.get("instructions")
+        turns = [{"role": "system", "content": system}] if system else []
+        turns += self.body.get("messages") or self.body["input"]
+        return [(t["role"], "".join(p["text"] for p in _parts(t["content"]))) for t in turns]
 
     @property
     def prompt(self):
+        """The last message."""
         return "".join(part["text"] for part in self.parts)
 
     @property
     def parts(self):
-        content = (self.body.get("messages") or self.body["input"])[-1]["content"]
-        return [{"text": content}] if isinstance(content, str) else content
+        return _parts((self.body.get("messages") or self.body["input"])[-1]["content"])
+
+    @property
+    def sent_schema(self):
+        where = {"chat": "response_format", "messages": "output_config", "responses": "text"}
+        options = self.body.get(where[self.api], {})
+        return options.get("json_schema" if self.api == "chat" else "format", {}).get("schema")
 
     @property
     def schema(self):
-        if self.api == "chat":
-            return self.body["response_format"]["json_schema"]["schema"]
-        return self.body["output_config" if self.api == "messages" else "text"]["format"]["schema"]
+        """The request's schema or, if it has none, that of the example in its prompt."""
+        if self.sent_schema:
+            return self.sent_schema
+        example = re.findall(r'^\{".*\}$', self.prompt, re.MULTILINE)[-1]
+        return _schema_of(json.loads(re.sub(r": number\b", ": 0", example)))
 
     def answer(self, value=None, reasoning=None):
         """A valid answer. `value` is a number, a function of the month's index, or a date."""
@@ -60,7 +90,8 @@ class Say:
     text: str
     ending: str = "complete"
     served: str | None = None
-    tokens: tuple[int, int] = (2000, 500)
+    tokens: tuple[int, int] | None = None
+    """Read and written. By default 2,000, or more for a long prompt, and 500."""
     cached: int = 0
     headers: dict = field(default_factory=dict)
     fields: dict = field(default_factory=dict)
@@ -86,8 +117,15 @@ def error(status, message="Simulated failure", headers=None, **fields):
     return Http(status, body, headers or {})
 
 
+def declined(category):
+    """Anthropic's refusal under a category of its policy."""
+    details = {"type": "refusal", "category": category, "explanation": None}
+    return Say("", "refused", fields={"stop_details": details})
+
+
 def envelope(call, say):
-    model, (sent, written) = say.served or call.body["model"], say.tokens
+    model = say.served or call.body["model"]
+    sent, written = say.tokens or (2000 if len(call.prompt) < 4500 else len(call.prompt), 500)
     if call.api == "messages":
         reason = {"complete": "end_turn", "cut_off": "max_tokens", "refused": "refusal"}
         return {
@@ -137,9 +175,16 @@ def envelope(call, say):
 
 
 class Server:
-    """`respond(call)` gives an answer's dict, `Say`, `Http`, `DROP`, or None for noise."""
+    """`respond(call)` gives an answer's dict, `Say`, `Http`, `DROP`, or None for noise.
 
-    def __init__(self, respond=None, latency=0.0, keep_calls=True):
+    Unless `strict` is off, it first rejects what the providers' docs say they reject. With
+    `refuse_reasoning`, Claude declines a request for an answer field named `reasoning`.
+    """
+
+    def __init__(
+        self, respond=None, latency=0.0, keep_calls=True, strict=True, refuse_reasoning=False
+    ):
+        self.strict, self.refuse_reasoning = strict, refuse_reasoning
         self.respond = respond or (lambda call: None)
         self.latency = latency
         self.calls = []
@@ -158,6 +203,9 @@ class Server:
             [
                 web.post("/v1/{api:messages|responses}", self._live),
                 web.post("/v1/{api:chat}/completions", self._live),
+                web.post("/openai/{azure:v1|deployments/[^/]+}/{api:chat}/completions", self._live),
+                web.post("/model/{model}/invoke", self._live),
+                web.post("/v1/projects/{place:.+}/models/{model}:rawPredict", self._live),
                 web.post("/v1/files", self._upload),
                 web.get("/v1/files/{id}/content", self._content),
                 web.get("/v1/messages/batches/{id}/results", self._content),
@@ -193,12 +241,17 @@ class Server:
             "ANTHROPIC_API_KEY": "sk-test-anthropic-0123456789",
         }
 
-    def _serve(self, api, body, headers, batched=False):
+    def _serve(self, api, body, headers, batched=False, url=""):
         self.count += 1
-        call = Call(self.count, api, body, headers, batched)
+        call = Call(self.count, api, body, headers, batched, url=url)
         if self._keep_calls:
             self.calls.append(call)
-        reply = self.respond(call) or call.answer()
+        if self.strict and (rejected := rejection(call)):
+            return error(*rejected)
+        if self.refuse_reasoning and api == "messages" and "reasoning" in call.schema["properties"]:
+            reply = declined("reasoning_extraction")
+        else:
+            reply = self.respond(call) or call.answer()
         if isinstance(reply, dict):
             reply = Say(json.dumps(reply))
         if isinstance(reply, Say):
@@ -207,7 +260,10 @@ class Server:
 
     async def _live(self, request):
         headers = {name.lower(): value for name, value in request.headers.items()}
-        reply = self._serve(request.match_info["api"], await request.json(), headers)
+        body, route = await request.json(), request.match_info
+        if "model" in route:
+            body["model"] = route["model"]
+        reply = self._serve(route.get("api", "messages"), body, headers, url=request.path_qs)
         self.in_flight += 1
         self.peak = max(self.peak, self.in_flight)
         try:

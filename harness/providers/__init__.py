@@ -5,6 +5,7 @@ from importlib.metadata import EntryPoint, entry_points
 
 from harness._util.errors import unknown
 from harness.providers.base import Provider
+from harness.providers.services import SERVICES
 
 _GROUP = "persona_harness.providers"
 _BUILT_IN = {
@@ -23,12 +24,15 @@ def _entries() -> dict[str, EntryPoint]:
 
 
 def provider_names() -> list[str]:
-    return list(_entries())
+    return list(_entries() | SERVICES)
 
 
 @cache
 def get_provider(name: str) -> Provider:
+    if name not in provider_names():
+        raise unknown("provider", name, provider_names())
+    # A plug-in keeps its name when a service of that name is added here.
     if name not in _entries():
-        raise unknown("provider", name, _entries())
+        return SERVICES[name]
     provider: Provider = _entries()[name].load()()
     return provider

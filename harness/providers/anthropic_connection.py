@@ -7,38 +7,29 @@ from datetime import datetime
 import anthropic
 import httpx2
 
-from harness.providers.base import Access, Exchange, Json, dig, response_timeout
-from harness.providers.sdk import exchange_errors, json_lines, read_response
+from harness.providers.base import Access, Exchange, Json
+from harness.providers.failures import status_of
+from harness.providers.sdk import (
+    account_variables,
+    client_options,
+    exchange_errors,
+    json_lines,
+    read_response,
+    sdk_environment,
+)
 from harness.study.models import Model
-
-# A batch result has no HTTP status. These are the ones that the same errors have in a live call.
-_STATUSES = {
-    "invalid_request_error": 400,
-    "authentication_error": 401,
-    "billing_error": 402,
-    "permission_error": 403,
-    "not_found_error": 404,
-    "rate_limit_error": 429,
-    "timeout_error": 504,
-    "overloaded_error": 529,
-}
 
 
 class AnthropicConnection:
     def __init__(self, model: Model, access: Access) -> None:
         is_token = access.key_variable == "ANTHROPIC_AUTH_TOKEN"
-        self._client = anthropic.AsyncAnthropic(
-            api_key=None if is_token else access.key,
-            auth_token=access.key if is_token else None,
-            base_url=access.endpoint,
-            timeout=anthropic.Timeout(response_timeout(model), connect=10),
-            max_retries=0,
-            # A redirect would take the call to a host that the log does not name.
-            http_client=anthropic.DefaultAioHttpClient(follow_redirects=False),
-        )
-        if model.base_url:
-            # ANTHROPIC_CUSTOM_HEADERS can hold keys, and no argument keeps it from another server.
-            self._client._custom_headers = {}
+        variables = account_variables(model, access, "ANTHROPIC_")
+        options = client_options(anthropic, model, access)
+        if workspace := variables.get("ANTHROPIC_WORKSPACE_ID"):
+            options["default_headers"]["anthropic-workspace-id"] = workspace
+        options["auth_token" if is_token else "api_key"] = access.key
+        with sdk_environment(variables):
+            self._client = anthropic.AsyncAnthropic(**options)
         self._url = f"{access.endpoint}/v1/messages"
 
     async def send(self, body: Json) -> Exchange:
@@ -100,5 +91,5 @@ def _exchange(result: Json, cancelled: bool) -> Exchange:
     if result["type"] == "succeeded":
         return Exchange(200, result["message"])
     if result["type"] == "errored":
-        return Exchange(_STATUSES.get(dig(result, "error", "error", "type"), 500), result["error"])
+        return Exchange(status_of(result["error"]), result["error"])
     return Exchange(None, result, error=f"{result['type']} in its batch", cancelled=cancelled)

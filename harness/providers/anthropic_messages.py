@@ -10,31 +10,35 @@ from harness.providers.base import (
     Provider,
     Reply,
     dig,
+    refusal,
     usage_of,
     with_nested,
 )
 from harness.study.models import Model
 
 _ENDINGS: dict[str, Ending] = {
-    "end_turn": "complete",
     "max_tokens": "cut_off",
     "model_context_window_exceeded": "cut_off",
     "pause_turn": "cut_off",
     "stop_sequence": "cut_off",
-    "refusal": "refused",
+    "tool_use": "malformed",
+    "schema_enforcement_failed": "malformed",
 }
 
 
 class AnthropicMessages(Provider):
-    key_variables = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+    key_variables: tuple[str, ...] = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
     base_url_variable = "ANTHROPIC_BASE_URL"
     default_base_url = "https://api.anthropic.com"
     price_list = "anthropic"
-    batch_limits = (100_000, 256_000_000)
+    batch_limits: tuple[int, int] | None = (100_000, 256_000_000)
+    response_formats = ("json_schema", "none")
 
     def parameters(self, model: Model, schema: Json) -> Json:
-        output = {"type": "json_schema", "schema": schema}
-        params = with_nested(model.params, "output_config", format=output)
+        params = model.params
+        if model.response_format != "none":
+            output = {"type": "json_schema", "schema": schema}
+            params = with_nested(params, "output_config", format=output)
         return {"model": model.id, "max_tokens": model.max_tokens, **params}
 
     def prompt_fields(self, model: Model, prefix: str, persona: str) -> Json:
@@ -56,8 +60,12 @@ class AnthropicMessages(Provider):
             dig(counts, "output_tokens_details", "thinking_tokens"),
         )
         text = "".join(block["text"] for block in response["content"] if block["type"] == "text")
-        ending = _ENDINGS.get(response["stop_reason"], "malformed")
-        return Reply(ending, text, response.get("model"), usage, {"speed": counts.get("speed")})
+        reason = response.get("stop_reason")
+        tier = {"speed": counts.get("speed")}
+        reply = Reply(_ENDINGS.get(reason, "complete"), text, response.get("model"), usage, tier)
+        if reason == "refusal":
+            return refusal(reply, [dig(response, "stop_details", "category")])
+        return reply
 
     def connect(self, model: Model, access: Access) -> Connection:
         from harness.providers.anthropic_connection import AnthropicConnection

@@ -1,13 +1,13 @@
 """The protocol that every provider follows."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Literal, Protocol, runtime_checkable
+from typing import Any, Literal, Protocol, runtime_checkable
 
-if TYPE_CHECKING:
-    from harness.study.models import Model
+from harness.study.models import Model, ResponseFormat
 
 Json = dict[str, Any]
 Ending = Literal["complete", "cut_off", "refused", "malformed", "errors"]
@@ -68,6 +68,10 @@ class Access:
     endpoint: str
     key: str = field(repr=False)
     key_variable: str | None
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The model's `headers_env`, with their values."""
+    variables: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The environment, with what `.env` files add to it."""
 
 
 class Connection(Protocol):
@@ -92,19 +96,26 @@ class BatchConnection(Connection, Protocol):
 
 class Provider(ABC):
     key_variables: tuple[str, ...] = ()
+    key_is_optional = False
     base_url_variable: str = ""
     default_base_url: str = ""
     price_list: str | None = None
     """The provider's id in genai-prices."""
     batch_limits: tuple[int, int] | None = None
     """Requests and bytes in one batch, if there is a batch API."""
+    response_formats: tuple[ResponseFormat, ...] = ("json_schema",)
+    """The ways in which it can be told an answer's form. The first is the default."""
+
+    def default_endpoint(self, variables: Mapping[str, str]) -> str:
+        """The address to call when neither the study nor `base_url_variable` gives one."""
+        return self.default_base_url
 
     @abstractmethod
-    def parameters(self, model: "Model", schema: Json) -> Json:
+    def parameters(self, model: Model, schema: Json) -> Json:
         """The request body without the prompt, as it is logged."""
 
     @abstractmethod
-    def prompt_fields(self, model: "Model", prefix: str, persona: str) -> Json:
+    def prompt_fields(self, model: Model, prefix: str, persona: str) -> Json:
         """The rest of the body: one user message, marked for caching after the prefix."""
 
     @abstractmethod
@@ -112,7 +123,7 @@ class Provider(ABC):
         """The reply in a successful response. It may raise on a body of the wrong shape."""
 
     @abstractmethod
-    def connect(self, model: "Model", access: Access) -> Connection: ...
+    def connect(self, model: Model, access: Access) -> Connection: ...
 
     def reply(self, response: object) -> Reply:
         """`read`, for a body of any shape."""
@@ -124,6 +135,22 @@ class Provider(ABC):
         if reply.text and reply.usage and not reply.usage.output:
             reply = replace(reply, usage=None)  # Text from no tokens: the counts are not real.
         return reply if valid else Reply("malformed", usage=reply.usage)
+
+
+def refusal(reply: Reply, categories: Sequence[object]) -> Reply:
+    """`reply` as a refusal. One that names a category of the provider's policy is final."""
+    if not (named := ", ".join(str(category)[:60] for category in categories if category)):
+        return replace(reply, ending="refused")
+    problem = f"it was refused under the provider's policy ({named}), and is not asked again"
+    return replace(reply, ending="refused", problem=problem, final=True)
+
+
+def is_json_object(text: object) -> bool:
+    """Whether `text` is one JSON object and nothing else."""
+    try:
+        return isinstance(text, str) and isinstance(json.loads(text, strict=False), dict)
+    except (ValueError, RecursionError):
+        return False
 
 
 def dig(value: object, *keys: str) -> Any:
@@ -146,7 +173,7 @@ def usage_of(input_tokens: object, output_tokens: object, *details: object) -> U
     return replace(usage, input=usage.input + cached) if cached > usage.input else usage
 
 
-def response_timeout(model: "Model") -> float:
+def response_timeout(model: Model) -> float:
     """By default, time enough for `max_tokens` at the pace that Anthropic's SDK assumes."""
     if model.timeout != type(model).model_fields["timeout"].default:
         return model.timeout

@@ -5,10 +5,11 @@ import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
-from harness.providers.base import Exchange, dig
+from harness.providers.base import Exchange, Json, dig
 
 MAX_WAIT_SECONDS = 900
 
@@ -21,16 +22,72 @@ _STATUS_CAUSES = {
     401: "the key was not accepted",
     403: "the key may not use this model",
     404: "the model or address is unknown",
-    413: "the request is too large",
+    413: "the request is too large; a lower max_tokens or a shorter prompt may fit",
 }
 _SECONDS_IN = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
+# For errors that come without an HTTP status of their own: in a batch, or inside a 200.
+_STATUSES = {
+    "invalid_request_error": 400,
+    "invalid_prompt": 400,
+    "authentication_error": 401,
+    "billing_error": 402,
+    "insufficient_quota": 402,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "rate_limit_error": 429,
+    "rate_limit_exceeded": 429,
+    "timeout_error": 504,
+    "overloaded_error": 529,
+}
 
 
-def is_refusal(status: int | None, body: object) -> bool:
-    """A content filter turned this one prompt away, which says nothing about the others."""
-    return status == 400 and (
-        dig(body, "error", "code") in _REFUSAL_CODES
-        or "blocked by content filtering" in str(dig(body, "error", "message"))
+def error_in(body: object) -> Json:
+    """The error that a body reports, wherever its server puts it. Empty if there is none."""
+    if isinstance(body, list) and body:
+        body = body[0]
+    if isinstance(body, dict) and body.get("object") == "error":
+        return body
+    choices = dig(body, "choices")
+    choice = choices[0] if isinstance(choices, list) and choices else None
+    error = dig(body, "error") or dig(choice, "error") or {}
+    return error if isinstance(error, dict) else {"message": error}
+
+
+def status_of(body: object) -> int:
+    """The HTTP status that the error in `body` stands for."""
+    error = error_in(body)
+    code, kind = str(error.get("code")), str(error.get("type"))
+    if re.fullmatch("[45][0-9][0-9]", code):
+        return int(code)
+    return 400 if code in _REFUSAL_CODES else _STATUSES.get(code) or _STATUSES.get(kind, 500)
+
+
+def as_failure(exchange: Exchange) -> Exchange:
+    """A failed exchange, with the status of its error if it came as a 200."""
+    return (
+        replace(exchange, status=status_of(exchange.body)) if exchange.status == 200 else exchange
+    )
+
+
+def refusal_categories(status: int | None, body: object) -> list[object] | None:
+    """None, unless a filter turned this one prompt away, which says nothing about the others."""
+    error = error_in(body)
+    if status == 403 and isinstance(reasons := dig(error, "metadata", "reasons"), list):
+        return reasons
+    if status == 400 and (
+        error.get("code") in _REFUSAL_CODES
+        or "blocked by content filtering" in str(error.get("message"))
+    ):
+        return filtered_categories(dig(error, "innererror", "content_filter_result"))
+    return None
+
+
+def filtered_categories(results: object) -> list[object]:
+    """The categories that set off Azure's filter."""
+    return (
+        [name for name in results if dig(results, name, "filtered")]
+        if isinstance(results, dict)
+        else []
     )
 
 
@@ -50,25 +107,40 @@ def fatal_cause(exchange: Exchange) -> str | None:
     if status is None or status == 200:
         return None
     should_retry = exchange.headers.get("x-should-retry")
+    if status == 402 and retry_after(exchange.headers) is not None:
+        status = 429  # OpenRouter has set the credit aside for calls in flight, and frees it soon.
     if status == 402 or (status < 500 and _BILLING.search(json.dumps(exchange.body))):
         return "the account is out of credit or at its spending limit"
     if status == 429 and (should_retry == "false" or _can_never_fit(exchange)):
         return "one request is more than the account's rate limit allows"
-    if (retry_after(exchange.headers) or 0) > MAX_WAIT_SECONDS:
+    if (asked_wait(exchange) or 0) > MAX_WAIT_SECONDS:
         return f"the server asks for a wait of over {MAX_WAIT_SECONDS // 60} minutes"
-    if should_retry != "false" and (should_retry == "true" or status in (408, 409, 429)):
+    if should_retry != "false" and (should_retry == "true" or status in (408, 409, 429, 498)):
         return None
     if status >= 500:
         return "the server says not to try again" if should_retry == "false" else None
+    if status in (400, 422) and re.search("json_schema|response_format", describe(exchange)):
+        return 'the server may not take a schema; try response_format = "json_object" or "none"'
     return _STATUS_CAUSES.get(status, "the request was rejected")
 
 
 def describe(exchange: Exchange) -> str:
     """The server's own words, on one line."""
-    body = exchange.body
-    said = dig(body, "error", "message") or dig(body, "error") or body or exchange.error or ""
+    error = error_in(exchange.body)
+    said = error.get("message") or error or exchange.body or exchange.error or ""
+    if upstream := dig(error, "metadata", "raw"):
+        said = f"{said}: {upstream}"
     status = f"HTTP {exchange.status}: " if exchange.status else ""
     return status + " ".join(str(said).split())[:400]
+
+
+def asked_wait(exchange: Exchange) -> float | None:
+    """The seconds to wait after a failure: from its headers or, as Google has it, its body."""
+    details = error_in(exchange.body).get("details")
+    for detail in details if isinstance(details, list) else ():
+        with suppress(KeyError, TypeError, ValueError):
+            return _reset_seconds(detail["retryDelay"])
+    return retry_after(exchange.headers)
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
@@ -111,4 +183,4 @@ def _until(moment: datetime) -> float:
 
 
 def _can_never_fit(exchange: Exchange) -> bool:
-    return "request too large" in str(dig(exchange.body, "error", "message")).lower()
+    return "request too large" in describe(exchange).lower()

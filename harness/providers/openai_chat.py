@@ -5,10 +5,27 @@ from dataclasses import replace
 from typing import Any
 
 from harness._util.files import sha256
-from harness.providers.base import Access, Connection, Ending, Json, Provider, Reply, dig, usage_of
-from harness.study.models import Model
+from harness.providers.base import (
+    Access,
+    Connection,
+    Ending,
+    Json,
+    Provider,
+    Reply,
+    dig,
+    is_json_object,
+    refusal,
+    usage_of,
+)
+from harness.providers.failures import filtered_categories
+from harness.study.models import Model, ResponseFormat
 
-_ENDINGS: dict[str, Ending] = {"stop": "complete", "length": "cut_off", "content_filter": "refused"}
+_ENDINGS: dict[str, Ending] = {
+    **dict.fromkeys(("length", "model_length", "max_tokens"), "cut_off"),
+    **dict.fromkeys(("error", "abort", "insufficient_system_resource"), "errors"),
+    **dict.fromkeys(("tool_calls", "function_call"), "malformed"),
+    "content_filter": "refused",
+}
 
 
 class OpenAIProvider(Provider):
@@ -19,14 +36,16 @@ class OpenAIProvider(Provider):
     default_base_url = "https://api.openai.com/v1"
     price_list: str | None = "openai"
     batch_limits: tuple[int, int] | None = (50_000, 200_000_000)
+    response_formats: tuple[ResponseFormat, ...] = ("json_schema", "json_object", "none")
     route: str
     message_field: str
     text_part: str
+    _marks_the_cache = True
 
     def prompt_fields(self, model: Model, prefix: str, persona: str) -> Json:
         fields: Json = {}
         content: str | list[Json] = prefix + persona
-        if not model.base_url:
+        if self._marks_the_cache and not model.base_url:
             fields["prompt_cache_key"] = sha256(prefix)[:32]
             if _has_cache_breakpoints(model.id):
                 # The implicit breakpoint would pay to cache each persona's whole prompt.
@@ -41,7 +60,7 @@ class OpenAIProvider(Provider):
     def connect(self, model: Model, access: Access) -> Connection:
         from harness.providers.openai_connection import OpenAIConnection
 
-        return OpenAIConnection(model, access, self.route)
+        return OpenAIConnection(model, access, self.route, self.base_url_variable)
 
 
 class OpenAIChat(OpenAIProvider):
@@ -50,13 +69,12 @@ class OpenAIChat(OpenAIProvider):
     text_part = "text"
 
     def parameters(self, model: Model, schema: Json) -> Json:
-        output = {"name": "answer", "strict": True, "schema": schema}
-        return {
-            "model": model.id,
-            **self._settings(model),
-            **model.params,
-            "response_format": {"type": "json_schema", "json_schema": output},
-        }
+        body = {"model": model.id, **self._settings(model), **model.params}
+        kind = model.response_format or self.response_formats[0]
+        if kind == "json_schema":
+            output = {"name": "answer", "strict": True, "schema": schema}
+            return body | {"response_format": {"type": kind, "json_schema": output}}
+        return body if kind == "none" else body | {"response_format": {"type": kind}}
 
     def _settings(self, model: Model) -> Json:
         return {"max_completion_tokens": model.max_tokens, "store": False}
@@ -74,21 +92,47 @@ class OpenAIChat(OpenAIProvider):
             # Google's and xAI's servers bill reasoning, but count it in the total alone.
             usage = replace(usage, output=max(usage.output, total - usage.input))
         choice = response["choices"][0]
-        ending = _ENDINGS.get(choice["finish_reason"], "malformed")
-        if choice["message"].get("refusal"):
-            ending = "refused"
-        text, tier = choice["message"].get("content"), response.get("service_tier")
-        return Reply(ending, text or "", response.get("model"), usage, {"service_tier": tier})
+        message, tier = choice["message"], {"service_tier": response.get("service_tier")}
+        ending = _ENDINGS.get(str(choice.get("finish_reason")).lower(), "complete")
+        reply = Reply(ending, _text(message), response.get("model"), usage, tier)
+        if choice.get("error"):
+            return replace(reply, ending="errors")
+        if ending == "refused" or message.get("refusal"):
+            return refusal(reply, filtered_categories(choice.get("content_filter_results")))
+        return reply
 
 
 class CompatibleChat(OpenAIChat):
     """Sends only the long-standing fields, since other servers reject or ignore the newer ones."""
 
-    price_list = None
+    price_list: str | None = None
     batch_limits = None
+    _marks_the_cache = False
 
     def _settings(self, model: Model) -> Json:
         return {"max_tokens": model.max_tokens}
+
+
+class ChatService(CompatibleChat):
+    """A row of the table of services."""
+
+    def __init__(
+        self, stem: str, address: str, prices: str | None, *, schema: bool = True, key: bool = True
+    ) -> None:
+        self.key_variables = (f"{stem}_API_KEY",) if key else ()
+        self.base_url_variable = f"{stem}_BASE_URL"
+        self.default_base_url, self.price_list = address, prices
+        if not schema:
+            self.response_formats = ("json_object", "json_schema", "none")
+
+
+def _text(message: Json) -> str:
+    """A message without its thinking, unless a server has filed the whole answer as thinking."""
+    content = message.get("content") or ""
+    if isinstance(content, list):
+        content = "".join(chunk["text"] for chunk in content if chunk.get("type") == "text")
+    thinking = message.get("reasoning_content") or message.get("reasoning")
+    return str(thinking if not content.strip() and is_json_object(thinking) else content)
 
 
 def _has_cache_breakpoints(model_id: str) -> bool:

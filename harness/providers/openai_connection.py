@@ -8,8 +8,15 @@ from typing import Literal
 import httpx2
 import openai
 
-from harness.providers.base import Access, Exchange, Json, dig, response_timeout
-from harness.providers.sdk import exchange_errors, json_lines, read_response
+from harness.providers.base import Access, Exchange, Json, dig
+from harness.providers.sdk import (
+    account_variables,
+    client_options,
+    exchange_errors,
+    json_lines,
+    read_response,
+    sdk_environment,
+)
 from harness.study.models import Model
 
 _TOKEN_FIELD = "persona_harness_batch"
@@ -18,19 +25,12 @@ _OPTIONS: openai.RequestOptions = {"security": {"bearer_auth": True}}
 
 
 class OpenAIConnection:
-    def __init__(self, model: Model, access: Access, route: str) -> None:
+    def __init__(self, model: Model, access: Access, route: str, url_variable: str) -> None:
         self._route, self._url = route, access.endpoint + route
-        self._client = openai.AsyncOpenAI(
-            api_key=access.key,
-            base_url=access.endpoint,
-            timeout=openai.Timeout(response_timeout(model), connect=10),
-            max_retries=0,
-            http_client=openai.DefaultAioHttpClient(follow_redirects=False),
-        )
-        if model.base_url:
-            # The environment's OpenAI account is no business of another server.
-            self._client.organization = self._client.project = None
-            self._client._custom_headers = {}
+        is_openai = url_variable == "OPENAI_BASE_URL"
+        with sdk_environment(account_variables(model, access, "OPENAI_") if is_openai else {}):
+            options = client_options(openai, model, access)
+            self._client = openai.AsyncOpenAI(api_key=access.key, **options)
 
     async def send(self, body: Json) -> Exchange:
         with exchange_errors(openai):

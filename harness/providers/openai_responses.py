@@ -6,7 +6,10 @@ from harness.providers.base import Ending, Json, Reply, dig, usage_of, with_nest
 from harness.providers.openai_chat import OpenAIProvider
 from harness.study.models import Model
 
-_ENDINGS: dict[str, Ending] = {"completed": "complete", "incomplete": "cut_off"}
+_ENDINGS: dict[str, Ending] = {
+    "incomplete": "cut_off",
+    **dict.fromkeys(("failed", "cancelled", "queued", "in_progress"), "errors"),
+}
 
 
 class OpenAIResponses(OpenAIProvider):
@@ -15,8 +18,12 @@ class OpenAIResponses(OpenAIProvider):
     text_part = "input_text"
 
     def parameters(self, model: Model, schema: Json) -> Json:
-        output = {"type": "json_schema", "name": "answer", "strict": True, "schema": schema}
-        params = with_nested(model.params, "text", format=output)
+        params = model.params
+        if model.response_format == "json_object":
+            params = with_nested(params, "text", format={"type": "json_object"})
+        elif model.response_format != "none":
+            output = {"type": "json_schema", "name": "answer", "strict": True, "schema": schema}
+            params = with_nested(params, "text", format=output)
         return {"model": model.id, "max_output_tokens": model.max_tokens, "store": False, **params}
 
     def read(self, response: Any) -> Reply:
@@ -34,7 +41,7 @@ class OpenAIResponses(OpenAIProvider):
             if item["type"] == "message" and item.get("phase") != "commentary"
             for part in item["content"]
         ]
-        ending = _ENDINGS.get(response["status"], "malformed")
+        ending = _ENDINGS.get(response.get("status"), "complete")
         filtered = dig(response, "incomplete_details", "reason") == "content_filter"
         if filtered or any(part["type"] == "refusal" for part in parts):
             ending = "refused"

@@ -1,7 +1,8 @@
 """What the two official SDKs have in common: their raw requests and their errors."""
 
 import json
-from collections.abc import AsyncIterator, Iterator
+import os
+from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
@@ -9,7 +10,8 @@ from typing import Any
 import aiohttp
 import httpx2
 
-from harness.providers.base import Exchange, ExchangeError
+from harness.providers.base import Access, Exchange, ExchangeError, Json, response_timeout
+from harness.study.models import Model
 
 MAX_RESPONSE_BYTES = 5_000_000
 
@@ -19,6 +21,59 @@ _NEVER_SENT = (
     aiohttp.ConnectionTimeoutError,
     aiohttp.InvalidURL,
 )
+
+
+@contextmanager
+def sdk_environment(variables: Mapping[str, str]) -> Iterator[None]:
+    """While a client is made, the SDKs see `variables` and none of their own besides.
+
+    They read accounts and headers from the environment, and no argument turns that off.
+    """
+    theirs = ("ANTHROPIC_", "OPENAI_", "AZURE_OPENAI_")
+    names = [name for name in os.environ if name.startswith(theirs) or name in variables]
+    before = {name: os.environ.pop(name) for name in names}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            del os.environ[name]
+        os.environ.update(before)
+
+
+def account_variables(model: Model, access: Access, prefix: str) -> dict[str, str]:
+    """The user's settings for one maker's API, which are no business of another server."""
+    variables = {} if model.base_url else access.variables
+    return {name: value for name, value in variables.items() if name.startswith(prefix)}
+
+
+def client_options(sdk: ModuleType, model: Model, access: Access) -> Json:
+    """What every client of either SDK is made with."""
+    return {
+        "base_url": access.endpoint,
+        "default_headers": dict(access.headers),
+        "timeout": sdk.Timeout(response_timeout(model), connect=10),
+        "max_retries": 0,
+        # A redirect would take the call to a host that the log does not name.
+        "http_client": sdk.DefaultAioHttpClient(follow_redirects=False),
+    }
+
+
+class CloudConnection:
+    """Calls through a client that finds a cloud's route from the model in the body."""
+
+    def __init__(self, sdk: ModuleType, client: Any, route: str) -> None:
+        self._sdk, self._client, self._route = sdk, client, route
+
+    async def send(self, body: Json) -> Exchange:
+        with exchange_errors(self._sdk):
+            response = await self._client.post(
+                self._route, body=body, cast_to=httpx2.Response, stream=True, stream_cls=None
+            )
+            return await read_response(response)
+
+    async def close(self) -> None:
+        await self._client.close()
 
 
 @contextmanager

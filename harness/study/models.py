@@ -1,23 +1,27 @@
 """Which model is asked, where, and with what parameters."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import Field, JsonValue, field_validator
 
 from harness._util.settings import Count, Settings
 
+ResponseFormat = Literal["json_schema", "json_object", "none"]
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 # These would add to the prompt unseen, change the answer's form, or bill past the worst case.
 _RESERVED = frozenset(
     {
         *("model", "messages", "input", "system", "instructions", "prompt", "conversation"),
-        *("previous_response_id", "response_format", "stream", "background", "n", "tools"),
+        *("previous_response_id", "stream", "background", "n", "tools"),
         *("max_tokens", "max_completion_tokens", "max_output_tokens", "web_search_options"),
         *("api_key", "cache_control"),
     }
 )
+_FIRST_IDENTITY = ("provider", "id", "params", "max_tokens", "base_url")
+# These count only away from their defaults, so that adding one changes no existing key.
+_LATER_IDENTITY = {"response_format"}
 
 
 class Price(Settings):
@@ -30,6 +34,8 @@ class Price(Settings):
 
 
 class Model(Settings):
+    """A stored study must always load, so a new rule belongs in `resolve_model`, not here."""
+
     provider: str = ""
     """Taken from a name such as `openai:ID`; `openai-compatible` if there is only a base URL."""
     id: str = ""
@@ -37,9 +43,13 @@ class Model(Settings):
     """Added to the request body as they stand."""
     max_tokens: Annotated[Count, Field(ge=1, le=1_000_000)] = 8000
     """The output limit, reasoning included."""
+    response_format: ResponseFormat | None = None
+    """How the server is told the answer's form, if not in the provider's usual way."""
     base_url: str | None = None
     api_key_env: Annotated[str, Field(pattern=r"^[A-Z_][A-Z0-9_]*$")] | None = None
     """The variable that holds the key. A `base_url` gets no key unless this names one."""
+    headers_env: dict[str, str] = {}
+    """Further HTTP headers, each with the variable that holds its value."""
     price: Price | None = None
     timeout: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 600
     recording: str | None = None
@@ -69,8 +79,9 @@ class Model(Settings):
 
     @property
     def identity(self) -> dict[str, Any]:
-        """The settings that can change an answer."""
-        return self.model_dump(include={"provider", "id", "params", "max_tokens", "base_url"})
+        """The settings that can change an answer. Trials' keys are hashed from them."""
+        always = {name: getattr(self, name) for name in _FIRST_IDENTITY}
+        return always | self.model_dump(include=_LATER_IDENTITY, exclude_defaults=True)
 
 
 def is_plain_address(address: str) -> bool:

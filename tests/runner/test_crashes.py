@@ -69,12 +69,15 @@ def test_2400_trials_through_faults_and_three_kills_are_each_answered_once(serve
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
-def test_ctrl_c_keeps_the_calls_in_flight(cli, server):
+@pytest.mark.parametrize("names", ["SIGINT", "SIGHUP SIGTERM"])
+def test_a_signal_to_stop_keeps_the_calls_in_flight(cli, server, names):
     server.latency = 0.5
     small_study(reps=20)
-    process = start(RUN, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    numbers = [getattr(signal, name) for name in names.split()]
+    process = start(RUN, preexec_fn=lambda: [signal.signal(n, signal.SIG_DFL) for n in numbers])
     wait_for_calls(server, 5, process)
-    process.send_signal(signal.SIGINT)
+    for number in numbers:
+        process.send_signal(number)
     _, err = process.communicate()
     assert process.returncode == 1
     assert "Run again to resume" in err

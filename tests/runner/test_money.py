@@ -4,6 +4,10 @@ from pathlib import Path
 import pytest
 
 import harness
+from harness.experiment.runner.pricing import Tariff
+from harness.providers.base import Usage
+from harness.providers.resolve import resolve_model
+from harness.study.models import Model
 from tests.server import DROP, Say
 from tests.studies import CLAUDE, GPT, log_of, small_study
 
@@ -145,6 +149,37 @@ def test_a_hosted_model_behind_a_local_proxy_is_not_free(cli, server, name, cost
     small_study("[model.m]", f'id = "{name}"', f'base_url = "{server.url}/v1"', models=["m"])
     cli(RUN)
     assert log_of()[0]["cost"] == pytest.approx(cost)
+
+
+@pytest.mark.parametrize(
+    ("name", "host", "listed_as"),
+    [
+        ("anthropic/claude-opus-5-5", "127.0.0.1", CLAUDE),
+        ("claude-opus-5-5", "gateway.invalid", CLAUDE),
+        ("openrouter/anthropic/claude-opus-5-5", "localhost", CLAUDE),
+        ("openai/gpt-6.2-sol", "127.0.0.1", GPT),
+        ("google/gemini-2.5-pro", "127.0.0.1", "gemini:gemini-2.5-pro"),
+        ("groq/openai/gpt-oss-120b", "127.0.0.1", "groq:openai/gpt-oss-120b"),
+        ("us.anthropic.claude-opus-5-5", "127.0.0.1", "bedrock:us.anthropic.claude-opus-5-5"),
+    ],
+)
+def test_a_gateways_model_has_its_makers_price(name, host, listed_as):
+    served = resolve_model("m", {"m": Model(id=name, base_url=f"http://{host}")})
+    listed = Tariff(resolve_model(listed_as, {})).cost(Usage(2000, 500))
+    assert Tariff(served).cost(Usage(2000, 500)) == listed > 0
+
+
+@pytest.mark.parametrize(
+    ("name", "cost"),
+    [
+        *((name, 0) for name in ("openai/gpt-oss-20b", "google/gemma-3-27b-it", "mistral:latest")),
+        *((name, 0) for name in ("deepseek-ai/DeepSeek-R1", "Qwen/Qwen3-8B-Claude-Distill")),
+        *((name, None) for name in ("anthropic/next", "gemini-99")),
+    ],
+)
+def test_on_this_machine_only_open_weights_are_free(name, cost):
+    served = resolve_model("m", {"m": Model(id=name, base_url="http://127.0.0.1:9")})
+    assert Tariff(served).cost(Usage(2000, 500)) == cost
 
 
 def test_cached_tokens_counted_apart_from_the_input_are_added_to_it(cli, server):

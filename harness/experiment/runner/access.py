@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from harness._util.errors import InputError
 from harness._util.files import read_text
 from harness.providers import get_provider
 from harness.providers.base import Access, Exchange
+from harness.providers.failures import error_in
 from harness.study.models import Model, is_plain_address
 
 _NO_KEY = "no-key"
@@ -42,36 +44,48 @@ def find_access(model: Model, variables: dict[str, str]) -> Access | None:
         raise InputError(
             f"{provider.base_url_variable} must be an http(s) address without password or query."
         )
-    endpoint = (endpoint or provider.default_base_url).rstrip("/")
+    endpoint = (endpoint or provider.default_endpoint(variables)).rstrip("/")
     names = key_variables(model)
-    if not names:
-        return Access(endpoint, _NO_KEY, None)
     name = next((name for name in names if name in variables), None)
-    if name is None:
+    if names and not name and (model.api_key_env or not provider.key_is_optional):
         return None
+    key = _secret(name, variables) if name else "" if names else _NO_KEY
+    headers = {header: _secret(found, variables) for header, found in model.headers_env.items()}
+    return Access(endpoint, key, name, headers, variables)
+
+
+def _secret(name: str, variables: dict[str, str]) -> str:
+    if name not in variables:
+        raise InputError(f"Set {name}, in the environment or in .env. Nothing was spent.")
     if not (variables[name].isascii() and variables[name].isprintable()):
         raise InputError(f"{name} holds a character that no key has. Copy the key again.")
-    return Access(endpoint, variables[name], name)
+    return variables[name]
 
 
-def redacted(exchange: Exchange, access: Access) -> Exchange:
-    """`exchange` without the key, in case the server echoed it."""
+def secrets_of(access: Access) -> list[str]:
+    """All that a call carries and that no file may hold, longest first."""
+    values = [access.key if access.key_variable else "", *access.headers.values()]
+    for name in ("ANTHROPIC_CUSTOM_HEADERS", "OPENAI_CUSTOM_HEADERS"):
+        values += re.findall(r":\s*(.*\S)", access.variables.get(name, ""))
+    values.append(access.variables.get("AWS_SESSION_TOKEN", ""))
+    return sorted({value.removeprefix("Bearer ") for value in values}, key=len, reverse=True)
+
+
+def redacted(exchange: Exchange, secrets: list[str]) -> Exchange:
+    """`exchange` without the secrets, in case the server echoed one."""
     # A local server's key can be a plain word, which an answer must be free to use.
-    shortest = 16 if exchange.status == 200 else 4
-    if access.key_variable is None or len(access.key) < shortest:
-        return exchange
+    shortest = 16 if exchange.status == 200 and not error_in(exchange.body) else 4
+    parts: list[Any] = [exchange.body, exchange.error, dict(exchange.headers)]
+    for secret in (secret for secret in secrets if len(secret) >= shortest):
+        # Cheaper than the walk, and the same test for a secret that `repr` leaves as it is.
+        if re.search(r"[\\'\"]", secret) or secret in repr(parts):
+            parts = _without(secret, parts)
+    return replace(exchange, body=parts[0], error=parts[1], headers=parts[2])
 
-    # Cheaper than the walk below, and the same test for a key that `repr` leaves as it is.
-    plain = access.key.replace("-", "").replace("_", "").isalnum()
-    if plain and access.key not in repr((exchange.body, exchange.error, dict(exchange.headers))):
-        return exchange
 
-    def clean(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {clean(name): clean(item) for name, item in value.items()}
-        if isinstance(value, list):
-            return [clean(item) for item in value]
-        return value.replace(access.key, "[key]") if isinstance(value, str) else value
-
-    body, error, headers = clean([exchange.body, exchange.error, dict(exchange.headers)])
-    return replace(exchange, body=body, error=error, headers=headers)
+def _without(secret: str, value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_without(secret, name): _without(secret, item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_without(secret, item) for item in value]
+    return value.replace(secret, "[key]") if isinstance(value, str) else value

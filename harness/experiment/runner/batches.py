@@ -12,7 +12,7 @@ from harness._util.errors import HarnessError
 from harness.experiment.runner.lane import MAX_ASKS, Lane
 from harness.experiment.runner.recorder import new_id, now
 from harness.providers.base import BatchConnection, Exchange, ExchangeError
-from harness.providers.failures import fatal_cause, is_batch_too_large
+from harness.providers.failures import as_failure, fatal_cause, is_batch_too_large
 from harness.store.ledger import BatchAnswered, BatchOpened
 from harness.store.manifest import Trial
 
@@ -47,7 +47,7 @@ class Batches:
     async def ask(self, trials: list[Trial]) -> None:
         tally = self._lane.recorder.tally
         while queue := deque(
-            t for t in trials if not tally.is_answered(t) and self._asks[t.key] < MAX_ASKS
+            t for t in trials if not tally.is_settled(t) and self._asks[t.key] < MAX_ASKS
         ):
             await self._lane.wait_for_room(queue[0].cell, batch=True)
             wave: list[asyncio.Task[None]] = []
@@ -161,6 +161,9 @@ class Batches:
         self._lane.proven = True
         pause = FIRST_POLL_SECONDS
         while (results := await self._or_stop(self._lane.retrying(poll))) is None:
+            if not self._lane.job.waits:
+                self._lane.notify("its batch is still running. A later run collects it.")
+                raise asyncio.CancelledError
             await asyncio.sleep(pause)
             pause = min(pause * 1.5, _LONGEST_POLL_SECONDS)
         if batch.calls.keys() - results.keys():
@@ -186,8 +189,8 @@ class Batches:
             verdict = lane.record(name, trial, exchange, batch.calls[name][2], "batch", batch.at)
             if exchange.cancelled:
                 self._cancelled.add(batch.token)
-            elif verdict == "errors" and fatal_cause(exchange):
-                fatal = exchange
+            elif verdict == "errors" and fatal_cause(as_failure(exchange)):
+                fatal = as_failure(exchange)
         if fatal and self._make_smaller(batch, fatal):
             return
         if fatal and lane.valid == valid_before:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from harness._util.errors import InputError
 from harness.experiment.runner.access import environment, find_access, key_variables
 from harness.experiment.runner.pricing import Tariff
+from harness.experiment.runner.progress import notify
 from harness.providers import get_provider
 from harness.providers.base import Access, Usage
 from harness.store.ledger import BatchOpened
@@ -24,6 +25,8 @@ class Job:
     access: Access
     trials: list[Trial]
     open_batches: list[BatchOpened]
+    waits: bool = True
+    """Whether to wait for an open batch that is still running."""
 
 
 def make_jobs(
@@ -36,6 +39,7 @@ def make_jobs(
     for label in study.models:
         model = study.model[label]
         trials = tally.missing(cell for cell in asked.cells if cell.model == label)
+        trials = [trial for trial in trials if not tally.is_settled(trial)]
         waiting = [found for found in batches if found.model.identity == model.identity]
         if not model.is_called or not (trials or waiting):
             continue
@@ -57,7 +61,20 @@ def make_jobs(
                 "{ input = 2.0, output = 10.0 } in dollars a million tokens, or run with "
                 "--max-cost inf."
             )
-    return jobs
+    taken = {found.token for job in jobs for found in job.open_batches}
+    left = (_collection(found, asked, variables) for found in batches if found.token not in taken)
+    return [*filter(None, left), *jobs]
+
+
+def _collection(batch: BatchOpened, asked: Manifest, variables: dict[str, str]) -> Job | None:
+    """The job that collects a batch whose model has since been edited or left out."""
+    label, access = batch.cells[0].model, find_access(batch.model, variables)
+    if access and access.endpoint == batch.endpoint:
+        return Job(label, batch.model, access, [], [batch], waits=label in asked.study.models)
+    url_variable = get_provider(batch.model.provider).base_url_variable
+    needed = f"{url_variable} to {batch.endpoint}" if access else key_variables(batch.model)[0]
+    notify(f"{label}: a batch is still out, and paid for. To collect it, set {needed}.")
+    return None
 
 
 def _check_endpoint(job: Job, whole: Manifest, tally: Tally) -> None:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any, Literal, TypeVar
 
 from harness._util.errors import HarnessError, InputError
-from harness.experiment.runner.access import redacted
+from harness.experiment.runner.access import redacted, secrets_of
 from harness.experiment.runner.budget import Account, Budget
 from harness.experiment.runner.jobs import Job
 from harness.experiment.runner.pricing import Tariff
@@ -17,7 +17,8 @@ from harness.experiment.runner.recorder import Recorder, trial_fields
 from harness.experiment.runner.retry import retried
 from harness.providers import get_provider
 from harness.providers.base import Exchange, ExchangeError, Json, Usage
-from harness.providers.failures import describe, fatal_cause
+from harness.providers.failures import describe, error_in, fatal_cause
+from harness.providers.reading import read_reply
 from harness.store.log import Attempt
 from harness.store.manifest import Cell, Trial
 from harness.store.tally import Verdict
@@ -49,6 +50,8 @@ class Lane:
         self.proven = False
         """Whether the endpoint has answered at all."""
         self._prompts = prompts
+        self._secrets = secrets_of(job.access)
+        self._policies: set[str] = set()
         self._worst_cases: dict[tuple[str, bool], float] = {}
         self._overrun = 0.0
         self._noticed_at = -math.inf
@@ -149,12 +152,13 @@ class Lane:
         seconds: float | None = None,
     ) -> Verdict:
         """Log what came back, and settle the call's reservation."""
-        exchange = redacted(exchange, self.job.access)
-        reply = self.provider.reply(exchange.body) if exchange.status == 200 else None
-        usage = reply.usage if reply else None
-        tariff = Tariff(self.job.model, via == "batch", reply.tier if reply else {})
+        exchange = redacted(exchange, self._secrets)
+        reply = read_reply(self.job.model.provider, exchange.status, exchange.body, 0)
+        usage = reply.usage
+        tariff = Tariff(self.job.model, via == "batch", reply.tier)
         cost: float | None = 0.0
-        if unknown := exchange.lost or (reply is not None and usage is None):
+        failed = reply.ending == "errors" or bool(error_in(exchange.body))
+        if unknown := exchange.lost or (exchange.status == 200 and not failed and usage is None):
             cost = worst_case or tariff.cost(Usage(0, 0))
         elif usage:
             cost = tariff.cost(usage)
@@ -171,7 +175,7 @@ class Lane:
             status=exchange.status,
             error=exchange.error,
             request_id=exchange.headers.get("request-id") or exchange.headers.get("x-request-id"),
-            served_model=reply.served_model if reply else None,
+            served_model=reply.served_model,
             usage=usage,
             cost=cost,
             worst_case=unknown,
@@ -182,6 +186,9 @@ class Lane:
         self.responses += verdict != "errors"
         self.valid += verdict == "valid"
         self.proven = self.proven or verdict != "errors"
+        if reply.final and reply.problem not in self._policies:
+            self._policies.add(reply.problem)
+            self.notify(f"{trial.cell.persona} at {trial.cell.vintage}: {reply.problem}.")
         if cost and cost > max(worst_case, self._overrun):
             self._overrun = 2 * cost
             self.notify(
@@ -205,7 +212,7 @@ class Lane:
         """`request`, tried again for as long as that can help."""
         before = self.responses
         try:
-            return await retried(request, lambda: self.proven, self.explain_wait)
+            return await retried(request, lambda: self.responses or self.proven, self.explain_wait)
         except ExchangeError as error:
             self.stop_if_fatal(error.exchange)
             if self.responses == before:
@@ -225,7 +232,7 @@ class Lane:
         notify(f"{self.job.label}: {message}")
 
     def describe(self, exchange: Exchange) -> str:
-        return describe(redacted(exchange, self.job.access))
+        return describe(redacted(exchange, self._secrets))
 
     def clean(self, message: str) -> str:
         return self.describe(Exchange(None, error=message))

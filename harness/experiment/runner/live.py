@@ -11,6 +11,7 @@ from harness.experiment.runner.lane import MAX_ASKS, Lane
 from harness.experiment.runner.recorder import new_id, now
 from harness.experiment.runner.throttle import Throttle
 from harness.providers.base import Exchange, ExchangeError, response_timeout
+from harness.providers.failures import as_failure
 from harness.store.ledger import Sent
 from harness.store.manifest import Cell, Trial
 from harness.store.tally import Verdict
@@ -39,9 +40,10 @@ class LiveCalls:
             # The failure is in the log, and the lane has stopped if it concerns other trials.
             with suppress(ExchangeError):
                 for _ in range(MAX_ASKS):
-                    if await self._ask(trial) == "valid":
-                        break
+                    await self._ask(trial)
                     self._lane.stop_if_nothing_is_valid(trial.cell)
+                    if self._lane.recorder.tally.is_settled(trial):
+                        break
 
     async def _ask(self, trial: Trial) -> Verdict:
         """The first call on a prefix goes alone: calls sent beside it would all miss the cache."""
@@ -65,16 +67,18 @@ class LiveCalls:
                 call_id, started, clock = new_id(), now(), time.perf_counter()
                 lane.account.reserve(worst_case)
                 lane.recorder.note(Sent(id=call_id, worst_case=worst_case))
+                is_first = self._throttle.depart()
                 exchange = await self._send(trial.cell)
                 seconds = round(time.perf_counter() - clock, 3)
                 verdict = lane.record(
                     call_id, trial, exchange, worst_case, "live", started, seconds
                 )
                 if verdict == "errors":
+                    exchange = as_failure(exchange)
                     lane.stop_if_fatal(exchange)
                 self._stop_if_all_is_lost(exchange)
                 if not lane.stopped:
-                    self._throttle.observe(exchange, load, trial.cell.prefix_length // 2)
+                    self._throttle.observe(exchange, load, trial.cell.prefix_length // 2, is_first)
                     lane.explain_wait(exchange, self._throttle.wait)
                 if verdict == "errors":
                     raise ExchangeError(exchange)

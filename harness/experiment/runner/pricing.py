@@ -4,14 +4,34 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from urllib.parse import urlsplit
 
 from harness.providers import get_provider
 from harness.providers.base import Json, Usage
+from harness.providers.services import SERVICES
 from harness.study.models import Model, Price
 
-_LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1")
-_CLOSED_MODELS = re.compile(r"(?P<anthropic>claude-)|(?P<openai>(chat)?gpt-[3-9]|o[1-9](-|$))")
+_THIS_MACHINE = re.compile(r"(.+\.)?localhost|127(\.[0-9]+){3}|0\.0\.0\.0|::1")
+# Models whose weights are not public, by their makers' ids in genai-prices.
+_CLOSED_MODELS = {
+    "anthropic": "claude-",
+    "openai": r"(chat)?gpt-[3-9]|o[1-9](-|$)",
+    "google": "gemini-",
+    "x-ai": "grok-[3-9]",
+    "aws": r"([a-z-]+\.)?(anthropic|amazon)\.",
+    "deepseek": "deepseek-(chat|reasoner)$",
+    "mistral": r"\w+tral-[\w-]*latest$|mistral-medium",
+    "openrouter": r"qwen[0-9.]*-(max|plus|turbo|flash)|sonar|nova-",
+}
+# What gateways put before an id to name the service that bills for it. The owners of open weights
+# (google/, meta-llama/, mistralai/, deepseek-ai/) are not among them.
+_VENDORS = {
+    **{name: name for name in ("anthropic", "openai", "azure", "openrouter", "groq", "deepseek")},
+    **{name: name for name in ("mistral", "x-ai", "cohere", "perplexity", "cerebras")},
+    **{"gemini": "google", "vertex_ai": "google", "bedrock": "aws", "azure_ai": "azure"},
+    **{"xai": "x-ai", "together_ai": "together", "fireworks_ai": "fireworks"},
+}
 # Room for what a provider wraps around the prompt and the schema.
 _OVERHEAD_TOKENS = 1000
 
@@ -28,15 +48,11 @@ class Tariff:
     def cost(self, usage: Usage) -> float | None:
         if self.model.price:
             return _stated_cost(self.model.price, usage) * (0.5 if self.batch else 1)
-        address = self.model.base_url
-        if not address:
-            return self._listed_cost(usage, get_provider(self.model.provider).price_list)
-        if urlsplit(address).hostname not in _LOCAL_HOSTS:
-            return self._listed_cost(usage, None)
-        # A model whose weights are not public is behind a proxy, and is billed all the same.
-        if closed := _CLOSED_MODELS.match(self.model.id):
-            return self._listed_cost(usage, closed.lastgroup)
-        return 0.0
+        listings = _listings(self.model.provider, self.model.id, self.model.base_url)
+        if listings is None:
+            return 0.0
+        costs = (self._listed_cost(usage, *listing) for listing in listings)
+        return next((cost for cost in costs if cost is not None), None)
 
     def cache_saving(self, usage: Usage, paid: float | None) -> float | None:
         """What the same tokens would have cost without the cache, less what they did cost."""
@@ -52,7 +68,7 @@ class Tariff:
         written = self.cost(Usage(tokens, self.model.max_tokens, cache_write=tokens))
         return None if plain is None or written is None else max(plain, written)
 
-    def _listed_cost(self, usage: Usage, price_list: str | None) -> float | None:
+    def _listed_cost(self, usage: Usage, price_list: str | None, model_id: str) -> float | None:
         """From that provider's list or, without one, from the list that the base URL points to."""
         import genai_prices
 
@@ -73,19 +89,39 @@ class Tariff:
             if price_list is None and self.model.base_url:
                 price = genai_prices.calc_price(
                     tokens,
-                    self.model.id,
+                    model_id,
                     provider_api_url=self.model.base_url,
                     price_context=context,
                 )
             else:
                 price = genai_prices.calc_price(
-                    tokens, self.model.id, provider_id=price_list, price_context=context
+                    tokens, model_id, provider_id=price_list, price_context=context
                 )
         except LookupError:
             return None
         # The list has entries without prices, which come out as zero.
         unpriced = price.model_price.output_mtok is None and not price.total_price
         return None if unpriced else float(price.total_price)
+
+
+@cache
+def _listings(
+    provider: str, model_id: str, base_url: str | None
+) -> list[tuple[str | None, str]] | None:
+    """The price lists to try, each with the id to look up in it. None if the model is free."""
+    service, resold = get_provider(provider), []
+    vendor, _, rest = model_id.lower().partition("/")
+    if rest and vendor in _VENDORS and not model_id.lower().startswith("openai/gpt-oss"):
+        resold.append((_VENDORS[vendor], rest))
+    name = model_id.lower().rpartition("/")[2]
+    for maker, pattern in _CLOSED_MODELS.items():
+        if re.match(pattern, name):
+            resold.append((maker, model_id if maker == "openrouter" else name))
+    if service.price_list and (not base_url or provider in SERVICES):
+        return [(service.price_list, model_id), *resold]
+    if _THIS_MACHINE.fullmatch(urlsplit(base_url or service.default_base_url).hostname or ""):
+        return [*resold] or None
+    return [(None, model_id), *resold]
 
 
 def _stated_cost(price: Price, usage: Usage) -> float:

@@ -7,7 +7,7 @@ from typing import TypeVar
 import tenacity
 
 from harness.providers.base import Exchange, ExchangeError
-from harness.providers.failures import fatal_cause, retry_after
+from harness.providers.failures import asked_wait, fatal_cause
 
 T = TypeVar("T")
 
@@ -22,23 +22,36 @@ _TRIES_ON_ITS_WORD = 4
 
 async def retried(
     request: Callable[[], Awaitable[T]],
-    proven: Callable[[], bool],
+    answers: Callable[[], int],
     on_wait: Callable[[Exchange, float], None],
 ) -> T:
-    """`request`, tried for as long as that can help. `proven` says if the server ever answered."""
-    timeouts = 0
+    """`request`, tried for as long as that can help. `answers` counts the server's answers."""
+    tries = timeouts = 0
+    seen = answers()
+
+    def wait(state: tenacity.RetryCallState) -> float:
+        nonlocal tries, timeouts, seen
+        exchange = _exchange(state)
+        # A server that answers other calls is only busy, and is no nearer to being given up.
+        is_busy = exchange.status in (429, 529) and answers() > seen
+        tries, seen = 1 if is_busy else tries + 1, answers()
+        timeouts += exchange.timed_out
+        asked = asked_wait(exchange)
+        if asked is not None and tries <= _TRIES_ON_ITS_WORD:
+            return asked
+        doubling = min(FIRST_WAIT_SECONDS * 2.0 ** (tries - 1), 60)
+        return max(doubling * random.uniform(0.5, 1), asked or 0)
 
     def give_up(state: tenacity.RetryCallState) -> bool:
-        nonlocal timeouts
-        exchange = _exchange(state)
-        timeouts += exchange.timed_out
-        tries = _TRIES_PROVEN if proven() or exchange.status in (429, 529) else _TRIES_UNPROVEN
-        return state.attempt_number >= tries or timeouts >= _MAX_TIMEOUTS
+        is_there = answers() or _exchange(state).status in (429, 529)
+        return (
+            tries >= (_TRIES_PROVEN if is_there else _TRIES_UNPROVEN) or timeouts >= _MAX_TIMEOUTS
+        )
 
     return await tenacity.AsyncRetrying(
         retry=tenacity.retry_if_exception(_can_succeed),
+        wait=wait,
         stop=give_up,
-        wait=_wait,
         before_sleep=lambda state: on_wait(_exchange(state), state.upcoming_sleep),
         reraise=True,
     )(request)
@@ -51,11 +64,3 @@ def _can_succeed(error: BaseException) -> bool:
 def _exchange(state: tenacity.RetryCallState) -> Exchange:
     error = state.outcome.exception() if state.outcome else None
     return error.exchange if isinstance(error, ExchangeError) else Exchange(None)
-
-
-def _wait(state: tenacity.RetryCallState) -> float:
-    asked = retry_after(_exchange(state).headers)
-    if asked is not None and state.attempt_number <= _TRIES_ON_ITS_WORD:
-        return asked
-    doubling = min(FIRST_WAIT_SECONDS * 2.0 ** (state.attempt_number - 1), 60)
-    return max(doubling * random.uniform(0.5, 1), asked or 0)

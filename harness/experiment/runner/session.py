@@ -1,9 +1,11 @@
 """Running every model's lane to its end, and stopping cleanly on Ctrl-C."""
 
 import asyncio
-from collections.abc import Callable
+import signal
+import threading
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from harness._util.errors import INTERRUPTED
@@ -32,7 +34,8 @@ def ask_all(
     """Ask every job's trials. Gives the reason for each model that stopped early."""
     session = _Session(jobs, prompts, recorder, limits)
     # A loop in a thread of its own also works inside Jupyter's, and leaves Ctrl-C to this thread.
-    with progress(sum(len(job.trials) for job in jobs)) as show, ThreadPoolExecutor(1) as pool:
+    total = sum(len(job.trials) for job in jobs)
+    with _on_termination(session.wind_down), progress(total) as show, ThreadPoolExecutor(1) as pool:
         try:
             running = pool.submit(asyncio.run, session.run())
             while not running.done():
@@ -45,10 +48,25 @@ def ask_all(
                     session.interrupt()
         except BaseException:
             # Leaving the pool waits for the loop, which would go on spending.
-            session.interrupt()
+            session.wind_down()
             raise
         running.result()
     return {lane.job.label: lane.stopped for lane in session.lanes if lane.stopped}
+
+
+@contextmanager
+def _on_termination(action: Callable[[], None]) -> Iterator[None]:
+    """Run `action` on SIGTERM and SIGHUP, unless `nohup` or the caller has dealt with them."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = [n for n in numbers if is_main and signal.getsignal(n) == signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, lambda *_: action())
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
 
 
 class _Session:
@@ -90,11 +108,16 @@ class _Session:
         if job.open_batches:
             lane.notify(f"collecting {len(job.open_batches)} batch(es) submitted earlier.")
             await Batches(lane).collect_open(job.open_batches)
-        trials = interleaved([t for t in job.trials if not self._recorder.tally.is_answered(t)])
+        trials = interleaved([t for t in job.trials if not self._recorder.tally.is_settled(t)])
         if self._limits.batch:
             await Batches(lane).ask(trials)
         else:
             LiveCalls(lane, throttle, self._limits.concurrency).start(trials)
+
+    def wind_down(self) -> None:
+        """As the first Ctrl-C, however often it comes: a closing terminal hangs up twice."""
+        if not self._interrupts:
+            self.interrupt()
 
     def interrupt(self) -> None:
         self._interrupts += 1

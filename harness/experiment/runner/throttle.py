@@ -5,10 +5,12 @@ import time
 from collections import deque
 
 from harness.providers.base import Exchange
-from harness.providers.failures import refill_wait, retry_after
+from harness.providers.failures import asked_wait, refill_wait
 
 # A busy provider turns some calls away whatever our pace, and slowing down would not help.
-_NOISE = 0.3
+_NOISE, _PROVEN_NOISE = 0.3, 0.5
+# A real limit lets the first call after a cool-down through, so its refusal shows noise.
+_FIRSTS_REMEMBERED, _FIRSTS_AS_PROOF = 24, 3
 _FEWEST_REMEMBERED = 64
 
 
@@ -26,6 +28,9 @@ class Throttle:
         self._resume_at = 0.0
         self._recent: deque[int] = deque(maxlen=max(ceiling, _FEWEST_REMEMBERED))
         """The load at which each recent call was served, or 0 if it was turned away."""
+        self._firsts: deque[bool] = deque(maxlen=_FIRSTS_REMEMBERED)
+        """Whether the first call after each recent cool-down was turned away."""
+        self._has_paused = False
         self._unasked_pause = 0.0
         self._queue = asyncio.Lock()
         self._freed = asyncio.Event()
@@ -52,9 +57,16 @@ class Throttle:
         """Seconds left of the cool-down."""
         return max(self._resume_at - time.monotonic(), 0)
 
-    def observe(self, exchange: Exchange, load: int, tokens: int) -> None:
+    def depart(self) -> bool:
+        """Whether the call that leaves now is the first after a cool-down."""
+        is_first, self._has_paused = self._has_paused, False
+        return is_first
+
+    def observe(self, exchange: Exchange, load: int, tokens: int, is_first: bool = False) -> None:
         """Learn from a response. `tokens` is about what the next call will use."""
         refill = refill_wait(exchange.headers, tokens)
+        if is_first:
+            self._firsts.append(exchange.status in (429, 529))
         if exchange.status == 200:
             self._recent.append(load)
             self._unasked_pause = 0
@@ -63,15 +75,17 @@ class Throttle:
             self._pause(refill)
         elif exchange.status in (429, 529):
             self._recent.append(0)
+            noise = _PROVEN_NOISE if sum(self._firsts) >= _FIRSTS_AS_PROOF else _NOISE
             # The calls that are still out have not been turned away.
-            above_noise = self._recent.count(0) > _NOISE * (len(self._recent) + self._active - 1)
+            above_noise = self._recent.count(0) > noise * (len(self._recent) + self._active - 1)
             if refill or above_noise or load > max(self._recent):
                 self.limit = max(self.limit - 1, 1)
-            if (asked := retry_after(exchange.headers)) is not None or refill:
+            if (asked := asked_wait(exchange)) is not None or refill:
                 self._pause(refill if asked is None else asked)
             elif above_noise and not self.wait:
                 self._unasked_pause = min(2 * self._unasked_pause or 0.5, 60)
                 self._pause(self._unasked_pause)
 
     def _pause(self, seconds: float) -> None:
+        self._has_paused |= seconds > 0
         self._resume_at = max(self._resume_at, time.monotonic() + seconds)
