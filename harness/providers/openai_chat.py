@@ -110,7 +110,9 @@ class CompatibleChat(OpenAIChat):
     _marks_the_cache = False
 
     def _settings(self, model: Model) -> Json:
-        return {"max_tokens": model.max_tokens}
+        # OpenAI's reasoning models reject the older name, also behind a proxy.
+        is_openai = re.match(r"gpt-[5-9]|o[1-9](-|$)", model.id)
+        return {"max_completion_tokens" if is_openai else "max_tokens": model.max_tokens}
 
 
 class ChatService(CompatibleChat):

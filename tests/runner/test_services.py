@@ -194,10 +194,10 @@ def test_new_settings_and_services_leave_an_earlier_identity_as_it_was():
     [
         (CLAUDE, "params = { temperature = 0.5 }", "'temperature'"),
         (GPT, "params = { colour = 1 }", "'colour'"),
-        ("openai-compatible:gpt-6.2-sol", 'base_url = "URL/v1"', "'max_tokens'"),
+        (GPT, "params = { top_p = 0.5 }", "'top_p'"),
     ],
 )
 def test_the_loopback_server_rejects_what_the_providers_do(cli, server, model, settings, cause):
-    small_study(f'[model."{model}"]', settings.replace("URL", server.url), models=[model])
+    small_study(f'[model."{model}"]', settings, models=[model])
     assert cause in cli(RUN).err
     assert log_of()[0]["status"] == 400
