@@ -103,10 +103,10 @@ def false_alarms_on_real_surprises(data):
 
 if __name__ == "__main__":
     print(pd.DataFrame({case: firing_rates(case, 200) for case in CASES}).round(3).to_string())
-    print("\nCoverage, ten yearly vintages", slope_coverage(300).round(3), sep="\n")
-    paper = slope_coverage(300, PAPER_VINTAGES, None)
+    print("\nCoverage, ten yearly vintages", slope_coverage(1000).round(3), sep="\n")
+    paper = slope_coverage(1000, PAPER_VINTAGES, None)
     print("\nCoverage, the paper's vintages", paper.round(3), sep="\n")
     for name, (rate, *cases) in VERDICTS.items():
-        print(name, [round(rate(np.random.default_rng(0), case, 100), 2) for case in cases])
+        print(name, *[f"{rate(np.random.default_rng(0), case, 100):.0%}" for case in cases])
     if data := os.environ.get("HARNESS_DATA"):
         print("\nFalse alarms on real surprises", false_alarms_on_real_surprises(data), sep="\n")
