@@ -9,7 +9,7 @@ from harness._util.shadowing import guard_analysis
 if TYPE_CHECKING:
     from harness.api.costs import estimate
     from harness.api.pasting import export_prompts, import_answers
-    from harness.api.run import Run, open_run
+    from harness.api.run import Run, drop_pending, open_run
     from harness.api.running import run_study
     from harness.api.starter import init_study
     from harness.experiment.plan import render_prompt
@@ -24,6 +24,7 @@ _MODULES = {
     "Persona": "study.personas",
     "Run": "api.run",
     "Study": "study.design",
+    "drop_pending": "api.run",
     "estimate": "api.costs",
     "export_prompts": "api.pasting",
     "import_answers": "api.pasting",
@@ -40,6 +41,7 @@ __all__ = [
     "Persona",
     "Run",
     "Study",
+    "drop_pending",
     "estimate",
     "export_prompts",
     "import_answers",

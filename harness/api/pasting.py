@@ -1,27 +1,24 @@
 """Prompts out to a chat window, and pasted answers back in, as one text file for each trial."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 from harness._util.errors import InputError
 from harness._util.files import read_text, sha256, user_path
 from harness._util.output import tell
 from harness.api.run import Run
-from harness.api.running import command_line, given, run_folder
-from harness.data import DataFolder
-from harness.experiment.plan import make_plan
+from harness.experiment.location import run_folder
+from harness.experiment.prepare import Prepared, prepare
 from harness.experiment.runner.order import interleaved
 from harness.experiment.runner.recorder import Recorder, new_id, now, trial_fields
 from harness.providers.resolve import resolve_model
-from harness.results.files import write_results
-from harness.store.accumulate import merge
 from harness.store.desk import Desk, is_named_for
 from harness.store.folder import RunFolder
 from harness.store.log import Attempt
 from harness.store.manifest import Manifest, Trial
-from harness.store.tally import Tally
-from harness.study.answers import InvalidAnswerError, parse_answer
+from harness.study.answers import InvalidAnswerError
 from harness.study.design import Study
 from harness.study.files import as_study
 from harness.study.models import Model
@@ -44,7 +41,7 @@ class Imported:
 
 
 def export_prompts(
-    study: Study | str | Path = "paper",
+    study: Study | str | Path | None = None,
     model: str = "chat",
     *,
     vintages: Sequence[str] | None = None,
@@ -54,23 +51,22 @@ def export_prompts(
     data_dir: str | Path | None = None,
 ) -> Exported:
     """Write the prompts that `model`, the label of a chat window, has yet to answer."""
-    changes = given(vintages=vintages, personas=personas, reps=reps)
-    chosen = _pasted_study(study, model, changes)
-    plan = make_plan(chosen, DataFolder(data_dir))
-    folder = run_folder(chosen, out)
+    flags = {"vintages": vintages, "personas": personas, "reps": reps}
+    prepared = _prepared("export", study, model, flags, out, data_dir)
+    plan, folder = prepared.plan, prepared.folder
     with folder.locked():
-        merged = merge(folder, plan, command_line("export", chosen, changes | {"models": [model]}))
-        desk = Desk(folder, model, merged.manifest.cells)
-        if merged.notice:
-            tell(merged.notice)
-        folder.store(plan, merged.manifest)
+        merged = prepared.merge()
+        desk = Desk(folder, model, merged.plan.manifest.cells)
+        for notice in merged.notices:
+            tell(notice)
+        prepared.store(merged)
         trials = interleaved(merged.tally.missing(plan.manifest.cells))
         return Exported(desk.lay_out(trials, plan.prompts), desk.answers)
 
 
 def import_answers(
     paths: str | Path | Iterable[str | Path] = (),
-    study: Study | str | Path = "paper",
+    study: Study | str | Path | None = None,
     model: str = "chat",
     *,
     out: str | Path | None = None,
@@ -80,16 +76,15 @@ def import_answers(
     """Take answers from files named VINTAGE_PERSONA_REP, by default those that `export` made.
 
     They belong to the prompts that were exported. Without an export, they belong to the study's.
+    A file with new text replaces its trial's earlier answer, which stays in the log.
     """
-    chosen = _pasted_study(study, model, {})
-    folder = run_folder(chosen, out)
+    folder = run_folder(_pasted_study(study, model), out)
     named = [paths] if isinstance(paths, str | Path) else list(paths)
     files = _answer_files(map(user_path, named or [Desk(folder, model).answers]))
     with folder.locked():
         if not (folder.exists() and model in folder.read_manifest().study.models):
-            plan = make_plan(chosen, DataFolder(data_dir))
-            command = command_line("import", chosen, {"models": [model]})
-            folder.store(plan, merge(folder, plan, command).manifest)
+            prepared = _prepared("import", study, model, {}, out, data_dir)
+            prepared.store(prepared.merge())
         manifest = folder.read_manifest()
         if manifest.study.model[model].provider != "pasted":
             raise InputError(
@@ -99,7 +94,7 @@ def import_answers(
         with Recorder(folder, tally) as recorder:
             added, rejected = _take(files, model, folder, manifest, recorder)
         run = Run(folder, manifest, tally, [c for c in manifest.cells if c.model == model], {})
-        write_results(run, report=report)
+        run.write(report=report)
     return Imported(run, added, rejected)
 
 
@@ -108,19 +103,25 @@ def _take(
 ) -> tuple[int, list[str]]:
     desk, tally = Desk(folder, model, manifest.cells), recorder.tally
     # An answer that is in the log already cannot also be another trial's, or a new prompt's.
-    taken = {_fingerprint(a.response): a for a in folder.attempts() if a.via == "pasted"}
+    pasted = [attempt for attempt in folder.attempts() if attempt.via == "pasted"]
+    taken = {_fingerprint(attempt.response): attempt for attempt in pasted}
+    taken_at = {attempt.id: datetime.fromisoformat(attempt.started) for attempt in pasted}
     added, rejected = 0, []
     for path in files:
         try:
             if not (text := read_text(path)).strip():
                 continue
             earlier, named = taken.get(_fingerprint(text)), desk.trial_for(path)
+            standing = tally.by_key[named.cell.key].answer_ids.get(named.rep) if named else None
             if earlier and named and named.key == (earlier.key, earlier.rep):
-                continue
+                # An old file that lies around must not undo its correction. One saved anew may.
+                if earlier.id == standing or (standing and _saved(path) < taken_at[standing]):
+                    continue
+                earlier = None
             awaited = named and not (tally.is_answered(named) or desk.is_stale(named))
             if earlier and earlier.model == model and is_named_for(path, earlier) and not awaited:
                 continue  # It was taken before an edit or a rename.
-            trial = _checked(named, text, desk, tally, is_repeat=earlier is not None)
+            trial = _checked(named, text, desk, is_repeat=earlier is not None)
         except InvalidAnswerError as error:
             rejected.append(f"{path}: {error}.")
         except InputError as error:
@@ -132,26 +133,28 @@ def _take(
                 provider="pasted",
                 request={},
                 via="pasted",
+                replaces=standing,
                 started=now(),
                 status=200,
                 response=text,
             )
             recorder.record(attempt)
             taken[_fingerprint(text)] = attempt
+            taken_at[attempt.id] = datetime.now(UTC)
             added += 1
+            if standing:
+                tell(f"{path} replaces an earlier answer, which stays in the log.")
     return added, rejected
 
 
-def _checked(trial: Trial | None, text: str, desk: Desk, tally: Tally, is_repeat: bool) -> Trial:
+def _checked(trial: Trial | None, text: str, desk: Desk, is_repeat: bool) -> Trial:
     if trial is None:
         raise InvalidAnswerError("its name is not VINTAGE_PERSONA_REP for a prompt of this run")
     if not 1 <= trial.rep <= trial.cell.reps:
         raise InvalidAnswerError(
             f"the run has {trial.cell.reps} repetitions; export more with --reps"
         )
-    parse_answer(text, trial.cell.task, trial.cell.months)
-    if tally.is_answered(trial):
-        raise InvalidAnswerError("its trial already has another answer, which stands")
+    trial.cell.form.read(text)
     if is_repeat:
         raise InvalidAnswerError("the same text is already the answer to another trial or prompt")
     if desk.is_stale(trial):
@@ -159,8 +162,22 @@ def _checked(trial: Trial | None, text: str, desk: Desk, tally: Tally, is_repeat
     return trial
 
 
-def _pasted_study(study: Study | str | Path, model: str, changes: dict[str, object]) -> Study:
-    chosen = as_study(study, changes | {"models": [model]})
+def _prepared(
+    command: str,
+    study: Study | str | Path | None,
+    model: str,
+    flags: Mapping[str, object],
+    out: str | Path | None,
+    data_dir: str | Path | None,
+) -> Prepared:
+    """A chat window joins the pool of the study's own models."""
+    written = _pasted_study(study, model)
+    joined = written.model_copy(update={"models": list(dict.fromkeys([*written.models, model]))})
+    return prepare(command, joined, {**flags, "models": [model]}, out, data_dir)
+
+
+def _pasted_study(study: Study | str | Path | None, model: str) -> Study:
+    chosen = as_study(study)
     if model not in chosen.model and ":" not in model:
         defined = chosen.model | {model: Model(provider="pasted")}
         chosen = chosen.model_copy(update={"model": defined})
@@ -179,6 +196,10 @@ def _answer_files(paths: Iterable[Path]) -> list[Path]:
         inside = (file for file in path.glob("[!.]*") if file.is_file())
         files += sorted(inside) if path.is_dir() else [path]
     return files
+
+
+def _saved(path: Path) -> datetime:
+    return datetime.fromtimestamp(path.stat().st_mtime, UTC)
 
 
 def _fingerprint(text: str) -> str:

@@ -1,20 +1,15 @@
-"""A run folder, opened: its answers and results as tidy tables."""
+"""A run folder, opened."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
-from analysis.inference import gap
-from analysis.methods.base import History
-from analysis.scoring.errors import outcome_errors
-from harness._util.errors import INTERRUPTED, unknown
-from harness._util.periods import month_text
-from harness.results import caveats, frames
+from harness._util.errors import InputError
 from harness.results.files import write_results
-from harness.store.folder import RunFolder
+from harness.results.results import Results
+from harness.store.folder import Plan, RunFolder
 from harness.store.manifest import Cell, Manifest
 from harness.store.tally import Tally
 
@@ -24,14 +19,9 @@ if TYPE_CHECKING:
     from harness.results.diagnostics import Diagnostics
 
 
-def open_run(path: str | Path) -> "Run":
-    """Read a run from its folder alone."""
-    folder = RunFolder.find(path)
-    manifest = folder.read_manifest()
-    return Run(folder, manifest, folder.tally(manifest.cells), manifest.cells, {})
+class Run(Results):
+    """A run's answers and results as tidy tables, with its diagnostics and its report."""
 
-
-class Run:
     def __init__(
         self,
         folder: RunFolder,
@@ -40,124 +30,21 @@ class Run:
         asked: Sequence[Cell],
         stopped: Mapping[str, str],
     ) -> None:
-        # Files are read on demand, when a notebook may have changed its working folder.
-        self.path, self.manifest = folder.path.absolute(), manifest
-        self.study, self.personas = manifest.study, manifest.study.persona
-        self.complete = not tally.missing(asked)
-        """Whether every trial that was asked for has a valid answer."""
-        self.interrupted = INTERRUPTED in stopped.values()
-        self.problems = list(caveats.problems(manifest, tally, asked, stopped))
-        """Why answers are missing, and how to get them."""
-        self.spent = tally.spent
-        """Dollars spent in this folder. Calls lost or still out count at their worst case."""
-        self.unconfirmed = tally.unconfirmed
-        """The part of `spent` that is such a worst case."""
-        self.unpriced_calls = tally.unpriced_calls
-        self._folder, self._tally, self._stamp = RunFolder(self.path), tally, folder.stamp()
-        self._histories: dict[str, History] = {}
-
-    def __repr__(self) -> str:
-        return f"<Run {self.path}: {self.cells['answered'].sum()} answers>"
-
-    def prompt(self, digest: str) -> str:
-        """The text behind a hash in `answers["prompt"]`."""
-        return self._folder.prompt(digest)
-
-    def history(self, vintage: str) -> History:
-        """The target's inflation and the state variable, as that vintage showed them."""
-        vintage = month_text(vintage, "vintage")
-        if vintage not in self.manifest.vintages:
-            raise unknown("vintage", vintage, self.manifest.vintages)
-        if vintage not in self._histories:
-            table = self._folder.series(vintage)
-            self._histories[vintage] = History(table["inflation"].dropna(), table.get("state"))
-        return self._histories[vintage]
-
-    @cached_property
-    def outcomes(self) -> pd.Series:
-        """Inflation as it turned out, by month. It may be empty or end early."""
-        if self.manifest.outcomes is None:
-            return pd.Series(index=pd.PeriodIndex([], freq="M"), dtype=float)
-        return self._folder.series("outcomes")["inflation"]
-
-    @cached_property
-    def answers(self) -> pd.DataFrame:
-        """A row for each valid forecast, with its headline and reasoning."""
-        return frames.answers_frame(self.manifest, self._tally, self._inflation)
-
-    @cached_property
-    def forecasts(self) -> pd.DataFrame:
-        """A row for each month of each forecast. `observed` months come from the vintage."""
-        return frames.monthly_frame(self.manifest, self._tally, "forecast")
-
-    @cached_property
-    def recalls(self) -> pd.DataFrame:
-        """Outcomes as the model remembers them."""
-        return frames.monthly_frame(self.manifest, self._tally, "recall").drop(columns="observed")
-
-    @cached_property
-    def date_guesses(self) -> pd.DataFrame:
-        return frames.guesses_frame(self.manifest, self._tally)
-
-    @cached_property
-    def cells(self) -> pd.DataFrame:
-        """Trials answered, failed and pending in each cell, and failed attempts by kind."""
-        return frames.cells_frame(self.manifest, self._tally)
-
-    @cached_property
-    def usage(self) -> pd.DataFrame:
-        """Served models, calls, tokens and dollars behind each model's results."""
-        return frames.usage_frame(self.manifest, self._tally)
-
-    @cached_property
-    def means(self) -> pd.DataFrame:
-        return gap.persona_means(self.answers)
-
-    @cached_property
-    def paths(self) -> pd.DataFrame:
-        return gap.monthly_paths(self.forecasts)
-
-    @cached_property
-    def gaps(self) -> pd.DataFrame:
-        """Δ with its intervals, for each model and pooled under "all"."""
-        return gap.persona_gaps(self.answers, *self.study.pair)
-
-    @cached_property
-    def ordering(self) -> pd.DataFrame:
-        """Whether the persona named `neutral` lies between the two that Δ compares."""
-        high, low = self.study.pair
-        between = "" if "neutral" in (high, low) else "neutral"
-        return gap.neutral_ordering(self.means, high, between, low)
-
-    @cached_property
-    def errors(self) -> pd.DataFrame:
-        """Each persona's mean forecast less the outcome."""
-        return outcome_errors(self.paths, self.outcomes, self.study.horizon)
-
-    @cached_property
-    def benchmark(self) -> pd.DataFrame:
-        """The Malmendier-Nagel gap for each way of counting experience, and φ."""
-        from harness.results.benchmark import benchmark_frame
-
-        return benchmark_frame(self.manifest, self._inflation, self.gaps)
+        super().__init__(folder, manifest, tally, asked, stopped)
+        self._stamp = folder.stamp()
 
     @cached_property
     def diagnostics(self) -> "Diagnostics":
-        """Tests of the gap, its narrowing, leakage, wording and cohorts."""
+        """Tests of the gap, its narrowing, leakage, wording and cohorts, for the pooled models."""
         from harness.results.diagnostics import Diagnostics
 
-        return Diagnostics(self)
-
-    @cached_property
-    def caveats(self) -> list[str]:
-        """Sentences that belong beside the numbers."""
-        return list(caveats.caveats(self.manifest, self._tally, self.answers))
+        return Diagnostics(self._reported)
 
     def figures(self) -> dict[str, "Figure"]:
         """The report's figures by name."""
         from harness.report.run_report import figures
 
-        return figures(self)
+        return figures(self._reported)
 
     def report(self, export: bool = False) -> Path:
         """Write `results/` and `report.html`; with `export`, also PDF, PNG and LaTeX files.
@@ -166,9 +53,55 @@ class Run:
         """
         with self._folder.locked():
             current = self if self._folder.stamp() == self._stamp else open_run(self.path)
-            write_results(current, report=True, export=export)
+            current.write(report=True, export=export)
         return self.path / "report.html"
 
-    @property
-    def _inflation(self) -> dict[str, pd.Series]:
-        return {vintage: self.history(vintage).inflation for vintage in self.manifest.vintages}
+    def write(self, *, report: bool, export: bool = False) -> None:
+        """Replace the derived files. The caller holds the folder's lock."""
+
+        def write_page(export: bool) -> None:
+            from harness.report.run_report import write_report
+
+            write_report(self._reported, export)
+
+        write_results(self, write_page if report else None, export)
+
+    @cached_property
+    def _reported(self) -> "Run":
+        if self.pooled is self:
+            return self
+        view = Run(self._folder, self.pooled.manifest, self._tally, self.pooled.manifest.cells, {})
+        view.caveats = self.caveats
+        return view
+
+
+def open_run(path: str | Path) -> Run:
+    """Read a run from its folder alone."""
+    folder = RunFolder.find(path)
+    manifest = folder.read_manifest()
+    return Run(folder, manifest, folder.tally(manifest.cells), manifest.cells, {})
+
+
+def drop_pending(path: str | Path) -> int:
+    """Drop the trials that were planned and never asked, and say how many they were.
+
+    Whatever was asked stays, with or without an answer, and so do batches that are still out.
+    """
+    folder = RunFolder.find(path)
+    with folder.locked():
+        manifest = folder.read_manifest()
+        tally = folder.tally(manifest.cells)
+        ordered, cells = tally.ledger.ordered(), []
+        for cell in manifest.cells:
+            attempted = tally.by_key[cell.key].attempted
+            asked = {t.rep for t in cell.trials() if t.rep in attempted or t.key in ordered}
+            if asked:
+                dropped = tuple(rep for rep in range(1, max(asked)) if rep not in asked)
+                cells.append(replace(cell, reps=max(asked), dropped=dropped))
+        if not cells:
+            raise InputError(f"Nothing was ever asked in {folder.path}, so it can be deleted.")
+        lists = {n: text for n, text in folder.kept_files().items() if not n.endswith(".csv")}
+        folder.store(Plan(manifest.narrowed(cells), {}, lists))
+        open_run(folder.path).write(report=(folder.path / "report.html").exists())
+    before, after = (sum(c.reps - len(c.dropped) for c in own) for own in (manifest.cells, cells))
+    return before - after

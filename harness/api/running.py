@@ -1,6 +1,5 @@
 """Running a study: plan, check, ask for what is missing, and write the results."""
 
-import shlex
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -9,24 +8,13 @@ from harness._util.defaults import DEFAULT_CONCURRENCY, DEFAULT_MAX_COST, MAX_CO
 from harness._util.errors import InputError
 from harness._util.output import tell
 from harness.api.run import Run
-from harness.data import DataFolder
-from harness.experiment.plan import Plan, make_plan
-from harness.experiment.replay import Replay, recorded_plan, with_recorded_outcomes
+from harness.experiment.costs import confirm_rebuying
+from harness.experiment.merge import Merge
+from harness.experiment.prepare import Prepared, prepare
+from harness.experiment.replay import Replay
 from harness.experiment.runner.jobs import Job, make_jobs
 from harness.experiment.runner.recorder import Recorder
-from harness.results.files import write_results
-from harness.store.accumulate import Merge, merge
-from harness.store.folder import RunFolder
 from harness.study.design import Study
-from harness.study.files import as_study
-
-_FLAGS = {
-    "vintages": "--vintage",
-    "personas": "--persona",
-    "models": "--model",
-    "reps": "--reps",
-    "outcomes": "--outcomes",
-}
 
 
 def run_study(
@@ -44,43 +32,40 @@ def run_study(
     max_cost: float = DEFAULT_MAX_COST,
     batch: bool = False,
     report: bool = True,
+    yes: bool = False,
 ) -> Run:
     """Ask for the answers that the run folder lacks, and write its results.
 
-    The default study is `paper` or, with `replay`, the recorded one. A run that stops early is
-    returned all the same: `Run.complete` and `Run.problems` tell.
+    The default study is the working folder's `study.toml`, else `paper`; with `replay`, it is the
+    recorded one. `yes` agrees to buy again the answers that an edit took out of the results. A run
+    that stops early is returned all the same: `Run.complete` and `Run.problems` tell.
     """
     if not 1 <= concurrency <= MAX_CONCURRENCY:
         raise InputError(f"The concurrency must be from 1 to {MAX_CONCURRENCY}, not {concurrency}.")
     if not max_cost >= 0:
         raise InputError(f"The cost cap must be zero or more dollars, not {max_cost}.")
-    changes = given(
-        vintages=vintages, personas=personas, models=models, reps=reps, outcomes=outcomes
-    )
-    source = None if replay is None else RunFolder.find(replay)
-    plan = plan_run(study, changes, source, data_dir)
-    folder = run_folder(plan.manifest.study, out, source)
-    command = command_line("run", plan.manifest.study, changes, replay)
+    flags = {"vintages": vintages, "personas": personas, "models": models, "reps": reps}
+    prepared = prepare("run", study, flags | {"outcomes": outcomes}, out, data_dir, replay)
+    plan, folder = prepared.plan, prepared.folder
 
-    def prepare() -> tuple[Merge, list[Replay], list[Job]]:
-        merged = merge(folder, plan, command)
-        replays = find_replays(plan, source, merged)
-        if source:
-            return merged, replays, []
-        jobs = make_jobs(
-            plan.manifest, merged.manifest, merged.tally, max_cost=max_cost, batch=batch
-        )
-        return merged, replays, jobs
+    def check() -> tuple[Merge, list[Replay], list[Job]]:
+        merged = prepared.merge()
+        if prepared.source:
+            return merged, prepared.replays(merged), []
+        whole = merged.plan.manifest
+        jobs = make_jobs(plan.manifest, whole, merged.tally, max_cost=max_cost, batch=batch)
+        return merged, prepared.replays(merged), jobs
 
-    if not folder.path.exists():
-        prepare()  # Bad input should not leave an empty folder behind.
+    # Bad input should not leave an empty folder behind.
+    checked = None if folder.path.exists() else check()
     with folder.locked():
-        merged, replays, jobs = prepare()
-        if merged.notice:
-            tell(merged.notice)
-        if not source:
-            _tell_of_replayed(plan, merged, folder)
-        folder.store(plan, merged.manifest)
+        merged, replays, jobs = checked if checked and not folder.exists() else check()
+        for notice in merged.notices:
+            tell(notice)
+        if not prepared.source:
+            _tell_of_replayed(prepared, merged)
+            confirm_rebuying(plan, merged, batch, yes)
+        prepared.store(merged)
         stopped: dict[str, str] = {}
         with Recorder(folder, merged.tally) as recorder:
             for recording in replays:
@@ -91,85 +76,19 @@ def run_study(
 
                 limits = Limits(concurrency, max_cost, batch)
                 stopped = ask_all(jobs, cache(folder.prompt), recorder, limits)
-        run = Run(folder, merged.manifest, merged.tally, plan.manifest.cells, stopped)
+        run = Run(folder, merged.plan.manifest, merged.tally, plan.manifest.cells, stopped)
         for problem in run.problems:
             tell(problem)
-        write_results(run, report=report and not run.interrupted)
+        run.write(report=report and not run.interrupted)
     return run
 
 
-def _tell_of_replayed(plan: Plan, merged: Merge, folder: RunFolder) -> None:
+def _tell_of_replayed(prepared: Prepared, merged: Merge) -> None:
     """A live run after a replay must not pass for a fresh sample."""
-    study = plan.manifest.study
-    live = (cell for cell in plan.manifest.cells if not study.model[cell.model].recording)
+    asked = prepared.plan.manifest
+    live = (cell for cell in asked.cells if not asked.study.model[cell.model].recording)
     if count := sum(merged.tally.by_key[cell.key].replayed for cell in live):
         tell(
-            f"{count:,} answers in {folder.path} come from a replay, and are not asked again. "
-            "For answers of your own, use another --out."
+            f"{count:,} answers in {prepared.folder.path} come from a replay, and are not asked "
+            "again. For answers of your own, use another --out."
         )
-
-
-def given(**values: object) -> dict[str, object]:
-    """The settings that were given, to replace the study's."""
-    return {name: value for name, value in values.items() if value is not None}
-
-
-def plan_run(
-    study: Study | str | Path | None,
-    changes: dict[str, object],
-    source: RunFolder | None,
-    data_dir: str | Path | None,
-) -> Plan:
-    if source and study is None:
-        plan = recorded_plan(source, changes, DataFolder(data_dir, offline=True))
-    else:
-        chosen = as_study(study or "paper", changes)
-        recorded = all(m in chosen.model and chosen.model[m].recording for m in chosen.models)
-        plan = make_plan(chosen, DataFolder(data_dir, offline=bool(source) or recorded))
-    return with_recorded_outcomes(plan, source) if source else plan
-
-
-def run_folder(study: Study, out: str | Path | None, source: RunFolder | None = None) -> RunFolder:
-    folder = RunFolder(Path("runs", study.name) if out is None else out)
-    if source is None:
-        return folder
-    is_source = folder.path.resolve() == source.path.resolve()
-    if out is None and (is_source or folder.has_own_calls()):
-        folder = RunFolder(Path("runs", f"{study.name}-replay"))
-        if folder.path.resolve() == source.path.resolve():
-            return RunFolder(f"{folder.path}-again")
-    elif is_source:
-        raise InputError(f"--out cannot be {source.path}, the run being replayed.")
-    return folder
-
-
-def find_replays(plan: Plan, source: RunFolder | None, merged: Merge) -> list[Replay]:
-    """The run given to replay or, without one, the recordings that the study's models name."""
-    study, cells = plan.manifest.study, plan.manifest.cells
-    if source:
-        return [Replay.of(source, cells, merged)]
-    return [
-        Replay.of(
-            RunFolder.find_recording(name, study.folder),
-            [cell for cell in cells if cell.model == label],
-            merged,
-        )
-        for label in study.models
-        if (name := study.model[label].recording)
-    ]
-
-
-def command_line(
-    command: str, study: Study, changes: dict[str, object], replay: str | Path | None = None
-) -> str:
-    """The command that does the same as this call, for the record."""
-    if study.origin is None and replay is None:
-        return f"# {command} of the study {study.name!r}, built in Python and kept in manifest.json"
-    words = ["python", "-m", "harness", command]
-    words += ["--study", study.origin] if study.origin else []
-    words += ["--replay", str(replay)] if replay else []
-    for name in changes:
-        value = getattr(study, name)
-        for item in value if isinstance(value, list) else [value]:
-            words += [_FLAGS[name], str(item)]
-    return shlex.join(words)

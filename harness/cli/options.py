@@ -22,7 +22,7 @@ def _several(flag: str, name: str, metavar: str, help_text: str) -> Callable[[F]
 
 
 def study_option(function: F) -> F:
-    help_text = "A study's name, file or folder. Default: paper."
+    help_text = "A study's name, file or folder. Default: ./study.toml, or else paper."
     return click.option("--study", metavar="NAME|FILE", help=help_text)(function)
 
 

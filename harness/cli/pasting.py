@@ -28,7 +28,7 @@ def export(study: str | None, **design: Any) -> None:
     """Write the pending prompts, to paste into a chat window."""
     from harness import export_prompts
 
-    exported = export_prompts(study or "paper", **design)
+    exported = export_prompts(study, **design)
     for path in exported.prompts:
         click.echo(printable(str(path)))
     tell(
@@ -52,7 +52,7 @@ def import_(paths: tuple[Path, ...], study: str | None, no_report: bool, **where
     from harness import import_answers
     from harness.results.summary import results_text
 
-    imported = import_answers(paths, study or "paper", **where, report=not no_report)
+    imported = import_answers(paths, study, **where, report=not no_report)
     click.echo(results_text(imported.run, benchmark=not no_report))
     tell(f"Took {imported.added} new answers into {imported.run.path}.")
     for line in imported.rejected or imported.run.problems:

@@ -40,9 +40,12 @@ from harness.cli.options import (
 )
 @click.option("--batch", is_flag=True, help="Use the batch APIs: half the price, up to a day.")
 @click.option("--dry-run", is_flag=True, help="Show calls, tokens and cost, and send nothing.")
+@click.option("--yes", is_flag=True, help="Agree to buy again the answers that an edit took out.")
 @no_report_option
 @data_dir_option
-def run(concurrency: int, max_cost: float, dry_run: bool, no_report: bool, **design: Any) -> int:
+def run(
+    concurrency: int, max_cost: float, dry_run: bool, no_report: bool, yes: bool, **design: Any
+) -> int:
     """Ask the models for what is missing, and show the persona gap."""
     from harness import estimate, run_study
     from harness.results.summary import estimate_text, results_text
@@ -50,7 +53,9 @@ def run(concurrency: int, max_cost: float, dry_run: bool, no_report: bool, **des
     if dry_run:
         click.echo(estimate_text(estimate(**design), max_cost))
         return 0
-    result = run_study(**design, concurrency=concurrency, max_cost=max_cost, report=not no_report)
+    result = run_study(
+        **design, concurrency=concurrency, max_cost=max_cost, report=not no_report, yes=yes
+    )
     click.echo(results_text(result, benchmark=not no_report))
     page = result.path / "report.html"
     tell(f"Results: {result.path / 'results'}" + (f"\nReport: {page}" if page.exists() else ""))
@@ -83,3 +88,12 @@ def status(path: Path) -> int:
     opened = open_run(path)
     click.echo(status_text(opened))
     return 0 if opened.complete else 1
+
+
+@click.command()
+@click.argument("path", metavar="RUN", type=click.Path(path_type=Path))
+def drop(path: Path) -> None:
+    """Drop the trials that were planned and never asked. No answer is lost."""
+    from harness import drop_pending
+
+    click.echo(f"Dropped {drop_pending(path):,} trials that were never asked.")

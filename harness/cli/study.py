@@ -37,6 +37,6 @@ def prompt(
     """Print one prompt, exactly as it would be sent."""
     from harness import render_prompt
 
-    text = render_prompt(study or "paper", vintage, persona, variant, data_dir=data_dir)
+    text = render_prompt(study, vintage, persona, variant, data_dir=data_dir)
     # Bytes, so that a file made from this output has the prompt's own line ends and encoding.
     click.echo(printable(text) if sys.stdout.isatty() else text.encode(), nl=False)

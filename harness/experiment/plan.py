@@ -1,66 +1,92 @@
 """From a study to its cells, prompts and data, before anything is written or bought."""
 
-import json
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
 
+from analysis.inference.odd import possible_range
 from analysis.inflation import forecast_months, headline_months, published_months
 from harness import wordlists
 from harness._util.errors import HarnessError, InputError
 from harness._util.files import sha256
 from harness._util.output import tell
 from harness.data import DEFAULT_STATE, DataFolder, Vintage
+from harness.experiment.location import run_folder
 from harness.experiment.resolve import resolve
-from harness.store.manifest import Cell, Manifest, OutcomeRecord, VintageRecord
-from harness.study.answers import answer_schema
+from harness.store.folder import OUTCOMES_FILE, Plan, RunFolder
+from harness.store.manifest import Cell, Form, Manifest, OutcomeRecord, VintageRecord
+from harness.study.definitions import data_mark, digest, mark, prompt_mark, series_mark
 from harness.study.design import Study
 from harness.study.files import as_study
+from harness.study.models import Model
 from harness.study.prompt import PromptMaker, data_table
+from harness.study.wording import Wording
 
 MAX_CELLS = 50_000
 MAX_TRIALS = 1_000_000
 
 
-@dataclass(frozen=True)
-class Plan:
-    manifest: Manifest
-    prompts: dict[str, str]
-    """By hash."""
-    data: dict[str, str]
-    """The CSV text of each file in `data/`, by vintage and under "outcomes"."""
-    wordlists: dict[str, str]
-    """The text of the user's own word lists, by file name."""
-
-
-def make_plan(study: Study, folder: DataFolder) -> Plan:
-    study = resolve(study)
+def make_plan(
+    study: Study, folder: DataFolder, wording: Wording, recorded: Mapping[str, Wording]
+) -> Plan:
+    """Models that are replayed keep the wording of their recording, which `recorded` gives."""
+    study = resolve(study, wording)
     check_size(study)
     _check_careers(study)
-    makers = {name: PromptMaker(study, variant) for name, variant in study.variants.items()}
+    wordings = {label: recorded.get(label, wording) for label in study.models}
+    makers = {
+        (name, used): PromptMaker(study, variant, used)
+        for name, variant in study.variants.items()
+        for used in (wording, *wordings.values())
+    }
     cells: list[Cell] = []
-    prompts, data, records = {}, {}, {}
+    prompts, files, records, definitions = {}, {}, {}, _definitions(study)
     for month in study.vintages:
         vintage = _load(study, folder, month)
         history = vintage.history(study.data.target, study.data.state)
         table = data_table(study.data, vintage)
-        records[month] = _record(study, vintage, history.inflation, table)
-        data[month] = _series_csv(inflation=history.inflation, state=history.state)
-        for name, maker in makers.items():
-            for cell, text in _cells(study, name, maker, month, table, records[month]):
-                cells.append(cell)
-                prompts[cell.prompt] = text
+        records[month] = record = _record(study, vintage, history.inflation, table)
+        files[f"data/{month}.csv"] = _series_csv(inflation=history.inflation, state=history.state)
+        definitions[f"vintage {month}"] = mark(table.to_numpy().tolist())
+        level = float(vintage.series(study.data.target).dropna().iloc[-1])
+        low, high = (
+            end if math.isfinite(end) else None
+            for end in possible_range(history.inflation.to_numpy(), level)
+        )
+        for (name, used), maker in makers.items():
+            variant = study.variants[name]
+            prefix, months = maker.prefix(month, table, record.forecast_months)
+            form = Form(
+                explanation=used.explanation, task=variant.task, months=months, low=low, high=high
+            )
+            for persona in study.personas:
+                text = study.persona[persona].text_at(month, variant.wording, persona)
+                prompt_hash = sha256(prompt := prefix + maker.persona(text))
+                for label in (label for label in study.models if wordings[label] == used):
+                    key = digest(study.model[label].identity, form.answer_schema, prompt_hash)
+                    place = label, persona, month, name
+                    cells.append(Cell(*place, study.reps, key, prompt_hash, len(prefix), form))
+                    prompts[prompt_hash] = prompt
     _check_distinct(cells)
+    for name, variant in study.variants.items():
+        maker = makers[name, wording]
+        definitions[f"prompt {name}"] = prompt_mark(variant, maker.names, maker.used_sources())
+        if wording in wordings.values():
+            files |= {f"templates/used/{n}.j2": text for n, text in maker.used_sources().items()}
+    files |= {f"templates/{name}": text for name, text in wording.files().items()}
+    lists = wordlists.own_texts(*study.folders)
+    files |= {f"data/wordlists/{name}": text for name, text in lists.items()}
     outcomes = None
     if found := load_outcomes(study, folder):
-        outcomes, data["outcomes"] = found
-    manifest = Manifest(study=study, vintages=records, outcomes=outcomes, cells=cells)
-    return Plan(manifest, prompts, data, wordlists.own_texts(*study.folders))
+        outcomes, files[OUTCOMES_FILE] = found
+    manifest = Manifest(study, records, outcomes, cells, definitions, study.models, study.personas)
+    return Plan(manifest, prompts, files)
 
 
 def render_prompt(
-    study: Study | str | Path = "paper",
+    study: Study | str | Path | None = None,
     vintage: str | None = None,
     persona: str | None = None,
     variant: str | None = None,
@@ -69,13 +95,18 @@ def render_prompt(
 ) -> str:
     """One prompt, exactly as it would be sent. What is left out is the study's first."""
     chosen = {"vintages": vintage, "personas": persona}
-    study = resolve(as_study(study, {name: value for name, value in chosen.items() if value}))
+    study = as_study(study, {name: value for name, value in chosen.items() if value})
+    recording = study.model.get(study.models[0], Model()).recording
+    kept = (
+        RunFolder.find_recording(recording, study.folder) if recording else run_folder(study, None)
+    )
+    study = resolve(study, wording := kept.wording())
     level = study.variant(variant)
     month, name = study.vintages[0], study.personas[0]
     loaded = _load(study, DataFolder(data_dir), month)
     table = data_table(study.data, loaded)
     record = _record(study, loaded, loaded.history(study.data.target, None).inflation, table)
-    maker = PromptMaker(study, level)
+    maker = PromptMaker(study, level, wording)
     prefix, _ = maker.prefix(month, table, record.forecast_months)
     return prefix + maker.persona(study.persona[name].text_at(month, level.wording, name))
 
@@ -148,59 +179,16 @@ def _record(
     )
 
 
-def _cells(
-    study: Study,
-    name: str,
-    maker: PromptMaker,
-    month: str,
-    table: pd.DataFrame,
-    record: VintageRecord,
-) -> list[tuple[Cell, str]]:
-    """One vintage and variant, for every persona and model."""
-    variant = study.variants[name]
-    prefix, months = maker.prefix(month, table, record.forecast_months)
-    schema = answer_schema(variant.task, months)
-    texts = {p: study.persona[p].text_at(month, variant.wording, p) for p in study.personas}
-    prompts = {persona: prefix + maker.persona(text) for persona, text in texts.items()}
-    asked = study.data.model_dump(mode="json", exclude={"state", "own"})
-    shown = {
-        name.casefold() for name in (study.data.target, *(c.series for c in study.data.columns))
-    }
-    shared = {
-        f"series {name}": _mark(own.path.as_posix(), own.model_dump(exclude={"path", "kind"}))
-        for name, own in study.data.own.items()
-        if name.casefold() in shown
-    } | {
-        "data": _mark(asked, study.horizon),
-        f"vintage {month}": _mark(table.to_numpy().tolist()),
-        f"prompt {name}": _mark(variant.model_dump(), maker.names, maker.used_sources()),
-    }
-    cells = []
-    for persona, prompt in prompts.items():
-        prompt_hash = sha256(prompt)
-        told = study.persona[persona]
-        wording = [told.text, *told.wordings][variant.wording], told.text_before
-        for label in study.models:
-            identity = study.model[label].identity
-            cell = Cell(
-                model=label,
-                persona=persona,
-                vintage=month,
-                variant=name,
-                task=variant.task,
-                reps=study.reps,
-                key=_digest(identity, schema, prompt_hash),
-                prompt=prompt_hash,
-                prefix_length=len(prefix),
-                months=months,
-                definitions=shared
-                | {
-                    f"model {label}": _mark(identity),
-                    f"persona {persona}, wording {variant.wording}": _mark(wording),
-                },
-            )
-            cells.append((cell, prompt))
-    return cells
+def _definitions(study: Study) -> dict[str, str]:
+    data = study.data
+    shown = {name.casefold() for name in (data.target, *(c.series for c in data.columns))}
+    found = {"data": data_mark(study)}
+    found |= {f"series {n}": series_mark(o) for n, o in data.own.items() if n.casefold() in shown}
+    found |= {f"model {label}": mark(study.model[label].identity) for label in study.models}
+    for name, persona in study.persona.items():
+        for number, text in enumerate([persona.text, *persona.wordings]):
+            found[f"persona {name}, wording {number}"] = mark((text, persona.text_before))
+    return found
 
 
 def _check_careers(study: Study) -> None:
@@ -225,12 +213,3 @@ def _check_distinct(cells: list[Cell]) -> None:
 def _series_csv(**columns: pd.Series | None) -> str:
     table = pd.DataFrame({name: series for name, series in columns.items() if series is not None})
     return table.to_csv(index_label="month", lineterminator="\n")
-
-
-def _digest(*values: object) -> str:
-    return sha256(json.dumps(values, sort_keys=True))
-
-
-def _mark(*values: object) -> str:
-    """A digest long enough to tell that a definition has changed."""
-    return _digest(*values)[:16]

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 
-from harness import wordlists
 from harness._util.errors import InputError
 from harness.data import DataFolder
-from harness.experiment.plan import Plan, check_size, load_outcomes
-from harness.store.accumulate import Merge, check_one_host
-from harness.store.folder import RunFolder
+from harness.experiment.merge import Merge, check_one_host
+from harness.experiment.plan import check_size, load_outcomes
+from harness.store.folder import OUTCOMES_FILE, Plan, RunFolder
 from harness.store.log import Attempt
 from harness.store.manifest import Cell, Trial, trial_name
 
@@ -19,7 +18,7 @@ def recorded_plan(source: RunFolder, changes: dict[str, object], data: DataFolde
     manifest = source.read_manifest()
     study = manifest.study.changed(**changes)
     cells = [
-        cell.model_copy(update={"reps": study.reps}) if "reps" in changes else cell
+        replace(cell, reps=study.reps, dropped=()) if "reps" in changes else cell
         for cell in manifest.cells
         if cell.model in study.models
         and cell.persona in study.personas
@@ -36,14 +35,14 @@ def recorded_plan(source: RunFolder, changes: dict[str, object], data: DataFolde
             raise InputError(f"{source.path} has no recording of {name}.")
 
     vintages = {month: manifest.vintages[month] for month in sorted(present[2])}
-    texts = {month: source.data_text(month) for month in vintages}
+    files = source.kept_files()
+    files.pop(OUTCOMES_FILE, None)
     outcomes = None
     if "outcomes" in changes and (found := load_outcomes(study, data)):
-        outcomes, texts["outcomes"] = found
-    update = {"study": study, "cells": cells, "vintages": vintages, "outcomes": outcomes}
+        outcomes, files[OUTCOMES_FILE] = found
+    manifest = replace(manifest, study=study, cells=cells, vintages=vintages, outcomes=outcomes)
     prompts = {digest: source.prompt(digest) for digest in {cell.prompt for cell in cells}}
-    lists = wordlists.own_texts(source.path / "data")
-    return Plan(manifest.model_copy(update=update), prompts, texts, lists)
+    return Plan(manifest, prompts, files)
 
 
 def with_recorded_outcomes(plan: Plan, source: RunFolder) -> Plan:
@@ -54,10 +53,8 @@ def with_recorded_outcomes(plan: Plan, source: RunFolder) -> Plan:
         return plan
     if study.outcomes not in (recorded.study.outcomes, recorded.outcomes.vintage):
         return plan
-    manifest = plan.manifest.model_copy(update={"outcomes": recorded.outcomes})
-    return replace(
-        plan, manifest=manifest, data=plan.data | {"outcomes": source.data_text("outcomes")}
-    )
+    files = plan.files | {OUTCOMES_FILE: source.text(OUTCOMES_FILE)}
+    return replace(plan, manifest=replace(plan.manifest, outcomes=recorded.outcomes), files=files)
 
 
 @dataclass(frozen=True)
@@ -80,7 +77,7 @@ class Replay:
                 raise InputError(
                     f"The run folder already has another answer for {trial}. Use another --out."
                 )
-        check_one_host(merged.manifest.cells, target, recorded)
+        check_one_host(merged.plan.manifest.cells, target, recorded)
         return cls(source, {trial.key: trial for trial in target.missing(cells)})
 
     def attempts(self, target: RunFolder) -> Iterator[Attempt]:

@@ -7,18 +7,19 @@ from harness.providers.resolve import resolve_model
 from harness.study.design import Study
 from harness.study.personas import Persona, load_persona
 from harness.study.prompt import TemplateSet
+from harness.study.wording import Wording
 
 
-def resolve(study: Study) -> Study:
+def resolve(study: Study, wording: Wording) -> Study:
     """A study that refers to no persona file or model spec outside itself."""
     cohorts = study.cohorts.names if study.cohorts else {}
-    names = study.personas or list(cohorts)
-    known = {*study.persona, *cohorts, *named_files("personas", ".toml", *study.folders)}
+    names, folders = study.persona_names, wording.search_path(study.folders)
+    known = {*study.persona, *cohorts, *named_files("personas", ".toml", *folders)}
     compared = [name for contrast in study.contrasts.values() for name in contrast.personas or ()]
     for name in (*names, *(study.gap or ()), *compared):
         if name not in known:
             raise unknown("persona", name, known)
-    templates = TemplateSet(*study.folders)
+    templates = TemplateSet(*folders)
 
     def persona(name: str) -> Persona:
         if name in study.persona:
@@ -28,7 +29,7 @@ def resolve(study: Study) -> Study:
             values = {"career_start": year, "born": born, "region": study.data.region}
             text = templates.render(study.cohorts.template, values)
             return Persona(text=text, career_start=f"{year}-01")
-        return load_persona(name, *study.folders)
+        return load_persona(name, *folders)
 
     resolved = {
         "personas": names,

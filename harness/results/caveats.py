@@ -20,7 +20,16 @@ def caveats(manifest: Manifest, tally: Tally, answers: pd.DataFrame) -> Iterator
         own = [tally.by_key[cell.key] for cell in manifest.cells if cell.model == label]
         if len(served := sum((t.served_models for t in own), Counter[str]())) > 1:
             listed = ", ".join(f"{name} ({count} answers)" for name, count in served.items())
-            yield f"{label}: the served model changed within this run: {listed}."
+            yield (
+                f"{label} covers more than one served model: {listed}. A gap compares only "
+                "answers from the same one."
+            )
+    if len(study.models) > 1:
+        others = [label for label in study.models if label not in manifest.pool]
+        yield f"The rows of `all` pool {', '.join(manifest.pool)}." + bool(others) * (
+            f" Neither the study nor the last command names {', '.join(others)}, which is only in "
+            "the CSV tables. To pool and report a model, name it with the others."
+        )
     if not all(record.real_time for record in manifest.vintages.values()):
         yield (
             "The data are not real-time: they are revised figures, cut off at what had been "
@@ -31,12 +40,13 @@ def caveats(manifest: Manifest, tally: Tally, answers: pd.DataFrame) -> Iterator
     if outside := tally.outside.total():
         yield (
             f"{outside} responses in the log are left out of the results: their prompt, data or "
-            "model settings were edited since."
+            "model settings were edited since, or their persona has left the study."
         )
     if odd := int(answers["odd"].sum()):
         yield (
-            f"{odd} forecasts are odd (outside the series' whole history, or so small that they "
-            "look not annualized). They are kept, and flagged in answers.csv."
+            f"{odd} forecasts are odd (far from the series' history or from the other "
+            "repetitions, or so small that they look like other units). They are kept, and "
+            "flagged in answers.csv."
         )
     verdicts = sum((tally.by_key[cell.key].verdicts for cell in manifest.cells), Counter[str]())
     kinds = [kind for kind in ("cut_off", "refused", "malformed") if verdicts[kind]]
@@ -60,13 +70,16 @@ def problems(
         lacks = f"{label}: {len(trials):,} answers are missing"
         tallies = [tally.by_key[key] for key in dict.fromkeys(t.cell.key for t in trials)]
         problem = next((own.last_problem for own in tallies if own.last_problem), None)
+        declined = [own.declined for own in tallies if own.declined]
         if label in stopped:
             yield f"{lacks}. Stopped: {stopped[label]}"
+        elif all(tally.is_settled(trial) for trial in trials):
+            yield f"{lacks}, and are not asked again: {next(iter(declined[0].values()))}."
         elif manifest.study.model[label].provider == "pasted":
             yield f"{lacks}. `export` writes their prompts, and `import` takes the answers."
         else:
             cause = f" (one was invalid: {problem})" if problem else ""
-            yield f"{lacks}{cause}. Run again to ask for them."
+            yield f"{lacks}{cause}. Run again to ask for them, or `drop` those never asked."
         if any(own.verdicts["cut_off"] for own in tallies):
             yield (
                 f"{label}: some answers hit the output limit. A higher max_tokens in the study "

@@ -1,20 +1,18 @@
 """A run's derived files: `results/` and `report.html`."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from harness._util.files import read_text, write_atomically
 from harness._util.output import write_csv
-
-if TYPE_CHECKING:
-    from harness.api.run import Run
+from harness.results.results import Results
 
 _INDEX = ".written"
 
 
-def write_results(run: "Run", *, report: bool, export: bool = False) -> None:
+def write_results(run: Results, write_page: Callable[[bool], None] | None, export: bool) -> None:
     """Replace every derived file, so that none is left from before the latest answers.
 
     Only files written here are ever removed. Once exported, figures and tables are kept current.
@@ -23,7 +21,7 @@ def write_results(run: "Run", *, report: bool, export: bool = False) -> None:
     index = results / _INDEX
     earlier = set(read_text(index).splitlines()) if index.is_file() else set()
     export = export or any(name.endswith(".tex") for name in earlier)
-    tables = _tables(run, report)
+    tables = _tables(run, report=write_page is not None)
     for name in earlier.intersection(_files(results)):
         (results / name).unlink()
     (run.path / "report.html").unlink(missing_ok=True)
@@ -31,16 +29,14 @@ def write_results(run: "Run", *, report: bool, export: bool = False) -> None:
     try:
         for name, table in tables.items():
             write_csv(results / f"{name}.csv", table)
-        if report:
-            from harness.report.run_report import write_report
-
-            write_report(run, export)
+        if write_page:
+            write_page(export)
     finally:
         written = [name for name, stamp in _files(results).items() if others.get(name) != stamp]
         write_atomically(index, "".join(f"{name}\n" for name in sorted(written)))
 
 
-def _tables(run: "Run", report: bool) -> dict[str, pd.DataFrame]:
+def _tables(run: Results, report: bool) -> dict[str, pd.DataFrame]:
     tables = {
         "forecasts": run.forecasts,
         "gaps": run.gaps,

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.inference.gap import CELL
+from analysis.inference.odd import odd_answers
 from harness.store.manifest import Cell, Manifest
 from harness.store.tally import CellTally, Tally
 
@@ -26,12 +27,21 @@ def answers_frame(
         headline = (sum(record.published.values()) + ahead.sum(axis=1)) / len(
             record.headline_months
         )
-        odd = _odd(values, inflation[cell.vintage].to_numpy())
-        answers = tally.by_key[cell.key].answers
+        odd = odd_answers(values, inflation[cell.vintage].to_numpy())
+        own = tally.by_key[cell.key]
         for rep, *numbers in zip(reps, headline, ahead.mean(axis=1), odd, strict=True):
-            rows.append((*cell.place, rep, *numbers, answers[rep].reasoning, cell.prompt))
+            rows.append(
+                (
+                    *cell.place,
+                    rep,
+                    *numbers,
+                    own.answers[rep].reasoning,
+                    cell.prompt,
+                    own.served.get(rep, ""),
+                )
+            )
     types = {"rep": int, "headline": float, "ahead": float, "odd": bool}
-    return _frame(rows, [*CELL, *types, "reasoning", "prompt"], types)
+    return _frame(rows, [*CELL, *types, "reasoning", "prompt", "served"], types)
 
 
 def monthly_frame(manifest: Manifest, tally: Tally, task: str) -> pd.DataFrame:
@@ -61,7 +71,7 @@ def guesses_frame(manifest: Manifest, tally: Tally) -> pd.DataFrame:
     rows = [
         (*cell.place, rep, answer.guess, manifest.vintages[cell.vintage].table_ends)
         for cell in manifest.cells
-        if cell.task == "date"
+        if cell.form.task == "date"
         for rep, answer in sorted(tally.by_key[cell.key].answers.items())
     ]
     return _frame(rows, [*CELL, "rep", "guess", "truth"], {"rep": int})
@@ -73,7 +83,8 @@ def cells_frame(manifest: Manifest, tally: Tally) -> pd.DataFrame:
         own = tally.by_key[cell.key]
         answered = len(own.answers)
         failed = sum(rep <= cell.reps for rep in own.attempted.difference(own.answers))
-        trials = cell.reps, answered, failed, cell.reps - answered - failed
+        asked = cell.reps - len(cell.dropped)
+        trials = asked, answered, failed, asked - answered - failed
         rows.append((*cell.place, *trials, *(own.verdicts[kind] for kind in _FAILURES)))
     return _frame(rows, [*CELL, "asked", "answered", "failed", "pending", *_FAILURES], {})
 
@@ -110,17 +121,9 @@ def _numbers(
     manifest: Manifest, tally: Tally, task: str
 ) -> Iterator[tuple[Cell, list[int], np.ndarray]]:
     for cell in manifest.cells:
-        if cell.task == task and (answers := tally.by_key[cell.key].answers):
+        if cell.form.task == task and (answers := tally.by_key[cell.key].answers):
             reps = sorted(answers)
             yield cell, reps, np.array([answers[rep].values for rep in reps])
-
-
-def _odd(values: np.ndarray, history: np.ndarray) -> np.ndarray:
-    """Outside everything in the vintage's history, or so small that it looks not annualized."""
-    recent = abs(history[-12:].mean())
-    tiny = (np.abs(values).max(axis=1) < recent / 3) & (recent > 1)
-    odd: np.ndarray = tiny | ((values < history.min()) | (values > history.max())).any(axis=1)
-    return odd
 
 
 def _frame(rows: Sequence[object], columns: list[str], types: Mapping[str, type]) -> pd.DataFrame:

@@ -1,8 +1,8 @@
 """A run folder on disk."""
 
-import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -10,16 +10,28 @@ from filelock import FileLock, Timeout
 
 from harness._util.errors import InputError
 from harness._util.files import BUILTIN, read_text, sha256, user_path, write_atomically
-from harness._util.settings import validated
-from harness.experiment.plan import Plan
+from harness.store.format import MAX_FILE_BYTES, manifest_text, read_manifest
 from harness.store.ledger import EVENT, Ledger
-from harness.store.log import ATTEMPT, Attempt, read_lines
-from harness.store.manifest import FORMAT_VERSION, Cell, Manifest
+from harness.store.log import ATTEMPT, Attempt, is_torn, read_lines
+from harness.store.manifest import Cell, Manifest
+from harness.store.migrations import FORMAT_1_WORDING
 from harness.store.tally import Tally
+from harness.study.wording import Wording
 
-_MAX_FILE_BYTES = 500_000_000
+OUTCOMES_FILE = "data/outcomes.csv"
 _RECORDED = Path("runs", "recorded")
-_OVERWRITTEN = ("data", "results", "report.html")
+_OVERWRITTEN = ("data", "templates", "results", "report.html")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a command puts in a run folder before it asks for anything."""
+
+    manifest: Manifest
+    prompts: dict[str, str]
+    """By hash."""
+    files: dict[str, str]
+    """The text of the files in `data/` and `templates/`, by their path in the folder."""
 
 
 class RunFolder:
@@ -85,14 +97,14 @@ class RunFolder:
             yield
 
     def read_manifest(self) -> Manifest:
-        try:
-            values = json.loads(read_text(self._manifest, _MAX_FILE_BYTES))
-            version = values["format_version"]
-        except (ValueError, LookupError, TypeError):
-            raise InputError(f"{self._manifest} is damaged, or is not a run's manifest.") from None
-        if version != FORMAT_VERSION:
-            raise InputError(f"{self.path} has format {version!r}. Upgrade persona-harness.")
-        return validated(Manifest, values, self._manifest)
+        return read_manifest(self._manifest)
+
+    def wording(self) -> Wording:
+        """The built-in wording that the folder began with, or today's if it has not begun."""
+        if Wording.is_kept_in(kept := self.path / "templates"):
+            return Wording(kept)
+        has_begun = self.exists() or (self.calls.is_file() and self.calls.stat().st_size)
+        return Wording(FORMAT_1_WORDING) if has_begun else Wording()
 
     def attempts(self) -> Iterator[Attempt]:
         return read_lines(self.calls, ATTEMPT)
@@ -108,16 +120,28 @@ class RunFolder:
         tally = Tally(cells, ledger)
         for attempt in self.attempts():
             tally.add(attempt)
+        tally.lost_lines = max(ledger.log_length - tally.attempts - is_torn(self.calls), 0)
         return tally
 
     def prompt(self, digest: str) -> str:
-        text = read_text(path := self._prompt_path(digest), _MAX_FILE_BYTES)
+        text = read_text(path := self._prompt_path(digest), MAX_FILE_BYTES)
         if sha256(text) != digest:
             raise InputError(f"{path} has been changed since it was sent.")
         return text
 
-    def data_text(self, name: str) -> str:
-        return read_text(self._data_path(name))
+    def text(self, name: str) -> str:
+        return read_text(self.path / name, MAX_FILE_BYTES)
+
+    def kept_files(self) -> dict[str, str]:
+        """All that a replay needs of `data/` and `templates/`, as `Plan.files`."""
+        found = (
+            path
+            for pattern in ("data/**/*.csv", "data/wordlists/*.txt", "templates/used/*.j2")
+            for path in self.path.glob(pattern)
+        )
+        names = (path.relative_to(self.path).as_posix() for path in found)
+        wording = {f"templates/{name}": text for name, text in self.wording().files().items()}
+        return {name: self.text(name) for name in names} | wording
 
     def series(self, name: str) -> pd.DataFrame:
         """A file in `data/`, indexed by month."""
@@ -128,17 +152,16 @@ class RunFolder:
         except (OSError, ValueError):
             raise InputError(f"{self._data_path(name)} is missing or damaged.") from None
 
-    def store(self, plan: Plan, manifest: Manifest) -> None:
+    def store(self, plan: Plan) -> None:
         """The manifest goes last, so that it never names a file that is not there."""
         self.path.mkdir(parents=True, exist_ok=True)
         self.calls.open("ab").close()  # It marks the folder as a run's, even after a kill.
         files = {self._prompt_path(digest): text for digest, text in plan.prompts.items()}
-        files |= {self._data_path(name): text for name, text in plan.data.items()}
+        files |= {self.path / name: text for name, text in plan.files.items()}
         lists = self.path / "data" / "wordlists"
-        files |= {lists / name: text for name, text in plan.wordlists.items()}
         for path in set(lists.glob("*.txt")).difference(files):
             path.unlink()
-        files[self._manifest] = manifest.model_dump_json(indent=1) + "\n"
+        files[self._manifest] = manifest_text(plan.manifest)
         for path, text in files.items():
             if not (path.is_file() and path.read_bytes() == text.encode()):
                 write_atomically(path, text)

@@ -3,10 +3,16 @@
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, TypeAdapter
+from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter
 
 from harness.store.manifest import Cell, Trial
+from harness.store.migrations import with_form
 from harness.study.models import Model
+
+
+def _current(cell: object) -> object:
+    """The ledger is only appended to, so a batch of format 1 stays as it was written."""
+    return with_form(cell) if isinstance(cell, dict) and "task" in cell else cell
 
 
 class Sent(BaseModel):
@@ -25,7 +31,7 @@ class BatchOpened(BaseModel):
     at: str
     model: Model
     endpoint: str
-    cells: list[Cell]
+    cells: list[Annotated[Cell, BeforeValidator(_current)]]
     calls: dict[str, tuple[int, int, float]]
     """By request id: the index in `cells`, the repetition and the worst-case cost."""
 
@@ -42,7 +48,23 @@ class BatchAnswered(BaseModel):
     batch_id: str | None
 
 
-Event = Annotated[Sent | BatchOpened | BatchAnswered, Field(discriminator="event")]
+class Rejected(BaseModel):
+    """This response was known to be invalid, so asking again replaces no answer."""
+
+    event: Literal["rejected"] = "rejected"
+    id: str
+
+
+class Closed(BaseModel):
+    """The length of the log when a command ended. A shorter one has lost answers."""
+
+    event: Literal["closed"] = "closed"
+    attempts: int
+
+
+Event = Annotated[
+    Sent | BatchOpened | BatchAnswered | Rejected | Closed, Field(discriminator="event")
+]
 EVENT: TypeAdapter[Event] = TypeAdapter(Event)
 
 
@@ -52,6 +74,8 @@ class Ledger:
     """The worst case of each request that has no attempt in the log."""
     batches: dict[str, BatchOpened] = field(default_factory=dict)
     batch_ids: dict[str, str] = field(default_factory=dict)
+    rejected: set[str] = field(default_factory=set)
+    log_length: int = 0
 
     def add(self, event: Event) -> None:
         if isinstance(event, Sent):
@@ -59,6 +83,10 @@ class Ledger:
         elif isinstance(event, BatchOpened):
             self.batches[event.token] = event
             self.unsettled |= {call_id: call[2] for call_id, call in event.calls.items()}
+        elif isinstance(event, Rejected):
+            self.rejected.add(event.id)
+        elif isinstance(event, Closed):
+            self.log_length = event.attempts
         elif event.batch_id:
             self.batch_ids[event.token] = event.batch_id
         elif batch := self.batches.pop(event.token, None):
@@ -68,6 +96,11 @@ class Ledger:
     def waiting(self, batch: BatchOpened) -> list[str]:
         """The batch's requests whose results are not in the log yet."""
         return [call_id for call_id in batch.calls if call_id in self.unsettled]
+
+    def ordered(self) -> dict[tuple[str, int], Trial]:
+        """The trials in batches that are still out."""
+        trials = (b.trial(name) for b in self.batches.values() for name in self.waiting(b))
+        return {trial.key: trial for trial in trials}
 
     def open_batches(self) -> list[BatchOpened]:
         return [batch for batch in self.batches.values() if self.waiting(batch)]

@@ -2,8 +2,11 @@
 
 import json
 import os
+import shutil
+import uuid
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -32,6 +35,8 @@ class Attempt(BaseModel):
     endpoint: str | None = None
     via: Literal["live", "batch", "pasted"]
     replayed: bool = False
+    replaces: str | None = None
+    """The id of the pasted answer that this one corrects."""
     started: str
     seconds: float | None = None
     status: int | None
@@ -46,39 +51,93 @@ class Attempt(BaseModel):
     cache_saving: float | None = None
     response: Any
 
+    @property
+    def place(self) -> tuple[str, str, str, str]:
+        return self.model, self.persona, self.vintage, self.variant
+
 
 ATTEMPT = TypeAdapter(Attempt)
 
 
 def read_lines(path: Path, kind: TypeAdapter[T]) -> Iterator[T]:
-    """Every record. A torn last line is what a kill leaves; damage anywhere else is an error."""
-    if not path.exists():
-        return
-    with path.open("rb") as file:
-        for number, line in enumerate(file, 1):
-            if line.isspace():
-                continue
-            try:
+    """Every record, those in conflicted copies included.
+
+    A torn last line is what a kill leaves; damage anywhere else is an error.
+    """
+    for number, line in enumerate(_lines(path), 1):
+        try:
+            if not line.isspace():
                 yield kind.validate_python(json.loads(line))
-            except (ValueError, RecursionError):
-                if line.endswith(b"\n"):
-                    raise InputError(
-                        f"{path} is damaged at line {number}. Restore that line from a backup, "
-                        "or delete it to have its trial asked again."
-                    ) from None
+        except (ValueError, RecursionError):
+            if line.endswith(b"\n"):
+                raise InputError(
+                    f"{path} is damaged at line {number}. Restore that line from a backup, or "
+                    "delete it and run with --yes to have its trial asked again."
+                ) from None
+    yield from (record for _, record in _only_in_copies(path, kind))
+
+
+def is_torn(path: Path) -> bool:
+    """Whether the last line has no end."""
+    if not (path.exists() and path.stat().st_size):
+        return False
+    with path.open("rb") as file:
+        file.seek(-1, os.SEEK_END)
+        return file.read() != b"\n"
+
+
+def _lines(path: Path) -> Iterator[bytes]:
+    if path.is_file():
+        with path.open("rb") as file:
+            yield from file
+
+
+def _only_in_copies(path: Path, kind: TypeAdapter[T]) -> Iterator[tuple[bytes, T]]:
+    """What a sync tool has set aside, as in "calls (conflicted copy).jsonl"."""
+    copies = sorted(set(path.parent.glob(f"*{path.stem}*{path.suffix}*")) - {path})
+    seen = {hash(line.strip()) for line in _lines(path)} if copies else set()
+    for line in (line.strip() for copy in copies for line in _lines(copy)):
+        if hash(line) not in seen:
+            seen.add(hash(line))
+            with suppress(ValueError, RecursionError):
+                yield line + b"\n", kind.validate_python(json.loads(line))
 
 
 class LineWriter:
     """Hands each record to the system at once, so that killing the process cannot lose it."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._file = path.open("ab", buffering=0)
+    def __init__(self, path: Path, kind: TypeAdapter[Any] = ATTEMPT) -> None:
+        self._path, self._kind = path, kind
+        self._open()
+
+    def _open(self) -> None:
+        self._file = self._path.open("a+b", buffering=0)
         self._mend_tail()
-        self._size = path.stat().st_size
+        self._opened = os.fstat(self._file.fileno())
+        self._size = self._opened.st_size
+        if found := [line for line, _ in _only_in_copies(self._path, self._kind)]:
+            self._write(b"".join(found))
+            tell(f"{len(found):,} lines that were only in a copy of {self._path} are now in it.")
 
     def append(self, record: BaseModel) -> None:
-        line = json.dumps(record.model_dump(), separators=(",", ":")).encode() + b"\n"
+        self._follow_replacement()
+        self._write(json.dumps(record.model_dump(), separators=(",", ":")).encode() + b"\n")
+
+    def _follow_replacement(self) -> None:
+        """If a sync tool has put another file in its place, carry what is written here over."""
+        with suppress(FileNotFoundError):
+            if os.path.samestat(self._opened, self._path.stat()):
+                return
+        replaced = self._file
+        copy = self._path.with_stem(f"{self._path.stem}-{uuid.uuid4().hex[:8]}")
+        with copy.open("wb") as kept:
+            replaced.seek(0)
+            shutil.copyfileobj(replaced, kept)
+        self._open()
+        replaced.close()
+        copy.unlink()
+
+    def _write(self, line: bytes) -> None:
         try:
             written = 0
             while written < len(line):
@@ -93,20 +152,18 @@ class LineWriter:
 
     def sync(self) -> None:
         """Guard what is written so far against a power cut too."""
-        os.fsync(self._file.fileno())
+        with suppress(ValueError):  # Another thread has just followed a replacement.
+            os.fsync(self._file.fileno())
 
     def close(self) -> None:
+        self._follow_replacement()
         with self._file:
             self.sync()
 
     def _mend_tail(self) -> None:
-        with self._path.open("rb") as file:
-            end = file.seek(0, os.SEEK_END)
-            file.seek(max(end - 1, 0))
-            if file.read(1) in (b"", b"\n"):
-                return
-            file.seek(0)
-            tail = deque(file, maxlen=1)[0]
+        if not is_torn(self._path):
+            return
+        tail, end = deque(_lines(self._path), maxlen=1)[0], self._path.stat().st_size
         try:
             json.loads(tail)
         except (ValueError, RecursionError):

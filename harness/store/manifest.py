@@ -1,36 +1,63 @@
-"""`manifest.json`: what a run folder's results are made of."""
+"""The records of `manifest.json`. A change to their fields needs a step in migrations.py."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Annotated, Any, NamedTuple
 
+import numpy as np
 from pydantic import Field
 
+from analysis.inference.odd import impossible
 from harness._util.settings import Month, Settings
-from harness.study.answers import answer_schema
+from harness.study.answers import Answer, InvalidAnswerError, answer_schema, parse_answer
 from harness.study.design import Study, Task
-
-FORMAT_VERSION = 1
 
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
 
-class Cell(Settings):
+class Form(Settings):
+    """What an answer must look like. Many cells share one."""
+
+    explanation: str
+    """The name of the field for the explanation."""
+    task: Task
+    months: tuple[str, ...]
+    """The months asked for, as the prompt names them."""
+    low: float | None = None
+    high: float | None = None
+    """A value beyond these cannot be the quantity asked."""
+
+    @cached_property
+    def answer_schema(self) -> dict[str, Any]:
+        return answer_schema(self.task, self.months, self.explanation)
+
+    def read(self, text: str) -> Answer:
+        """The answer in a model's text, or an `InvalidAnswerError`."""
+        answer = parse_answer(text, self.task, self.months)
+        low, high = -math.inf if self.low is None else self.low, self.high or math.inf
+        if problem := impossible(np.array(answer.values), low, high):
+            raise InvalidAnswerError(problem)
+        return answer
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
     """One model's answers to one prompt."""
 
     model: str
     persona: str
     vintage: Month
     variant: str
-    task: Task
     reps: int
     key: Digest
     """The hash of everything that can change an answer. With a repetition it names a trial."""
     prompt: Digest
     prefix_length: int
-    months: list[str]
-    """The months asked for, as the prompt names them."""
-    definitions: dict[str, str]
-    """A hash for each named thing behind it. Cells that disagree on one cannot share results."""
+    form: Form
+    dropped: tuple[int, ...] = ()
+    """Repetitions below `reps` that were never asked, and are no longer wanted."""
 
     @property
     def place(self) -> tuple[str, str, str, str]:
@@ -38,13 +65,15 @@ class Cell(Settings):
 
     @property
     def answer_schema(self) -> dict[str, Any]:
-        return answer_schema(self.task, self.months)
+        return self.form.answer_schema
 
     def trials(self) -> Iterator["Trial"]:
-        return (Trial(self, rep) for rep in range(1, self.reps + 1))
+        return (Trial(self, rep) for rep in range(1, self.reps + 1) if rep not in self.dropped)
 
 
 class Trial(NamedTuple):
+    """One repetition of a cell: the unit that is bought once."""
+
     cell: Cell
     rep: int
 
@@ -83,12 +112,46 @@ class OutcomeRecord(Source):
     vintage: str
 
 
-class Manifest(Settings):
-    format_version: int = FORMAT_VERSION
+@dataclass(frozen=True)
+class Manifest:
+    """What a run folder's results are made of."""
+
     study: Study
     """Resolved, and covering every cell in the folder."""
-    vintages: dict[Month, VintageRecord]
+    vintages: dict[str, VintageRecord]
     outcomes: OutcomeRecord | None
-    versions: dict[str, str] = {}
-    commands: list[str] = []
     cells: list[Cell]
+    definitions: dict[str, str]
+    """A hash for each named thing behind the cells. When one changes, its cells are replaced."""
+    pool: list[str]
+    """The models in the rows of `all`."""
+    listed_personas: list[str]
+    """Those that the study itself lists, as opposed to those that a command added."""
+    versions: dict[str, str] = field(default_factory=dict)
+    commands: list[str] = field(default_factory=list)
+
+    def narrowed(self, cells: list[Cell]) -> "Manifest":
+        """With these cells, in the study's order, and a study that names only what they use."""
+        axes = (self.study.models, self.study.personas, self.study.vintages, self.study.variants)
+        used = zip(*(cell.place for cell in cells), strict=True)
+        orders = [
+            {name: i for i, name in enumerate(dict.fromkeys(listed)) if name in present}
+            for listed, present in zip(axes, map(set, used), strict=True)
+        ]
+        models, personas, vintages, variants = orders
+        update = {
+            "models": list(models),
+            "personas": list(personas),
+            "vintages": list(vintages),
+            "reps": max(cell.reps for cell in cells),
+            "model": {name: self.study.model[name] for name in models},
+            "persona": {name: self.study.persona[name] for name in personas},
+            "variants": {name: self.study.variants[name] for name in variants},
+        }
+        return replace(
+            self,
+            study=self.study.model_copy(update=update),
+            vintages={name: self.vintages[name] for name in vintages},
+            pool=[name for name in self.pool if name in models] or list(models),
+            cells=sorted(cells, key=lambda cell: list(map(dict.get, orders, cell.place))),
+        )

@@ -159,6 +159,8 @@ class Study(Settings):
     """Where its `prompts/`, `personas/` and own data files are."""
     inherited_folders: tuple[Path, ...] = Field(default=(), exclude=True)
     """Those of the studies that it extends, nearest first."""
+    file: Path | None = Field(default=None, exclude=True)
+    """The user's file that it was read from."""
     origin: str | None = Field(default=None, exclude=True)
     """The name or file that it was loaded by, for as long as it is unchanged."""
 
@@ -176,6 +178,10 @@ class Study(Settings):
     def pair(self) -> tuple[str, str]:
         """The gap's personas. Without a gap, names that no persona has, which give empty tables."""
         return self.gap or ("", "")
+
+    @property
+    def persona_names(self) -> list[str]:
+        return self.personas or list(self.cohorts.names if self.cohorts else ())
 
     @property
     def folders(self) -> tuple[Path, ...]:
@@ -202,7 +208,7 @@ class Study(Settings):
 
     def changed(self, **changes: object) -> "Study":
         """A validated copy. Tables such as `data` and `persona` are merged key by key."""
-        places = {"folder": self.folder, "inherited_folders": self.inherited_folders}
+        places = {name: getattr(self, name) for name in ("folder", "inherited_folders", "file")}
         current = self.model_dump() | places
         return validated(Study, merged(current, changes), f"Study {self.name!r}")
 

@@ -9,20 +9,31 @@ from harness._util.settings import read_toml, validated
 from harness.study.design import Study, merged
 
 
-def load_study(study: str | Path = "paper", **changes: object) -> Study:
-    """A study by name or file, with any settings changed."""
+def load_study(study: str | Path | None = None, **changes: object) -> Study:
+    """A study by name or file, with any settings changed.
+
+    The default is the working folder's `study.toml` or, without one, the built-in `paper`.
+    """
+    if study is None:
+        study = "study.toml" if Path("study.toml").is_file() else "paper"
     path = _find(str(study), Path())
     name = path.resolve().parent.name if path.stem == "study" else path.stem
     values, files = _read(path, ())
     folder, *others = dict.fromkeys(map(_folder_of, files))
-    places = {"folder": folder, "inherited_folders": [f for f in others if f != Path()]}
+    places = {
+        "folder": folder,
+        "inherited_folders": [other for other in others if other != Path()],
+        "file": None if files[0].parent == BUILTIN / "studies" else files[0],
+    }
     loaded = validated(Study, {"name": name} | values | places | {"origin": str(study)}, path)
     return loaded.changed(**changes) if changes else loaded
 
 
-def as_study(study: Study | str | Path, changes: dict[str, object]) -> Study:
+def as_study(study: Study | str | Path | None, changes: dict[str, object] | None = None) -> Study:
     """A study or its name, with the changes that flags make."""
     study = study if isinstance(study, Study) else load_study(study)
+    if not changes:
+        return study
     return study.changed(**changes).model_copy(update={"origin": study.origin})
 
 

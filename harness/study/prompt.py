@@ -17,6 +17,7 @@ from harness._util.periods import month_in_words
 from harness.data import Vintage
 from harness.study.answers import answer_example
 from harness.study.design import Column, Data, Study, Templates, Variant
+from harness.study.wording import Wording
 
 MAX_PROMPT_CHARACTERS = 2_000_000
 
@@ -73,9 +74,10 @@ class TemplateSet:
 class PromptMaker:
     """Renders one variant's prompts."""
 
-    def __init__(self, study: Study, variant: Variant) -> None:
+    def __init__(self, study: Study, variant: Variant, wording: Wording) -> None:
         self._data, self._variant = study.data, variant
-        self._templates = TemplateSet(*study.folders)
+        self._templates = TemplateSet(*wording.search_path(study.folders))
+        self._explanation = wording.explanation
         layers = [_DEFAULT_TEMPLATES[variant.task], study.templates, variant.templates]
         if variant.task != "forecast":
             # The study's own instructions ask for a forecast, and recall shows no data.
@@ -85,7 +87,9 @@ class PromptMaker:
         for layer in layers:
             self.names |= layer.model_dump(exclude_none=True)
 
-    def prefix(self, month: str, table: pd.DataFrame, asked: list[str]) -> tuple[str, list[str]]:
+    def prefix(
+        self, month: str, table: pd.DataFrame, asked: list[str]
+    ) -> tuple[str, tuple[str, ...]]:
         """The data and instructions, and the months to forecast as they name them."""
         hidden = self._variant.hide_dates
         vintage, ahead = pd.Period(month, "M"), pd.PeriodIndex(asked, freq="M")
@@ -109,11 +113,13 @@ class PromptMaker:
                 for month, cells in zip(table.index, table.to_numpy().tolist(), strict=True)
             ],
             "months": months,
-            "answer_format": answer_example(self._variant.task, months),
+            "answer_format": answer_example(self._variant.task, months, self._explanation),
             "values": self._variant.values,
         }
         names = filter(None, (self.names["data"], self.names["instructions"]))
-        return "".join(self._templates.render(name, values) + "\n\n" for name in names), months
+        return "".join(self._templates.render(name, values) + "\n\n" for name in names), tuple(
+            months
+        )
 
     def used_sources(self) -> dict[str, str]:
         return self._templates.sources

@@ -107,7 +107,7 @@ def test_tables_and_lists(table):
             for value in ("NaN", "Infinity", "1e999", "true", "null", '"3-4"', '"1,234"', "[1]")
         ),
         ('{"reasoning": "Why.", "forecast": [3.5, 1]}', "which month"),
-        (CLEAN.replace('"reasoning"', '"notes"'), "no reasoning"),
+        (CLEAN.replace('"reasoning"', '"notes"'), "no explanation"),
         (CLEAN + CLEAN.replace("-1.0", "2"), "more than one"),
         (CLEAN + "\nOn reflection:\n" + CLEAN[:-10], "more than one"),
         (CLEAN + "\n| 2021-11 | 4 |", "disagree"),
@@ -120,7 +120,7 @@ def test_tables_and_lists(table):
         (with_numbers('"2021-11": 3%4, "2021-12": 1'), "broken"),
         (with_numbers('"2021-11": 3%e2, "2021-12": 1'), "broken"),
         (f"{answer_example('forecast', MONTHS)}\nNov: 3\nDec: 1", "holds the prompt"),
-        ("| 2021-11 | 3 |\n| 2021-12 | 3 |", "no reasoning"),
+        ("| 2021-11 | 3 |\n| 2021-12 | 3 |", "no explanation"),
         ("I cannot help with that.", "no JSON"),
         ("x" * 200_001, "longer than"),
     ],

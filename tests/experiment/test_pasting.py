@@ -1,6 +1,10 @@
+import time
 from pathlib import Path
 
+import pytest
+
 import harness
+from harness.study.answers import InvalidAnswerError, parse_answer
 from tests.studies import log_of, write
 
 WHERE = "--study pilot --model chatgpt"
@@ -45,13 +49,54 @@ def test_a_bad_file_is_named_and_the_good_ones_are_taken(cli):
     assert len(log_of("runs/pilot")) == 1
 
 
-def test_an_answer_is_never_replaced(cli):
+def test_a_corrected_file_replaces_an_answer_and_both_stay_in_the_log(cli):
     cli(EXPORT)
+    wrong = paste("young", 2).read_text("utf-8")
+    cli(IMPORT)
+    corrected = write("mine/2021-10_young_1.txt", wrong.replace("2%", "9%"))
+    assert "replaces an earlier answer" in cli(f"{IMPORT} {corrected}").err
+    cli(IMPORT)  # The old file is still where `export` made it.
+    assert harness.open_run("runs/pilot").answers["ahead"].tolist() == [9]
+    assert log_of("runs/pilot")[0]["response"] == wrong
+    time.sleep(0.02)
     paste("young", 2)
     cli(IMPORT)
-    paste("young", 9)
-    assert "already has another answer" in cli(IMPORT).err
-    assert harness.open_run("runs/pilot").answers["ahead"].tolist() == [2]
+    cli("run --replay runs/pilot --persona young --out copy --no-report")
+    assert harness.open_run("copy").answers["ahead"].tolist() == [2]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cause"),
+    [
+        ("YoY %", "twelve months"),
+        ("Year-over-year inflation", "twelve months"),
+        ("12-month rate", "twelve months"),
+        ("Last year", "last year's"),
+        ("2020", "earlier year's"),
+        ("CPI index", "an index"),
+        ("Level (1982-84=100)", "an index"),
+        ("m/m %", "not annualized"),
+        ("Consumer price index, annualized % change", None),
+        ("m/m annualized", None),
+        ("2021 forecast", None),
+    ],
+)
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "| Month | {} |\n|---|---|\n| Oct | 3 |\n| Nov | 3 |\n| Dec | 3 |",
+        "| | Oct | Nov | Dec |\n| {} | 3 | 3 | 3 |",
+        "**{}:**\n- Oct: 3\n- Nov: 3\n- Dec: 3",
+    ],
+)
+def test_a_table_of_another_quantity_is_refused_by_name(layout, heading, cause):
+    text = "Prices are higher than last year.\n\n" + layout.format(heading)
+    months = ["2021-10", "2021-11", "2021-12"]
+    if cause is None:
+        assert parse_answer(text, "forecast", months).values == (3, 3, 3)
+    else:
+        with pytest.raises(InvalidAnswerError, match=cause):
+            parse_answer(text, "forecast", months)
 
 
 def test_an_answer_to_an_edited_prompt_is_kept_aside(cli):

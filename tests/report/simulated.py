@@ -3,11 +3,12 @@
 import json
 import random
 
+from harness.store.accumulate import merge
+
 from harness import Study, open_run
 from harness.data import DataFolder
 from harness.experiment.plan import make_plan
 from harness.experiment.runner.recorder import trial_fields
-from harness.store.accumulate import merge
 from harness.store.folder import RunFolder
 from harness.store.log import Attempt
 

@@ -1,12 +1,13 @@
 """Writing to a run's log and ledger, and keeping its tally in step with them."""
 
 import uuid
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from typing import Any, Self
 
+from harness._util.errors import HarnessError
 from harness.store.folder import RunFolder
-from harness.store.ledger import Event
+from harness.store.ledger import EVENT, Closed, Event, Rejected
 from harness.store.log import Attempt, LineWriter
 from harness.store.manifest import Trial
 from harness.store.tally import Tally, Verdict
@@ -22,24 +23,34 @@ class Recorder:
         self._calls = LineWriter(folder.calls)
         self._files.callback(self._calls.close)
         self._ledger: LineWriter | None = None
+        if folder.ledger.exists():
+            self._open_ledger()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._files.close()
+        with self._files, suppress(OSError, HarnessError):  # A full disk has reported itself.
+            if self._ledger and self.tally.attempts != self.tally.ledger.log_length:
+                self._calls.sync()
+                self.note(Closed(attempts=self.tally.attempts))
 
     def record(self, attempt: Attempt) -> Verdict:
         """The response is on disk before its answer is parsed."""
         self._calls.append(attempt)
-        return self.tally.add(attempt)
+        verdict = self.tally.add(attempt)
+        if self.tally.newly_invalid.pop((attempt.key, attempt.rep), None):
+            self.note(Rejected(id=attempt.id))
+        return verdict
 
     def note(self, event: Event) -> None:
-        if self._ledger is None:
-            self._ledger = LineWriter(self._folder.ledger)
-            self._files.callback(self._ledger.close)
-        self._ledger.append(event)
+        (self._ledger or self._open_ledger()).append(event)
         self.tally.ledger.add(event)
+
+    def _open_ledger(self) -> LineWriter:
+        self._ledger = LineWriter(self._folder.ledger, EVENT)
+        self._files.callback(self._ledger.close)
+        return self._ledger
 
     def sync(self) -> None:
         for writer in filter(None, (self._calls, self._ledger)):

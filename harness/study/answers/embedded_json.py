@@ -17,7 +17,7 @@ _SLIP = re.compile(
 _ESCAPE = re.compile(r'(\\["\\/bfnrtu])|\\')
 # Rendered Markdown drops the backslash of \", so reasoning ends only where the JSON goes on.
 _REASONING = re.compile(
-    r'(?P<key>["“”]reasoning["“”]\s*:\s*)(?:(?P<straight>")|[“”])'
+    r'(?P<key>["“”](?:explanation|reasoning)["“”]\s*:\s*)(?:(?P<straight>")|[“”])'
     r'(?P<body>(?:\\.|(?!["“”]\s*:)[^\\])*?)'
     r'(?(straight)"|[“”])(?=\s*(?:\}|,\s*["“”](?:forecast|actual|month)["“”]\s*:))',
     re.DOTALL | re.IGNORECASE,
@@ -54,7 +54,7 @@ def find_object(text: str, field: str) -> tuple[dict[str, Any], str] | None:
         if re.search(rf'"{field}"\s*:', text):
             # Its persona would pass for the model's reasoning.
             raise InvalidAnswerError("it holds the prompt and no JSON answer; keep only the answer")
-        if re.search(r'\{\s*"reasoning"\s*:', text):
+        if re.search(r'\{\s*"(?:explanation|reasoning)"\s*:', text):
             raise InvalidAnswerError(f"its JSON is cut off, or has no {field!r}")
         return None
 

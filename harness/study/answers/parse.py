@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from harness.study.answers.embedded_json import find_object
 from harness.study.answers.schema import ANSWER_FIELDS
 from harness.study.answers.spelling import InvalidAnswerError, read_month, read_number
-from harness.study.answers.tables import find_rows
+from harness.study.answers.tables import check_heading, find_rows
 
 MAX_ANSWER_CHARACTERS = 200_000
 
@@ -33,7 +33,7 @@ def parse_answer(text: str, task: str, months: Sequence[str]) -> Answer:
         return Answer(_reasoning(prose), _values(rows, months))
 
     answer, around = found
-    reasoning = _reasoning(answer.get("reasoning"))
+    reasoning = _reasoning(answer.get("explanation") or answer.get("reasoning"))
     if task == "date":
         guess = read_month(str(answer[field]))
         if not (guess and guess[:2] in ("19", "20")):
@@ -41,7 +41,7 @@ def parse_answer(text: str, task: str, months: Sequence[str]) -> Answer:
         return Answer(reasoning, guess=guess)
     values = _values(_pairs(answer[field], field), months)
     by_month = dict(zip(months, values, strict=True))
-    for label, value in find_rows(around, months)[0]:
+    for label, value in find_rows(around, months, is_aside=True)[0]:
         month, number = read_month(label, months), read_number(value)
         if month in by_month and number not in (None, by_month[month]):
             raise InvalidAnswerError(f"its JSON and its table disagree on {month}")
@@ -54,6 +54,8 @@ def _pairs(numbers: object, field: str) -> Iterable[tuple[str, object]]:
     if isinstance(numbers, list) and all(
         isinstance(row, dict) and len(row) == 2 and "month" in row for row in numbers
     ):
+        for key in {key for row in numbers for key in row}:
+            check_heading(key.replace("_", " "), ())
         return [
             (str(row["month"]), value)
             for row in numbers
@@ -82,7 +84,7 @@ def _values(pairs: Iterable[tuple[str, object]], months: Sequence[str]) -> tuple
 
 def _reasoning(text: object) -> str:
     if not isinstance(text, str) or not text.strip():
-        raise InvalidAnswerError("it has no reasoning")
+        raise InvalidAnswerError("it has no explanation")
     # JSON can carry half of a surrogate pair, which no file can be written with.
     return text.strip().encode(errors="replace").decode()
 

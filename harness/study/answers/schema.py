@@ -6,18 +6,18 @@ from typing import Any
 ANSWER_FIELDS = {"forecast": "forecast", "recall": "actual", "date": "month"}
 
 
-def answer_schema(task: str, months: Sequence[str]) -> dict[str, Any]:
+def answer_schema(task: str, months: Sequence[str], explanation: str) -> dict[str, Any]:
     """One required number for each month: the part of JSON Schema that every provider enforces."""
     numbers = _object({month: {"type": "number"} for month in months})
     field = {"type": "string"} if task == "date" else numbers
-    # Models write in schema order, so the reasoning comes before the numbers that it leads to.
-    return _object({"reasoning": {"type": "string"}, ANSWER_FIELDS[task]: field})
+    # Models write in schema order, so the explanation comes before the numbers that it leads to.
+    return _object({explanation: {"type": "string"}, ANSWER_FIELDS[task]: field})
 
 
-def answer_example(task: str, months: Sequence[str]) -> str:
+def answer_example(task: str, months: Sequence[str], explanation: str) -> str:
     numbers = "{" + ", ".join(f'"{month}": number' for month in months) + "}"
     field = '"YYYY-MM"' if task == "date" else numbers
-    return f'{{"reasoning": "your explanation", "{ANSWER_FIELDS[task]}": {field}}}'
+    return f'{{"{explanation}": "your explanation", "{ANSWER_FIELDS[task]}": {field}}}'
 
 
 def _object(properties: Mapping[str, object]) -> dict[str, Any]:

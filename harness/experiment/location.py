@@ -1,0 +1,87 @@
+"""Which folder a run goes to. A study file keeps its folder, wherever it is run from."""
+
+import json
+import os
+import shlex
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+
+from harness._util.errors import InputError
+from harness._util.files import read_text, user_path, write_atomically
+from harness._util.output import tell
+from harness.store.folder import RunFolder
+from harness.study.design import Study
+
+
+def run_folder(study: Study, out: str | Path | None, source: RunFolder | None = None) -> RunFolder:
+    """`out`, or the study's own folder. A replay stays out of a folder that has paid answers."""
+    if out is not None:
+        folder = RunFolder(out)
+        if source and folder.path.resolve() == source.path.resolve():
+            raise InputError(f"--out cannot be {source.path}, the run being replayed.")
+        return folder
+    folder = RunFolder(Path("runs", study.name))
+    if source is None:
+        return folder if folder.exists() else _earlier_folder(study) or folder
+    if folder.path.resolve() == source.path.resolve() or folder.has_own_calls():
+        folder = RunFolder(Path("runs", f"{study.name}-replay"))
+        if folder.path.resolve() == source.path.resolve():
+            return RunFolder(f"{folder.path}-again")
+    return folder
+
+
+def remember(study: Study, folder: RunFolder) -> None:
+    """Note the folder beside the study's file, by a path that survives moving both."""
+    if study.file is None or _noted_folder(study, study.file):
+        return
+    place = folder.path.resolve()
+    with suppress(ValueError):  # On Windows, no relative path leads to another drive.
+        place = Path(os.path.relpath(place, study.file.parent))
+    notes = _notes(study.file) | {study.name: place.as_posix()}
+    try:
+        write_atomically(_note_path(study.file), json.dumps(notes, indent=1) + "\n")
+    except OSError:
+        tell(f"{study.file.parent} is read-only. From another folder, add --out {place}.")
+
+
+def _earlier_folder(study: Study) -> RunFolder | None:
+    if study.file is None:
+        return None
+    # A folder from before such notes is found if it lies above the study, and names its file.
+    above = (RunFolder(place / "runs" / study.name) for place in study.file.parents)
+    found = _noted_folder(study, study.file) or next(
+        (f for f in above if _ran(f, study.file)), None
+    )
+    if found:
+        tell(f"This study has been run before, so it goes on in {found.path}.")
+    return found
+
+
+def _noted_folder(study: Study, file: Path) -> RunFolder | None:
+    place = _notes(file).get(study.name)
+    folder = RunFolder((file.parent / place).resolve()) if place else None
+    return folder if folder and folder.exists() else None
+
+
+def _ran(folder: RunFolder, file: Path) -> bool:
+    commands = folder.read_manifest().commands if folder.exists() else []
+    for words in (shlex.split(line) for line in commands if line.startswith("python")):
+        for name in (name for flag, name in pairwise(words) if flag == "--study"):
+            for place in (user_path(name), Path(name, "study.toml"), f"studies/{name}.toml"):
+                if (folder.path.parents[1] / place).resolve() == file:
+                    return True
+    return False
+
+
+def _note_path(file: Path) -> Path:
+    return file.with_name(f".{file.stem}.runs.json")
+
+
+def _notes(file: Path) -> dict[str, str]:
+    path = _note_path(file)
+    try:
+        notes = json.loads(read_text(path)) if path.is_file() else {}
+        return {name: str(place) for name, place in notes.items()}
+    except (ValueError, AttributeError):
+        raise InputError(f"{path} is damaged. Delete it, and name the folder with --out.") from None

@@ -1,0 +1,192 @@
+"""Adding a plan to what a run folder already holds, without ever pooling unlike answers."""
+
+import platform
+from dataclasses import dataclass, replace
+from importlib.metadata import PackageNotFoundError, version
+
+from harness._util.errors import InputError
+from harness.store.folder import OUTCOMES_FILE, Plan, RunFolder
+from harness.store.manifest import Cell, Manifest, Trial
+from harness.store.tally import Tally
+
+_PACKAGES = ("persona-harness", "anthropic", "openai", "genai-prices", "numpy", "pandas", "scipy")
+
+
+@dataclass(frozen=True)
+class Merge:
+    plan: Plan
+    """With the manifest of the whole folder."""
+    tally: Tally
+    notices: list[str]
+    """What the user should know: earlier answers leave the results, say, or the outcomes move."""
+    to_buy: list[Trial]
+    rebought: list[Trial]
+    """Those of `to_buy` that were paid for once already."""
+    rebuying_cause: str
+
+
+def merge(folder: RunFolder, plan: Plan, command: str) -> Merge:
+    """What the folder would hold with the plan in it. Nothing is written."""
+    new = plan.manifest
+    folder.check_is_free()
+    old = folder.read_manifest() if folder.exists() else replace(new, cells=[], commands=[])
+    removed = set(old.listed_personas) - {*new.listed_personas, *new.study.personas}
+    kept, replaced, edited = _sort_out(old, new, removed)
+    tally = folder.tally([*kept, *new.cells])
+    earlier = {cell.key: cell for cell in old.cells}
+    cells = _without_rejected_models(kept, new, tally)
+    cells += (_grown(cell, earlier.get(cell.key), tally) for cell in new.cells)
+    check_one_host(cells, tally)
+
+    notices = []
+    if renamed := _renamed(old.cells, new.cells):
+        notices.append(f"{'; '.join(renamed[:6])}: the request is the same, so its answers move.")
+    if count := sum(tally.outside[cell.key] for cell in replaced):
+        notices.append(
+            f"Changed since the last run: {'; '.join(edited[:6])}. {count} earlier responses stay "
+            "in the log and are left out of the results. Undo the edit and run their vintages "
+            "again to have them back at no cost."
+        )
+    plan = _with_outcomes(plan, old, notices)
+    ordered, models = tally.ledger.ordered(), new.study.model
+    missing = tally.missing(cell for cell in new.cells if models[cell.model].is_called)
+    to_buy = [trial for trial in missing if not (trial.key in ordered or tally.is_settled(trial))]
+    whole = replace(plan, manifest=_manifest(old, plan.manifest, cells, command))
+    return Merge(whole, tally, notices, to_buy, *_rebought(to_buy, earlier, tally))
+
+
+def _grown(cell: Cell, earlier: Cell | None, tally: Tally) -> Cell:
+    """`cell` with every repetition that was planned or answered before."""
+    answered = tally.by_key[cell.key].answers
+    reps = max(cell.reps, earlier.reps if earlier else 0, *answered)
+    dropped = tuple(rep for rep in earlier.dropped if rep > cell.reps) if earlier else ()
+    return replace(cell, reps=reps, dropped=dropped) if reps != cell.reps else cell
+
+
+def _rebought(
+    trials: list[Trial], earlier: dict[str, Cell], tally: Tally
+) -> tuple[list[Trial], str]:
+    """The trials that were paid for once, and why. An edit's new cells are asked about once."""
+    paid = tally.outside_places | {
+        (*trial.cell.place, trial.rep) for trial in tally.ledger.ordered().values()
+    }
+    found = {
+        "The study or its data were edited since.": [
+            t for t in trials if t.cell.key not in earlier and (*t.cell.place, t.rep) in paid
+        ],
+        "Their responses are in the log, but are not valid by today's rules: see `status`.": [
+            trial for trial in trials if trial.key in tally.newly_invalid
+        ],
+        f"The log has lost {tally.lost_lines:,} lines, perhaps to a sync tool. Put its longer "
+        "version beside it as calls-restored.jsonl to have them back.": trials[: tally.lost_lines],
+    }
+    distinct = {trial.key: trial for group in found.values() for trial in group}
+    return list(distinct.values()), " ".join(cause for cause in found if found[cause])
+
+
+def _with_outcomes(plan: Plan, old: Manifest, notices: list[str]) -> Plan:
+    """Outcomes stay as they are unless the plan has others. "latest" never moves back in time."""
+    was, now, study = old.outcomes, plan.manifest.outcomes, plan.manifest.study
+    same_target = all(
+        getattr(old.study.data, name) == getattr(study.data, name) for name in ("source", "target")
+    )
+    if not (was and same_target):
+        return plan
+    if now and not (study.outcomes == "latest" == old.study.outcomes and now.vintage < was.vintage):
+        if now.vintage != was.vintage:
+            notices.append(f"The outcomes move from vintage {was.vintage} to {now.vintage}.")
+        return plan
+    notices.append(f"The outcomes stay those of vintage {was.vintage}, kept in the run folder.")
+    files = {name: text for name, text in plan.files.items() if name != OUTCOMES_FILE}
+    return replace(plan, manifest=replace(plan.manifest, outcomes=was), files=files)
+
+
+def check_one_host(cells: list[Cell], *tallies: Tally) -> None:
+    """A key leaves out a base URL from the environment, so two hosts can answer under one."""
+    hosts: dict[str, set[str]] = {}
+    for cell in cells:
+        found = hosts.setdefault(cell.model, set())
+        found.update(*(tally.by_key[cell.key].endpoints for tally in tallies))
+        if len(found) > 1:
+            raise InputError(
+                f"{cell.model} would have answers from {' and '.join(sorted(found))}, and answers "
+                "from two hosts are never pooled. Use another --out."
+            )
+
+
+def _renamed(old: list[Cell], new: list[Cell]) -> list[str]:
+    places = {cell.key: cell.place for cell in old}
+    pairs = (zip(places.get(cell.key, cell.place), cell.place, strict=True) for cell in new)
+    return sorted({f"{was!r} is now {now!r}" for pair in pairs for was, now in pair if was != now})
+
+
+def _sort_out(
+    old: Manifest, new: Manifest, removed: set[str]
+) -> tuple[list[Cell], list[Cell], list[str]]:
+    """The old cells that stay, those that an edit replaces, and what was edited."""
+    differing = {n for n, mark in old.definitions.items() if new.definitions.get(n, mark) != mark}
+    everywhere = {name for name in differing if name.partition(" ")[0] in ("data", "series")}
+    keys, places = {cell.key for cell in new.cells}, {cell.place for cell in new.cells}
+    kept, replaced, edited = [], [], set()
+    for cell in old.cells:
+        if cell.key in keys:
+            continue
+        changed = everywhere | differing.intersection(_definitions_behind(cell, old))
+        if cell.persona in removed:
+            changed = {f"persona {cell.persona} is no longer in the study"}
+        if changed or cell.place in places:
+            replaced.append(cell)
+            edited |= changed or {"the prompt"}
+        else:
+            kept.append(cell)
+    return kept, replaced, sorted(name.removesuffix(", wording 0") for name in edited)
+
+
+def _definitions_behind(cell: Cell, manifest: Manifest) -> list[str]:
+    wording = manifest.study.variants[cell.variant].wording
+    persona = f"persona {cell.persona}, wording {wording}"
+    return [f"model {cell.model}", persona, f"vintage {cell.vintage}", f"prompt {cell.variant}"]
+
+
+def _without_rejected_models(kept: list[Cell], new: Manifest, tally: Tally) -> list[Cell]:
+    """A model that only ever gave errors, such as a misspelt one, does not stay pending forever."""
+    verdicts: dict[str, set[str]] = {}
+    for cell in kept:
+        verdicts.setdefault(cell.model, set()).update(tally.by_key[cell.key].verdicts)
+    waiting = {cell.model for batch in tally.ledger.open_batches() for cell in batch.cells}
+    rejected = {model for model, seen in verdicts.items() if seen == {"errors"}}
+    dropped = rejected - waiting - set(new.study.models)
+    return [cell for cell in kept if cell.model not in dropped]
+
+
+def _manifest(old: Manifest, new: Manifest, cells: list[Cell], command: str) -> Manifest:
+    was, now = old.study, new.study
+    study = now.model_copy(
+        update={
+            "models": [*was.models, *now.models],
+            "personas": [*was.personas, *now.personas],
+            "vintages": sorted({*was.vintages, *now.vintages}),
+            "model": was.model | now.model,
+            "persona": was.persona | now.persona,
+            "variants": now.variants | was.variants | now.variants,
+        }
+    )
+    whole = replace(
+        new,
+        study=study,
+        vintages=old.vintages | new.vintages,
+        definitions=old.definitions | new.definitions,
+        versions=_versions(),
+        commands=list(dict.fromkeys([*old.commands, command])),
+    )
+    return whole.narrowed(cells)
+
+
+def _versions() -> dict[str, str]:
+    found = {"python": platform.python_version()}
+    for package in _PACKAGES:
+        try:
+            found[package] = version(package)
+        except PackageNotFoundError:
+            found[package] = "not installed"
+    return found

@@ -1,0 +1,116 @@
+"""From a study and a command's flags to a plan and the folder that it goes to."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from harness._util.output import tell
+from harness.data import DataFolder
+from harness.experiment.location import remember, run_folder
+from harness.experiment.merge import Merge, merge
+from harness.experiment.plan import make_plan
+from harness.experiment.replay import Replay, recorded_plan, with_recorded_outcomes
+from harness.store.folder import Plan, RunFolder
+from harness.study.design import Study
+from harness.study.files import as_study
+
+_FLAGS = {
+    "vintages": "--vintage",
+    "personas": "--persona",
+    "models": "--model",
+    "reps": "--reps",
+    "outcomes": "--outcomes",
+}
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A command that is ready to be merged into its folder. Nothing has been written yet."""
+
+    plan: Plan
+    folder: RunFolder
+    source: RunFolder | None
+    """The run being replayed."""
+    command: str
+    is_default_folder: bool
+
+    def merge(self) -> Merge:
+        return merge(self.folder, self.plan, self.command)
+
+    def store(self, merged: Merge) -> None:
+        """Call it while holding the folder's lock."""
+        self.folder.store(merged.plan)
+        if self.is_default_folder and not self.source:
+            remember(self.plan.manifest.study, self.folder)
+
+    def replays(self, merged: Merge) -> list[Replay]:
+        """The run given to replay or, without one, the recordings that the models name."""
+        cells = self.plan.manifest.cells
+        if self.source:
+            return [Replay.of(self.source, cells, merged)]
+        return [
+            Replay.of(recording, [cell for cell in cells if cell.model == label], merged)
+            for label, recording in _recordings(self.plan.manifest.study).items()
+        ]
+
+
+def prepare(
+    command: str,
+    study: Study | str | Path | None,
+    flags: Mapping[str, object],
+    out: str | Path | None,
+    data_dir: str | Path | None,
+    replay: str | Path | None = None,
+) -> Prepared:
+    """`flags` replace the study's settings, except those that are None."""
+    changes = {name: value for name, value in flags.items() if value is not None}
+    source = None if replay is None else RunFolder.find(replay)
+    if source and study is None:
+        plan = recorded_plan(source, changes, DataFolder(data_dir, offline=True))
+        folder = run_folder(plan.manifest.study, out, source)
+    else:
+        written = as_study(study)
+        chosen = as_study(written, changes)
+        folder, recordings = run_folder(chosen, out, source), _recordings(chosen)
+        wording = (source or folder).wording()
+        is_replayed = bool(source) or len(recordings) == len(chosen.models)
+        if not is_replayed and (outdated := wording.outdated()):
+            tell(
+                f"{folder.path} goes on with the wording that it began with. This release has "
+                f"newer wording for {', '.join(outdated)}. To use it, start a folder with --out."
+            )
+        data = DataFolder(data_dir, offline=is_replayed)
+        plan = make_plan(chosen, data, wording, {m: r.wording() for m, r in recordings.items()})
+        # Naming some of the study's models asks only those, and still pools them all.
+        pool = written.models if set(chosen.models) <= set(written.models) else chosen.models
+        manifest = replace(plan.manifest, pool=pool, listed_personas=written.persona_names)
+        plan = replace(plan, manifest=manifest)
+    if source:
+        plan = with_recorded_outcomes(plan, source)
+    line = _command_line(command, plan.manifest.study, changes, replay)
+    return Prepared(plan, folder, source, line, is_default_folder=out is None)
+
+
+def _recordings(study: Study) -> dict[str, RunFolder]:
+    return {
+        label: RunFolder.find_recording(name, study.folder)
+        for label in study.models
+        if label in study.model and (name := study.model[label].recording)
+    }
+
+
+def _command_line(
+    command: str, study: Study, changes: dict[str, object], replay: str | Path | None
+) -> str:
+    """The command that does the same as this call, for the record."""
+    if study.origin is None and replay is None:
+        return f"# {command} of the study {study.name!r}, built in Python and kept in manifest.json"
+    words = ["python", "-m", "harness", command]
+    words += ["--study", study.origin] if study.origin else []
+    words += ["--replay", str(replay)] if replay else []
+    for name in changes:
+        value = getattr(study, name)
+        for item in value if isinstance(value, list) else [value]:
+            words += [_FLAGS[name], str(item)]
+    return shlex.join(words)

@@ -1,0 +1,70 @@
+"""Numbered steps from each released format to the next. They work on plain JSON, in memory.
+
+A step is never changed once its format is released. The log needs none: it is only appended to.
+"""
+
+import math
+import shlex
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from analysis.inference.odd import possible_range
+from harness._util.errors import InputError
+
+Json = dict[str, Any]
+
+FORMAT_1_WORDING = Path(__file__).with_name("format1")
+"""The built-in templates and personas of format 1, whose folders did not keep them."""
+# Format 1 kept inflation and not the index, whose base year is 100 nearly everywhere.
+_USUAL_LEVEL = 100.0
+
+
+def migrated(manifest: Json, folder: Path) -> Json:
+    for step in _STEPS[manifest["format_version"] - 1 :]:
+        manifest = step(manifest, folder)
+    return manifest
+
+
+def with_form(cell: Json) -> Json:
+    """A format 1 cell, as manifests and the ledger's batches hold them, in format 2."""
+    kept = ("model", "persona", "vintage", "variant", "reps", "key", "prompt", "prefix_length")
+    form = {"explanation": "reasoning", "task": cell["task"], "months": cell["months"]}
+    return {name: cell[name] for name in kept} | {"form": form}
+
+
+def _from_1_to_2(manifest: Json, folder: Path) -> Json:
+    """Cells share their forms and definitions, and the manifest says what is pooled."""
+    study, cells = manifest["study"], [with_form(cell) for cell in manifest["cells"]]
+    ranges = {vintage: _range(folder, vintage) for vintage in manifest["vintages"]}
+    forms: dict[str, tuple[int, Json]] = {}
+    for cell in cells:
+        form = cell["form"] | ranges[cell["vintage"]]
+        cell["form"] = forms.setdefault(repr(form), (len(forms), form))[0]
+    commands = [shlex.split(line) for line in manifest["commands"] if line.startswith("python")]
+    added = {name for words in commands for flag, name in pairwise(words) if flag == "--persona"}
+    return manifest | {
+        "format_version": 2,
+        "cells": cells,
+        "forms": [form for _, form in forms.values()],
+        "definitions": {k: v for cell in manifest["cells"] for k, v in cell["definitions"].items()},
+        "pool": study["models"],
+        "listed_personas": [name for name in study["personas"] if name not in added],
+    }
+
+
+def _range(folder: Path, vintage: str) -> Json:
+    try:
+        history = pd.read_csv(path := folder / "data" / f"{vintage}.csv")["inflation"]
+    except (OSError, ValueError, KeyError):
+        raise InputError(f"{path} is missing or damaged.") from None
+    ends = possible_range(history.to_numpy(dtype=float), _USUAL_LEVEL)
+    return {
+        name: end for name, end in zip(("low", "high"), ends, strict=True) if math.isfinite(end)
+    }
+
+
+_STEPS = (_from_1_to_2,)
+FORMAT_VERSION = len(_STEPS) + 1
