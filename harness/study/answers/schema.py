@@ -1,12 +1,13 @@
 """The form of an answer, for the API and for the prompt."""
 
+from harness.study.wording import EXPLANATION
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 ANSWER_FIELDS = {"forecast": "forecast", "recall": "actual", "date": "month"}
 
 
-def answer_schema(task: str, months: Sequence[str], explanation: str) -> dict[str, Any]:
+def answer_schema(task: str, months: Sequence[str], explanation: str = EXPLANATION) -> dict[str, Any]:
     """One required number for each month: the part of JSON Schema that every provider enforces."""
     numbers = _object({month: {"type": "number"} for month in months})
     field = {"type": "string"} if task == "date" else numbers
@@ -14,7 +15,7 @@ def answer_schema(task: str, months: Sequence[str], explanation: str) -> dict[st
     return _object({explanation: {"type": "string"}, ANSWER_FIELDS[task]: field})
 
 
-def answer_example(task: str, months: Sequence[str], explanation: str) -> str:
+def answer_example(task: str, months: Sequence[str], explanation: str = EXPLANATION) -> str:
     numbers = "{" + ", ".join(f'"{month}": number' for month in months) + "}"
     field = '"YYYY-MM"' if task == "date" else numbers
     return f'{{"{explanation}": "your explanation", "{ANSWER_FIELDS[task]}": {field}}}'
