@@ -26,7 +26,7 @@ def own_prices(path, growth):
 
 def marked(body):
     """A number that only this prompt and these parameters give."""
-    return int(hashlib.sha256(json.dumps(body).encode()).hexdigest()[:6], 16)
+    return int(hashlib.sha256(json.dumps(body).encode()).hexdigest()[:6], 16) / 2**20
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -48,11 +48,11 @@ def test_no_sequence_of_edits_buys_twice_or_pools_unlike_answers(server, seed):
             data={"months": pick([3, 3, 4])},
         )
         vintage = pick(["2021-10", "2021-11"])
-        run = harness.run_study(study, vintages=vintage, reps=pick([1, 2]), report=False)
+        run = harness.run_study(study, vintages=vintage, reps=pick([1, 2]), report=False, yes=True)
         assert run.complete
         for row in run.answers.itertuples():
             prompt = harness.render_prompt(run.study, row.vintage, row.persona)
-            assert row.ahead == marked([prompt, parameter])
+            assert row.ahead == pytest.approx(marked([prompt, parameter]), abs=1e-9)
     trials = [(line["key"], line["rep"]) for line in log_of("runs/pilot")]
     assert len(set(trials)) == len(trials) == server.count
 
@@ -116,7 +116,7 @@ def test_undoing_an_edit_does_not_pool_two_hosts(cli, server, monkeypatch):
     edited = write("personas/young.toml", 'text = "Edited."')
     with Server() as other:
         monkeypatch.setenv("OPENAI_BASE_URL", other.env["OPENAI_BASE_URL"])
-        assert cli(RUN).status == 0
+        assert cli(f"{RUN} --yes").status == 0
     edited.unlink()
     assert "two hosts" in cli(RUN).err
 

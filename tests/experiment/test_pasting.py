@@ -5,7 +5,7 @@ import pytest
 
 import harness
 from harness.study.answers import InvalidAnswerError, parse_answer
-from tests.studies import log_of, write
+from tests.studies import GPT, log_of, write
 
 WHERE = "--study pilot --model chatgpt"
 EXPORT = f"export {WHERE} --vintage 2021-10 --reps 1"
@@ -22,7 +22,9 @@ def paste(persona, value, reasoning="Prices keep rising."):
 
 def test_export_and_import_give_a_gap_under_the_chats_own_label(cli):
     prompts = cli(EXPORT).out.splitlines()
-    assert Path(prompts[0]).read_text("utf-8") == harness.render_prompt("pilot", "2021-10")
+    assert Path(prompts[0]).read_text("utf-8") == harness.render_prompt(
+        harness.load_study("pilot", models=GPT), "2021-10"
+    )
     paste("experienced", 6)
     paste("young", "−2")
     assert cli(IMPORT).status == 1

@@ -72,6 +72,6 @@ def test_a_bundled_run_is_never_written_to(cli):
 def test_the_recorded_local_model_replays(workspace, block_sockets):
     block_sockets()
     run = harness.run_study("local", replay="smol", report=False)
-    assert run.complete
     assert run.usage[["served", "cost"]].to_numpy().tolist() == [["smol", 0]]
-    assert run.answers.groupby("persona").size().to_dict() == {"experienced": 2, "young": 2}
+    assert run.cells[["answered", "malformed"]].sum().tolist() == [2, 2]
+    assert "1200 cannot be the quantity asked" in run.problems[0]

@@ -87,7 +87,7 @@ def test_an_edited_persona_buys_only_its_own_trials_and_is_never_pooled(cli, ser
     cli(RUN)
     original = csv_files("runs/s")
     edited = write("personas/young.toml", 'text = "You are new here."')
-    status, _, err = cli(f"{RUN} --vintage 2021-04")
+    status, _, err = cli(f"{RUN} --vintage 2021-04 --yes")
     assert (status, server.count) == (0, 14)
     assert "persona young" in err
     young = harness.open_run("runs/s").answers.query("persona == 'young'")
@@ -107,7 +107,7 @@ def test_only_what_can_change_an_answer_buys_it_again(cli, server, setting, boug
     small_study()
     cli(RUN)
     small_study(f'[model."{GPT}"]', setting)
-    cli(RUN)
+    cli(f"{RUN} --yes")
     assert server.count == 6 + bought
     assert len(harness.open_run("runs/s").answers) == 6
 
@@ -173,17 +173,17 @@ def test_invalid_answers_are_logged_counted_and_asked_three_times(cli, server, m
 
 
 def test_odd_forecasts_are_kept_and_flagged(server):
-    server.respond = lambda call: call.answer(400 if "1970" in call.prompt else 3)
+    server.respond = lambda call: call.answer(40 if "1970" in call.prompt else 3)
     run = harness.run_study(small_study(reps=1), report=False)
     assert run.answers["odd"].tolist() == [True, False, False]
-    assert run.gaps["gap_ahead"].iloc[0] == 397
+    assert run.gaps["gap_ahead"].iloc[0] == 37
     assert any("odd" in caveat for caveat in run.caveats)
 
 
 def test_a_change_of_served_model_is_flagged(cli, server):
     server.respond = lambda call: Say(json.dumps(call.answer()), served=f"v{call.serial // 4}")
     small_study()
-    assert "served model changed" in cli(RUN).out
+    assert "more than one served model" in " ".join(cli(RUN).out.split())
 
 
 def test_personas_take_turns(cli, server):

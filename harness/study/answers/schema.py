@@ -1,13 +1,16 @@
 """The form of an answer, for the API and for the prompt."""
 
-from harness.study.wording import EXPLANATION
 from collections.abc import Mapping, Sequence
 from typing import Any
+
+from harness.study.wording import EXPLANATION
 
 ANSWER_FIELDS = {"forecast": "forecast", "recall": "actual", "date": "month"}
 
 
-def answer_schema(task: str, months: Sequence[str], explanation: str = EXPLANATION) -> dict[str, Any]:
+def answer_schema(
+    task: str, months: Sequence[str], explanation: str = EXPLANATION
+) -> dict[str, Any]:
     """One required number for each month: the part of JSON Schema that every provider enforces."""
     numbers = _object({month: {"type": "number"} for month in months})
     field = {"type": "string"} if task == "date" else numbers
