@@ -57,7 +57,7 @@ def make_plan(
         )
         for (name, used), maker in makers.items():
             variant = study.variants[name]
-            prefix, months = maker.prefix(month, table, record.forecast_months)
+            prefix, months = maker.prefix(month, table, record.forecast_months, record.adjustment)
             form = Form(
                 explanation=used.explanation, task=variant.task, months=months, low=low, high=high
             )
@@ -79,7 +79,7 @@ def make_plan(
     lists = wordlists.own_texts(*study.folders)
     files |= {f"data/wordlists/{name}": text for name, text in lists.items()}
     outcomes = None
-    if found := load_outcomes(study, folder):
+    if found := load_outcomes(study, folder, records):
         outcomes, files[OUTCOMES_FILE] = found
     manifest = Manifest(study, records, outcomes, cells, definitions, study.models, study.personas)
     return Plan(manifest, prompts, files)
@@ -107,7 +107,7 @@ def render_prompt(
     table = data_table(study.data, loaded)
     record = _record(study, loaded, loaded.history(study.data.target, None).inflation, table)
     maker = PromptMaker(study, level, wording)
-    prefix, _ = maker.prefix(month, table, record.forecast_months)
+    prefix, _ = maker.prefix(month, table, record.forecast_months, record.adjustment)
     return prefix + maker.persona(study.persona[name].text_at(month, level.wording, name))
 
 
@@ -120,14 +120,21 @@ def check_size(study: Study) -> None:
         )
 
 
-def load_outcomes(study: Study, folder: DataFolder) -> tuple[OutcomeRecord, str] | None:
+def load_outcomes(
+    study: Study, folder: DataFolder, records: Mapping[str, VintageRecord]
+) -> tuple[OutcomeRecord, str] | None:
     """What inflation turned out to be. A run goes on without it."""
     data = study.data
+    # The outcomes are adjusted if the vintages were, whatever the longer series would suggest.
+    was_adjusted = any(record.adjustment == "stl" for record in records.values())
+    adjusted = {data.target: not was_adjusted}
     try:
         if study.outcomes == "latest":
-            vintage = folder.latest(data.source, study.own_series, [data.target])
+            vintage = folder.latest(data.source, study.own_series, [data.target], adjusted=adjusted)
         else:
-            vintage = folder.vintage(study.outcomes, data.source, study.own_series, [data.target])
+            vintage = folder.vintage(
+                study.outcomes, data.source, study.own_series, [data.target], adjusted=adjusted
+            )
         inflation = vintage.inflation(data.target)
     except HarnessError as error:
         tell(f"Outcomes could not be read, so the run goes on without new ones. {error}")
@@ -144,7 +151,7 @@ def _load(study: Study, folder: DataFolder, month: str) -> Vintage:
     # The default state is FRED-MD's oil price, which other sources do without.
     if data.source == "fred-md" or data.state != DEFAULT_STATE:
         series.append(data.state)
-    return folder.vintage(month, data.source, study.own_series, series)
+    return folder.vintage(month, data.source, study.own_series, series, adjusted=data.adjustments)
 
 
 def _source(vintage: Vintage, target: str) -> dict[str, object]:
@@ -171,6 +178,7 @@ def _record(
     return VintageRecord.model_validate(
         _source(vintage, study.data.target)
         | {
+            "adjustment": vintage.adjustment(study.data.target),
             "table_ends": table.index[-1],
             "published": published.to_dict(),
             "forecast_months": ahead.tolist(),

@@ -38,7 +38,7 @@ def recorded_plan(source: RunFolder, changes: dict[str, object], data: DataFolde
     files = source.kept_files()
     files.pop(OUTCOMES_FILE, None)
     outcomes = None
-    if "outcomes" in changes and (found := load_outcomes(study, data)):
+    if "outcomes" in changes and (found := load_outcomes(study, data, vintages)):
         outcomes, files[OUTCOMES_FILE] = found
     manifest = replace(manifest, study=study, cells=cells, vintages=vintages, outcomes=outcomes)
     prompts = {digest: source.prompt(digest) for digest in {cell.prompt for cell in cells}}

@@ -101,6 +101,8 @@ class Source(Settings):
 
 
 class VintageRecord(Source):
+    adjustment: str = "published"
+    """Of the target's seasons: "published", "stl" or "none"."""
     table_ends: Month
     published: dict[Month, float]
     """The months of the headline that this vintage shows, with their inflation."""

@@ -29,7 +29,7 @@ def data_mark(study: Study) -> str:
 
 
 def series_mark(own: OwnSeries) -> str:
-    fields = _fields(own, "column lag sheet dates decimal", later="adjusted where")
+    fields = _fields(own, "column lag sheet dates decimal", later="adjusted rebased where")
     return mark(own.path.as_posix(), fields)
 
 

@@ -78,6 +78,12 @@ class Data(Settings):
     columns: list[Column] = []
     """The default is the target alone."""
     own: dict[str, OwnSeries] = {}
+    adjusted: bool | None = None
+    """Whether the target is seasonally adjusted already. If it is not, it is adjusted here."""
+
+    @property
+    def adjustments(self) -> dict[str, bool]:
+        return {} if self.adjusted is None else {self.target: self.adjusted}
 
     def resolved(self) -> Self:
         """With the defaults that depend on other settings filled in."""

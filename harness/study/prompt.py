@@ -27,6 +27,12 @@ _UNIT_LABELS = {
     "percent": "%",
     "level": "level",
 }
+_INDEX_LABELS = {
+    "published": "seasonally adjusted index",
+    "stl": "index, seasonally adjusted by the STL method",
+    "none": "index as published",
+}
+_GROWTH_UNITS = ("annualized", "yearly")
 _DEFAULT_TEMPLATES = {
     "forecast": Templates(data="data", instructions="instructions", persona="persona"),
     "date": Templates(data="data", instructions="guess-date", persona="persona"),
@@ -88,7 +94,7 @@ class PromptMaker:
             self.names |= layer.model_dump(exclude_none=True)
 
     def prefix(
-        self, month: str, table: pd.DataFrame, asked: list[str]
+        self, month: str, table: pd.DataFrame, asked: list[str], adjustment: str
     ) -> tuple[str, tuple[str, ...]]:
         """The data and instructions, and the months to forecast as they name them."""
         hidden = self._variant.hide_dates
@@ -104,6 +110,7 @@ class PromptMaker:
             "vintage": label(vintage),
             "region": self._data.region,
             "target": self._data.target_label,
+            "index": _INDEX_LABELS[adjustment],
             "columns": [
                 {"name": column.name, "label": column.label, "unit": _UNIT_LABELS[column.unit]}
                 for column in self._data.columns
@@ -132,7 +139,10 @@ class PromptMaker:
 def data_table(data: Data, vintage: Vintage) -> pd.DataFrame:
     """The prompt's table as text. A value that was not published is empty, never estimated."""
     last = pd.Period(vintage.month, "M") - 1
-    levels = {column.name: vintage.series(column.series) for column in data.columns}
+    levels = {
+        column.name: vintage.shown(column.series, column.unit in _GROWTH_UNITS)
+        for column in data.columns
+    }
     published = [series.dropna().index for series in levels.values()]
     for column, months in zip(data.columns, published, strict=True):
         if months.empty:
@@ -145,6 +155,12 @@ def data_table(data: Data, vintage: Vintage) -> pd.DataFrame:
         column.name: _texts(_in_unit(levels[column.name].reindex(span), column)[12:], column)
         for column in data.columns
     }
+    for column, months in zip(data.columns, published, strict=True):
+        if not any(cells[column.name]):
+            raise InputError(
+                f"{column.series!r} ends in {months[-1]}, so the prompt of vintage {vintage.month} "
+                "would show none of it. Raise data.months, or use a newer file."
+            )
     return pd.DataFrame(cells, index=span[12:], dtype=object)
 
 

@@ -1,5 +1,6 @@
 """Study, persona and template files: what they give, and what a mistake in them says."""
 
+import math
 import re
 from pathlib import Path
 
@@ -153,3 +154,21 @@ def test_a_study_takes_the_files_of_the_one_it_extends(workspace):
     assert prompt == harness.render_prompt("base/studies/first.toml", "2021-04", "young")
     assert prompt.endswith("Mine.\n")
     assert "2021-01,0.0123\n2021-02,-0.0045\n2021-03,0.0200\n" in prompt
+
+
+@pytest.mark.parametrize(
+    ("setting", "called", "january"),
+    [
+        ("", "index, seasonally adjusted by the STL method", "2.40"),
+        ("adjusted = true", "seasonally adjusted index", "-9.66"),
+    ],
+)
+def test_the_prompt_says_how_the_target_was_adjusted(workspace, setting, called, january):
+    levels = [100 * math.exp(0.002 * i) * (0.99 if i % 12 == 0 else 1) for i in range(75)]
+    rows = [f"{2015 + i // 12}-{i % 12 + 1:02d},{level}" for i, level in enumerate(levels)]
+    write("p.csv", "\n".join(["month,P", *rows]))
+    data = '[data]\nsource = "own"\ntarget = "p"\ntarget_label = "prices"\nown.p.path = "p.csv"'
+    write("s.toml", f'vintages = "2021-04"\nmodels = "openai:gpt-6.2-sol"\n{data}\n{setting}')
+    prompt = harness.render_prompt("s.toml")
+    assert f"the log of the {called}:" in prompt
+    assert f"2021-01,{january}\n" in prompt

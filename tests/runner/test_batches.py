@@ -178,7 +178,7 @@ def test_a_batch_for_prompts_edited_since_is_logged_and_stops_nothing(cli, serve
     small_study()
     leave_a_batch_out(cli, server, monkeypatch)
     small_study("[data]", "months = 3")
-    assert (cli(RUN).status, server.count, len(log_of())) == (0, 12, 12)
+    assert (cli(f"{RUN} --yes").status, server.count, len(log_of())) == (0, 12, 12)
 
 
 @pytest.mark.parametrize(
@@ -194,7 +194,7 @@ def test_a_batch_is_collected_after_its_model_is_edited_or_removed(server, monke
         assert not harness.run_study(small_study(), batch=True, report=False).complete
     assert server.count == 6
     edit()
-    run = harness.run_study("s.toml", report=False)
+    run = harness.run_study("s.toml", report=False, yes=True)
     assert sum(line["via"] == "batch" for line in log_of()) == 6
     assert run.spent == pytest.approx(sum(line["cost"] for line in log_of()))
     assert (harness.run_study(small_study(), report=False).complete, server.count) == (True, 12)
