@@ -83,7 +83,7 @@ class Throttle:
             if (asked := asked_wait(exchange)) is not None or refill:
                 self._pause(refill if asked is None else asked)
             elif above_noise and not self.wait:
-                self._unasked_pause = min(2 * self._unasked_pause or 0.5, 60)
+                self._unasked_pause = min(2 * self._unasked_pause or 0.125, 60)
                 self._pause(self._unasked_pause)
 
     def _pause(self, seconds: float) -> None:
