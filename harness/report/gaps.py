@@ -110,11 +110,12 @@ def _published(view: View, variant: str) -> pd.Series:
 
 def _gap_table(view: View) -> Table:
     gaps = view.run.gaps
-    columns = {"gap": "Δ", **INTERVAL, "gap_median": "Of medians"}
+    columns = {"gap": "Δ", **INTERVAL}
     if view.to_december:
         columns["gap_ahead"] = "Forecast months"
         columns |= {f"ahead_{name}": heading for name, heading in INTERVAL.items()}
     high, low = view.study.pair
+    columns["gap_median"] = "Of medians"
     columns |= {"n_high": f"n, {style.shorten(high, 16)}", "n_low": f"n, {style.shorten(low, 16)}"}
     note = (
         "Intervals are Welch’s, and take repetitions that differ. One stray answer can move Δ, but "

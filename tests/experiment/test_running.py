@@ -23,7 +23,7 @@ def test_the_papers_command_resumes_extends_and_replays(
     status, out, _ = cli(command)
     assert (status, server.count) == (0, 30)
     assert Counter(call.api for call in server.calls) == {"messages": 15, "chat": 15}
-    assert "mn_gap" in out
+    assert "learned gap" in out
     mn = harness.open_run("runs/paper").benchmark.query("learning == 'birth' and model == 'all'")
     assert mn[["mn_high", "mn_low"]].iloc[0].tolist() == pytest.approx([3.80, 3.14], abs=0.02)
     assert (cli(f"{command} --no-report").status, server.count) == (0, 30)
