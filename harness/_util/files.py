@@ -2,6 +2,7 @@
 
 import hashlib
 import uuid
+from collections.abc import Iterable
 from pathlib import Path
 
 from harness._util.errors import InputError
@@ -56,3 +57,16 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 
 def sha256(content: str | bytes) -> str:
     return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()
+
+
+def check_output_folder(folder: Path, kind: str, marks: Iterable[str], *also: str) -> None:
+    """Refuse a folder where writing would replace files that `kind` of work did not write.
+
+    Any one of `marks` shows that the folder is ours. `also` are further names that we write.
+    """
+    if folder.is_file():
+        raise InputError(f"{folder} is a file, not a folder.")
+    if not any((folder / mark).exists() for mark in marks):
+        for name in ("manifest.json", "report.html", "results", *also):
+            if (path := folder / name).exists():
+                raise InputError(f"{path} is not {kind}'s, and could be lost. Use another --out.")

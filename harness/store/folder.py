@@ -9,7 +9,14 @@ import pandas as pd
 from filelock import FileLock, Timeout
 
 from harness._util.errors import InputError
-from harness._util.files import BUILTIN, read_text, sha256, user_path, write_atomically
+from harness._util.files import (
+    BUILTIN,
+    check_output_folder,
+    read_text,
+    sha256,
+    user_path,
+    write_atomically,
+)
 from harness.store.format import MAX_FILE_BYTES, manifest_text, read_manifest
 from harness.store.ledger import EVENT, Ledger
 from harness.store.log import ATTEMPT, Attempt, is_torn, read_lines
@@ -20,7 +27,6 @@ from harness.study.wording import Wording
 
 OUTCOMES_FILE = "data/outcomes.csv"
 _RECORDED = Path("runs", "recorded")
-_OVERWRITTEN = ("data", "templates", "results", "report.html")
 
 
 @dataclass(frozen=True)
@@ -69,11 +75,8 @@ class RunFolder:
 
     def check_is_free(self) -> None:
         """A new run must not start among files that it would replace."""
-        if self.path.is_file():
-            raise InputError(f"{self.path} is a file, not a run folder.")
-        if not (self.exists() or self.calls.exists()):
-            for path in filter(Path.exists, (self.path / name for name in _OVERWRITTEN)):
-                raise InputError(f"{path} is not a run's, and could be lost. Use another --out.")
+        marks = self._manifest.name, self.calls.name
+        check_output_folder(self.path, "a run", marks, "data", "templates")
 
     def stamp(self) -> list[tuple[int, int]]:
         """It changes whenever the design or the log does."""
