@@ -1,12 +1,9 @@
 """Is the gap real? A run's tests and diagnostics, as tidy tables."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -18,9 +15,7 @@ from analysis.inflation import forecast_months
 from analysis.methods import get_method
 from analysis.methods.base import CannotForecastError
 from harness.results.benchmark import learned_headline
-
-if TYPE_CHECKING:
-    from harness.api.run import Run
+from harness.results.results import Results
 
 GAP = "gap"
 """The name of the study's own pair among the contrasts."""
@@ -32,7 +27,7 @@ ONE_EPISODE = 24
 class Diagnostics:
     """Each table is computed when first asked for, and is empty where the design lacks it."""
 
-    def __init__(self, run: Run, *, keep_odd: bool = True) -> None:
+    def __init__(self, run: Results, *, keep_odd: bool = True) -> None:
         self.run = run
         self._pair = run.study.pair
         self.answers = run.answers if keep_odd else run.answers[~run.answers["odd"]]

@@ -65,20 +65,23 @@ def _identical(diagnostics: Diagnostics) -> Iterator[str]:
 def _odd(kept: Diagnostics) -> Iterator[str]:
     if not (count := int(kept.answers["odd"].sum())):
         return
-    without = Diagnostics(kept.run, keep_odd=False)
     odd = "the odd answer" if count == 1 else f"the {count:,} odd answers"
-    if changes := list(_gap_changes(kept, without)):
+    if changes := list(_gap_changes(kept)):
         yield f"Leaving out {odd} changes the result: {_some(changes, '; ')}."
-    before, after = _verdicts(kept), _verdicts(without)
+    before, after = (_verdicts(Diagnostics(kept.run.pooled, keep_odd=k)) for k in (True, False))
     if changed := [topic for topic in before if before[topic] != after[topic]]:
         yield f"Leaving out {odd} changes the report's verdict on {', and on '.join(changed)}."
 
 
-def _gap_changes(kept: Diagnostics, without: Diagnostics) -> Iterator[str]:
-    study = kept.run.study
-    before, after = (welch_tests(each.answers, *study.pair) for each in (kept, without))
+def _gap_changes(kept: Diagnostics) -> Iterator[str]:
+    def tests(answers: pd.DataFrame) -> pd.DataFrame:
+        each = welch_tests(answers, *study.pair)
+        pooled = welch_tests(answers[answers["model"].isin(pool)], *study.pair)
+        return pd.concat([each[each["model"] != POOLED], pooled[pooled["model"] == POOLED]])
+
+    study, pool = kept.run.study, kept.run.manifest.pool
+    before, after = tests(kept.answers), tests(kept.answers[~kept.answers["odd"]])
     both = before.merge(after, "left", on=COMPARISON, suffixes=("", "_without"))
-    one_model = kept.answers["model"].nunique() == 1
     for row in both.to_dict("records"):
         old, new, clear = row["gap"], row["gap_without"], row["p_holm_without"] < ALPHA
         effects = []
@@ -87,7 +90,7 @@ def _gap_changes(kept: Diagnostics, without: Diagnostics) -> Iterator[str]:
         if (row["p_holm"] < ALPHA) != clear:
             effects.append(f"can {'then' if clear else 'no longer'} be told from zero")
         change = f"goes from {old:z.2f} to {new:z.2f}, so it {' and '.join(effects)}"
-        if effects and not (one_model and row["model"] == POOLED):
+        if effects and not (len(pool) == 1 and row["model"] == POOLED):
             whose = "the pooled gap" if row["model"] == POOLED else f"the gap of {row['model']}"
             where = row["vintage"] + f" ({row['variant']})" * (len(study.variants) > 1)
             yield f"{whose} in {where} {'has nothing left to rest on' if np.isnan(new) else change}"

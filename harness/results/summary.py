@@ -8,9 +8,9 @@ import pandas as pd
 
 from analysis.inference.gap import POOLED
 from harness._util.output import printable, table_text
-from harness.api.run import Run
 from harness.results.diagnostics import Diagnostics
 from harness.results.gap_notes import gap_notes, missing_contrasts
+from harness.results.results import Results
 
 _KEYS = ["variant", "model", "vintage"]
 _MAX_PERSONA_COLUMNS = 6
@@ -22,7 +22,7 @@ _HEADINGS = {
 }
 
 
-def results_text(run: Run, *, benchmark: bool) -> str:
+def results_text(run: Results, *, benchmark: bool) -> str:
     blocks = []
     if len(run.answers):
         diagnostics = Diagnostics(run)
@@ -35,7 +35,7 @@ def results_text(run: Run, *, benchmark: bool) -> str:
     return printable("\n\n".join(filter(None, blocks)))
 
 
-def status_text(run: Run) -> str:
+def status_text(run: Results) -> str:
     counts = run.cells.groupby("model", sort=False)[
         ["asked", "answered", "failed", "pending"]
     ].sum()
@@ -68,7 +68,7 @@ def estimate_text(estimate: pd.DataFrame, max_cost: float) -> str:
     return f"{table_text(table)}\n\n{_wrapped(note)}"
 
 
-def _gap_block(run: Run) -> str:
+def _gap_block(run: Results) -> str:
     personas, pair = run.study.personas, run.study.gap
     if len(personas) > _MAX_PERSONA_COLUMNS:
         personas = [name for name in personas if name in (pair or ())] or personas[:2]
@@ -100,7 +100,7 @@ def _gap_block(run: Run) -> str:
     return f"{title}\n{_table(table, run, 3)}\n{_wrapped(note)}"
 
 
-def _outcome_block(run: Run, benchmark: bool) -> str:
+def _outcome_block(run: Results, benchmark: bool) -> str:
     errors = run.errors.groupby(_KEYS, sort=False)[["outcome", "error"]].mean()
     table, notes = errors.iloc[:, :0], []
     if benchmark and len(run.benchmark):
@@ -125,14 +125,14 @@ def _outcome_block(run: Run, benchmark: bool) -> str:
     return f"{_table(table, run, 2)}\n{_wrapped(' '.join(notes))}" if notes else ""
 
 
-def _failure_block(run: Run) -> str:
+def _failure_block(run: Results) -> str:
     kinds = ["failed", "cut_off", "refused", "malformed", "errors"]
     troubled = run.cells[run.cells[kinds].any(axis=1)].set_index([*_KEYS, "persona"])
     shown = _table(troubled[["answered", *kinds]], run, 0) if len(troubled) else ""
     return shown and f"Cells with failures (the last four columns count attempts)\n{shown}"
 
 
-def _brief_caveats(run: Run) -> list[str]:
+def _brief_caveats(run: Results) -> list[str]:
     """A note that models share comes once, and a long one by its first and last sentence."""
     noted: dict[str, list[str]] = {}
     for label in run.study.models:
@@ -148,7 +148,7 @@ def _brief_caveats(run: Run) -> list[str]:
     return brief + [caveat for caveat in run.caveats if caveat not in whole]
 
 
-def _totals(run: Run) -> str:
+def _totals(run: Results) -> str:
     answered, asked = run.cells["answered"].sum(), run.cells["asked"].sum()
     text = f"{answered:,} of {asked:,} trials answered; ${run.spent:,.2f} spent"
     if run.unconfirmed:
@@ -160,13 +160,13 @@ def _totals(run: Run) -> str:
     return f"{text}."
 
 
-def _without_copies(table: pd.DataFrame, run: Run) -> pd.DataFrame:
+def _without_copies(table: pd.DataFrame, run: Results) -> pd.DataFrame:
     """With one model, the pooled rows only repeat its own."""
     single = run.answers["model"].nunique() < 2
     return table[table.index.get_level_values("model") != POOLED] if single else table
 
 
-def _table(table: pd.DataFrame, run: Run, digits: int) -> str:
+def _table(table: pd.DataFrame, run: Results, digits: int) -> str:
     table = _without_copies(table, run)
     if len(run.study.variants) == 1:
         table = table.droplevel("variant")
