@@ -14,6 +14,7 @@ from typing import Literal
 
 from harness._util.errors import InputError
 from harness._util.files import write_atomically
+from harness._util.periods import read_period
 from harness.data import fred_md, surveys
 from harness.data.folder import DataFolder
 from harness.data.grid import MAX_FILE_BYTES, ZIP_SIGNATURE, check_size, grids, read_bytes
@@ -80,6 +81,7 @@ def store(
     *,
     replace: bool = False,
 ) -> Stored:
+    """Check one file and write it to its place. Without a `kind`, its content says what it is."""
     check_size(name, len(content), MAX_FILE_BYTES)
     path = _checked_place(folder, content, name, kind or _recognize(content, name), month)
     place = path.relative_to(folder.path).as_posix()
@@ -127,6 +129,7 @@ def store_archive(
 
 
 def require_writable(folder: DataFolder) -> None:
+    """Refuse a data folder that cannot be written to, before any work is done for it."""
     nearest = next(path for path in (folder.path, *folder.path.absolute().parents) if path.exists())
     if not nearest.is_dir():
         raise InputError(f"The data folder cannot be {folder.path}: {nearest} is a file.")
@@ -180,8 +183,8 @@ def _checked_place(
 
 def _month_in_name(name: str) -> str | None:
     """As in 2021-04.csv, 2026-02-md.csv and FRED-MD_2024m03.csv."""
-    match = re.search(r"(?<!\d)((?:19|20)\d\d)[-_m](0?[1-9]|1[0-2])(?!\d|-\d\d)", name.lower())
-    return f"{match[1]}-{int(match[2]):02d}" if match else None
+    found = re.findall(r"(?<!\d)\d{4}[-_m]\d\d?(?!\d|-\d\d)", name.lower())
+    return next((f"{p.year}-{p.month:02d}" for p in map(read_period, found) if p), None)
 
 
 def _is_archive(content: bytes, name: str) -> bool:

@@ -3,23 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from harness._util.periods import MONTH_NAMES
+from harness._util.periods import read_period
 
 # Far beyond any inflation rate, and small enough that variances stay finite.
 _LARGEST = 1e50
 _TYPOGRAPHY = str.maketrans(dict.fromkeys("−–‐‑﹣－", "-") | {"\\": ""})
 _NUMBER = re.compile(r"([+-]?(?:[0-9]+(?:\.[0-9]+|,[0-9]{1,2})?|\.[0-9]+))\s?(?:%|percent)?")
-_MONTH_NUMBERS = {"sept": 9} | {
-    spelling.lower(): number
-    for number, name in enumerate(MONTH_NAMES, 1)
-    for spelling in (name, name[:3])
-}
-_MONTH_FORMS = [
-    re.compile(r"(?P<year>[0-9]{4})(?:[-/.]|\s?m)(?P<month>[0-9]{1,2})(?:-01)?"),
-    re.compile(r"(?P<month>[0-9]{1,2})[-/.](?P<year>[0-9]{4})"),
-    re.compile(r"(?P<month>[a-z]{3,9})\.?(?:[\s,'’-]{1,3}(?P<year>[0-9]{4}|[0-9]{2}))?"),
-    re.compile(r"(?P<year>[0-9]{4})[\s-](?P<month>[a-z]{3,9})"),
-]
 
 
 class InvalidAnswerError(Exception):
@@ -31,19 +20,16 @@ def read_month(text: str, asked: Sequence[str] = ()) -> str | None:
     text = _plain(text)
     if re.fullmatch(r"m[0-9]{1,4}", text):
         return f"m{int(text[1:]):02d}"
-    for form in _MONTH_FORMS:
-        if not (found := form.fullmatch(text)):
-            continue
-        month, year = found["month"], found["year"] or ""
-        number = int(month) if month.isdigit() else _MONTH_NUMBERS.get(month, 0)
-        if not 1 <= number <= 12:
-            return None
-        ending = f"{year}-{number:02d}"
-        if len(year) == 4:
-            return ending
-        fitting = [candidate for candidate in asked if candidate.endswith(ending)]
-        return fitting[0] if len(fitting) == 1 else text
-    return None
+    period = read_period(text)
+    if not (period and period.month) or period.day not in (None, 1):
+        return None
+    if period != read_period(text, day_first=True):
+        return None
+    ending = f"{'' if period.year is None else f'{period.year:02d}'}-{period.month:02d}"
+    if len(ending) == len("YYYY-MM"):
+        return ending
+    fitting = [candidate for candidate in asked if candidate.endswith(ending)]
+    return fitting[0] if len(fitting) == 1 else text
 
 
 def read_number(value: object) -> float | None:
