@@ -18,6 +18,7 @@ class DownloadError(Exception):
 
 
 def download(url: str, limit: int) -> bytes:
+    """The file at `url`, which may have at most `limit` bytes."""
     try:
         with httpx2.stream("GET", url, follow_redirects=True, timeout=_TIMEOUT_SECONDS) as response:
             if response.status_code != httpx2.codes.OK:

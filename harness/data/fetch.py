@@ -123,18 +123,12 @@ def _try_addresses(
     failures = []
     for url in wanted.addresses:
         try:
-            if url.endswith(".zip"):
-                content = download(url, MAX_ARCHIVE_BYTES)
-                stored += store_archive(
-                    folder, content, "the download", replace=replace, wanted=is_wanted
-                )
+            archive = url.endswith(".zip")
+            file = download(url, MAX_ARCHIVE_BYTES if archive else MAX_FILE_BYTES), "the download"
+            if archive:
+                stored += store_archive(folder, *file, replace=replace, wanted=is_wanted)
             else:
-                content = download(url, MAX_FILE_BYTES)
-                stored.append(
-                    store(
-                        folder, content, "the download", wanted.kind, wanted.month, replace=replace
-                    )
-                )
+                stored.append(store(folder, *file, wanted.kind, wanted.month, replace=replace))
             if any(one.name == place for one in stored):
                 return stored
             refused = (one.reason for one in stored if one.name == wanted.month)

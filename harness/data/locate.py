@@ -39,6 +39,7 @@ class Location(NamedTuple):
 
 
 def locate(grid: Grid) -> Location:
+    """The table in a grid. Titles, notes and blank rows are passed over."""
     found = _table_at(grid, *_first_date(grid))
     column = _observation_dates(grid, found)
     if column != found.date_column:
@@ -57,16 +58,16 @@ def _date_reader(header: str, cell: str) -> Callable[[str], dates.Readings | Non
 
 def _observation_dates(grid: Grid, found: Location) -> int:
     """Of several columns of dates, the one that says when a value was observed, not released."""
-    months = {}
+    months: dict[int, list[dates.Readings | None]] = {found.date_column: [*found.dates]}
     first, last = grid.row(found.rows[0]), grid.row(found.rows[-1])
-    for column in sorted([found.date_column, *found.columns]):
+    for column in found.columns:
         name, sample = found.header[column], last[column] or first[column]
         # Amounts such as 2019.5 would pass for dates.
         amount = re.fullmatch(r"-?(\d{1,5}|\d*\.\d*)", sample) and not _DATE_HEADER.search(name)
-        if column != found.date_column and (amount or not _date_reader(name, sample)(sample)):
+        if amount or not _date_reader(name, sample)(sample):
             continue
-        cells = grid.column(column)
-        days = [_date_reader(name, sample)(cells[row]) for row in found.rows]
+        cells, read_date = grid.column(column), _date_reader(name, sample)
+        days = [read_date(cells[row]) for row in found.rows]
         if 2 * sum(map(bool, days)) > len(days):
             months[column] = days
     if len(months) < 2:

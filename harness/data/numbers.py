@@ -35,6 +35,7 @@ def number(cell: str, decimal: str = ".") -> float | None:
 
 
 def is_number(cell: str) -> bool:
+    """Whether the cell holds a number, with either decimal mark."""
     values = number(cell, "."), number(cell, ",")
     return any(value is not None and not math.isnan(value) for value in values)
 

@@ -76,6 +76,7 @@ def output_and_prices(folder: DataFolder, vintage: str = "2026-02") -> pd.DataFr
 
 
 def parse_sce(content: bytes, name: str, measure: str = "expectations") -> pd.DataFrame:
+    """The New York Fed's workbook, as `sce` returns it."""
     table = read_table(content, name, f"Inflation {measure} Demo")
     # Each group comes twice: one year ahead, then three.
     columns = [table.matching(label)[0] for label in _AGES]
@@ -83,6 +84,7 @@ def parse_sce(content: bytes, name: str, measure: str = "expectations") -> pd.Da
 
 
 def parse_spf(content: bytes, name: str) -> pd.DataFrame:
+    """The individual CPI forecasts, as `spf` returns them."""
     grid, top = _find_row(
         content, name, r"year\|quarter\|id\|.*\bcpi2\b", "YEAR, QUARTER, ID, CPI2"
     )
@@ -130,11 +132,13 @@ def spf_file_name(content: bytes, name: str) -> str:
 
 
 def parse_gscpi(content: bytes, name: str) -> pd.Series:
+    """The New York Fed's workbook, as `gscpi` returns it."""
     table = read_table(content, name)
     return table.monthly([table.find("GSCPI")]).iloc[:, 0].rename("GSCPI")
 
 
 def parse_cbo(content: bytes, name: str) -> pd.Series:
+    """A workbook of economic projections, as `cbo` returns it."""
     grid, top = _find_row(content, name, r"units\|\d{4}q[1-4]", "Units and then quarters")
     rows = map(grid.row, range(top, grid.height))
     cpi = next((row for row in rows if "consumers (cpi-u)" in " ".join(row).lower()), None)
@@ -147,6 +151,7 @@ def parse_cbo(content: bytes, name: str) -> pd.Series:
 
 
 def parse_fomc(content: bytes, name: str) -> pd.Series:
+    """A table with the columns Date and Text, as `fomc_statements` returns it."""
     table = read_table(content, name)
     texts = pd.Series(table.text(table.find("Text")), pd.DatetimeIndex(table.dates), name="text")
     if "type" in map(str.lower, table.header):  # Some tables hold the minutes too.
@@ -161,6 +166,7 @@ def parse_fomc(content: bytes, name: str) -> pd.Series:
 
 
 def parse_attention(content: bytes, name: str) -> pd.DataFrame:
+    """The monthly mean of each column in a daily, weekly or monthly table."""
     table = read_table(content, name)
     # Google Trends writes "<1" for a value between 0 and 1.
     values = {
@@ -172,6 +178,7 @@ def parse_attention(content: bytes, name: str) -> pd.DataFrame:
 
 
 def parse_fred_qd(content: bytes, name: str, vintage: str) -> pd.DataFrame:
+    """A FRED-QD vintage, as `output_and_prices` returns it."""
     table = read_table(content, name)
     if (last := table.last_month()) >= pd.Period(vintage, "M"):
         raise InputError(f"{name} has data up to {last}, past its vintage, {vintage}.")

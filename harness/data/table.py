@@ -43,19 +43,19 @@ class Table:
         return found
 
     def numeric_columns(self) -> list[int]:
+        """The columns that hold a number. There is at least one."""
         found = [column for column in self.columns if self.has_numbers(column)]
         if not found:
             raise InputError(f"{self.name} has no column of numbers beside its dates.")
         return found
 
     def has_numbers(self, column: int) -> bool:
+        """Whether any dated row has a number in this column."""
         return any(map(is_number, self.text(column)))
 
     def text(self, column: int) -> list[str]:
+        """A column's cells in the dated rows."""
         cells = self._grid.column(column)
-        first, last = self._rows[0], self._rows[-1]
-        if last - first + 1 == len(self._rows):
-            return cells[first : last + 1]
         return [cells[row] for row in self._rows]
 
     def numbers(self, column: int, words: dict[str, str] | None = None) -> np.ndarray:
@@ -107,10 +107,14 @@ class Table:
         raise InputError(f"{self.name} has dates but no numbers.")
 
     def _plain_numbers(self, columns: Sequence[int]) -> np.ndarray | None:
+        """These columns at once, if each cell is blank or written like -1.5."""
         if self._decimal == "," or self._grid.delimiter == ";":
             return None
-        values = self._grid.plain_numbers(self._rows, columns)
-        return None if values is None or np.isinf(values).any() else values
+        try:
+            values = self._grid.floats(self._rows, columns)
+        except ValueError:
+            return None
+        return None if np.isinf(values).any() else values
 
     def _where(self, at: int) -> str:
         return f"{self.name}, row {self._rows[at] + 1}"
