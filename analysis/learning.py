@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from analysis.arma import Arma, Array, design
-from analysis.methods.base import CannotForecastError, Forecast, SettingError
+from analysis.methods.arma.model import Arma, design
+from analysis.methods.base import Array, CannotForecastError, Forecast, SettingError
 from analysis.methods.sample import Sample, month_name, month_number
 
 VARIANTS = ("birth", "career", "career-even")

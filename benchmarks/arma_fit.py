@@ -25,8 +25,8 @@ def measure() -> None:
     from statsforecast.models import ARIMA
     from statsmodels.tsa.arima.model import ARIMA as EXACT
 
-    from analysis.arma_fit import fit_arma
     from analysis.methods import get_method
+    from analysis.methods.arma.fit import fit_arma
     from analysis.methods.base import History
 
     y = np.array(json.load(sys.stdin))

@@ -10,10 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
-from analysis.arma import Array
 from analysis.methods.analogue_states import SERIES, squared_distances, states
 from analysis.methods.arma import estimate, project
-from analysis.methods.base import CannotForecastError, Forecast, History, SettingError
+from analysis.methods.base import Array, CannotForecastError, Forecast, History, SettingError
 from analysis.methods.sample import FEWEST_MONTHS, SAMPLE_START, Sample, month_name
 
 _YEAR = 12

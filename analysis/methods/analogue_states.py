@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from analysis.arma import Array
 from analysis.inflation import annualized_growth
-from analysis.methods.base import History
+from analysis.methods.base import Array, History
 
 GROUPS = {
     "supply prices": ("OILPRICEx", "WPSID62", "PPICMM"),

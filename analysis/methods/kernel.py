@@ -4,10 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis.arma import Array
-from analysis.arma_fit import leave_one_out_loss
 from analysis.methods.arma import check_orders, estimate, project
-from analysis.methods.base import CannotForecastError, Forecast, History, SettingError
+from analysis.methods.arma.fit import leave_one_out_loss
+from analysis.methods.base import Array, CannotForecastError, Forecast, History, SettingError
 from analysis.methods.sample import FEWEST_MONTHS, SAMPLE_START, Sample, month_name
 
 CANDIDATES = 12

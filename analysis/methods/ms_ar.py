@@ -7,8 +7,7 @@ import pandas as pd
 from scipy.optimize import minimize
 from statsmodels.tsa.regime_switching.markov_regression import MarkovRegression
 
-from analysis.arma import Array
-from analysis.methods.base import CannotForecastError, Forecast, History
+from analysis.methods.base import Array, CannotForecastError, Forecast, History
 from analysis.methods.sample import SAMPLE_START, Sample
 
 _FEWEST_MONTHS = 60

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis.arma import Arma, Array
 from analysis.methods.arma import bound_flags, estimate, project
-from analysis.methods.base import Forecast, History
+from analysis.methods.arma.model import Arma
+from analysis.methods.base import Array, Forecast, History
 from analysis.methods.sample import SAMPLE_START, Sample, month_range
 
 

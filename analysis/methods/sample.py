@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.arma import Array
-from analysis.methods.base import CannotForecastError, SettingError
+from analysis.methods.base import Array, CannotForecastError, SettingError
 
 SAMPLE_START = "1960-02"
 """Where the paper's estimates begin. A history that starts later is used whole."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.arma import Arma, Array, design
 from analysis.methods.arma import check_orders
-from analysis.methods.base import CannotForecastError, Forecast, History, SettingError
+from analysis.methods.arma.model import Arma, design
+from analysis.methods.base import Array, CannotForecastError, Forecast, History, SettingError
 from analysis.methods.sample import SAMPLE_START, Sample, month_name, month_number
 
 BREAK_MONTH = "2020-01"

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from analysis.arma import Array
+from analysis.methods.base import Array
 from analysis.methods.sample import month_name, month_number
 from analysis.scoring import evaluation
 from harness.backtest.fitting import Fit

@@ -6,7 +6,7 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, stats
 
-from analysis.arma import Arma
+from analysis.methods.arma.model import Arma
 from analysis.scoring.evaluation import (
     coverage,
     cumulative_loss,

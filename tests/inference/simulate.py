@@ -6,9 +6,9 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from analysis.arma import Arma
 from analysis.inference.gap import CELL
 from analysis.inference.leakage import surprises
+from analysis.methods.arma.model import Arma
 from analysis.methods.base import Forecast
 
 PAIR = ("experienced", "young")

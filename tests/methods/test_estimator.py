@@ -6,8 +6,8 @@ from scipy.optimize import lsq_linear
 from scipy.signal import lfilter
 from statsmodels.tsa.arima.model import ARIMA
 
-from analysis.arma import Arma, invert_ma
-from analysis.arma_fit import fit_arma, leave_one_out_loss
+from analysis.methods.arma.fit import fit_arma, leave_one_out_loss
+from analysis.methods.arma.model import Arma, invert_ma
 from tests.methods.simulated import arma_series
 
 

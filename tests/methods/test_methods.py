@@ -8,8 +8,8 @@ from statsmodels.tsa.regime_switching.markov_regression import MarkovRegression
 from statsmodels.tsa.statespace.mlemodel import MLEModel
 
 import analysis.methods
-from analysis.arma import Arma, design
 from analysis.methods import DEFAULT_METHODS, ML_METHODS, expand, get_method, ms_ar, tvp_ar
+from analysis.methods.arma.model import Arma, design
 from analysis.methods.base import CannotForecastError, History, SettingError
 from analysis.methods.robust_ic import _noise
 from tests.methods.simulated import arma_series, history, monthly

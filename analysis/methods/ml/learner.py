@@ -7,8 +7,7 @@ from typing import ClassVar, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.arma import Array
-from analysis.methods.base import SettingError
+from analysis.methods.base import Array, SettingError
 
 Candidate = Mapping[str, float]
 """One point of a grid, such as `{"penalty": 0.1}`."""

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.arma import Array
-from analysis.methods.base import CannotForecastError, History
+from analysis.methods.base import Array, CannotForecastError, History
 from analysis.methods.sample import Sample
 
 STALE_MONTHS = 12

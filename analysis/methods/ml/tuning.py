@@ -13,8 +13,7 @@ from joblib import Parallel, delayed
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
-from analysis.arma import Array
-from analysis.methods.base import CannotForecastError, Forecast, History
+from analysis.methods.base import Array, CannotForecastError, Forecast, History
 from analysis.methods.ml.learner import Candidate, Fit, Learner, Sample, require_counts
 from analysis.methods.ml.predictors import Predictors
 from analysis.methods.sample import SAMPLE_START

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from analysis.arma import Arma, Array
-from analysis.arma_fit import fit_arma
-from analysis.arma_stationary import on_bound
-from analysis.methods.base import Forecast, History, SettingError
+from analysis.methods.arma.fit import fit_arma
+from analysis.methods.arma.model import Arma
+from analysis.methods.arma.stationary import on_bound
+from analysis.methods.base import Array, Forecast, History, SettingError
 from analysis.methods.sample import FEWEST_MONTHS, SAMPLE_START, Sample
 
 _NO_MEAN = "The fit has a unit root: the path carries on the recent level and drift, without end."

@@ -7,7 +7,7 @@ An autoregression is stationary exactly when its partial autocorrelations lie in
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analysis.arma import Array
+from analysis.methods.base import Array
 
 BOUND = 0.999
 

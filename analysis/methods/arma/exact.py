@@ -4,8 +4,9 @@ import numpy as np
 from scipy.optimize import minimize
 from statsmodels.tsa.innovations.arma_innovations import arma_innovations
 
-from analysis.arma import Arma, Array
-from analysis.arma_stationary import BOUND, from_partials, to_partials
+from analysis.methods.arma.model import Arma
+from analysis.methods.arma.stationary import BOUND, from_partials, to_partials
+from analysis.methods.base import Array
 
 
 def fit_exact(y: Array, weights: Array, start: Arma, ma: int) -> tuple[Arma, float]:

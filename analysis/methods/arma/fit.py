@@ -12,8 +12,9 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.arma import Arma, Array, InverseMa, design, invert_ma
-from analysis.arma_stationary import BOUND, best_stationary, on_bound
+from analysis.methods.arma.model import Arma, InverseMa, design, invert_ma
+from analysis.methods.arma.stationary import BOUND, best_stationary, on_bound
+from analysis.methods.base import Array
 
 Mask = NDArray[np.bool_]
 
@@ -61,7 +62,7 @@ def _best_exact(
     values: tuple[float, ...], weighting: tuple[float, ...], plain: Arma, *starts: Arma
 ) -> Arma:
     """The best sound optimum of the exact likelihood, which may have no MA term."""
-    from analysis.arma_exact import fit_exact  # statsmodels is slow to import
+    from analysis.methods.arma.exact import fit_exact  # statsmodels is slow to import
 
     y, weights = np.array(values), np.array(weighting)
     fits = [fit_exact(y, weights, plain, 0), *(fit_exact(y, weights, each, 1) for each in starts)]
