@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.methods.arma.model import Arma, design
-from analysis.methods.base import Array, CannotForecastError, Forecast, SettingError
-from analysis.methods.sample import Sample, month_name, month_number
+from analysis.methods.base import Array, CannotForecastError, Forecast, History, SettingError
+from analysis.methods.sample import Sample, month
 
 VARIANTS = ("birth", "career", "career-even")
 """Where experience is counted from. The first is the one that Malmendier and Nagel estimate."""
@@ -47,17 +47,15 @@ def learn(
     sample = Sample.of(inflation)
     if start is None:
         start, theta = sample.first, 1.0
-    if sample.last - start < _FEWEST_MONTHS:
-        raise CannotForecastError(
-            f"Experience from {month_name(start)} is under a year at {month_name(sample.last)}."
-        )
-    lived = sample.window(max(start, sample.first), sample.last)
+    if sample.last < start + _FEWEST_MONTHS:
+        raise CannotForecastError(f"Experience from {start} is under a year at {sample.last}.")
     step = 3 if variant == "quarterly" else 1
-    whole = lived.window(lived.first + -lived.first % step, lived.last - (lived.last + 1) % step)
+    first, unfinished = max(start, sample.first), (sample.last.ordinal + 1) % step
+    whole = sample.window(first + -first.ordinal % step, sample.last - unfinished)
     whole.require(_FEWEST_MONTHS * step)
     values = whole.values.reshape(-1, step).mean(axis=1)
 
-    experience = whole.first // step - start // step + np.arange(1.0, len(values))
+    experience = whole.first.ordinal // step - start.ordinal // step + np.arange(1.0, len(values))
     weights, prior = _weights(experience, theta)
     rows = design(values, 1)
     moments = (rows[:2] * weights) @ rows.T
@@ -71,20 +69,19 @@ def learn(
     if stable:
         details["perceived_mean"] = alpha / (1 - beta)
     ahead = Arma(alpha, (beta,)).forecast(values, horizon + 1).repeat(step)
-    path = ahead[lived.last - whole.last :][:horizon]
     return Forecast(
-        path=pd.Series(path, Sample(path, lived.last + 1).months),
+        path=pd.Series(ahead[unfinished:][:horizon], History(inflation).months_ahead(horizon)),
         flags=() if stable else (f"The learned AR(1) is explosive (β = {beta:.2f}).",),
-        details={**details, "experience_from": month_name(start)},
-        weights=pd.Series((weights / weights.sum() / step).repeat(step), whole.months[step:]),
+        details={**details, "experience_from": str(start)},
+        weights=pd.Series((weights / weights.sum() / step).repeat(step), whole.periods[step:]),
     )
 
 
-def experience_start(career_start: str | None, born: str | None, variant: str) -> int | None:
-    """The ordinal of the month from which `variant` counts, or None for someone without dates."""
+def experience_start(career_start: str | None, born: str | None, variant: str) -> pd.Period | None:
+    """The month from which `variant` counts, or None for someone without dates."""
     youth = 12 * AGE_AT_CAREER_START
-    career = None if career_start is None else month_number(career_start, "career_start")
-    birth = None if born is None else month_number(born, "born")
+    career = None if career_start is None else month(career_start, "career_start")
+    birth = None if born is None else month(born, "born")
     if not variant.startswith("career"):
         return career - youth if birth is None and career is not None else birth
     return birth + youth if career is None and birth is not None else career

@@ -4,28 +4,26 @@ from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from analysis.inflation import forecast_months, headline, headline_months, published_months
-from analysis.methods import DEFAULT_METHODS
+from analysis.methods import DEFAULT_METHODS, LIGHT_METHODS
 from analysis.methods.base import CannotForecastError, Forecast, History
 from harness._util.errors import HarnessError, InputError
 from harness._util.periods import month_text
-from harness.data import DEFAULT_STATE, DataFolder, Vintage
+from harness.data import DEFAULT_STATE, DataFolder, OwnSeries, Vintage
 from harness.fits import checked_forecast
 from harness.method_settings import Settings, checked_settings, chosen_methods
 from harness.parallel import workers
-
-if TYPE_CHECKING:
-    from harness.data import OwnSeries
 
 MAX_HORIZON = 120
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """Each method's forecast from one vintage. Printing it gives the table and its notes."""
+
     vintage: str
     horizon: int | None
     """Months ahead, or None for the rest of the vintage's calendar year."""
@@ -90,12 +88,12 @@ class Comparison:
 
 def compare(
     vintage: str,
-    series: "str | Path | OwnSeries" = "CPIAUCSL",
+    series: str | Path | OwnSeries = "CPIAUCSL",
     methods: Iterable[str] | str = DEFAULT_METHODS,
     *,
     horizon: int | None = None,
     source: str = "fred-md",
-    state: "str | Path | OwnSeries | None" = None,
+    state: str | Path | OwnSeries | None = None,
     settings: Settings | None = None,
     data_dir: Path | str | None = None,
     scheduler: str | None = None,
@@ -107,7 +105,6 @@ def compare(
     growth of the oil price unless you name another. `settings` reads like
     `{"kernel": {"bandwidth": 30}}`. The forecast runs to December unless `horizon` is given.
     """
-    vintage = month_text(vintage, "vintage")
     names = chosen_methods(methods)
     check_horizon(horizon)
     checked = checked_settings(settings or {}, names)
@@ -182,11 +179,11 @@ def _data_notes(data: Vintage, target: str, history: History) -> list[str]:
 
 
 def _needs_panel(methods: list[str]) -> bool:
-    """The default methods use the target and the state alone, and need no workers."""
-    return not set(methods) <= {*DEFAULT_METHODS, "constant"}
+    return not set(methods) <= set(LIGHT_METHODS)
 
 
 def check_horizon(horizon: int | None) -> None:
+    """Refuse a horizon that is out of range."""
     if horizon is not None and not 1 <= horizon <= MAX_HORIZON:
         raise InputError(f"The horizon must be from 1 to {MAX_HORIZON} months, not {horizon}.")
 
@@ -196,12 +193,10 @@ def is_file_name(series: str) -> bool:
     return Path(series).name != series or Path(series).suffix != ""
 
 
-def series_id(series: "str | Path | OwnSeries", own: dict[str, "OwnSeries"], name: str = "") -> str:
+def series_id(series: str | Path | OwnSeries, own: dict[str, OwnSeries], name: str = "") -> str:
     """The id under which the vintage will hold `series`. A file is added to `own`."""
     if isinstance(series, str) and not is_file_name(series):
         return series
-    from harness.data import OwnSeries
-
     spec = series if isinstance(series, OwnSeries) else OwnSeries(path=Path(series))
     name = name or spec.column or spec.path.stem
     own[name] = spec

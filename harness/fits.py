@@ -1,22 +1,48 @@
 """Forecasts by method name: checked before they are shown, and kept on disk if slow."""
 
-import hashlib
 import json
 import os
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-import analysis.methods
 from analysis.methods import ML_METHODS, get_method
-from analysis.methods.base import CannotForecastError, Forecast, History, SettingError
+from analysis.methods.base import CannotForecastError, Forecast, History, SettingError, Status
 from harness._util.errors import InputError
-from harness._util.files import sha256, user_path, write_atomically
+from harness._util.files import sha256, user_path
+
+FILE = "fits.jsonl"
+_LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "statsmodels")
+
+
+@dataclass(frozen=True)
+class FitCache:
+    """An append-only file of fits, each under its `fit_key`. Processes may share one."""
+
+    path: Path
+
+    @cached_property
+    def stored(self) -> dict[str, dict[str, Any]]:
+        """What the file held when it was first read."""
+        stored = {}
+        for line in self.path.read_bytes().splitlines() if self.path.exists() else []:
+            with suppress(ValueError, TypeError):  # A kill can leave half a line.
+                key, fields = json.loads(line)
+                stored[key] = dict(fields)
+        return stored
+
+    def add(self, fits: Mapping[str, Mapping[str, object]]) -> None:
+        """Append `fits` in one write. The newline comes first, to close a line cut short."""
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self.path.open("ab") as file:
+            file.write("".join(f"\n{json.dumps(fit)}" for fit in fits.items()).encode())
 
 
 def checked_forecast(
@@ -27,8 +53,8 @@ def checked_forecast(
         forecast = cached_forecast(name, history, horizon, **settings)
     except SettingError as error:
         raise InputError(f"{name}: {error}") from None
-    if failures := [flag for flag in forecast.flags if "did not converge" in flag]:
-        raise CannotForecastError(" ".join(failures))
+    if forecast.status is Status.NOT_CONVERGED or "did not converge" in "".join(forecast.flags):
+        raise CannotForecastError(next(iter(forecast.flags), "The fit did not converge."))
     if not forecast.path.index.equals(history.months_ahead(horizon)):
         raise CannotForecastError(f"Its path is not the {horizon} months after the origin.")
     if not np.isfinite(forecast.path.to_numpy(dtype=float)).all():
@@ -40,15 +66,17 @@ def cached_forecast(name: str, history: History, horizon: int, **settings: objec
     """The method's forecast. A machine-learning fit runs once for each data, settings and code."""
     if name not in ML_METHODS:
         return get_method(name)(history, horizon, **settings)
-    data = history_hash(replace(history, state=None))
-    key = request_hash(data, name, horizon, settings, _code_version())
-    entry = cache_folder() / "fits" / f"{key}.json"
+    fits = FitCache(cache_folder() / "fits" / FILE)
+    key = fit_key(name, history_hash(replace(history, state=None)), horizon, settings)
     with suppress(OSError, ValueError, KeyError, TypeError):  # Absent or damaged: fit again.
-        return _decode(entry.read_bytes(), history.months_ahead(horizon))
-    forecast = get_method(name)(history, horizon, **settings)
+        kept = fits.stored[key]
+        path = pd.Series(kept["path"], history.months_ahead(horizon), dtype=float)
+        return Forecast(path, tuple(kept["flags"]), kept["details"], status=Status[kept["status"]])
+    fresh = get_method(name)(history, horizon, **settings)
+    kept = {"path": fresh.path.tolist(), "flags": fresh.flags, "details": dict(fresh.details)}
     with suppress(OSError):  # A full or read-only disk costs time, not the forecast.
-        write_atomically(entry, _encode(forecast))
-    return forecast
+        fits.add({key: {**kept, "status": fresh.status.name}})
+    return fresh
 
 
 def cache_folder() -> Path:
@@ -61,20 +89,21 @@ def cache_folder() -> Path:
 
 
 def history_hash(history: History) -> str:
-    """Of the values that methods see, so it follows the files and the way they are read."""
-    digest = hashlib.sha256(repr(dict(history.transform_codes)).encode())
-    for table in (history.inflation, history.state, history.panel):
-        if table is not None:
-            digest.update(repr(table.shape).encode())
-            digest.update(table.index.astype("int64").to_numpy().tobytes())
-            digest.update(table.to_numpy(dtype=float).tobytes())
-    if history.panel is not None:
-        digest.update(repr(history.panel.columns.tolist()).encode())
-    return digest.hexdigest()
+    """Of all that methods see, so it follows the files and the way they are read."""
+    parts: list[object] = []
+    for part in vars(history).values():
+        if isinstance(part, pd.Series | pd.DataFrame):
+            arrays = part.index.astype("int64").to_numpy(), part.to_numpy(dtype=float)
+            parts += [part.index.dtype, *(names.tolist() for names in part.axes[1:])]
+            parts += [sha256(array.tobytes()) for array in arrays]
+        else:
+            parts.append(part)
+    return sha256(repr(parts))
 
 
-def request_hash(*parts: object) -> str:
-    return sha256(json.dumps(parts, sort_keys=True, default=_plain))
+def fit_key(name: str, *request: object) -> str:
+    """A hash of the method's name, the `request` made of it, and the code that answers."""
+    return sha256(json.dumps([name, request, _code_hash(name)], sort_keys=True, default=_plain))
 
 
 def _plain(setting: object) -> object:
@@ -84,21 +113,19 @@ def _plain(setting: object) -> object:
 
 
 @cache
-def _code_version() -> list[str]:
+def _code_hash(method: str) -> list[str]:
+    """Of the package that the method lives in, the code that calls it, and the libraries."""
     from importlib.metadata import version
 
-    methods = Path(analysis.methods.__file__).parent
-    sources = [methods / "sample.py", *sorted(methods.glob("ml/*.py"))]
-    libraries = ("numpy", "scipy", "scikit-learn")
-    return [sha256(path.read_bytes()) for path in sources] + [version(name) for name in libraries]
+    modules = {"analysis", __name__, get_method(method).__module__.partition(".")[0]}
+    return [*map(source_hash, sorted(modules)), *map(version, _LIBRARIES)]
 
 
-def _encode(forecast: Forecast) -> str:
-    details = dict(forecast.details)
-    return json.dumps({"path": forecast.path.tolist(), "flags": forecast.flags, "details": details})
-
-
-def _decode(content: bytes, months: pd.PeriodIndex) -> Forecast:
-    stored = json.loads(content)
-    path = pd.Series(list(stored["path"]), index=months, dtype=float)
-    return Forecast(path, tuple(stored["flags"]), dict(stored["details"]))
+@cache
+def source_hash(name: str) -> str:
+    """Of an imported module, or of every module in an imported package."""
+    module = sys.modules[name]
+    folders = getattr(module, "__path__", [])
+    files = [file for folder in folders for file in sorted(Path(folder).rglob("*.py"))]
+    texts = (file.read_text("utf-8", "replace") for file in files or [Path(str(module.__file__))])
+    return sha256("\0".join(texts))

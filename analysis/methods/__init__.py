@@ -10,23 +10,15 @@ from pkgutil import resolve_name
 from analysis.methods.base import Method, SettingError
 
 ENTRY_POINT_GROUP = "persona_harness.methods"
+PAPER_METHODS = ("arma", "ic", "robust-ic", "similarity", "kernel", "ms-ar", "tvp-ar")
+DEFAULT_METHODS = (*PAPER_METHODS, "last-year", "mn")
+LIGHT_METHODS = (*DEFAULT_METHODS, "constant")
+"""Those that use the target and the state alone, and no other series or process."""
 ML_METHODS = ("ridge", "lasso", "elastic-net", "random-forest", "neural-net")
-DEFAULT_METHODS = (
-    "arma",
-    "ic",
-    "robust-ic",
-    "similarity",
-    "kernel",
-    "ms-ar",
-    "tvp-ar",
-    "last-year",
-    "mn",
-)
 
 _BUILT_IN = {
-    **{name: f"{__name__}.{name.replace('-', '_')}:forecast" for name in DEFAULT_METHODS},
-    **{name: f"{__name__}.{name}:forecast" for name in ("constant", "analogue")},
-    **{name: f"{__name__}.ml:{name.replace('-', '_')}" for name in ML_METHODS},
+    **{name: f"{name.replace('-', '_')}:forecast" for name in (*LIGHT_METHODS, "analogue")},
+    **{name: f"ml:{name.replace('-', '_')}" for name in ML_METHODS},
 }
 
 
@@ -37,7 +29,7 @@ def method_names() -> list[str]:
 
 def get_method(name: str) -> Method:
     """The function `method(history, horizon, **settings)` registered as `name`."""
-    target = _BUILT_IN.get(name) or _plug_ins().get(name)
+    target = f"{__name__}.{_BUILT_IN[name]}" if name in _BUILT_IN else _plug_ins().get(name)
     if target is None:
         raise SettingError(f"Unknown method {name!r}. Known: {', '.join(method_names())}.")
     method: Method = resolve_name(target)

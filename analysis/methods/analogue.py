@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from analysis.methods.analogue_states import SERIES, squared_distances, states
 from analysis.methods.arma import estimate, project
 from analysis.methods.base import Array, CannotForecastError, Forecast, History, SettingError
-from analysis.methods.sample import FEWEST_MONTHS, SAMPLE_START, Sample, month_name
+from analysis.methods.sample import FEWEST, SAMPLE_START, Sample
 
 _YEAR = 12
 _EPISODE_BREAK = 6
@@ -40,11 +40,11 @@ def forecast(
     sample = Sample.of(history.inflation, start)
     # At least a year of outcomes, so that a shorter forecast is the start of the 12-month one.
     reach = max(horizon, _YEAR)
-    sample.require(FEWEST_MONTHS + reach)
-    known = _usable(states(history).reindex(sample.months))
+    sample.require(FEWEST + reach)
+    known = _usable(states(history).reindex(sample.periods))
     distances = squared_distances(known)
     precedents = np.flatnonzero(np.isfinite(distances[:-reach]))
-    if len(precedents) < FEWEST_MONTHS:
+    if len(precedents) < FEWEST:
         raise CannotForecastError(f"Only {len(precedents)} past months have states and outcomes.")
     closeness = np.zeros(len(distances))
     closeness[precedents] = np.exp(-0.5 * distances[precedents] / bandwidth**2)
@@ -55,15 +55,12 @@ def forecast(
     outcomes = sliding_window_view(sample.values[1:], horizon)[precedents]
     errors = outcomes - model.forecasts_from(sample.values, precedents, horizon)
     correction = shares[precedents] @ errors
-    benchmark = project(
-        model,
-        sample,
-        horizon,
-        shares + left_to_arma / len(shares),
-        episodes=_episodes(shares, sample.first),
-        arma_share=left_to_arma,
-        correction=float(correction.mean()),
-    )
+    details: dict[str, float | str] = {
+        "episodes": _episodes(shares, sample.periods),
+        "arma_share": left_to_arma,
+        "correction": float(correction.mean()),
+    }
+    benchmark = project(model, sample, horizon, shares + left_to_arma / len(shares), **details)
     flags = benchmark.flags
     if absent := [name for name in SERIES if name not in known]:
         flags += (f"Months were compared without {', '.join(absent)}, which the data lack.",)
@@ -81,13 +78,13 @@ def _usable(every: pd.DataFrame) -> pd.DataFrame:
     return known
 
 
-def _episodes(shares: Array, first: int) -> str:
+def _episodes(shares: Array, periods: pd.PeriodIndex) -> str:
     """The runs of months that carry the correction, heaviest first, each with its weight."""
     heavy = np.flatnonzero(shares >= shares.max() / 20)
     runs = np.split(heavy, np.flatnonzero(np.diff(heavy) > _EPISODE_BREAK) + 1)
     weighed = sorted(((shares[r[0] : r[-1] + 1].sum(), r[0], r[-1]) for r in runs), reverse=True)
     shown = [
-        f"{month_name(first + begins)} to {month_name(first + ends)} ({weight:.0%})"
+        f"{periods[begins]} to {periods[ends]} ({weight:.0%})"
         for weight, begins, ends in weighed
         if weight >= _SMALLEST_SHOWN
     ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Concatenate
 
 import numpy as np
@@ -31,18 +32,33 @@ class History:
     """Levels of the other series, under their current FRED-MD names."""
     transform_codes: Mapping[str, int] = field(default_factory=dict)
     """FRED-MD's code, 1 to 7, for each column of the panel."""
+    transform: str = "log-growth"
+    """What was done to the target's series: level, change, log-growth, growth or yearly."""
+    price_index: bool = True
+    """Whether that series is a price index, so that its growth is inflation."""
 
     @property
     def origin(self) -> pd.Period:
+        """The last period that is known."""
         last: pd.Period = self.inflation.index[-1]
         return last
 
     def months_ahead(self, horizon: int) -> pd.PeriodIndex:
-        return pd.period_range(self.origin + 1, periods=horizon, freq="M")
+        """The index of a forecast's path: the `horizon` periods after the origin."""
+        return pd.period_range(self.origin + 1, periods=horizon)
+
+
+class Status(Enum):
+    """How a fit ended. The number from one that did not converge is never shown or scored."""
+
+    CONVERGED = auto()
+    NOT_CONVERGED = auto()
 
 
 @dataclass(frozen=True)
 class Forecast:
+    """What a method gives. Only the path is required."""
+
     path: pd.Series
     """Inflation in each month after the origin."""
     flags: tuple[str, ...] = ()
@@ -53,6 +69,8 @@ class Forecast:
     """The weight given to each past month, summing to one."""
     error_covariance: pd.DataFrame | None = None
     """Covariance of the path's errors, month by month, from which intervals follow."""
+    status: Status = Status.CONVERGED
+    """If the fit did not converge, the first flag says where."""
 
 
 Method = Callable[Concatenate[History, int, ...], Forecast]

@@ -7,7 +7,7 @@ import numpy as np
 from analysis.methods.arma import check_orders, estimate, project
 from analysis.methods.arma.fit import leave_one_out_loss
 from analysis.methods.base import Array, CannotForecastError, Forecast, History, SettingError
-from analysis.methods.sample import FEWEST_MONTHS, SAMPLE_START, Sample, month_name
+from analysis.methods.sample import FEWEST, SAMPLE_START, Sample
 
 CANDIDATES = 12
 _STALE_MONTHS = 3
@@ -37,10 +37,10 @@ def forecast(
     check_orders(sample, ar, ma)
     state = _state(history, sample)
     latest = int(np.flatnonzero(np.isfinite(state))[-1])
-    if len(state) - 1 - latest > _OLDEST_STATE:
+    seen, age = sample.periods[latest], len(state) - 1 - latest
+    if age > _OLDEST_STATE:
         raise CannotForecastError(
-            f"The state ends in {month_name(sample.first + latest)}, too long ago to describe "
-            "today. Name another state."
+            f"The state ends in {seen}, too long ago to describe today. Name another state."
         )
     distances = np.where(np.isfinite(state), np.abs(state - state[latest]), np.inf)
     distances[:ar] = np.inf  # the likelihood conditions on these months
@@ -56,20 +56,13 @@ def forecast(
             f"Bandwidth {bandwidth:g} leaves an effective sample of {effective:.1f} months, "
             "too few to estimate on."
         )
-    result = project(
-        estimate(sample, ar, ma, weights),
-        sample,
-        horizon,
-        weights,
-        bandwidth=bandwidth,
-        effective_sample=effective,
-        state=float(state[latest]),
-    )
+    details = {"bandwidth": bandwidth, "effective_sample": effective, "state": float(state[latest])}
+    result = project(estimate(sample, ar, ma, weights), sample, horizon, weights, **details)
     flags = list(result.flags)
     if effective < min_effective:
         flags.append(f"The effective sample is only {effective:.1f} months.")
-    if len(state) - 1 - latest > _STALE_MONTHS:
-        flags.append(f"The state was last seen in {month_name(sample.first + latest)}.")
+    if age > _STALE_MONTHS:
+        flags.append(f"The state was last seen in {seen}.")
     return replace(result, flags=tuple(flags))
 
 
@@ -78,9 +71,9 @@ def _state(history: History, sample: Sample) -> Array:
         raise CannotForecastError(
             "It needs a state variable, and these data have no oil price. Name another state."
         )
-    state = history.state.reindex(sample.months).to_numpy(dtype=float)
+    state = history.state.reindex(sample.periods).to_numpy(dtype=float)
     known = state[np.isfinite(state)]
-    if len(known) < FEWEST_MONTHS:
+    if len(known) < FEWEST:
         raise CannotForecastError(f"The state is known in only {len(known)} months of the sample.")
     if np.ptp(known) == 0:
         raise CannotForecastError("The state does not vary.")

@@ -14,5 +14,5 @@ def forecast(history: History, horizon: int, *, months: int = 12) -> Forecast:
     recent = sample.window(sample.last - months + 1, sample.last)
     return Forecast(
         path=pd.Series(recent.values.mean(), history.months_ahead(horizon)),
-        weights=pd.Series(1 / months, recent.months),
+        weights=pd.Series(1 / months, recent.periods),
     )

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis.methods.arma import bound_flags, estimate, project
+from analysis.methods.arma import UNIT_ROOT, estimate, project
 from analysis.methods.arma.model import Arma
+from analysis.methods.arma.stationary import on_bound
 from analysis.methods.base import Array, Forecast, History
 from analysis.methods.sample import SAMPLE_START, Sample, month_range
 
@@ -30,16 +31,17 @@ def forecast(
     sample.window(begins, ends + horizon)
     before = sample.window(sample.first, begins)
     reference = estimate(before, ar, ma)
-    origins = np.arange(begins, ends + 1) - sample.first
+    origins = np.arange(sample.position(begins), sample.position(ends) + 1)
     outcomes = sample.values[origins[:, None] + np.arange(1, horizon + 1)]
     correction = (outcomes - reference.forecasts_from(sample.values, origins, horizon)).mean(axis=0)
 
-    base = project(estimate(sample, ar, ma), sample, horizon, np.ones(len(sample.values)))
+    base = project(estimate(sample, ar, ma), sample, horizon)
     assert base.error_covariance is not None
+    doubts = [f"Fit on {before}: {UNIT_ROOT}"] if on_bound(reference.ar) else []
     return replace(
         base,
         path=base.path + correction,
-        flags=(*base.flags, *(f"Fit on {before.span}: {flag}" for flag in bound_flags(reference))),
+        flags=(*base.flags, *doubts),
         details={**base.details, "correction": float(correction.mean()), "origins": len(origins)},
         weights=None,
         error_covariance=base.error_covariance + _noise(reference, len(origins), horizon),

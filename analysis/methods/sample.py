@@ -1,4 +1,4 @@
-"""The months that a method estimates on, and the checks that every method makes on them."""
+"""The periods that a method estimates on, and the checks that every method makes on them."""
 
 import re
 from dataclasses import dataclass
@@ -10,76 +10,83 @@ from analysis.methods.base import Array, CannotForecastError, SettingError
 
 SAMPLE_START = "1960-02"
 """Where the paper's estimates begin. A history that starts later is used whole."""
-FEWEST_MONTHS = 24
+FEWEST = 24
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Consecutive months of inflation. Months are period ordinals, which are quick to count."""
+    """A series without gaps, held as an array because pandas would take longer than a fit."""
 
     values: Array
-    first: int
+    periods: pd.PeriodIndex
 
     @classmethod
-    def of(cls, inflation: pd.Series, start: str | None = None) -> "Sample":
-        begins = None if start is None else month_number(start, "start")
-        if inflation.empty:
+    def of(cls, series: pd.Series, start: str | None = None) -> "Sample":
+        """The whole of `series`, or its part from `start`."""
+        begins = None if start is None else month(start, "start")
+        if series.empty:
             raise CannotForecastError("The history is empty.")
-        whole = cls(inflation.to_numpy(dtype=float), inflation.index[0].ordinal)
-        if inflation.index[-1].ordinal != whole.last or not np.isfinite(whole.values).all():
+        whole = cls(series.to_numpy(dtype=float), pd.PeriodIndex(series.index))
+        if whole.position(whole.last) != len(series) - 1 or not np.isfinite(whole.values).all():
             raise CannotForecastError("The history has missing months.")
-        if begins is None or begins <= whole.first:
-            return whole
-        if begins > whole.last:
+        if begins is not None and begins > whole.last:
             raise CannotForecastError(f"The history ends before the sample's start, {start}.")
-        return cls(whole.values[begins - whole.first :], begins)
+        return whole if begins is None else whole.window(max(begins, whole.first), whole.last)
 
     @property
-    def last(self) -> int:
-        return self.first + len(self.values) - 1
+    def first(self) -> pd.Period:
+        return self.periods[0]
 
     @property
-    def span(self) -> str:
-        return f"{month_name(self.first)} to {month_name(self.last)}"
+    def last(self) -> pd.Period:
+        return self.periods[-1]
 
     @property
     def months(self) -> pd.PeriodIndex:
-        return pd.PeriodIndex.from_ordinals(np.arange(self.first, self.last + 1), freq="M")
+        return self.periods
 
-    def window(self, first: int, last: int) -> "Sample":
-        """The months from `first` to `last`, all of which must be here."""
-        if first < self.first or last > self.last:
-            raise CannotForecastError(
-                f"It needs {month_name(first)} to {month_name(last)}, "
-                f"and the sample covers {self.span}."
-            )
-        return Sample(self.values[first - self.first : last - self.first + 1], first)
+    def __str__(self) -> str:
+        return f"{self.first} to {self.last}"
 
-    def require(self, months: int = FEWEST_MONTHS) -> None:
+    def position(self, period: pd.Period) -> int:
+        """Where `period` falls in `values`. It is negative before the sample."""
+        return period.ordinal - self.first.ordinal
+
+    def window(self, first: pd.Period, last: pd.Period) -> "Sample":
+        """The periods from `first` to `last`, all of which must be here."""
+        part = slice(self.position(first), self.position(last) + 1)
+        if part.start < 0 or part.stop > len(self.values):
+            raise CannotForecastError(f"It needs {first} to {last}, and the sample covers {self}.")
+        return Sample(self.values[part], self.periods[part])
+
+    def require(self, count: int = FEWEST) -> None:
         """Refuse a sample on which nothing can be estimated."""
-        if len(self.values) < months:
+        if len(self.values) < count:
             raise CannotForecastError(
-                f"It needs {months} months to estimate on, and {self.span} has {len(self.values)}."
+                f"It needs {count} months to estimate on, and {self} has {len(self.values)}."
             )
         if np.ptp(self.values) < 1e-8:
-            raise CannotForecastError(f"Inflation does not vary from {self.span}.")
+            raise CannotForecastError(f"Inflation does not vary from {self}.")
 
 
-def month_number(text: str, setting: str) -> int:
-    """The period ordinal of a YYYY-MM setting."""
-    match = re.fullmatch(r"([12][0-9]{3})-(0?[1-9]|1[0-2])", str(text).strip())
-    if not match:
-        raise SettingError(f"{setting} must be a month written as YYYY-MM, not {str(text)!r}.")
-    return (int(match[1]) - 1970) * 12 + int(match[2]) - 1
+def month(text: str, setting: str) -> pd.Period:
+    """The month that a setting names. pandas alone would also take a year or a day."""
+    if not re.fullmatch(r"[12][0-9]{3}-(0?[1-9]|1[0-2])", text := str(text).strip()):
+        raise SettingError(f"{setting} must be a month written as YYYY-MM, not {text!r}.")
+    return pd.Period(year=int(text[:4]), month=int(text[5:]), freq="M")
 
 
-def month_name(number: int) -> str:
-    return f"{1970 + number // 12}-{number % 12 + 1:02d}"
-
-
-def month_range(first: str, last: str) -> tuple[int, int]:
-    """The period ordinals of the settings `first` and `last`."""
-    begins, ends = month_number(first, "first"), month_number(last, "last")
+def month_range(first: str, last: str) -> tuple[pd.Period, pd.Period]:
+    """The months that the settings `first` and `last` name."""
+    begins, ends = month(first, "first"), month(last, "last")
     if begins > ends:
         raise SettingError(f"first ({first}) comes after last ({last}).")
     return begins, ends
+
+
+def month_number(text: str, setting: str) -> int:
+    return month(text, setting).ordinal
+
+
+def month_name(number: int) -> str:
+    return str(pd.Period(ordinal=number, freq="M"))

@@ -1,10 +1,8 @@
 """`similarity`: the ARMA model of one past episode, applied to today."""
 
-import numpy as np
-
 from analysis.methods.arma import estimate, project
 from analysis.methods.base import Forecast, History
-from analysis.methods.sample import SAMPLE_START, Sample, month_name, month_number, month_range
+from analysis.methods.sample import SAMPLE_START, Sample, month, month_range
 
 
 def forecast(
@@ -19,8 +17,7 @@ def forecast(
 ) -> Forecast:
     """Estimate on `first` to `last` alone, and forecast from the origin (Stevanovic 2026)."""
     begins, ends = month_range(first, last)
-    sample = Sample.of(history.inflation, month_name(min(begins, month_number(start, "start"))))
+    sample = Sample.of(history.inflation, str(min(begins, month(start, "start"))))
     episode = sample.window(begins, ends)
-    weights = np.zeros(len(sample.values))
-    weights[begins - sample.first : ends - sample.first + 1] = 1
-    return project(estimate(episode, ar, ma), sample, horizon, weights, window=episode.span)
+    weights = sample.periods.isin(episode.periods).astype(float)
+    return project(estimate(episode, ar, ma), sample, horizon, weights, window=str(episode))

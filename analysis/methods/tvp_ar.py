@@ -1,25 +1,16 @@
 """`tvp-ar`: an autoregression whose coefficients start to drift at a suspected break."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
 from analysis.methods.arma import check_orders
 from analysis.methods.arma.model import Arma, design
 from analysis.methods.base import Array, CannotForecastError, Forecast, History, SettingError
-from analysis.methods.sample import SAMPLE_START, Sample, month_name, month_number
+from analysis.methods.sample import SAMPLE_START, Sample, month
 
 BREAK_MONTH = "2020-01"
 DRIFT = 0.01
 LAGS = 4
-
-
-@dataclass(frozen=True)
-class _Filtered:
-    models: list[Arma]
-    """Least squares before the break, and then the estimate after each month."""
-    one_step: pd.Series
 
 
 def forecast(
@@ -38,13 +29,13 @@ def forecast(
     A few large shocks can make β explosive, and the last stationary β is then used instead.
     """
     sample = Sample.of(history.inflation, start)
-    filtered = _filter(sample, break_month, drift, ar)
-    stationary = [i for i, each in enumerate(filtered.models) if _largest_root(each) < 1]
-    model = filtered.models[used := max(stationary, default=0)]
+    models, one_step = _filter(sample, break_month, drift, ar)
+    stationary = [i for i, each in enumerate(models) if _largest_root(each) < 1]
+    model = models[used := max(stationary, default=0)]
     flags = []
-    if stale := len(filtered.one_step) - used:
-        month = month_name(sample.last - stale)
-        flags.append(f"The latest coefficients are explosive, so those of {month} are used.")
+    if age := len(one_step) - used:
+        dated = sample.last - age
+        flags.append(f"The latest coefficients are explosive, so those of {dated} are used.")
     if not stationary:
         flags.append(f"The model is explosive before its break (root {_largest_root(model):.2f}).")
     return Forecast(
@@ -53,7 +44,7 @@ def forecast(
         details={
             "alpha": model.intercept,
             "persistence": sum(model.ar),
-            "months_since_break": len(filtered.one_step),
+            "months_since_break": len(one_step),
         },
     )
 
@@ -71,19 +62,24 @@ def one_step_forecasts(
     The filter sees each outcome before the next forecast, so this evaluates the model. It is
     not a forecast from one origin.
     """
-    return _filter(Sample.of(history.inflation, start), break_month, drift, ar).one_step
+    return _filter(Sample.of(history.inflation, start), break_month, drift, ar)[1]
 
 
-def _filter(sample: Sample, break_month: str, drift: float, ar: int) -> _Filtered:
-    """The Kalman filter. From a diffuse start it equals least squares until the break."""
+def _filter(
+    sample: Sample, break_month: str, drift: float, ar: int
+) -> tuple[list[Arma], pd.Series]:
+    """The Kalman filter's models, at the break and after each period, and its one-step forecasts.
+
+    From a diffuse start it equals least squares until the break.
+    """
     if not 0 <= drift < np.inf:
         raise SettingError(f"drift must be a variance of zero or more, not {drift}.")
-    breaks = min(month_number(break_month, "break_month"), sample.last + 1)
+    breaks = min(month(break_month, "break_month"), sample.last + 1)
     if breaks <= sample.first:
-        raise CannotForecastError(f"It needs data from before its break, {month_name(breaks)}.")
+        raise CannotForecastError(f"It needs data from before its break, {breaks}.")
     check_orders(sample.window(sample.first, breaks - 1), ar, 0)
     rows = design(sample.values, ar)
-    stable = breaks - sample.first - ar
+    stable = sample.position(breaks) - ar
     x, y = rows[:-1].T, rows[-1]
     beta, covariance, variance = _least_squares(x[:stable], y[:stable])
 
@@ -96,10 +92,8 @@ def _filter(sample: Sample, break_month: str, drift: float, ar: int) -> _Filtere
         beta = beta + gain * (outcome - predictions[step])
         covariance = covariance - np.outer(gain, spread)
         betas.append(beta)
-    return _Filtered(
-        [Arma(float(each[0]), tuple(each[1:].tolist()), variance=variance) for each in betas],
-        pd.Series(predictions, Sample(predictions, breaks).months),
-    )
+    models = [Arma(float(each[0]), tuple(each[1:].tolist())) for each in betas]
+    return models, pd.Series(predictions, sample.periods[stable + ar :])
 
 
 def _largest_root(model: Arma) -> float:

@@ -26,6 +26,8 @@ class Fit:
 
 @dataclass(frozen=True)
 class Task:
+    """The methods to fit on one vintage, each with its settings."""
+
     vintage: str
     history: History
     horizon: int
@@ -33,6 +35,7 @@ class Task:
 
 
 def fit_all(task: Task) -> list[Fit]:
+    """A fit for each of the task's methods. One that cannot run has its `failure`."""
     return [_fit(name, task) for name in task.methods]
 
 

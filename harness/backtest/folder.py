@@ -7,8 +7,8 @@ from pathlib import Path
 from harness._util.errors import InputError
 from harness._util.files import write_atomically
 from harness._util.output import write_csv
-from harness.backtest.checkpoint import FILE
 from harness.backtest.results import TABLES, Backtest
+from harness.fits import FILE
 
 RECORD = "backtest.json"
 

@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable, Generator, Iterator
 
 from harness._util.errors import HarnessError
-from harness.backtest.checkpoint import source_hash
 from harness.backtest.fitting import Fit, Task, fit_all
+from harness.fits import source_hash
 from harness.parallel import workers
 
 # Each new process spends about a second importing pandas, so less work than this is done here.

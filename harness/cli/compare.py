@@ -1,6 +1,6 @@
 """`harness compare`."""
 
-from pathlib import Path
+from typing import Any
 
 import click
 
@@ -29,36 +29,13 @@ from harness.cli.method_options import method_options, series_and_settings, work
 @click.option("--details", is_flag=True, help="Also show each method's estimates, on stderr.")
 @data_dir_option
 @worker_options
-def compare(
-    vintage: str,
-    series: str,
-    methods: tuple[str, ...],
-    horizon: int | None,
-    source: str,
-    state: str | None,
-    assignments: tuple[str, ...],
-    form: str,
-    details: bool,
-    data_dir: Path | None,
-    jobs: int,
-    scheduler: str | None,
-) -> None:
+def compare(methods: tuple[str, ...], form: str, details: bool, **options: Any) -> None:
     """Forecast inflation from one vintage with the statistical methods."""
     from harness.compare import compare as run_methods
 
-    target, state_series, settings = series_and_settings(series, state, assignments)
-    result = run_methods(
-        vintage,
-        target,
-        methods,
-        horizon=horizon,
-        source=source,
-        state=state_series,
-        settings=settings,
-        data_dir=data_dir,
-        scheduler=scheduler,
-        jobs=jobs,
-    )
+    given = options.pop("series"), options.pop("state"), options.pop("assignments")
+    series, state, settings = series_and_settings(*given)
+    result = run_methods(series=series, methods=methods, state=state, settings=settings, **options)
     if form == "csv":
         click.echo(csv_text(result.table), nl=False)
         for note in result.notes:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 
 def method_options(function: F) -> F:
+    """Add `--series`, `--source`, `--state` and `--set`."""
     series = click.option(
         "--series",
         default="CPIAUCSL",
@@ -42,6 +43,7 @@ def method_options(function: F) -> F:
 
 
 def worker_options(function: F) -> F:
+    """Add `--jobs` and `--scheduler`."""
     jobs = click.option("--jobs", default=-1, metavar="N", help="Processes. Default: one a core.")
     cluster = click.option("--scheduler", metavar="ADDRESS", help="Fit on this Dask cluster.")
     return jobs(cluster(function))

@@ -41,6 +41,7 @@ _DOUBTFUL = style.Key("Method, with a doubt noted below", style.GREY, "D", line=
 
 
 def section(view: View) -> Section:
+    """The personas beside the methods, and the weight that each method gives to the past."""
     comparisons = {
         vintage: compare_history(view.run.history(vintage), vintage, view.study.horizon, METHODS)
         for vintage in spread(view.vintages, MAX_VINTAGES)

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 import analysis.methods
+from harness import fits
 from harness._util.errors import InputError
-from harness.backtest import checkpoint
 from tests.backtest.simulated import run, write_vintage
 
 
@@ -64,8 +64,8 @@ def test_a_plug_in_whose_code_changed_is_fitted_again(data, tmp_path, monkeypatc
         importlib.invalidate_caches()
         importlib.reload(importlib.import_module("flat_method"))
         # What a new process would start with.
-        checkpoint.source_hash.cache_clear()
-        checkpoint._code_hash.cache_clear()
+        fits.source_hash.cache_clear()
+        fits._code_hash.cache_clear()
         return run(data, "flat", out=tmp_path / "out", jobs=1)
 
     monkeypatch.syspath_prepend(tmp_path)

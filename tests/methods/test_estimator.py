@@ -12,7 +12,7 @@ from tests.methods.simulated import arma_series
 
 
 @given(st.integers(1, 300), st.floats(-0.999, 0.999))
-def test_the_blocked_filter_is_the_plain_recursion(length, theta):
+def test_the_banded_filter_is_the_plain_recursion(length, theta):
     rows = np.random.default_rng(length).normal(size=(3, length))
     filtered = invert_ma(rows, np.array([theta, 0.0]))
     np.testing.assert_allclose(filtered[0], lfilter([1], [1, theta], rows), atol=1e-9)

@@ -23,7 +23,11 @@ def folder(tmp_path, monkeypatch):
 def fitted(monkeypatch):
     """The names of the methods that really ran."""
     names = []
-    monkeypatch.setattr(fits, "get_method", lambda name: names.append(name) or get_method(name))
+
+    def counted(name):
+        return lambda *given, **settings: names.append(name) or get_method(name)(*given, **settings)
+
+    monkeypatch.setattr(fits, "get_method", counted)
     return names
 
 
@@ -55,7 +59,7 @@ def test_any_change_in_data_settings_or_code_fits_again(fitted, monkeypatch):
     cached_forecast("lasso", HISTORY, 1)
     cached_forecast("ridge", HISTORY, 2)
     cached_forecast("ridge", HISTORY, 1, lags=2)
-    monkeypatch.setattr(fits, "_code_version", lambda: ["another"])
+    monkeypatch.setattr(fits, "_code_hash", lambda name: ["another"])
     cached_forecast("ridge", HISTORY, 1)
     assert len(fitted) == 9
 
@@ -63,7 +67,7 @@ def test_any_change_in_data_settings_or_code_fits_again(fitted, monkeypatch):
 @pytest.mark.parametrize("damage", [b"", b'{"path": [1.0', b"\xff\x00", b"[]", b'{"path": [1.0]}'])
 def test_a_damaged_entry_is_replaced(folder, fitted, damage):
     first = cached_forecast("ridge", HISTORY, 2)
-    (entry,) = folder.rglob("*.json")
+    (entry,) = folder.rglob("*.jsonl")
     entry.write_bytes(damage)
     for _ in range(2):
         assert_same(cached_forecast("ridge", HISTORY, 2), first)

@@ -12,7 +12,7 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.methods.arma.model import Arma, InverseMa, design, invert_ma
+from analysis.methods.arma.model import Arma, design, invert_ma
 from analysis.methods.arma.stationary import BOUND, best_stationary, on_bound
 from analysis.methods.base import Array
 
@@ -94,12 +94,11 @@ def leave_one_out_loss(y: Array, weights: Array, *, ar: int = 1, ma: int = 1) ->
     shares = weights[:, ar:] / weights[:, ar:].sum(axis=1, keepdims=True)
     thetas = np.zeros(len(shares))
     if ma:
-        on_grid = _grid_filter(rows.shape[1])(rows)
+        on_grid = invert_ma(rows, np.tanh(_GRID))
         centres = np.array([_best_on_grid(on_grid, row) for row in shares])
         # Rows often come close to a tie, which the grid's coarseness should not settle.
-        points = _around(centres, np.linspace(-1, 1, 3) / 6)
-        losses = _profile(rows, shares.repeat(3, axis=0)[:, None], np.tanh(points).ravel())[1]
-        thetas = np.tanh(_lowest(points, losses.reshape(points.shape)))
+        each = shares.repeat(3, axis=0)[:, None]
+        thetas = np.tanh(_refined(rows, each, centres, np.linspace(-1, 1, 3) / 6))
     filtered = invert_ma(rows, thetas)
     coefficients, _ = _least_squares(filtered, shares[:, None])
     gradient = filtered[:, :-1]
@@ -122,17 +121,14 @@ def _best_on_grid(on_grid: Array, shares: Array) -> float:
     if not (dips := sound & _is_dip(losses)).any():
         return 0.0
     best = int(np.where(dips, losses, np.inf).argmin())
-    return float(_lowest(_GRID[None, best - 1 : best + 2], losses[None, best - 1 : best + 2])[0])
+    return _foot(_GRID[best - 1 : best + 2].tolist(), losses[best - 1 : best + 2].tolist())
 
 
 def _dips(rows: Array, shares: Array) -> Array:
     """θ at each local optimum, found by closing in on every dip of the loss over the grid."""
-    _, losses = _least_squares(_grid_filter(rows.shape[1])(rows), shares)
-    centres = _GRID[_is_dip(losses)]
+    centres = _GRID[_is_dip(_profile(rows, shares, np.tanh(_GRID))[1])]
     for offsets in _ZOOMS:
-        points = _around(centres, offsets)
-        losses = _profile(rows, shares, np.tanh(points).ravel())[1].reshape(points.shape)
-        centres = _lowest(points, losses)
+        centres = _refined(rows, shares, centres, offsets)
     thetas: Array = np.tanh(centres).clip(-BOUND, BOUND)
     return thetas
 
@@ -142,29 +138,22 @@ def _is_dip(losses: Array) -> Mask:
     return (losses < walled[:-2]) & (losses <= walled[2:])
 
 
-@lru_cache(maxsize=4)
-def _grid_filter(length: int) -> InverseMa:
-    return InverseMa(np.tanh(_GRID), length)
-
-
-def _around(centres: Array, offsets: Array) -> Array:
-    """A row of points near each centre, all within the bounds."""
+def _refined(rows: Array, shares: Array, centres: Array, offsets: Array) -> Array:
+    """Each centre moved to the lowest loss among points around it, all within the bounds."""
     limit = _EDGE - _GRID_STEP * offsets[-1]
-    points: Array = centres.clip(-limit, limit)[:, None] + _GRID_STEP * offsets
-    return points
+    points = centres.clip(-limit, limit)[:, None] + _GRID_STEP * offsets
+    losses = _profile(rows, shares, np.tanh(points).ravel())[1].reshape(points.shape)
+    return np.array([_foot(*row) for row in zip(points.tolist(), losses.tolist(), strict=True)])
 
 
-def _lowest(points: Array, losses: Array) -> Array:
-    """In each row of evenly spaced points, the foot of the parabola around the lowest loss."""
-    found = []
-    for xs, ys in zip(points.tolist(), losses.tolist(), strict=True):
-        best = ys.index(min(ys))
-        middle = min(max(best, 1), len(ys) - 2)
-        left, centre, right = ys[middle - 1 : middle + 2]
-        bend = left - 2 * centre + right
-        shift = min(max((left - right) / (2 * bend), -1), 1) if bend > 0 else best - middle
-        found.append(xs[middle] + shift * (xs[1] - xs[0]))
-    return np.array(found)
+def _foot(points: list[float], losses: list[float]) -> float:
+    """Among evenly spaced points, the foot of the parabola around the lowest loss."""
+    best = losses.index(min(losses))
+    middle = min(max(best, 1), len(losses) - 2)
+    left, centre, right = losses[middle - 1 : middle + 2]
+    bend = left - 2 * centre + right
+    shift = min(max((left - right) / (2 * bend), -1), 1) if bend > 0 else best - middle
+    return points[middle] + shift * (points[1] - points[0])
 
 
 def _profile(rows: Array, shares: Array, thetas: Array) -> tuple[Array, Array]:

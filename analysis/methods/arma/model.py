@@ -6,8 +6,6 @@ Everything conditions on the first p observations, with e = 0 there.
 """
 
 from dataclasses import dataclass
-from functools import cache
-from math import isqrt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +15,8 @@ from analysis.methods.base import Array
 
 @dataclass(frozen=True)
 class Arma:
+    """The parameters α, (ρ₁, …, ρₚ) and θ."""
+
     intercept: float
     ar: tuple[float, ...]
     ma: float = 0.0
@@ -79,44 +79,18 @@ def design(y: Array, order: int) -> Array:
     return rows
 
 
-class InverseMa:
-    """The filter x(t) = row(t) − θ x(t−1) from x = 0, for each θ and rows of one length.
-
-    Time is cut into √n blocks, so that the recursion is a matrix product within blocks and another
-    across them. That runs every θ at once, which `scipy.signal.lfilter` cannot, and spares its
-    slow import.
-    """
-
-    def __init__(self, thetas: Array, length: int) -> None:
-        self._side = isqrt(length - 1) + 1
-        self._within = _decay_matrices(-thetas, self._side)
-        across = _decay_matrices(-thetas * self._within[:, 0, -1], self._side)
-        self._carry = across[:, :, :-1] * -thetas[:, None, None]
-
-    def __call__(self, rows: Array) -> Array:
-        """Shape (θ, row, t). `rows` is (row, t), or (θ, row, t) to give each θ its own."""
-        (count, length), side, within = rows.shape[-2:], self._side, self._within
-        padded = np.empty((len(within), count, side * side))
-        padded[..., :length], padded[..., length:] = rows, 0.0
-        blocks = padded.reshape(len(within), count * side, side)
-        ends = (blocks @ within[:, :, -1:]).reshape(-1, count, side)
-        padded[..., side::side] += ends @ self._carry
-        return (blocks @ within).reshape(padded.shape)[..., :length]
-
-
 def invert_ma(rows: Array, thetas: Array) -> Array:
-    return InverseMa(thetas, rows.shape[-1])(rows)
+    """x(t) = row(t) − θ x(t−1) from x = 0, with shape (θ, row, t).
 
+    `rows` is (row, t), or (θ, row, t) to give each θ its own. The recursions of every θ are laid
+    end to end as one banded system. `scipy.signal.lfilter` would take longer to import than a
+    backtest takes to run.
+    """
+    from scipy.linalg.lapack import dtbtrs
 
-def _decay_matrices(rates: Array, size: int) -> Array:
-    """For each rate r, the matrix with r^(j − i) at row i and column j ≥ i."""
-    powers = np.empty((len(rates), size + 1))
-    powers[:] = rates[:, None]
-    powers[:, 0], powers[:, -1] = 1.0, 0.0
-    return powers.cumprod(axis=1).take(_lags(size), axis=1)
-
-
-@cache
-def _lags(size: int) -> NDArray[np.int64]:
-    steps = np.arange(size)
-    return np.where(steps >= steps[:, None], steps - steps[:, None], size)
+    count, length = rows.shape[-2:]
+    band = np.ones((len(thetas), length, 2))
+    band[:, :, 1], band[:, -1, 1] = thetas[:, None], 0
+    stacked = np.broadcast_to(rows, (len(thetas), count, length)).swapaxes(0, 1).reshape(count, -1)
+    solved: Array = dtbtrs(band.reshape(-1, 2).T, stacked.T, uplo="L", diag="U")[0]
+    return solved.T.reshape(count, len(thetas), length).swapaxes(0, 1)

@@ -47,7 +47,7 @@ def _constrained(gram: Array, cross: Array, start: list[float]) -> Array:
 
 
 def from_partials(partials: Array) -> Array:
-    """The Durbin-Levinson recursion."""
+    """The AR coefficients of these partial autocorrelations, by Durbin and Levinson."""
     slopes = partials.copy()
     for order in range(1, len(slopes)):
         slopes[:order] -= partials[order] * slopes[:order][::-1]
