@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from analysis.arma import Arma
 from analysis.methods import kernel
+from analysis.methods.arma.model import Arma
 from analysis.methods.base import History
 from harness.compare import Comparison
 from harness.replicate.inputs import Score
