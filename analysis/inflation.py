@@ -3,24 +3,15 @@
 import numpy as np
 import pandas as pd
 
+from analysis.transforms import transformed
+
 
 def annualized_growth(levels: pd.Series) -> pd.Series:
     """y(t) = 1200 × (log P(t) − log P(t−1)), missing where a level is missing or not positive."""
-    return 1200 * _logs(levels).diff()
-
-
-def inflation(levels: pd.Series) -> pd.Series:
-    """Annualized growth without gaps, up to the last published level.
-
-    A missing level inside the series is interpolated in logs, which spreads the change over it.
-    """
-    logs = _logs(levels)
-    known = np.flatnonzero(logs.notna())
-    if len(known) < 2:
-        return logs.iloc[:0]
-    span = np.arange(known[0], known[-1] + 1)
-    filled = np.interp(span, known, logs.to_numpy()[known])
-    return pd.Series(1200 * np.diff(filled), logs.index[span[1] : span[-1] + 1], name=levels.name)
+    if len(levels) and len(levels) != (levels.index[-1] - levels.index[0]).n + 1:
+        # With a row for every month, a difference always spans one month.
+        levels = levels.reindex(pd.period_range(levels.index.min(), levels.index.max()))
+    return transformed(levels, "log-growth")
 
 
 def forecast_months(
@@ -62,11 +53,3 @@ def headline(
 
 def _calendar_year(vintage: pd.Period | str) -> pd.PeriodIndex:
     return pd.period_range(f"{pd.Period(vintage, 'M').year}-01", periods=12, freq="M")
-
-
-def _logs(levels: pd.Series) -> pd.Series:
-    """Log levels with a row for every month, so that a difference always spans one month."""
-    if len(levels) and len(levels) != (levels.index[-1] - levels.index[0]).n + 1:
-        levels = levels.reindex(pd.period_range(levels.index.min(), levels.index.max(), freq="M"))
-    values = levels.to_numpy(dtype=float)
-    return pd.Series(np.log(np.where(values > 0, values, np.nan)), levels.index, name=levels.name)

@@ -3,17 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from analysis.transforms import filled, periods_per_year
+
 MIN_YEARS = 2
 
 _TEST_YEARS = 15
 _SIGNIFICANCE = 0.001
 # A pattern under this share of the level, a hundredth of a percent, is rounding.
 _SMALLEST_PATTERN = 1e-4
-
-
-def periods_per_year(values: pd.Series) -> int:
-    """12, 4 or 1, from the frequency of the series' `PeriodIndex`."""
-    return {"M": 12, "Q": 4, "Y": 1}[pd.PeriodIndex(values.index).freqstr[0]]
 
 
 def can_adjust(values: pd.Series) -> bool:
@@ -64,5 +61,5 @@ def seasonally_adjusted(values: pd.Series, *, logs: bool = True) -> pd.Series:
 
 
 def _changes(values: pd.Series, logs: bool) -> pd.Series:
-    known = values.loc[values.first_valid_index() : values.last_valid_index()]
-    return (known.transform(np.log) if logs else known).interpolate().diff().iloc[1:]
+    levels = filled(values, logs=logs)
+    return pd.Series(np.log(levels) if logs else levels).diff().iloc[1:]

@@ -3,16 +3,17 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from harness.data.names import DEFAULT_STATE
+
 if TYPE_CHECKING:
     from harness.data.folder import DataFolder
     from harness.data.own import OwnSeries
+    from harness.data.target import Target
     from harness.data.vintage import Vintage
 
-__all__ = ["DEFAULT_STATE", "DataFolder", "OwnSeries", "Vintage"]
+__all__ = ["DEFAULT_STATE", "DataFolder", "OwnSeries", "Target", "Vintage"]
 
-DEFAULT_STATE = "OILPRICEx"
-
-_MODULES = {"DataFolder": "folder", "OwnSeries": "own", "Vintage": "vintage"}
+_MODULES = {"DataFolder": "folder", "OwnSeries": "own", "Target": "target", "Vintage": "vintage"}
 
 
 def __getattr__(name: str) -> object:

@@ -9,6 +9,7 @@ import pandas as pd
 from harness._util.errors import InputError
 from harness._util.files import sha256
 from harness.data.numbers import number
+from harness.data.own import Meaning
 from harness.data.table import Table, read_table
 from harness.data.vintage import Part
 
@@ -77,17 +78,21 @@ def read_vintage(content: bytes, name: str, month: str, series: Iterable[str] | 
     ending = "" if last + 1 == pd.Period(month, "M") else f", which ends early, in {last}"
     return Part(
         pd.DataFrame(values, months, list(positions), copy=False),
+        {key: _meaning(table.header[at], codes.get(key)) for key, at in positions.items()},
         description=f"real-time data from FRED-MD vintage {month}{ending}",
         hashes={f"{month}.csv": sha256(content)},
         real_time=True,
         transform_codes=codes,
-        rates=frozenset(key for key, code in codes.items() if code <= 3),
         aliases=ALIASES,
         known=known,
-        unadjusted=frozenset(
-            key for key, column in positions.items() if _UNADJUSTED.fullmatch(table.header[column])
-        ),
     )
+
+
+@lru_cache(maxsize=1024)
+def _meaning(heading: str, code: int | None) -> Meaning:
+    """A series whose transform code takes no logs is a rate."""
+    adjusted = None if _UNADJUSTED.fullmatch(heading) else True
+    return Meaning(kind="rate" if code in (1, 2, 3) else "level", adjusted=adjusted)
 
 
 def _is_remark(table: Table, column: int) -> bool:

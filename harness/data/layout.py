@@ -24,8 +24,14 @@ DATED_KINDS = ("fred-md", "fred-qd", "cbo")
 
 
 class Layout:
-    def __init__(self, path: Path | str | None = None) -> None:
+    """The places in the data folder. With `offline`, nothing may be downloaded into it."""
+
+    def __init__(self, path: Path | str | None = None, *, offline: bool = False) -> None:
+        self.offline = offline
         self.path = user_path(path or os.environ.get("HARNESS_DATA") or "vintages")
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({str(self.path)!r})"
 
     def file(self, kind: str, key: str = "") -> Path:
         """The place of a file. `key` is its month or name, for kinds that have several."""
@@ -57,6 +63,7 @@ class Layout:
 
 
 def command_for(kind: str, month: str = "YYYY-MM") -> str:
+    """The command that gets a file of this kind."""
     return f"harness data {_KINDS[kind][1].replace('YYYY-MM', month)}"
 
 

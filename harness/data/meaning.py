@@ -10,7 +10,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from analysis.seasonal import is_seasonal, periods_per_year
+from analysis.seasonal import is_seasonal
+from analysis.transforms import periods_per_year
 from harness.data.own import Meaning
 
 _EARLIER_PERIOD_IS_100 = re.compile(
@@ -63,6 +64,11 @@ def says_adjusted(label: str) -> bool | None:
     return False if _NOT_ADJUSTED.search(words) else True if _ADJUSTED.search(words) else None
 
 
+def periods_of(months: tuple[str, ...], values: pd.Series) -> pd.PeriodIndex:
+    """The periods of `values` in which the months of a setting fall."""
+    return pd.PeriodIndex(months, freq="M").asfreq(pd.PeriodIndex(values.index).freqstr)
+
+
 def linked(values: pd.Series, rebased: tuple[str, ...]) -> pd.Series:
     """An index with its earlier parts put on the newest base.
 
@@ -70,8 +76,8 @@ def linked(values: pd.Series, rebased: tuple[str, ...]) -> pd.Series:
     median change of the year before.
     """
     values = values.copy()
-    for month in sorted(rebased):
-        is_earlier = values.index < pd.Period(month, "M").asfreq(values.index[0].freq)
+    for period in periods_of(rebased, values).sort_values():
+        is_earlier = values.index < period
         old, new = values[is_earlier].dropna(), values[~is_earlier].dropna()
         if len(old) > 1 and len(new):
             usual = (old / old.shift()).iloc[-periods_per_year(values) :].median()
@@ -145,12 +151,13 @@ def _repeats(known: pd.Series, meaning: Meaning) -> Iterator[str]:
 def _jumps(known: pd.Series, meaning: Meaning, *, rebasing: bool) -> Iterator[str]:
     values = known.to_numpy()
     changes = np.diff(np.log(values))
-    settled = {pd.Period(month, "M") for month in (*meaning.shocks, *meaning.rebased)}
+    settled = periods_of(meaning.shocks + meaning.rebased, known)
     # A move from 0.1 to 0.2 in a rounded index is no jump.
     large = (np.abs(changes) > 0.03) & (np.abs(np.diff(values)) > 2.5 * _rounding(values))
     year, told = periods_per_year(known), -2
     for at in np.flatnonzero(large).tolist():
         period = known.index[at + 1]
+        month = period.asfreq("M", "start")
         if at == told + 1:  # The way back from a stray value.
             continue
         before, after = changes[max(at - year, 0) : at], changes[at + 1 : at + 1 + year]
@@ -159,14 +166,14 @@ def _jumps(known: pd.Series, meaning: Meaning, *, rebasing: bool) -> Iterator[st
         elif rebasing and _is_stray(changes[at], before, after):
             cause = "a mistyped value, since it comes straight back. Correct the file"
         elif rebasing and _is_new_base(changes[at], before, after, values[at + 1]):
-            cause = f'a change of base. To link the two parts, set rebased = "{_month(period)}"'
+            cause = f'a change of base. To link the two parts, set rebased = "{month}"'
         else:
             continue
         told = at
-        if not any(month.asfreq(period.freq) == period for month in settled):
+        if period not in settled:
             yield (
                 f"goes from {values[at]:g} to {values[at + 1]:g} in {period}, which looks like "
-                f'{cause}. If the jump is real, set shocks = "{_month(period)}".'
+                f'{cause}. If the jump is real, set shocks = "{month}".'
             )
 
 
@@ -199,7 +206,3 @@ def _rounding(values: np.ndarray) -> float:
     """The unit of the last decimal that the values are given to."""
     exact = (d for d in range(7) if np.allclose(values, values.round(d), rtol=1e-9, atol=0))
     return 10.0 ** -next(exact, np.inf)
-
-
-def _month(period: pd.Period) -> pd.Period:
-    return period.asfreq("M", "start")

@@ -11,15 +11,17 @@ from harness._util.files import sha256, user_path
 from harness.data import bls
 from harness.data.grid import read_bytes
 from harness.data.meaning import linked
-from harness.data.own import OwnSeries
+from harness.data.own import Meaning, OwnSeries
+from harness.data.series import Unvetted
 from harness.data.table import read_table, require_monthly
-from harness.data.vintage import Part, Unvetted, resolve
+from harness.data.vintage import Part, resolve
 
 # FRED-MD's transform codes: none, the change in logs, and the change in that.
 _AS_IS, _GROWTH, _CHANGE_IN_GROWTH = 1, 5, 6
 
 
 def bls_name(name: str) -> str | None:
+    """The BLS's id for `name`, which may be FRED's, if the extract holds it."""
     return resolve(name, bls.SERIES, bls.FRED_NAMES)
 
 
@@ -35,6 +37,7 @@ def bls_part(month: str | None, series: Iterable[str] | None) -> Part:
     levels = _cut_off(levels, month, 1, "The BLS extract")
     return Part(
         levels,
+        dict.fromkeys(levels.columns, Meaning(adjusted=True)),
         description=_description("BLS consumer price indexes", levels),
         hashes={bls.EXTRACT.name: digest},
         transform_codes=dict.fromkeys(levels.columns, _CHANGE_IN_GROWTH),
@@ -44,17 +47,18 @@ def bls_part(month: str | None, series: Iterable[str] | None) -> Part:
 
 
 def own_part(month: str | None, name: str, own: OwnSeries) -> Part:
+    """A user's series as of `month`, or in full."""
     values, digest = _own_series(own, read_bytes(user_path(own.path)))
     levels = _cut_off(values.to_frame(name), month, own.lag, str(own.path))
     levels[name] = linked(levels[name], own.rebased)
     has_logs = own.kind != "rate" and not (levels.to_numpy() <= 0).any()
     return Part(
         levels,
+        {name: own},
         description=_description(f"{name} from {own.path.name}", levels),
         hashes={own.path.name: digest},
         transform_codes={name: _GROWTH if has_logs else _AS_IS},
-        rates=frozenset([name] if own.kind == "rate" else []),
-        unvetted=Unvetted(own, str(values.name), linked(values, own.rebased)),
+        unvetted=Unvetted(str(values.name), own.lag, linked(values, own.rebased)),
     )
 
 

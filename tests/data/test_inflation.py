@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from analysis import inflation
+from analysis.transforms import filled, transformed
 
 
 def monthly(start, values):
@@ -12,8 +13,8 @@ def monthly(start, values):
 def test_an_inner_gap_is_spread_and_the_ends_are_dropped():
     levels = monthly("2025-07", np.exp([np.nan, 0, 0.01, np.nan, 0.05, np.nan]))
     expected = monthly("2025-09", [12, 24, 24])
-    pd.testing.assert_series_equal(inflation.inflation(levels), expected)
-    pd.testing.assert_series_equal(inflation.inflation(levels.dropna()), expected)
+    spread = transformed(filled(levels, logs=True), "log-growth").dropna()
+    pd.testing.assert_series_equal(spread, expected)
     growth = inflation.annualized_growth(levels.dropna()).dropna()
     pd.testing.assert_series_equal(growth, expected.iloc[:1])
 
