@@ -3,13 +3,9 @@
 import json
 import random
 
-from harness.store.accumulate import merge
-
 from harness import Study, open_run
-from harness.data import DataFolder
-from harness.experiment.plan import make_plan
+from harness.experiment.prepare import prepare
 from harness.experiment.runner.recorder import trial_fields
-from harness.store.folder import RunFolder
 from harness.store.log import Attempt
 
 VINTAGES = ["2021-01", "2021-04", "2021-07", "2021-10"]
@@ -30,11 +26,11 @@ def simulate(path, level=by_persona, noise=0.1, reasoning=lambda trial: REASONIN
     design.setdefault("model", {name: {"provider": "pasted"} for name in design["models"]})
     study = Study.model_validate({"data": {"source": "bls"}} | design)
     path.mkdir(parents=True, exist_ok=True)
-    plan, folder = make_plan(study, DataFolder(offline=True)), RunFolder(path)
-    folder.store(plan, merge(folder, plan, "# simulated").manifest)
+    prepared = prepare("run", study, {}, path, None)
+    prepared.store(prepared.merge())
     draws = random.Random(0)
-    with folder.calls.open("w", encoding="utf-8") as log:
-        for cell in plan.manifest.cells:
+    with prepared.folder.calls.open("w", encoding="utf-8") as log:
+        for cell in prepared.plan.manifest.cells:
             if (mean := level(cell)) is None:
                 continue
             sd = noise(cell) if callable(noise) else noise
@@ -42,7 +38,7 @@ def simulate(path, level=by_persona, noise=0.1, reasoning=lambda trial: REASONIN
             for trial, error in zip(cell.trials(), errors, strict=True):
                 response = mean
                 if not isinstance(mean, str):
-                    values = dict.fromkeys(cell.months, mean + error - sum(errors) / cell.reps)
+                    values = dict.fromkeys(cell.form.months, mean + error - sum(errors) / cell.reps)
                     response = json.dumps({"reasoning": reasoning(trial), "forecast": values})
                 attempt = Attempt(
                     id=f"{cell.key}-{trial.rep}",
