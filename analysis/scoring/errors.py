@@ -3,6 +3,8 @@
 import pandas as pd
 
 from analysis.inference.gap import CELL
+from analysis.scoring.evaluation import score
+from analysis.scoring.table import complete_means, with_outcomes
 
 
 def outcome_errors(
@@ -16,19 +18,9 @@ def outcome_errors(
     if horizon is None:
         # A January vintage that lacks December forecasts it, but it is no part of the headline.
         paths = paths[paths["month"].astype(str).str[:4] >= paths["vintage"].astype(str).str[:4]]
-    outcome = paths["month"].map(dict(zip(map(str, outcomes.index), outcomes, strict=True)))
-    error = paths["value"] - outcome.astype(float)
-    ahead = ~paths["observed"].astype(bool)
-
-    def complete_mean(values: pd.Series) -> pd.Series:
-        groups = values.groupby([paths[key] for key in CELL], observed=True, sort=False)
-        return groups.mean().where(groups.count() == groups.size())
-
-    errors = {
-        "outcome": complete_mean(outcome.astype(float)),
-        "error": complete_mean(error),
-        "error_ahead": complete_mean(error[ahead]),
-        "rmse": complete_mean(error[ahead] ** 2) ** 0.5,
-    }
-    table = paths[CELL].drop_duplicates().merge(pd.DataFrame(errors).reset_index(), on=CELL)
-    return table[[*CELL[:3], *errors, "variant"]]
+    table = paths.assign(forecaster=paths["model"], question="", period=paths["month"])
+    table = with_outcomes(table, {"": outcomes})
+    ahead = score(table[~table["observed"].astype(bool)], CELL)
+    errors = complete_means(table, CELL, ["outcome", "error"]).reset_index().merge(ahead, "left")
+    errors = errors.rename(columns={"bias": "error_ahead"})
+    return errors[[*CELL[:3], "outcome", "error", "error_ahead", "rmse", "variant"]]

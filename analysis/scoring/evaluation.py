@@ -1,8 +1,4 @@
-"""How good forecasts were: accuracy, tests of equal accuracy, and coverage of intervals.
-
-An error is the forecast less the outcome, so a positive bias means forecasts that ran high.
-Tables of errors have a row for each origin, in time order, and a column for each method.
-"""
+"""How good the forecasts in a forecast table were, once `with_outcomes` has added their errors."""
 
 import math
 from collections.abc import Sequence
@@ -13,9 +9,43 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-SCORE_COLUMNS = ["method", "n", "rmse", "bias", "mae", "relative_rmse", "dm", "p_value"]
-COVERAGE_COLUMNS = ["method", "level", "n", "coverage", "below", "above", "width"]
+from analysis.scoring.table import complete_means
+
 LEVELS = (0.68, 0.90, 0.95)
+
+
+def score(
+    table: pd.DataFrame,
+    by: Sequence[str] = (),
+    baselines: Sequence[object] = (),
+    overlap: str = "horizon",
+) -> pd.DataFrame:
+    """`n, rmse, bias, mae` of each forecaster's errors in each group `by`.
+
+    A positive bias means forecasts that ran high. With `baselines`, a group has one row for each
+    forecaster and `shared` vintage, and the first of them that is in it gives `relative_rmse`, the
+    Diebold-Mariano test (`dm`, `p_value`) and the share of `wins`, in which a tie counts half.
+    The column `overlap` says how many successive vintages share a forecast's shocks.
+    """
+    keys, place = [*by, "forecaster"], [*by, "vintage"]
+    table = table.assign(loss=table["error"] ** 2, bias=table["error"], mae=table["error"].abs())
+    scores = complete_means(table, keys, ["bias", "mae", "loss"])
+    scores.insert(0, "rmse", scores.pop("loss") ** 0.5)
+    scores.insert(0, "n", table.groupby(keys, sort=False, observed=True).size())
+    if not baselines:
+        return scores.reset_index()
+    rival = pd.concat(table[table["forecaster"] == name] for name in baselines)
+    rival = rival.drop_duplicates(place)[[*place, "loss"]].rename(columns={"loss": "rival"})
+    pairs = table.merge(rival, "left", place).sort_values("vintage", kind="stable")
+    difference, steps = (pairs["loss"] - pairs["rival"]).to_numpy(), pairs[overlap].to_numpy()
+    means = complete_means(
+        pairs.assign(wins=(1 - np.sign(difference)) / 2), keys, ["rival", "wins"]
+    )
+    scores["relative_rmse"] = scores["rmse"] / means["rival"].where(means["rival"] > 0) ** 0.5
+    rows = pairs.groupby(keys, observed=True).indices
+    tests = [diebold_mariano(difference[rows[key]], steps[rows[key]].max()) for key in scores.index]
+    scores[["dm", "p_value"]] = np.reshape(tests, (-1, 3))[:, :2]
+    return scores.assign(wins=means["wins"]).reset_index()
 
 
 class EqualAccuracy(NamedTuple):
@@ -26,50 +56,37 @@ class EqualAccuracy(NamedTuple):
     df: int
 
 
-def diebold_mariano(loss_difference: ArrayLike, horizon: int) -> EqualAccuracy:
+def diebold_mariano(loss_difference: ArrayLike, overlap: int) -> EqualAccuracy:
     """Test that a loss difference d has mean zero (Diebold and Mariano 1995).
 
-    Forecasts made less than `horizon` months apart share outcomes, so d is autocorrelated. Its
-    long-run variance is the equal-weighted cosine estimate of Lazarus, Lewis, Stock and Watson
-    (2018), which cannot be negative:
-
-        Ω = mean of Λ(j)², j = 1..ν,    Λ(j) = √(2/n) Σ d(t) cos(πj(t − ½)/n),
-
-    and √n mean(d) / √Ω is Student's t with ν degrees of freedom. Their ν = 0.4 n^(2/3) is capped
-    at n / (2 horizon), which keeps every cosine slower than the overlap. With ν under 2, or no
+    Forecasts made less than `overlap` vintages apart share outcomes, so d is autocorrelated. With
+    its `long_run_variance` Ω, √n mean(d) / √Ω is Student's t. With too few vintages, or no
     variation in d, there is no test and the results are NaN.
     """
-    difference = np.asarray(loss_difference, dtype=float)
-    n = len(difference)
-    df = int(min(0.4 * n ** (2 / 3), n / (2 * horizon)))
-    if df < 2 or np.ptp(difference) == 0:
-        return EqualAccuracy(math.nan, math.nan, df)
     from scipy.special import stdtr
 
-    cosines = np.cos(np.pi * np.outer(np.arange(1, df + 1), np.arange(n) + 0.5) / n)
-    long_run_variance = 2 / n * np.mean((cosines @ difference) ** 2)
-    statistic = float(difference.mean() / np.sqrt(long_run_variance / n))
+    difference = np.asarray(loss_difference, dtype=float)
+    variance, df = long_run_variance(difference[:, None], overlap)
+    if df < 2 or np.ptp(difference) == 0:
+        return EqualAccuracy(math.nan, math.nan, df)
+    statistic = float(difference.mean() / np.sqrt(variance.item() / len(difference)))
     return EqualAccuracy(statistic, float(2 * stdtr(df, -abs(statistic))), df)
 
 
-def score(errors: pd.DataFrame, baseline: str, horizon: int) -> pd.DataFrame:
-    """Each method's accuracy, and its squared errors tested against the baseline's.
+def long_run_variance(x: NDArray[np.float64], overlap: int) -> tuple[NDArray[np.float64], int]:
+    """The HAC covariance Ω of the columns of x, and its degrees of freedom ν.
 
-    Only the origins that every method has are used: a method that fails when forecasting is
-    hard would otherwise look the better for it.
+    It is the equal-weighted cosine estimate of Lazarus, Lewis, Stock and Watson (2018):
+
+        Ω = mean of Λ(j)Λ(j)′, j = 1..ν,    Λ(j) = √(2/n) Σ x(t) cos(πj(t − ½)/n).
+
+    Their ν = 0.4 n^(2/3) is capped at n / (2 overlap), which keeps every cosine slower than the
+    overlap. A test needs a ν of 2 or more.
     """
-    common = errors.dropna()
-    if common.empty:
-        return pd.DataFrame({"method": errors.columns, "n": 0}).reindex(columns=SCORE_COLUMNS)
-    reference = common[baseline].to_numpy() ** 2
-    rows = []
-    for method, error in zip(common.columns, common.to_numpy().T, strict=True):
-        loss = error**2
-        relative = math.sqrt(loss.mean() / reference.mean()) if reference.any() else math.nan
-        accuracy = (math.sqrt(loss.mean()), error.mean(), np.abs(error).mean(), relative)
-        test = diebold_mariano(loss - reference, horizon)
-        rows.append((method, len(error), *accuracy, test.statistic, test.p_value))
-    return pd.DataFrame(rows, columns=SCORE_COLUMNS)
+    n = len(x)
+    df = int(min(0.4 * n ** (2 / 3), n / (2 * overlap)))
+    waves = np.cos(np.pi * np.outer(np.arange(1, df + 1), np.arange(n) + 0.5) / n) @ x
+    return 2 * waves.T @ waves / max(n * df, 1), df
 
 
 def verdicts(scores: pd.DataFrame) -> pd.Series:
@@ -84,43 +101,24 @@ def verdicts(scores: pd.DataFrame) -> pd.Series:
     return pd.Series(found, scores.index).where(p_value.notna())
 
 
-def cumulative_loss(errors: pd.DataFrame, baseline: str) -> pd.DataFrame:
-    """Running sum of squared errors less the baseline's. It falls while a method is winning."""
-    loss = errors.dropna() ** 2
-    return loss.sub(loss[baseline], axis="index").cumsum()
-
-
 def standard_errors(covariance: ArrayLike) -> tuple[NDArray[np.float64], float]:
     """Standard errors of each of a path's H months, and of their mean: √(1′Σ1) / H."""
     matrix = np.asarray(covariance, dtype=float)
     return np.sqrt(np.diag(matrix)), math.sqrt(matrix.sum()) / len(matrix)
 
 
-def normal_quantile(level: float) -> float:
-    """The half-width of a central normal interval, in standard errors."""
-    return NormalDist().inv_cdf((1 + level) / 2)
-
-
-def coverage(
-    errors: pd.DataFrame, se: pd.DataFrame, levels: Sequence[float] = LEVELS
-) -> pd.DataFrame:
+def coverage(table: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
     """The share of outcomes inside, `below` and `above` normal intervals, and their mean width.
 
-    `se` is laid out like `errors`. A method without standard errors gets no rows.
+    The intervals come from the column `se`. A forecaster without it gets no rows.
     """
-    common = errors.dropna()
-    rows = []
-    for method, spread in se.reindex_like(common).items():
-        known = spread.notna().to_numpy()
-        if not known.any():
-            continue
-        error = common[method].to_numpy()[known]
-        for level in levels:
-            reach = normal_quantile(level) * spread.to_numpy()[known]
-            shares = (
-                (np.abs(error) <= reach).mean(),
-                (error > reach).mean(),
-                (error < -reach).mean(),
-            )
-            rows.append((method, level, len(error), *shares, 2 * reach.mean()))
-    return pd.DataFrame(rows, columns=COVERAGE_COLUMNS)
+    levels = pd.DataFrame(
+        {"level": LEVELS, "z": [NormalDist().inv_cdf(0.5 + p / 2) for p in LEVELS]}
+    )
+    rows = table.dropna(subset="se").merge(levels, "cross")
+    reach, error = rows["z"] * rows["se"], rows["error"]
+    shares = {"coverage": error.abs() <= reach, "below": error > reach, "above": error < -reach}
+    groups = rows.assign(**shares, width=2 * reach).groupby(
+        [*by, "forecaster", "level"], sort=False
+    )
+    return groups.size().to_frame("n").join(groups[[*shares, "width"]].mean()).reset_index()

@@ -1,34 +1,24 @@
 """A backtest's forecasts beside their outcomes, and the tables that score them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
-from analysis.methods.base import Array
-from analysis.methods.sample import month_name, month_number
 from analysis.scoring import evaluation
+from analysis.scoring.table import FORECAST_COLUMNS, complete_means, shared, with_outcomes
+from harness.backtest import notes
 from harness.backtest.fitting import Fit
 from harness.backtest.plan import Plan
+from harness.backtest.reading import Sources
 
 TABLES = (
     *("scores", "by_period", "by_horizon", "coverage", "cumulative_loss"),
     *("counts", "problems", "means", "forecasts", "details"),
 )
-
-
-@dataclass(frozen=True)
-class Sources:
-    name: str
-    outcomes: str
-    """The vintage that outcomes come from."""
-    revised: Mapping[str, str]
-    """The provenance of each vintage that is not real-time."""
-    interpolated: Sequence[str]
-    """Months of the outcomes that have no published level."""
-    hashes: Mapping[str, str]
+_FIT, _NUMBERS = ["forecaster", "vintage", "origin"], ["value", "se", "outcome", "error"]
 
 
 class Backtest:
@@ -42,111 +32,78 @@ class Backtest:
         self, plan: Plan, fits: Sequence[Fit], outcomes: pd.Series, sources: Sources, reused: int
     ) -> None:
         self.plan, self.sources, self.reused = plan, sources, reused
-        place = {name: at for at, name in enumerate(plan.methods)}
-        self._fits = sorted(fits, key=lambda fit: (place[fit.method], fit.vintage))
+        self._fits = sorted(fits, key=lambda f: (list(plan.methods).index(f.method), f.vintage))
         self._made = made = [fit for fit in self._fits if not fit.failure]
-        origins = np.array([month_number(fit.origin, "origin") for fit in made], dtype=np.int64)
-        self._months = origins[:, None] + np.arange(1, plan.horizon + 1)
-        months = pd.PeriodIndex.from_ordinals(self._months.ravel(), freq="M")
-        realized = outcomes.reindex(months).to_numpy(dtype=float).reshape(-1, plan.horizon)
-        # These arrays have a row for each fit, and a column for each month and then for the mean.
-        self._outcome = _with_mean(realized)
-        self._forecast = _with_mean(np.array([f.path for f in made]).reshape(-1, plan.horizon))
-        unknown = [np.nan] * (plan.horizon + 1)
-        self._se = np.array([fit.se or unknown for fit in made]).reshape(-1, len(unknown))
-        self._error = self._forecast - self._outcome
-
-        self._labels = pd.DataFrame(
-            [(f.method, f.vintage, f.origin) for f in made], columns=["method", "vintage", "origin"]
-        )
-        rows = self._labels[np.isfinite(self._error[:, -1])].reset_index(names="row")
-        grid = rows.pivot(index="vintage", columns="method", values="row")
-        self._scored = grid[[name for name in place if name in grid]].dropna().astype(int)
-        self.baseline = plan.baseline
-        if self.baseline not in self._scored:
-            self.baseline = next(iter(self._scored.columns), plan.baseline)
+        self.forecast_table = with_outcomes(_forecast_table(plan, made), {plan.series: outcomes})
+        """Each month of each path, in the layout of `analysis.scoring.table`."""
+        means = complete_means(self.forecast_table, ["question", *_FIT], _NUMBERS).reset_index()
+        means["se"] = [fit.se[-1] if fit.se else np.nan for fit in made]
+        flags = [" ".join(fit.flags) for fit in made]
+        self._means = means.assign(horizon=plan.horizon, scored=shared(means), flags=flags)
+        self._scored = self._means[self._means["scored"]]
+        months = self.forecast_table[np.repeat(self._means["scored"].to_numpy(), plan.horizon)]
+        self._scored_months = months.sort_values("horizon", kind="stable")
+        ran = self._scored["forecaster"].unique().tolist()
+        self.baseline: str = plan.baseline if plan.baseline in ran or not ran else ran[0]
 
     def __repr__(self) -> str:
-        return f"<Backtest of {self.plan.series}, {len(self._scored)} vintages scored>"
+        return f"<Backtest of {self.plan.series}, {self.scores['n'].max()} vintages scored>"
 
     def tables(self) -> dict[str, pd.DataFrame]:
+        """Every table, under the name of its file."""
         return {name: getattr(self, name) for name in TABLES}
 
     @cached_property
     def scores(self) -> pd.DataFrame:
         """Accuracy for the mean over the horizon, with a row for every method."""
-        scores = evaluation.score(self._wide(self._error), self.baseline, self.plan.horizon)
-        every = scores.set_index("method").reindex(list(self.plan.methods)).reset_index()
-        return every.assign(n=every["n"].fillna(0).astype(int))
+        every = pd.DataFrame({"method": list(self.plan.methods)})
+        return every.merge(self._score(self._scored), "left").fillna({"n": 0}).astype({"n": int})
 
     @cached_property
     def by_period(self) -> pd.DataFrame:
-        """`scores` within each named period that has a scored vintage.
-
-        A period that was chosen by its outcome has no test.
-        """
-        errors, tables = self._wide(self._error), {}
-        for name, spans in self.plan.periods.items():
-            inside = [month for month in errors.index if any(a <= month <= b for a, b in spans)]
-            if inside:
-                tables[name] = evaluation.score(
-                    errors.loc[inside], self.baseline, self.plan.horizon
-                )
-                if self.plan.chosen_by_outcome(name):
-                    tables[name][["dm", "p_value"]] = np.nan
-        return _stacked("period", tables, evaluation.SCORE_COLUMNS)
+        """`scores` within each named period. One that was chosen by its outcome has no test."""
+        plan = self.plan
+        inside = [(name, month) for name in plan.periods for month in chain(*plan.ranges(name))]
+        rows = pd.DataFrame(inside, columns=["period", "vintage"]).drop_duplicates()
+        scores = self._score(rows.merge(self._scored), "period")
+        scores.loc[scores["period"].isin(plan.untested), ["dm", "p_value"]] = np.nan
+        return scores
 
     @cached_property
     def by_horizon(self) -> pd.DataFrame:
         """Accuracy for the single month that lies `horizon` months ahead."""
-        tables = {
-            ahead: evaluation.score(self._wide(self._error, ahead - 1), self.baseline, ahead)
-            for ahead in range(1, self.plan.horizon + 1)
-        }
-        return _stacked("horizon", tables, evaluation.SCORE_COLUMNS)
+        return self._score(self._scored_months, "horizon")
 
     @cached_property
     def coverage(self) -> pd.DataFrame:
         """How often intervals held the outcome. The `target` is "mean", "month 1", "month 2"..."""
-        targets = {"mean": -1} | {f"month {at + 1}": at for at in range(self.plan.horizon)}
-        tables = {
-            target: evaluation.coverage(self._wide(self._error, at), self._wide(self._se, at))
-            for target, at in targets.items()
-        }
-        return _stacked("target", tables, evaluation.COVERAGE_COLUMNS)
+        months = self._scored_months.assign(target=lambda t: "month " + t["horizon"].astype(str))
+        targets = pd.concat([self._scored.assign(target="mean"), months])
+        return _published(evaluation.coverage(targets, ["target"]))
 
     @cached_property
     def cumulative_loss(self) -> pd.DataFrame:
-        """The running sum of each method's squared errors less the baseline's."""
-        if self._scored.empty:
-            return pd.DataFrame(columns=["method", "vintage", "loss"])
-        loss = evaluation.cumulative_loss(self._wide(self._error), self.baseline).reset_index()
-        return loss.melt("vintage", var_name="method", value_name="loss").iloc[:, [1, 0, 2]]
+        """The running sum of squared errors less the baseline's. It falls while a method wins."""
+        rows = _published(self._scored).reset_index(drop=True)
+        baseline = rows[rows["method"] == self.baseline].set_index("vintage")["error"]
+        loss = rows["error"] ** 2 - rows["vintage"].map(baseline).astype(float) ** 2
+        return rows[["method", "vintage"]].assign(loss=loss.groupby(rows["method"]).cumsum())
 
     @cached_property
     def means(self) -> pd.DataFrame:
         """The mean over the horizon, for each method and vintage."""
-        scored = np.isin(np.arange(len(self._made)), self._scored.to_numpy(dtype=int))
-        flags = [" ".join(fit.flags) for fit in self._made]
-        values = {name: array[:, -1] for name, array in self._arrays().items()}
-        return self._labels.assign(**values, scored=scored, flags=flags)
+        return _published(self._means[[*_FIT, *_NUMBERS, "scored", "flags"]])
 
     @cached_property
     def forecasts(self) -> pd.DataFrame:
         """Each month of each path."""
-        horizon = self.plan.horizon
-        labels = self._labels.loc[self._labels.index.repeat(horizon)].reset_index(drop=True)
-        return labels.assign(
-            horizon=np.tile(np.arange(1, horizon + 1), len(self._made)),
-            month=list(map(month_name, self._months.ravel().tolist())),
-            **{name: array[:, :-1].ravel() for name, array in self._arrays().items()},
-        )
+        months = self.forecast_table[[*_FIT, "horizon", "period", *_NUMBERS]]
+        return _published(months).rename(columns={"period": "month"})
 
     @cached_property
     def details(self) -> pd.DataFrame:
         """Each fit's parameters and choices, such as the episodes that `analogue` used."""
-        rows = [{"method": f.method, "vintage": f.vintage} | f.details for f in self._made]
-        return pd.DataFrame(rows) if rows else pd.DataFrame(columns=["method", "vintage"])
+        return self.means[["method", "vintage"]].join(pd.DataFrame([f.details for f in self._made]))
 
     @cached_property
     def problems(self) -> pd.DataFrame:
@@ -169,38 +126,29 @@ class Backtest:
         return pd.DataFrame(rows, columns=columns)
 
     @cached_property
-    def interpolated(self) -> list[str]:
-        """The months without a published level on which a scored outcome rests."""
-        used = self._months[self._scored.to_numpy(dtype=int).ravel()]
-        numbers = {month: month_number(month, "month") for month in self.sources.interpolated}
-        return [month for month, n in numbers.items() if np.isin(used, [n, n + 1]).any()]
-
-    @property
     def notes(self) -> list[str]:
         """What a reader must know before trusting the scores."""
-        from harness.backtest.notes import notes
+        return [
+            *notes.on_data(self.sources, self.means, set(self._scored_months["period"])),
+            *notes.on_failures(self.problems, int(self.counts["dropped"].max())),
+            *notes.on_methods(self.plan, _published(self._scored), self.baseline),
+        ]
 
-        return notes(self)
-
-    def _arrays(self) -> dict[str, Array]:
-        return {
-            "forecast": self._forecast,
-            "se": self._se,
-            "outcome": self._outcome,
-            "error": self._error,
-        }
-
-    def _wide(self, array: Array, column: int = -1) -> pd.DataFrame:
-        rows = self._scored
-        return pd.DataFrame(array[rows.to_numpy(dtype=int), column], rows.index, rows.columns)
+    def _score(self, table: pd.DataFrame, *by: str) -> pd.DataFrame:
+        return _published(evaluation.score(table, by, [self.baseline])).drop(columns="wins")
 
 
-def _with_mean(monthly: Array) -> Array:
-    return np.column_stack([monthly, monthly.mean(axis=1)])
+def _forecast_table(plan: Plan, fits: Sequence[Fit]) -> pd.DataFrame:
+    rows = []
+    for fit in fits:
+        origin, se = pd.Period(fit.origin), fit.se or [np.nan] * plan.horizon
+        for ahead, value in enumerate(fit.path, 1):
+            place = fit.method, plan.series, fit.vintage, str(origin + ahead), ahead
+            rows.append((*place, value, se[ahead - 1], fit.origin))
+    table = pd.DataFrame(rows, columns=[*FORECAST_COLUMNS, "se", "origin"])
+    return table.astype({"horizon": int, "value": float, "se": float})
 
 
-def _stacked(
-    label: str, tables: Mapping[str, pd.DataFrame] | Mapping[int, pd.DataFrame], columns: list[str]
-) -> pd.DataFrame:
-    rows = [(key, *row) for key, table in tables.items() for row in table.to_numpy().tolist()]
-    return pd.DataFrame(rows, columns=[label, *columns])
+def _published(table: pd.DataFrame) -> pd.DataFrame:
+    """With the names that a backtest's files give to the forecast table's columns."""
+    return table.rename(columns={"forecaster": "method", "value": "forecast"})

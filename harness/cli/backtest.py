@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -49,71 +50,40 @@ _SECONDS_BETWEEN_PROGRESS = 5.0
 @click.option("--export", is_flag=True, help="Also write LaTeX tables and PDF and PNG figures.")
 def backtest(
     *,
-    first: str,
-    last: str,
     series: str,
-    methods: tuple[str, ...],
-    outcomes: str | None,
-    horizon: int,
-    baseline: str | None,
-    periods: tuple[str, ...],
     state: str | None,
     assignments: tuple[str, ...],
-    source: str,
-    out: Path,
-    data_dir: Path | None,
-    jobs: int,
-    scheduler: str | None,
+    periods: tuple[str, ...],
     no_report: bool,
     export: bool,
+    **options: Any,
 ) -> None:
     """Score forecasting methods over a range of vintages, each seeing only its own."""
     from harness.backtest import backtest as run_backtest
-    from harness.backtest.notes import description
     from harness.backtest.plan import PERIODS
-    from harness.report.backtest_findings import finding
+    from harness.report.backtest_findings import description, finding
 
     if export and no_report:
         raise InputError("--export is part of the report, so it cannot go with --no-report.")
     target, state_series, settings = series_and_settings(series, state, assignments)
-    result = run_backtest(
-        first,
-        last,
-        methods,
-        series=target,
-        state=state_series,
-        horizon=horizon,
-        outcomes=outcomes,
-        baseline=baseline,
-        periods=PERIODS | dict(map(_named_period, periods)),
-        settings=settings,
-        data_dir=data_dir,
-        source=source,
-        out=out,
-        jobs=jobs,
-        scheduler=scheduler,
-        progress=_occasional_progress(),
-    )
+    named = {name.strip() or span: span for name, _, span in (p.rpartition("=") for p in periods)}
+    options |= {"series": target, "state": state_series, "periods": PERIODS | named}
+    result = run_backtest(**options, settings=settings, progress=_occasional_progress())
     if result.reused:
         tell(f"Fits reused from an earlier run: {result.reused}.")
     table, verdict = table_text(result.scores, digits=3), finding(result.scores, result.baseline)
     lines = [description(result), "", table, "", verdict, *result.notes]
     click.echo(printable("\n".join(lines)).rstrip())
     if no_report:
-        tell(f"Scores: {out / 'scores.csv'}")
+        tell(f"Scores: {options['out'] / 'scores.csv'}")
     else:
         from harness.report.backtest import write_report
 
-        tell(f"Report: {write_report(result, out, export)}")
+        tell(f"Report: {write_report(result, options['out'], export)}")
     unscored = result.scores.loc[result.scores["n"] == 0, "method"].tolist()
     # A default method that does not suit the source is noted, but nobody asked for it.
-    if unscored and (methods or len(unscored) == len(result.scores)):
+    if unscored and (options["methods"] or len(unscored) == len(result.scores)):
         raise HarnessError(f"No score for {', '.join(unscored)}.")
-
-
-def _named_period(text: str) -> tuple[str, str]:
-    name, _, spans = text.rpartition("=")
-    return name.strip() or spans, spans
 
 
 def _occasional_progress() -> Callable[[int, int], None]:

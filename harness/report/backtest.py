@@ -2,26 +2,32 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from harness._util.files import user_path
 from harness.backtest import Backtest
-from harness.backtest.notes import description
+from harness.backtest.notes import span
 from harness.report import backtest_figures as figures
 from harness.report import backtest_findings as findings
 from harness.report.document import Block, Bullets, Document, Notice, Section, Table
 from harness.report.write import write_document
 
-_SCORES = {
-    "method": "Method",
+_HEADINGS = {
     "n": "Vintages",
     "rmse": "RMSE",
     "relative_rmse": "Relative",
-    "bias": "Bias",
     "mae": "MAE",
     "dm": "DM",
     "p_value": "p",
+    "horizon": "Months ahead",
+    "level": "Stated",
+    "coverage": "Inside",
+    "width": "Mean width",
+    "correction": "Added to arma",
+    "arma_share": "Left to arma",
+    "episodes": "Episodes and their weights",
 }
 _DIGITS = {"rmse": 3, "relative_rmse": 3, "p_value": 3}
-_ROWS = 400
 _LEARNS = "Learns from four lags of every series in the vintage, with"
 _METHODS = {
     "arma": "The benchmark: an ARMA(1,1) model of inflation, estimated on its history since 1960.",
@@ -53,13 +59,18 @@ def write_report(result: Backtest, folder: Path | str, export: bool = False) -> 
 
 
 def document(result: Backtest) -> Document:
+    """The page: the summary first, then the evidence for it."""
     sections = [_summary(result), _methods(result)]
     if result.scores["n"].any():
-        sections += [_accuracy(result), _horizons(result), *_intervals(result)]
+        sections += [_accuracy(result), _horizons(result)]
+    if len(result.coverage):
+        sections.append(_intervals(result.coverage))
+    if len(used := result.details[result.details["method"] == "analogue"]):
+        sections.append(_episodes(used))
     return Document(
         f"Backtest of {result.plan.series} inflation forecasts",
-        [*sections, *_episodes(result), _accounting(result)],
-        subtitle=description(result),
+        [*sections, _accounting(result)],
+        subtitle=findings.description(result),
         stamp="Revised data, not real-time." if result.sources.revised else "",
     )
 
@@ -87,6 +98,7 @@ def _methods(result: Backtest) -> Section:
 
 
 def _accuracy(result: Backtest) -> Section:
+    scores = result.scores
     note = (
         "Bias is forecast less outcome. Relative is RMSE over that of "
         f"{result.baseline}. DM is the Diebold-Mariano statistic against it, negative for the more "
@@ -94,90 +106,48 @@ def _accuracy(result: Backtest) -> Section:
         "and is for one comparison; the summary multiplies it by the number of comparisons before "
         "holding it to 5%. A dash means too few vintages to test."
     )
-    blocks: list[Block] = [
-        Table(
-            "scores", "Errors in the mean over the horizon.", result.scores, _SCORES, _DIGITS, note
-        ),
-    ]
-    if (result.scores["n"] > 0).sum() > 1:
+    blocks: list[Block] = [_table("scores", "Errors in the mean over the horizon.", scores, note)]
+    if (scores["n"] > 0).sum() > 1:
         blocks.append(figures.cumulative_loss(result))
-    if len(result.by_period):
-        columns = {"period": "Period"} | _SCORES
+    if len(periods := result.by_period):
         spans = "; ".join(
-            f"{name}: "
-            + " and ".join(_within(result, *span) for span in ranges if _within(result, *span))
-            for name, ranges in result.plan.periods.items()
-            if name in set(result.by_period["period"])
+            f"{name}: {' and '.join(map(span, filter(None, result.plan.ranges(name))))}"
+            for name in periods["period"].unique()
         )
-        caption = "The same, by the period in which the vintage lies."
         note = (
             f"{spans}. The surge, the vintages outside it, 2021 and 2022 were chosen by how they "
             "turned out, so they have no test."
         )
-        blocks.append(Table("by_period", caption, result.by_period, columns, _DIGITS, note, _ROWS))
+        caption = "The same, by the period in which the vintage lies."
+        blocks.append(_table("by_period", caption, periods, note))
     return Section("Accuracy", [*blocks, figures.forecasts(result)])
 
 
-def _within(result: Backtest, first: str, last: str) -> str:
-    inside = [month for month in result.plan.vintages if first <= month <= last]
-    return f"{inside[0]} to {inside[-1]}" if inside else ""
-
-
 def _horizons(result: Backtest) -> Section:
-    columns = {"horizon": "Months ahead"} | _SCORES
-    table = Table(
-        "by_horizon", "Scores by horizon.", result.by_horizon, columns, _DIGITS, "", _ROWS, True
-    )
+    table = _table("by_horizon", "Scores by horizon.", result.by_horizon, folded=True)
     return Section("By horizon", [figures.by_horizon(result), table])
 
 
-def _intervals(result: Backtest) -> list[Section]:
-    coverage = result.coverage
-    if coverage.empty:
-        return []
-    columns = {
-        "method": "Method",
-        "level": "Stated",
-        "coverage": "Inside",
-        "below": "Below",
-        "above": "Above",
-        "width": "Mean width",
-    }
+def _intervals(coverage: pd.DataFrame) -> Section:
     of_mean = coverage[coverage["target"] == "mean"]
-    by_month = {"target": "Target"} | columns
     blocks: list[Block] = [
         "The intervals are normal and take the estimated model as true. The table gives the share "
         "of outcomes that fell inside, below and above them. Overlapping forecasts miss together, "
         "so these shares are less precise than the number of vintages suggests.",
-        Table("coverage_of_mean", "Intervals for the mean over the horizon.", of_mean, columns),
-        Table("coverage", "With single months.", coverage, by_month, max_rows=_ROWS, folded=True),
+        _table("coverage_of_mean", "Intervals for the mean over the horizon.", of_mean),
+        _table("coverage", "With single months.", coverage, folded=True),
     ]
-    return [Section("Intervals", blocks)]
+    return Section("Intervals", blocks)
 
 
-def _episodes(result: Backtest) -> list[Section]:
-    columns = {
-        "vintage": "Vintage",
-        "correction": "Added to arma",
-        "arma_share": "Left to arma",
-        "episodes": "Episodes and their weights",
-    }
-    used = result.details[result.details["method"] == "analogue"]
-    if used.empty:
-        return []
+def _episodes(details: pd.DataFrame) -> Section:
+    used = details[["vintage", "correction", "arma_share", "episodes"]]
     blocks: list[Block] = [
         "analogue adds to arma's forecast the errors that followed similar past months. The weight "
         "left to arma rises towards one when no month is alike.",
-        Table(
-            "episodes",
-            "The precedents chosen at each vintage.",
-            used[list(columns)],
-            columns,
-            max_rows=_ROWS,
-            folded=True,
-        ),
+        _table("episodes", "The precedents chosen at each vintage.", used, folded=True),
     ]
-    return [Section("Precedents", blocks)]
+    return Section("Precedents", blocks)
 
 
 def _accounting(result: Backtest) -> Section:
@@ -185,13 +155,15 @@ def _accounting(result: Backtest) -> Section:
         "Failed: the method could not run. Incomplete: some outcomes are not yet published. "
         "Dropped: another method failed there. Flagged fits are doubtful, but scored."
     )
-    headings = {name: name.capitalize() for name in result.counts.columns}
-    blocks: list[Block] = [
-        Table("counts", "Vintages by method.", result.counts, headings, note=note)
-    ]
+    blocks = [_table("counts", "Vintages by method.", result.counts, note)]
     if len(result.problems):
-        headings = {name: name.capitalize() for name in result.problems.columns}
-        blocks.append(
-            Table("problems", "Failed and flagged fits.", result.problems, headings, folded=True)
-        )
+        blocks.append(_table("problems", "Failed and flagged fits.", result.problems, folded=True))
     return Section("What was scored", blocks)
+
+
+def _table(
+    name: str, caption: str, frame: pd.DataFrame, note: str = "", folded: bool = False
+) -> Table:
+    shown = frame.columns.drop(["target"] if name == "coverage_of_mean" else [])
+    headings = {column: _HEADINGS.get(column, column.capitalize()) for column in shown}
+    return Table(name, caption, frame, headings, _DIGITS, note, 400, folded)

@@ -21,8 +21,9 @@ _CLOSE_RMSE = 1.15
 
 
 def cumulative_loss(result: Backtest) -> Figure:
+    """When each method gained or lost against the baseline."""
     loss = _by_vintage(result.cumulative_loss, "loss").drop(columns=result.baseline)
-    keys = _keys(result)
+    keys = style.series_keys(result.plan.methods)
     views = {"All methods": loss}
     # One large loss flattens every other line, so the close methods get a panel of their own.
     close = result.scores.loc[result.scores["relative_rmse"] < _CLOSE_RMSE, "method"]
@@ -41,7 +42,8 @@ def cumulative_loss(result: Backtest) -> Figure:
 
 
 def forecasts(result: Backtest) -> Figure:
-    scored, keys = result.means[result.means["scored"]], _keys(result)
+    """Each method beside the outcome, on one scale."""
+    scored, keys = result.means[result.means["scored"]], style.series_keys(result.plan.methods)
     made, outcome = _by_vintage(scored, "forecast"), _by_vintage(scored, "outcome").iloc[:, 0]
     limits = min(made.min().min(), outcome.min()), max(made.max().max(), outcome.max())
 
@@ -64,7 +66,8 @@ def forecasts(result: Backtest) -> Figure:
 
 
 def by_horizon(result: Backtest) -> Figure:
-    keys = _keys(result)
+    """RMSE and bias against the months ahead."""
+    keys = style.series_keys(result.plan.methods)
 
     def draw(column: str, axes: Axes) -> None:
         for name, rows in result.by_horizon.groupby("method", sort=False):
@@ -82,10 +85,6 @@ def by_horizon(result: Backtest) -> Figure:
         ],
         legend=[keys[name] for name in result.by_horizon["method"].unique()],
     )
-
-
-def _keys(result: Backtest) -> dict[str, Key]:
-    return style.series_keys(result.plan.methods)
 
 
 def _by_vintage(table: pd.DataFrame, column: str) -> pd.DataFrame:

@@ -4,13 +4,25 @@ import pandas as pd
 
 from analysis.scoring.evaluation import verdicts
 from harness.backtest import Backtest
-from harness.backtest.notes import with_hindsight
+from harness.backtest.notes import span
 from harness.backtest.plan import HELD_OUT
 from harness.report.cells import number
 from harness.report.prose import counted, listed, sentences
 
 
+def description(result: Backtest) -> str:
+    """What was scored, on which data."""
+    plan, sources = result.plan, result.sources
+    kind = "not real-time" if sources.revised else "real-time"
+    return (
+        f"{plan.series} inflation, mean of the next {counted(plan.horizon, 'month')}, in percent a "
+        f"year. Vintages {span(plan.vintages)} ({sources.name}, {kind}); outcomes from "
+        f"{sources.outcomes}."
+    )
+
+
 def question(result: Backtest) -> str:
+    """What the backtest asks, for a reader who has not seen the manual."""
     plan = result.plan
     return (
         f"Which method would have forecast {plan.series} inflation best? At each vintage (the data "
@@ -44,11 +56,12 @@ def finding(scores: pd.DataFrame, baseline: str) -> str:
 
 
 def main_limit(result: Backtest) -> str:
+    """The strongest reason not to take the finding at face value."""
     if result.sources.revised:
         return "The data were revised later, so the methods saw figures that no forecaster had."
-    if chosen := with_hindsight(result.plan):
+    if chosen := result.plan.with_hindsight:
         return (
-            f"The 1970s window of {listed(chosen)} was itself chosen with hindsight, by someone "
+            f"The 1970s window of {', '.join(chosen)} was itself chosen with hindsight, by someone "
             "who knew how 2021 turned out. A good score in that year is no evidence of foresight."
         )
     return (

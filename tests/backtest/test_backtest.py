@@ -28,6 +28,15 @@ def test_a_period_is_scored_like_a_backtest_of_its_vintages(data):
     pd.testing.assert_frame_equal(table, run(data, last="2000-04").scores)
 
 
+def test_cumulative_loss_is_against_the_baseline(data):
+    result = run(data)
+    squared = result.means.pivot(index="vintage", columns="method", values="error") ** 2
+    loss = result.cumulative_loss.query("method == 'last-year'")["loss"]
+    assert loss.tolist() == pytest.approx(
+        (squared["last-year"] - squared["arma"]).cumsum().tolist()
+    )
+
+
 def test_a_late_release_moves_the_origin_and_its_outcomes_back(own_data):
     write_vintage(own_data, "2000-03", lambda t: t.assign(CPIAUCSL=t["CPIAUCSL"].iloc[:-1]))
     means = run(own_data, "arma").means.set_index("vintage")

@@ -9,13 +9,18 @@ from scipy import fft, stats
 from analysis.methods.arma.model import Arma
 from analysis.scoring.evaluation import (
     coverage,
-    cumulative_loss,
     diebold_mariano,
     score,
     standard_errors,
 )
+from analysis.scoring.table import shared, with_outcomes
 
-ERRORS = pd.DataFrame({"a": [1.0, -1.0, 100.0, 1.0], "b": [3.0, 0.0, np.nan, -4.0]})
+
+def long(errors, horizon=1, **se):
+    """A forecast table with the errors of each forecaster, one for each vintage."""
+    table = pd.DataFrame(errors).melt(var_name="forecaster", value_name="error", ignore_index=False)
+    table = table.assign(question="cpi", horizon=horizon, se=table["forecaster"].map(se))
+    return table.reset_index(names="vintage")
 
 
 def overlapping_errors(rng, draws, n, horizon):
@@ -24,14 +29,23 @@ def overlapping_errors(rng, draws, n, horizon):
 
 
 def test_scores_use_only_the_origins_that_every_method_has():
-    table = score(ERRORS, "a", 1).set_index("method")[["n", "rmse", "bias", "mae", "relative_rmse"]]
+    errors = long({"a": [1.0, -1.0, 100.0, 1.0], "b": [3.0, 0.0, np.nan, -4.0], "never": np.nan})
+    table = (
+        score(errors[shared(errors)], baselines=["never", "a"]).set_index("forecaster").iloc[:, :5]
+    )
     assert table.loc["a"].tolist() == pytest.approx([3, 1, 1 / 3, 1, 1])
     rmse = math.sqrt(25 / 3)
     assert table.loc["b"].tolist() == pytest.approx([3, rmse, -1 / 3, 7 / 3, rmse])
+    assert score(errors[shared(errors)], baselines=["a"])["wins"].tolist() == [0.5, 1 / 3]
 
 
-def test_cumulative_loss_is_against_the_baseline():
-    assert cumulative_loss(ERRORS, "a")["b"].tolist() == [8, 7, 22]
+def test_a_forecast_meets_the_outcome_of_its_own_question_and_period():
+    table = pd.DataFrame({"question": list("aabc"), "period": ["2020Q1", "2020Q2"] * 2, "value": 5})
+    quarters = pd.period_range("2020Q1", periods=2, freq="Q")
+    outcomes = {"a": pd.Series([1, 2], quarters), "b": pd.Series([7, 8], quarters)}
+    assert with_outcomes(table, outcomes)["error"].tolist() == pytest.approx(
+        [4, 3, -2, np.nan], nan_ok=True
+    )
 
 
 def test_the_statistic_agrees_with_scipys_cosine_transform():
@@ -69,15 +83,15 @@ def test_intervals_of_a_true_model_cover_single_months_and_their_mean():
     paths = shocks.copy()
     for month in range(1, 12):
         paths[month] += 0.9 * paths[month - 1] - 0.5 * shocks[month - 1]
-    errors = pd.DataFrame({"first": paths[0], "last": paths[-1], "mean": paths.mean(axis=0)})
-    table = coverage(errors, errors * 0 + [monthly[0], monthly[-1], of_mean])
+    errors = {"first": paths[0], "last": paths[-1], "mean": paths.mean(axis=0)}
+    table = coverage(long(errors, first=monthly[0], last=monthly[-1], mean=of_mean))
     assert len(table) == 9
     assert table["coverage"].tolist() == pytest.approx(table["level"].tolist(), abs=0.012)
 
 
 def test_an_outcome_under_a_high_forecast_counts_as_below():
     errors = pd.DataFrame({"a": [5.0, 5.0, -5.0, 0.0], "without intervals": 0.0})
-    table = coverage(errors, errors * 0 + [1, np.nan], [0.95])
+    table = coverage(long(errors, a=1)).query("level == 0.95")
     assert table.iloc[:, 2:].to_numpy().tolist() == [
         pytest.approx([4, 0.25, 0.5, 0.25, 3.92], abs=1e-3)
     ]

@@ -10,7 +10,7 @@ from harness.backtest.plan import PERIODS
 from harness.report.backtest import document
 from harness.report.backtest_findings import by_period, finding, main_limit
 from tests.backtest.simulated import run
-from tests.backtest.test_evaluation import overlapping_errors
+from tests.backtest.test_evaluation import long, overlapping_errors
 
 
 def said(scales, n, draws):
@@ -18,9 +18,11 @@ def said(scales, n, draws):
     rng = np.random.default_rng(n)
     names = ["arma", *(f"rival{at}" for at in range(1, len(scales)))]
     tables = (overlapping_errors(rng, len(scales), n, 12).T * scales for _ in range(draws))
-    return pd.Series(
-        [finding(score(pd.DataFrame(t, columns=names), "arma", 12), "arma") for t in tables]
-    )
+    errors = [
+        long(pd.DataFrame(t, columns=names), 12).assign(draw=at) for at, t in enumerate(tables)
+    ]
+    scores = score(pd.concat(errors), ["draw"], ["arma"]).rename(columns={"forecaster": "method"})
+    return pd.Series([finding(rows, "arma") for _, rows in scores.groupby("draw")])
 
 
 @pytest.mark.parametrize("n", [302, 117])
