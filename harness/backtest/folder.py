@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from harness._util.errors import InputError
-from harness._util.files import write_atomically
+from harness._util.files import check_output_folder, write_atomically
 from harness._util.output import write_csv
 from harness.backtest.results import TABLES, Backtest
 from harness.fits import FILE
@@ -15,12 +15,7 @@ RECORD = "backtest.json"
 
 def prepare(folder: Path) -> Path:
     """Claim `folder`, unless writing to it would replace results of another kind."""
-    taken = ("manifest.json", "report.html", "results", "scores.csv")
-    ours = (folder / FILE).exists() or (folder / RECORD).exists()
-    if not ours and any((folder / name).exists() for name in taken):
-        raise InputError(
-            f"{folder} holds results that are not a backtest's. Choose another folder."
-        )
+    check_output_folder(folder, "a backtest", (FILE, RECORD), "scores.csv")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / FILE).touch()
@@ -30,6 +25,7 @@ def prepare(folder: Path) -> Path:
 
 
 def save(result: Backtest, folder: Path) -> None:
+    """Write every table, and the record of the request and the data."""
     # An earlier backtest's page and exports would contradict the new tables.
     tables = (*TABLES, "coverage_of_mean", "episodes")
     for pattern in (
