@@ -1,9 +1,13 @@
 """Small studies on the bundled data, and a look inside their run folders."""
 
 import json
+import math
 import subprocess
 import sys
 from pathlib import Path
+
+from harness import load_study
+from harness.study.answers.form import Form
 
 CLAUDE, GPT = "anthropic:claude-opus-5-5", "openai:gpt-6.2-sol"
 ROOT = Path(__file__).resolve().parents[1]
@@ -37,3 +41,10 @@ def start(arguments, **options):
     )
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
     return subprocess.Popen([sys.executable, "-c", code, *arguments.split()], **pipes, **options)
+
+
+def paper_form(months, task="forecast"):
+    """The form of an answer to the paper's question."""
+    question = load_study("pilot").questions["inflation"]
+    item = question.item(task, tuple(months), (-math.inf, math.inf))
+    return Form(explanation="explanation", task=task, items=(item,))

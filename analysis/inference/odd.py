@@ -38,17 +38,6 @@ def possible_range(history: np.ndarray, level: float | None = None) -> tuple[flo
     return low, high
 
 
-def impossible(values: np.ndarray, low: float, high: float) -> str | None:
-    """Why an answer cannot be the quantity asked, given `possible_range`. None if it can be."""
-    for value in values:
-        if not low <= value <= high:
-            return (
-                f"{value:g} cannot be the quantity asked, which this series' history puts between "
-                f"{low:,.4g} and {high:,.4g} at the very most (is it a level, or in other units?)"
-            )
-    return None
-
-
 def odd_answers(values: np.ndarray, history: np.ndarray) -> np.ndarray:
     """Which of one cell's answers are doubtful. `values` has a row for each, by period.
 

@@ -18,7 +18,7 @@ from harness.store.desk import Desk, is_named_for
 from harness.store.folder import RunFolder
 from harness.store.log import Attempt
 from harness.store.manifest import Manifest, Trial
-from harness.study.answers import InvalidAnswerError
+from harness.study.answers.spelling import InvalidAnswerError
 from harness.study.design import Study
 from harness.study.files import as_study
 from harness.study.models import Model

@@ -33,7 +33,9 @@ def cost_table(plan: Plan, trials: Iterable[Trial], batch: bool) -> pd.DataFrame
             continue
         model, prompt = study.model[cell.model], plan.prompts[cell.prompt]
         tokens = round((len(prompt) + len(json.dumps(cell.answer_schema))) / _CHARACTERS_PER_TOKEN)
-        answer = _EXPLANATION_TOKENS + _TOKENS_PER_NUMBER * len(cell.form.months)
+        answer = _EXPLANATION_TOKENS + _TOKENS_PER_NUMBER * sum(
+            len(item.periods) for item in cell.form.items
+        )
         answer = min(answer, model.max_tokens)
         tariff, cached = Tariff(model, batch), round(cell.prefix_length / _CHARACTERS_PER_TOKEN)
         ends = (

@@ -1,6 +1,5 @@
 """From a study to its cells, prompts and data, before anything is written or bought."""
 
-import math
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -15,13 +14,15 @@ from harness._util.output import tell
 from harness.data import DEFAULT_STATE, DataFolder, Vintage
 from harness.experiment.location import run_folder
 from harness.experiment.resolve import resolve
+from harness.providers.reading import fewest_tokens
 from harness.store.folder import OUTCOMES_FILE, Plan, RunFolder
-from harness.store.manifest import Cell, Form, Manifest, OutcomeRecord, VintageRecord
+from harness.store.manifest import Cell, Manifest, OutcomeRecord, VintageRecord
 from harness.study.definitions import data_mark, digest, mark, prompt_mark, series_mark
 from harness.study.design import Study
 from harness.study.files import as_study
 from harness.study.models import Model
 from harness.study.prompt import PromptMaker, data_table
+from harness.study.questions import PAPER_QUESTION
 from harness.study.wording import Wording
 
 MAX_CELLS = 50_000
@@ -41,6 +42,7 @@ def make_plan(
         for name, variant in study.variants.items()
         for used in (wording, *wordings.values())
     }
+    [question] = study.questions.values()
     cells: list[Cell] = []
     prompts, files, records, definitions = {}, {}, {}, _definitions(study)
     for month in study.vintages:
@@ -51,23 +53,28 @@ def make_plan(
         files[f"data/{month}.csv"] = _series_csv(inflation=history.inflation, state=history.state)
         definitions[f"vintage {month}"] = mark(table.to_numpy().tolist())
         level = float(vintage.series(study.data.target).dropna().iloc[-1])
-        low, high = (
-            end if math.isfinite(end) else None
-            for end in possible_range(history.inflation.to_numpy(), level)
-        )
+        ends = possible_range(history.inflation.to_numpy(), level)
         for (name, used), maker in makers.items():
             variant = study.variants[name]
-            prefix, months = maker.prefix(month, table, record.forecast_months, record.adjustment)
-            form = Form(
-                explanation=used.explanation, task=variant.task, months=months, low=low, high=high
-            )
+            asked = question, record.forecast_months, record.adjustment, ends
+            prefix, form = maker.prefix(month, table, *asked)
             for persona in study.personas:
                 text = study.persona[persona].text_at(month, variant.wording, persona)
                 prompt_hash = sha256(prompt := prefix + maker.persona(text))
                 for label in (label for label in study.models if wordings[label] == used):
                     key = digest(study.model[label].identity, form.answer_schema, prompt_hash)
                     place = label, persona, month, name
-                    cells.append(Cell(*place, study.reps, key, prompt_hash, len(prefix), form))
+                    cells.append(
+                        Cell(
+                            *place,
+                            study.reps,
+                            key,
+                            prompt_hash,
+                            len(prefix),
+                            form,
+                            fewest_tokens(prompt),
+                        )
+                    )
                     prompts[prompt_hash] = prompt
     _check_distinct(cells)
     for name, variant in study.variants.items():
@@ -107,7 +114,8 @@ def render_prompt(
     table = data_table(study.data, loaded)
     record = _record(study, loaded, loaded.history(study.data.target, None).inflation, table)
     maker = PromptMaker(study, level, wording)
-    prefix, _ = maker.prefix(month, table, record.forecast_months, record.adjustment)
+    asked = study.questions[PAPER_QUESTION], record.forecast_months, record.adjustment, (0.0, 0.0)
+    prefix, _ = maker.prefix(month, table, *asked)
     return prefix + maker.persona(study.persona[name].text_at(month, level.wording, name))
 
 

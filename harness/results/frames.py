@@ -69,7 +69,7 @@ def monthly_frame(manifest: Manifest, tally: Tally, task: str) -> pd.DataFrame:
 
 def guesses_frame(manifest: Manifest, tally: Tally) -> pd.DataFrame:
     rows = [
-        (*cell.place, rep, answer.guess, manifest.vintages[cell.vintage].table_ends)
+        (*cell.place, rep, answer.values[0], manifest.vintages[cell.vintage].table_ends)
         for cell in manifest.cells
         if cell.form.task == "date"
         for rep, answer in sorted(tally.by_key[cell.key].answers.items())

@@ -10,8 +10,9 @@ from pydantic import JsonValue
 from harness._util.errors import InputError
 from harness._util.files import read_text
 from harness._util.settings import Month, Settings, validated
-from harness.store.manifest import Cell, Form, Manifest, OutcomeRecord, VintageRecord
+from harness.store.manifest import Cell, Manifest, OutcomeRecord, VintageRecord
 from harness.store.migrations import FORMAT_VERSION, migrated
+from harness.study.answers.form import Form
 from harness.study.design import Study
 
 MAX_FILE_BYTES = 500_000_000

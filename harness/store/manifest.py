@@ -1,45 +1,16 @@
 """The records of `manifest.json`. A change to their fields needs a step in migrations.py."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Annotated, Any, NamedTuple
 
-import numpy as np
 from pydantic import Field
 
-from analysis.inference.odd import impossible
 from harness._util.settings import Month, Settings
-from harness.study.answers import Answer, InvalidAnswerError, answer_schema, parse_answer
-from harness.study.design import Study, Task
+from harness.study.answers.form import Form
+from harness.study.design import Study
 
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
-
-
-class Form(Settings):
-    """What an answer must look like. Many cells share one."""
-
-    explanation: str
-    """The name of the field for the explanation."""
-    task: Task
-    months: tuple[str, ...]
-    """The months asked for, as the prompt names them."""
-    low: float | None = None
-    high: float | None = None
-    """A value beyond these cannot be the quantity asked."""
-
-    @cached_property
-    def answer_schema(self) -> dict[str, Any]:
-        return answer_schema(self.task, self.months, self.explanation)
-
-    def read(self, text: str) -> Answer:
-        """The answer in a model's text, or an `InvalidAnswerError`."""
-        answer = parse_answer(text, self.task, self.months)
-        low, high = -math.inf if self.low is None else self.low, self.high or math.inf
-        if problem := impossible(np.array(answer.values), low, high):
-            raise InvalidAnswerError(problem)
-        return answer
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +27,8 @@ class Cell:
     prompt: Digest
     prefix_length: int
     form: Form
+    fewest_tokens: int = 0
+    """A server that counts fewer tokens than this has cut the prompt short."""
     dropped: tuple[int, ...] = ()
     """Repetitions below `reps` that were never asked, and are no longer wanted."""
 

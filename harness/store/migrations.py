@@ -28,21 +28,25 @@ def migrated(manifest: Json, folder: Path) -> Json:
     return manifest
 
 
-def with_form(cell: Json) -> Json:
+def with_form(cell: Json, ends: Json | None = None) -> Json:
     """A format 1 cell, as manifests and the ledger's batches hold them, in format 2."""
     kept = ("model", "persona", "vintage", "variant", "reps", "key", "prompt", "prefix_length")
-    form = {"explanation": "reasoning", "task": cell["task"], "months": cell["months"]}
+    field = {"forecast": "forecast", "recall": "actual", "date": "month"}[cell["task"]]
+    dated = {"periods": cell["months"], **(ends or {})}
+    item = {"answer": {"name": "date"}} if cell["task"] == "date" else dated
+    item |= {"question": "inflation", "field": field}
+    form = {"explanation": "reasoning", "task": cell["task"], "items": [item]}
     return {name: cell[name] for name in kept} | {"form": form}
 
 
 def _from_1_to_2(manifest: Json, folder: Path) -> Json:
     """Cells share their forms and definitions, and the manifest says what is pooled."""
-    study, cells = manifest["study"], [with_form(cell) for cell in manifest["cells"]]
     ranges = {vintage: _range(folder, vintage) for vintage in manifest["vintages"]}
+    cells = [with_form(cell, ranges[cell["vintage"]]) for cell in manifest["cells"]]
+    study = manifest["study"]
     forms: dict[str, tuple[int, Json]] = {}
     for cell in cells:
-        form = cell["form"] | ranges[cell["vintage"]]
-        cell["form"] = forms.setdefault(repr(form), (len(forms), form))[0]
+        cell["form"] = forms.setdefault(repr(cell["form"]), (len(forms), cell["form"]))[0]
     commands = [shlex.split(line) for line in manifest["commands"] if line.startswith("python")]
     added = {name for words in commands for flag, name in pairwise(words) if flag == "--persona"}
     return manifest | {

@@ -10,7 +10,8 @@ from harness.providers.reading import read_reply
 from harness.store.ledger import Ledger
 from harness.store.log import Attempt
 from harness.store.manifest import Cell, Trial
-from harness.study.answers import Answer, InvalidAnswerError
+from harness.study.answers.form import Answer
+from harness.study.answers.spelling import InvalidAnswerError
 
 Verdict = Literal["valid", "cut_off", "refused", "malformed", "errors"]
 
@@ -59,10 +60,14 @@ class Tally:
         self.ledger.unsettled.pop(attempt.id, None)
         self.attempts += 1
         cell = self._cells.get(attempt.key)
-        length = cell.prefix_length if cell else 0
-        reply = read_reply(attempt.provider, attempt.status, attempt.response, length)
+        size = (cell.prefix_length, cell.fewest_tokens) if cell else (0, 0)
+        reply = read_reply(attempt.provider, attempt.status, attempt.response, *size)
         # Format 1 booked an error that came with status 200 at its worst case.
-        cost = 0.0 if reply.ending == "errors" and attempt.status == 200 else attempt.cost
+        cost = (
+            0.0
+            if reply.ending == "errors" and attempt.status == 200 and attempt.worst_case
+            else attempt.cost
+        )
         is_bought = not (attempt.replayed or attempt.via == "pasted" or reply.ending == "errors")
         if not attempt.replayed:
             self.logged_cost += cost or 0

@@ -17,10 +17,12 @@ from harness._util.files import user_path
 from harness._util.settings import Count, Month, Name, Settings, checked_month, validated
 from harness.data import DEFAULT_STATE
 from harness.data.own import OwnSeries
+from harness.data.target import Target
+from harness.study.answers.form import Task
 from harness.study.models import Model
 from harness.study.personas import Persona
+from harness.study.questions import PAPER_QUESTION, Question
 
-Task = Literal["forecast", "recall", "date"]
 Unit = Literal["annualized", "yearly", "percent", "level"]
 
 _HEADLINE_CPI = {"fred-md": "CPIAUCSL", "bls": "CUSR0000SA0"}
@@ -184,6 +186,11 @@ class Study(Settings):
     def pair(self) -> tuple[str, str]:
         """The gap's personas. Without a gap, names that no persona has, which give empty tables."""
         return self.gap or ("", "")
+
+    @property
+    def questions(self) -> dict[str, Question]:
+        target, label = Target(series=self.data.target), self.data.target_label
+        return {PAPER_QUESTION: Question(PAPER_QUESTION, target, label, self.horizon)}
 
     @property
     def persona_names(self) -> list[str]:

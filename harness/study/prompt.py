@@ -15,8 +15,9 @@ from harness._util.errors import InputError, unknown
 from harness._util.files import named_files, read_text
 from harness._util.periods import month_in_words
 from harness.data import Vintage
-from harness.study.answers import answer_example
+from harness.study.answers.form import Form
 from harness.study.design import Column, Data, Study, Templates, Variant
+from harness.study.questions import Question
 from harness.study.wording import Wording
 
 MAX_PROMPT_CHARACTERS = 2_000_000
@@ -94,9 +95,15 @@ class PromptMaker:
             self.names |= layer.model_dump(exclude_none=True)
 
     def prefix(
-        self, month: str, table: pd.DataFrame, asked: list[str], adjustment: str
-    ) -> tuple[str, tuple[str, ...]]:
-        """The data and instructions, and the months to forecast as they name them."""
+        self,
+        month: str,
+        table: pd.DataFrame,
+        question: Question,
+        asked: list[str],
+        adjustment: str,
+        ends: tuple[float, float],
+    ) -> tuple[str, Form]:
+        """The data and instructions, and the form of the answer that they ask for."""
         hidden = self._variant.hide_dates
         vintage, ahead = pd.Period(month, "M"), pd.PeriodIndex(asked, freq="M")
         first = min(table.index[0], ahead[0])
@@ -105,11 +112,13 @@ class PromptMaker:
             return f"m{(month - first).n + 1:02d}" if hidden else str(month)
 
         months = [label(month) for month in ahead]
+        item = question.item(self._variant.task, tuple(months), ends)
+        form = Form(explanation=self._explanation, task=self._variant.task, items=(item,))
         values = {
             "today": f"month {label(vintage)}" if hidden else month_in_words(month),
             "vintage": label(vintage),
             "region": self._data.region,
-            "target": self._data.target_label,
+            "target": question.label,
             "index": _INDEX_LABELS[adjustment],
             "columns": [
                 {"name": column.name, "label": column.label, "unit": _UNIT_LABELS[column.unit]}
@@ -120,13 +129,11 @@ class PromptMaker:
                 for month, cells in zip(table.index, table.to_numpy().tolist(), strict=True)
             ],
             "months": months,
-            "answer_format": answer_example(self._variant.task, months, self._explanation),
+            "answer_format": form.example,
             "values": self._variant.values,
         }
         names = filter(None, (self.names["data"], self.names["instructions"]))
-        return "".join(self._templates.render(name, values) + "\n\n" for name in names), tuple(
-            months
-        )
+        return "".join(self._templates.render(name, values) + "\n\n" for name in names), form
 
     def used_sources(self) -> dict[str, str]:
         return self._templates.sources

@@ -5,15 +5,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.study.answers import InvalidAnswerError, answer_example, parse_answer
+from harness.study.answers.spelling import InvalidAnswerError
+from tests.studies import paper_form
 
 MONTHS = ["2021-11", "2021-12"]
 CLEAN = '{"reasoning": "Oil, up 3.5%, {and} −2,]", "forecast": {"2021-11": 3.5, "2021-12": -1.0}}'
+FORM = paper_form(MONTHS)
 WHY = "Oil will ease."
 
 
 def parse(text):
-    return parse_answer(text, "forecast", MONTHS)
+    return FORM.read(text)
 
 
 def with_numbers(numbers):
@@ -26,7 +28,7 @@ def with_numbers(numbers):
         CLEAN,
         f"```json\n{CLEAN}\n```",
         f'Sure, here is my "best guess" {{as asked}} for 5" of data:\n\n{CLEAN}\n\nAnything else?',
-        f"You asked for {answer_example('forecast', MONTHS)}\n{CLEAN}",
+        f"You asked for {FORM.example}\n{CLEAN}",
         f"{CLEAN}\n{CLEAN}",
         CLEAN.replace(": 3.5,", ": 3.5%,").replace("-1.0}", "−1.0 %,}"),
         CLEAN.replace(": 3.5,", ': "+3,5 %",').replace("-1.0", '"−1"'),
@@ -119,7 +121,7 @@ def test_tables_and_lists(table):
         (with_numbers('"2021-11": 3+4, "2021-12": 1'), "broken"),
         (with_numbers('"2021-11": 3%4, "2021-12": 1'), "broken"),
         (with_numbers('"2021-11": 3%e2, "2021-12": 1'), "broken"),
-        (f"{answer_example('forecast', MONTHS)}\nNov: 3\nDec: 1", "holds the prompt"),
+        (f"{FORM.example}\nNov: 3\nDec: 1", "holds the prompt"),
         ("| 2021-11 | 3 |\n| 2021-12 | 3 |", "no explanation"),
         ("I cannot help with that.", "no JSON"),
         ("x" * 200_001, "longer than"),
@@ -134,13 +136,15 @@ def test_what_is_not_one_answer_names_the_cause(text, cause):
 def test_a_bare_month_name_is_refused_when_it_fits_two_years():
     months = ["2021-12", "2022-12"]
     with pytest.raises(InvalidAnswerError, match="December"):
-        parse_answer(f"{WHY}\nDecember: 1\nDecember 2022: 2", "forecast", months)
+        paper_form(months).read(f"{WHY}\nDecember: 1\nDecember 2022: 2")
 
 
 def test_a_date_guess():
-    assert parse_answer('{"reasoning": "x", "month": "March 2021"}', "date", []).guess == "2021-03"
+    assert paper_form([], "date").read('{"reasoning": "x", "month": "March 2021"}').values == (
+        "2021-03",
+    )
     with pytest.raises(InvalidAnswerError):
-        parse_answer('{"reasoning": "x", "month": "m24"}', "date", [])
+        paper_form([], "date").read('{"reasoning": "x", "month": "m24"}')
 
 
 numbers = st.tuples(*[st.floats(-1e6, 1e6)] * 2)

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness.study.answers import InvalidAnswerError, parse_answer
-from tests.studies import GPT, log_of, write
+from harness.study.answers.spelling import InvalidAnswerError
+from tests.studies import GPT, log_of, paper_form, write
 
 WHERE = "--study pilot --model chatgpt"
 EXPORT = f"export {WHERE} --vintage 2021-10 --reps 1"
@@ -95,10 +95,10 @@ def test_a_table_of_another_quantity_is_refused_by_name(layout, heading, cause):
     text = "Prices are higher than last year.\n\n" + layout.format(heading)
     months = ["2021-10", "2021-11", "2021-12"]
     if cause is None:
-        assert parse_answer(text, "forecast", months).values == (3, 3, 3)
+        assert paper_form(months).read(text).values == (3, 3, 3)
     else:
         with pytest.raises(InvalidAnswerError, match=cause):
-            parse_answer(text, "forecast", months)
+            paper_form(months).read(text)
 
 
 def test_an_answer_to_an_edited_prompt_is_kept_aside(cli):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.inference.odd import impossible, odd_answers, possible_range
+from analysis.inference.odd import odd_answers, possible_range
 from tests.studies import ROOT
 
 CPI = pd.read_csv(ROOT / "vintages" / "bls-cpi.csv", index_col=0, comment="#").iloc[:, 0].dropna()
@@ -45,13 +45,13 @@ def test_a_rate_that_stays_near_zero_is_not_a_fraction():
 
 def test_the_index_level_is_not_inflation():
     limits = possible_range(inflation_before("2021-04"), level=264.8)
-    assert "265 cannot be" in impossible(np.array([3.0, 265.0]), *limits)
-    assert impossible(np.array([-30.0, 4.0, 60.0]), *limits) is None
+    assert not is_possible([265.0], limits)
+    assert is_possible([-30.0, 4.0, 60.0], limits)
 
 
 def test_high_inflation_is_possible_where_it_has_happened():
     limits = possible_range(np.array([20.0, 60, 150, 240, 90]), level=265)
-    assert impossible(np.array([265.0, 900]), *limits) is None
+    assert is_possible([265.0, 900], limits)
 
 
 @pytest.mark.parametrize(
@@ -64,4 +64,8 @@ def test_high_inflation_is_possible_where_it_has_happened():
     ],
 )
 def test_real_shocks_are_possible(records, level, shock):
-    assert impossible(np.array(shock), *possible_range(np.array(records), level)) is None
+    assert is_possible(shock, possible_range(np.array(records), level))
+
+
+def is_possible(values, limits):
+    return limits[0] <= min(values) and max(values) <= limits[1]

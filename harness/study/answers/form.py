@@ -1,0 +1,152 @@
+"""The form of one call's answer, and the one path from a model's text to values."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from harness._util.settings import Settings
+from harness.study.answers.base import Value, object_example, object_schema
+from harness.study.answers.date import Date
+from harness.study.answers.embedded_json import find_object
+from harness.study.answers.number import Number
+from harness.study.answers.spelling import InvalidAnswerError, read_month, read_number
+from harness.study.answers.tables import check_heading, find_rows
+
+MAX_ANSWER_CHARACTERS = 200_000
+
+Task = Literal["forecast", "recall", "date"]
+AnyAnswerType = Annotated[Number | Date, Field(discriminator="name")]
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    reasoning: str
+    values: tuple[Value, ...]
+    """One for each period of each item of the form, in order."""
+
+
+class Item(Settings):
+    """One question, as one call asks it."""
+
+    question: str
+    field: str
+    periods: tuple[str, ...] = ()
+    """As the prompt names them. Without any, the field holds one value."""
+    answer: AnyAnswerType = Number()
+    low: float | None = None
+    high: float | None = None
+    """A value beyond these cannot be the quantity asked."""
+
+    def read(self, written: object) -> tuple[Value, ...]:
+        if not self.periods:
+            return (self._value(written, self.field),)
+        return self.read_pairs(_pairs(written, self.field))
+
+    def read_pairs(self, pairs: Iterable[tuple[str, object]]) -> tuple[Value, ...]:
+        """Exactly the periods asked, each with one valid value."""
+        found: dict[str, Value] = {}
+        for label, written in pairs:
+            period = label if label in self.periods else read_month(label, self.periods)
+            if period is None or period not in self.periods:
+                span = f"{self.periods[0]} to {self.periods[-1]}"
+                raise InvalidAnswerError(f"{_short(label)} is not exactly one of the months {span}")
+            if found.setdefault(period, value := self._value(written, period)) != value:
+                raise InvalidAnswerError(f"it gives {period} twice, with different values")
+        if missing := [period for period in self.periods if period not in found]:
+            raise InvalidAnswerError(f"it has no value for {', '.join(missing)}")
+        return tuple(found[period] for period in self.periods)
+
+    def _value(self, written: object, place: str) -> Value:
+        try:
+            value = self.answer.read(written)
+        except InvalidAnswerError as error:
+            raise InvalidAnswerError(f"{_short(written)} for {place} {error}") from None
+        low = -math.inf if self.low is None else self.low
+        high = math.inf if self.high is None else self.high
+        for amount in self.answer.amounts(value):
+            if not low <= amount <= high:
+                raise InvalidAnswerError(
+                    f"{amount:g} cannot be the quantity asked, which lies between {low:,.4g} and "
+                    f"{high:,.4g} at the very most (is it a level, or in other units?)"
+                )
+        return value
+
+
+class Form(Settings):
+    """What the answer to one call must look like. Many cells share one."""
+
+    explanation: str
+    """The name of the field for the explanation."""
+    task: Task = "forecast"
+    items: tuple[Item, ...]
+
+    @cached_property
+    def answer_schema(self) -> dict[str, Any]:
+        # Models write in schema order, so the explanation comes before the numbers it leads to.
+        fields = {self.explanation: {"type": "string"}}
+        for item in self.items:
+            part = item.answer.schema_part()
+            fields[item.field] = (
+                object_schema(dict.fromkeys(item.periods, part)) if item.periods else part
+            )
+        return object_schema(fields)
+
+    @property
+    def example(self) -> str:
+        fields = {self.explanation: '"your explanation"'}
+        for item in self.items:
+            part = item.answer.example()
+            fields[item.field] = (
+                object_example(dict.fromkeys(item.periods, part)) if item.periods else part
+            )
+        return object_example(fields)
+
+    def read(self, text: str) -> Answer:
+        """A valid value for all that was asked, and an explanation; or an `InvalidAnswerError`."""
+        if len(text) > MAX_ANSWER_CHARACTERS:
+            raise InvalidAnswerError(f"it is longer than {MAX_ANSWER_CHARACTERS:,} characters")
+        first = self.items[0]
+        if (found := find_object(text.strip(), first.field)) is None:
+            rows, prose = find_rows(text, first.periods)
+            if not (rows and first.periods):
+                raise InvalidAnswerError(
+                    f"it has no JSON with {first.field!r} and no table of months"
+                )
+            return Answer(_explanation(prose), first.read_pairs(rows))
+
+        written, around = found
+        explanation = _explanation(written.get("explanation") or written.get("reasoning"))
+        values = tuple(value for item in self.items for value in item.read(written[item.field]))
+        by_period = dict(zip(first.periods, values, strict=False))
+        for label, value in find_rows(around, first.periods, is_aside=True)[0]:
+            period = read_month(label, first.periods)
+            if period in by_period and read_number(value) not in (None, by_period[period]):
+                raise InvalidAnswerError(f"its JSON and its table disagree on {period}")
+        return Answer(explanation, values)
+
+
+def _pairs(written: object, field: str) -> Iterable[tuple[str, object]]:
+    if isinstance(written, dict):
+        return written.items()
+    if isinstance(written, list) and all(
+        isinstance(row, dict) and len(row) == 2 and "month" in row for row in written
+    ):
+        for key in {key for row in written for key in row}:
+            check_heading(key.replace("_", " "), ())
+        return [(str(row["month"]), row[key]) for row in written for key in row if key != "month"]
+    raise InvalidAnswerError(f"its {field!r} does not say which month each number is for")
+
+
+def _explanation(text: object) -> str:
+    if not isinstance(text, str) or not text.strip():
+        raise InvalidAnswerError("it has no explanation")
+    # JSON can carry half of a surrogate pair, which no file can be written with.
+    return text.strip().encode(errors="replace").decode()
+
+
+def _short(value: object) -> str:
+    return repr(value)[:40]
