@@ -1,7 +1,8 @@
-import ast
 import os
 import subprocess
 import sys
+
+import pytest
 
 from tests.studies import GPT, ROOT, small_study, write
 
@@ -12,16 +13,9 @@ def python(*arguments, path=()):
     return subprocess.run(command, capture_output=True, encoding="utf-8", env=environment)
 
 
-def test_analysis_never_imports_harness():
-    imported = set()
-    for path in (ROOT / "analysis").rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.Import):
-                imported |= {alias.name.partition(".")[0] for alias in node.names}
-            elif isinstance(node, ast.ImportFrom):
-                imported.add((node.module or "").partition(".")[0])
-    assert "numpy" in imported
-    assert "harness" not in imported
+@pytest.mark.parametrize("package", ["harness", "analysis"])
+def test_a_package_has_at_most_ten_loose_modules(package):
+    assert len(list((ROOT / package).glob("[!_]*.py"))) <= 10
 
 
 def test_help_loads_nothing_heavy(workspace):

@@ -12,9 +12,8 @@ from harness.providers import get_provider
 from harness.providers.base import ExchangeError, Usage
 from harness.providers.failures import fatal_cause
 from harness.providers.resolve import resolve_model
-from harness.study.answers import answer_schema
 from tests.server import Http
-from tests.studies import small_study
+from tests.studies import paper_form, small_study
 
 PROVIDERS = {"anthropic": "anthropic", "openai_chat": "openai", "openai_resp": "openai-responses"}
 EXPECTED = {
@@ -56,7 +55,7 @@ def test_a_recorded_body_is_classified(server, shared_data, name, expected):
 
     async def send():
         connection = provider.connect(model, find_access(model, server.env))
-        body = provider.parameters(model, answer_schema("forecast", ["2021-12"]))
+        body = provider.parameters(model, paper_form(["2021-12"]).answer_schema)
         try:
             return await connection.send(body | provider.prompt_fields(model, "a", "b"))
         except ExchangeError as error:
