@@ -1,7 +1,7 @@
 """`mn`: the forecast of one Malmendier-Nagel learner."""
 
-from analysis.learning import learn
 from analysis.methods.base import Forecast, History
+from analysis.methods.learning import learn
 
 
 def forecast(
@@ -13,7 +13,7 @@ def forecast(
     variant: str = "birth",
     theta: float | None = None,
 ) -> Forecast:
-    """See `analysis.learning.learn`. Without dates, the career is the experienced persona's."""
+    """See `analysis.methods.learning.learn`. Without dates, the career is the experienced persona's."""
     if career_start is None and born is None:
         career_start = "1970-01"
     return learn(

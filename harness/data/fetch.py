@@ -12,9 +12,9 @@ from filelock import FileLock
 from harness._util.errors import InputError
 from harness._util.periods import month_text
 from harness.data.addresses import FRED_MD_PAGE, address, vintage_addresses
-from harness.data.folder import DataFolder
 from harness.data.fred_md import FIRST_VINTAGE
 from harness.data.grid import MAX_FILE_BYTES
+from harness.data.layout import Layout
 from harness.data.store import MAX_ARCHIVE_BYTES, Stored, require_writable, store, store_archive
 
 _FIRST_VINTAGES = {"fred-md": FIRST_VINTAGE, "fred-qd": "2018-05"}
@@ -30,7 +30,7 @@ class _Wanted:
     month: str | None = None
 
 
-def fetch(folder: DataFolder, *items: str, replace: bool = False) -> Iterator[Stored]:
+def fetch(folder: Layout, *items: str, replace: bool = False) -> Iterator[Stored]:
     """Download what is missing. Every item is checked before the first download.
 
     An item is a FRED-MD vintage (2021-04), a range (2021-01..2021-10), fred-qd:2026-02, sce, spf,
@@ -46,12 +46,12 @@ def fetch(folder: DataFolder, *items: str, replace: bool = False) -> Iterator[St
         yield done.get(place, Stored(place, "already there"))
 
 
-def fetch_vintage(folder: DataFolder, month: str) -> None:
+def fetch_vintage(folder: Layout, month: str) -> None:
     """Download a FRED-MD vintage unless it is there. Its whole archive is kept for next time."""
     list(fetch(folder, month))
 
 
-def _parse(folder: DataFolder, item: str) -> list[_Wanted]:
+def _parse(folder: Layout, item: str) -> list[_Wanted]:
     text = item.strip().lower()
     if text in _SURVEYS:
         return [_Wanted(text, f"The {text.upper()} file", folder.file(text), [address(text)])]
@@ -91,9 +91,7 @@ def _possible(kind: str, month: str) -> str:
     return month
 
 
-def _obtain(
-    folder: DataFolder, wanted: _Wanted, renew: set[str | None], replace: bool
-) -> list[Stored]:
+def _obtain(folder: Layout, wanted: _Wanted, renew: set[str | None], replace: bool) -> list[Stored]:
     missing = f"{wanted.label} is not in {folder.path}"
     if folder.offline:
         raise InputError(f"{missing}, and nothing is downloaded offline. Use `harness data fetch`.")
@@ -114,7 +112,7 @@ def _obtain(
 
 
 def _try_addresses(
-    folder: DataFolder, wanted: _Wanted, is_wanted: Callable[[str], bool], replace: bool
+    folder: Layout, wanted: _Wanted, is_wanted: Callable[[str], bool], replace: bool
 ) -> list[Stored]:
     from harness.data.download import DownloadError, download
 

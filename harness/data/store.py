@@ -16,9 +16,8 @@ from harness._util.errors import InputError
 from harness._util.files import write_atomically
 from harness._util.periods import read_period
 from harness.data import fred_md, surveys
-from harness.data.folder import DataFolder
 from harness.data.grid import MAX_FILE_BYTES, ZIP_SIGNATURE, check_size, grids, read_bytes
-from harness.data.layout import DATED_KINDS
+from harness.data.layout import DATED_KINDS, Layout
 from harness.data.table import read_table
 
 MAX_ARCHIVE_BYTES = 500_000_000
@@ -55,7 +54,7 @@ class Stored:
 
 
 def add(
-    folder: DataFolder,
+    folder: Layout,
     path: Path,
     kind: str | None = None,
     month: str | None = None,
@@ -73,7 +72,7 @@ def add(
 
 
 def store(
-    folder: DataFolder,
+    folder: Layout,
     content: bytes,
     name: str,
     kind: str | None = None,
@@ -98,7 +97,7 @@ def store(
 
 
 def store_archive(
-    folder: DataFolder,
+    folder: Layout,
     content: bytes,
     name: str,
     *,
@@ -128,7 +127,7 @@ def store_archive(
             yield Stored(month, "refused", str(error))
 
 
-def require_writable(folder: DataFolder) -> None:
+def require_writable(folder: Layout) -> None:
     """Refuse a data folder that cannot be written to, before any work is done for it."""
     nearest = next(path for path in (folder.path, *folder.path.absolute().parents) if path.exists())
     if not nearest.is_dir():
@@ -154,9 +153,7 @@ def _recognize(content: bytes, name: str) -> str:
     )
 
 
-def _checked_place(
-    folder: DataFolder, content: bytes, name: str, kind: str, month: str | None
-) -> Path:
+def _checked_place(folder: Layout, content: bytes, name: str, kind: str, month: str | None) -> Path:
     """Where the file belongs, once it has been read in full without an error."""
     month = month or _month_in_name(Path(name).name)
     if kind == "fred-md":

@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 
 from harness._util.errors import InputError
-from harness.data.folder import DataFolder
 from harness.data.grid import Grid, grids, read_bytes
-from harness.data.layout import command_for
+from harness.data.layout import Layout, command_for
 from harness.data.numbers import column_numbers
 from harness.data.table import read_table
 
@@ -30,36 +29,36 @@ class MissingDataError(InputError):
         return f"{self.what} is not in the data folder. Get it with `{self.command}`."
 
 
-def sce(folder: DataFolder, measure: str = "expectations") -> pd.DataFrame:
+def sce(folder: Layout, measure: str = "expectations") -> pd.DataFrame:
     """Median one-year-ahead inflation "expectations" or "uncertainty", by month and age group."""
     file = _read(folder, "sce", "The Survey of Consumer Expectations")
     return parse_sce(*file, measure)
 
 
-def spf(folder: DataFolder) -> pd.DataFrame:
+def spf(folder: Layout) -> pd.DataFrame:
     """A row for each forecaster, indexed by survey quarter. `CPI2` is for that same quarter."""
     what = "The Survey of Professional Forecasters"
     return parse_spf(*_read(folder, "spf", what))
 
 
-def gscpi(folder: DataFolder) -> pd.Series:
+def gscpi(folder: Layout) -> pd.Series:
     """The Global Supply Chain Pressure Index by month, in standard deviations, as revised."""
     return parse_gscpi(*_read(folder, "gscpi", "The GSCPI"))
 
 
-def cbo(folder: DataFolder, month: str = "2021-02") -> pd.Series:
+def cbo(folder: Layout, month: str = "2021-02") -> pd.Series:
     """The CPI by quarter, past and projected, in the CBO's workbook of that month."""
     what = f"The CBO's {month} workbook (cbo.gov/data/budget-economic-data)"
     return parse_cbo(*_read(folder, "cbo", what, month))
 
 
-def fomc_statements(folder: DataFolder) -> pd.Series:
+def fomc_statements(folder: Layout) -> pd.Series:
     """The text of each statement by date, oldest first."""
     what = "A table of FOMC statements (columns Date and Text)"
     return parse_fomc(*_read(folder, "fomc", what))
 
 
-def attention(folder: DataFolder) -> pd.DataFrame:
+def attention(folder: Layout) -> pd.DataFrame:
     """Monthly means of every attention series added, each named `file: column`."""
     files = [folder.file("attention", name) for name in folder.available("attention")]
     if not files:
@@ -69,7 +68,7 @@ def attention(folder: DataFolder) -> pd.DataFrame:
     return pd.concat(tables, axis=1).sort_index()
 
 
-def output_and_prices(folder: DataFolder, vintage: str = "2026-02") -> pd.DataFrame:
+def output_and_prices(folder: Layout, vintage: str = "2026-02") -> pd.DataFrame:
     """Quarterly real GDP (`output`) and the CPI (`prices`) in a FRED-QD vintage."""
     file = _read(folder, "fred-qd", f"FRED-QD vintage {vintage}", vintage)
     return parse_fred_qd(*file, vintage)
@@ -190,7 +189,7 @@ def parse_fred_qd(content: bytes, name: str, vintage: str) -> pd.DataFrame:
     return levels.sort_index().dropna()
 
 
-def _read(folder: DataFolder, kind: str, what: str, month: str = "") -> tuple[bytes, str]:
+def _read(folder: Layout, kind: str, what: str, month: str = "") -> tuple[bytes, str]:
     path = folder.file(kind, month)
     if not path.is_file():
         raise MissingDataError(what, command_for(kind, month))

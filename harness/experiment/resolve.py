@@ -1,6 +1,6 @@
 """Filling in a study: every persona and model that it names, and every default."""
 
-from analysis.learning import AGE_AT_CAREER_START
+from analysis.methods.learning import AGE_AT_CAREER_START
 from harness._util.errors import unknown
 from harness._util.files import named_files
 from harness.providers.resolve import resolve_model

@@ -22,10 +22,10 @@ from harness.replicate.forecasts import forecasts
 from harness.replicate.indexes import other_indexes
 from harness.replicate.inputs import TARGET, VINTAGE, YEAR, Findings, Inputs, Score, Skipped
 from harness.replicate.later_vintages import later_vintages, updating
-from harness.replicate.published import CITATION
 from harness.replicate.scorecard import NOT_COMPUTED, RULE, in_words, scorecard, summary
 from harness.replicate.sensitivity import sensitivity, surge_of_1979
 from harness.report.document import Block, Document, Notice, Section, Table, slug
+from harness.report.published import CITATION
 from harness.report.run_report import stamp
 from harness.report.write import write_document
 

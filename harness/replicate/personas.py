@@ -6,15 +6,15 @@ import pandas as pd
 
 from analysis.inference.gap import POOLED
 from analysis.inflation import headline
-from analysis.learning import LEARNERS, learn
+from analysis.methods.learning import LEARNERS, learn
 from harness.data.surveys import MissingDataError
 from harness.indicators import text_indicators
 from harness.replicate.inputs import YEAR, Findings, Inputs, Score
 from harness.replicate.plots import over_time
-from harness.replicate.published import paper_gaps
 from harness.report import style
 from harness.report.document import Block, Figure, Table
 from harness.report.prose import sentences
+from harness.report.published import paper_gaps
 
 if TYPE_CHECKING:
     from harness.api.run import Run

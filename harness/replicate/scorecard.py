@@ -6,9 +6,9 @@ from math import inf, isnan, nan
 import pandas as pd
 
 from harness.replicate.inputs import Score
-from harness.replicate.published import published
 from harness.report.cells import MISSING, number
 from harness.report.prose import sentences
+from harness.report.published import published
 
 AGREES, DIFFERS, NOT_COMPUTED = "agrees", "differs", "not computed"
 DEPENDS = "depends on a choice that the paper leaves open"

@@ -6,9 +6,9 @@ from analysis import surveys
 from harness.data import surveys as files
 from harness.replicate.inputs import YEAR, Findings, Inputs, Score, in_year, labelled, year_mean
 from harness.replicate.plots import REALIZED, between, over_time
-from harness.replicate.published import published
 from harness.report import style
 from harness.report.document import Block, Figure, Table
+from harness.report.published import published
 from harness.report.style import Key
 
 _AGES = {

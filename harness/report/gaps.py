@@ -6,12 +6,12 @@ from functools import partial
 import pandas as pd
 
 from analysis.inference.gap import POOLED, SMALLEST_BENCHMARK_GAP
-from analysis.learning import LEARNERS, THETA
-from harness.replicate.published import paper_gaps
+from analysis.methods.learning import LEARNERS, THETA
 from harness.report import style
 from harness.report.document import Block, Figure, Notice, Panel, Section, Table
 from harness.report.panels import FEW_VINTAGES, LEARNING, Line, draw_by_vintage, line_limits
 from harness.report.prose import left_out, sentences, span
+from harness.report.published import paper_gaps
 from harness.report.view import INTERVAL, MAX_PANELS, View
 from harness.results.gap_notes import gap_notes
 

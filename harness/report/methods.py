@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from analysis.learning import learn
 from analysis.methods import DEFAULT_METHODS
 from analysis.methods.base import CannotForecastError
+from analysis.methods.learning import learn
 from harness._util.periods import month_in_words
 from harness.compare import Comparison, compare_history
 from harness.data import DEFAULT_STATE

@@ -7,8 +7,8 @@ import pandas as pd
 
 from analysis.inference.gap import POOLED, loading
 from analysis.inflation import headline
-from analysis.learning import LEARNERS, experience_start, learn
 from analysis.methods.base import CannotForecastError
+from analysis.methods.learning import LEARNERS, experience_start, learn
 from harness.store.manifest import Manifest
 
 

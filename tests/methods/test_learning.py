@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from analysis.inflation import headline
-from analysis.learning import VARIANTS, learn
 from analysis.methods.base import CannotForecastError, SettingError
+from analysis.methods.learning import VARIANTS, learn
 from harness import open_run
 from harness.data import DataFolder
 from harness.results.benchmark import benchmark_frame

@@ -11,8 +11,8 @@ from harness.compare import compare
 from harness.replicate import paper, replicate
 from harness.replicate.inputs import Score
 from harness.replicate.plots import METHOD_KEYS
-from harness.replicate.published import paper_gaps, published
 from harness.replicate.scorecard import DEPENDS, in_words, scorecard
+from harness.report.published import paper_gaps, published
 from tests.methods.simulated import levels, write_vintage
 
 PILOT = BUILTIN / "runs" / "recorded" / "pilot"
