@@ -13,7 +13,7 @@ def forecast(
     variant: str = "birth",
     theta: float | None = None,
 ) -> Forecast:
-    """See `analysis.methods.learning.learn`. Without dates, the career is the experienced persona's."""
+    """See `learning.learn`. Without dates, the career is the experienced persona's."""
     if career_start is None and born is None:
         career_start = "1970-01"
     return learn(

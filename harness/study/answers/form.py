@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from harness._util.settings import Settings
-from harness.study.answers.base import Value, object_example, object_schema
+from harness.study.answers.base import AnswerType, Value, object_example, object_schema
 from harness.study.answers.date import Date
 from harness.study.answers.embedded_json import find_object
 from harness.study.answers.number import Number
@@ -61,13 +61,14 @@ class Item(Settings):
         return tuple(found[period] for period in self.periods)
 
     def _value(self, written: object, place: str) -> Value:
+        kind: AnswerType = self.answer
         try:
-            value = self.answer.read(written)
+            value = kind.read(written)
         except InvalidAnswerError as error:
             raise InvalidAnswerError(f"{_short(written)} for {place} {error}") from None
         low = -math.inf if self.low is None else self.low
         high = math.inf if self.high is None else self.high
-        for amount in self.answer.amounts(value):
+        for amount in kind.amounts(value):
             if not low <= amount <= high:
                 raise InvalidAnswerError(
                     f"{amount:g} cannot be the quantity asked, which lies between {low:,.4g} and "
