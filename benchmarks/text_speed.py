@@ -1,4 +1,4 @@
-"""Text indicators beside the vaderSentiment package, on simulated answers of 250 words.
+"""CPU seconds for the text indicators, on simulated answers of 250 words.
 
 The answers are the pilot's labelled sentences, shuffled, with other figures and a tenth of the
 words moved about, so that few sentences occur twice.
@@ -12,11 +12,8 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
-
-from analysis.text import score_texts, sentences
-from analysis.text.corpus import Corpus
-from analysis.text.vader import vader_scores
+from analysis.text import score_texts
+from analysis.text.vader import vader_score
 from harness.wordlists import load
 
 LABELS = Path(__file__).resolve().parents[1] / "tests" / "text" / "model_labels.csv"
@@ -40,18 +37,12 @@ def simulated_answers(count: int) -> list[str]:
     return answers
 
 
-def package_scores(answers: list[str]) -> list[float]:
-    analyzer = SentimentIntensityAnalyzer()
-    by_answer = ([analyzer.polarity_scores(s)["compound"] for s in sentences(a)] for a in answers)
-    return [sum(scores) / len(scores) for scores in by_answer]
-
-
-def all_five(answers: list[str]) -> object:
+def all_indicators(answers: list[str]) -> object:
     return score_texts(answers, load().matcher)
 
 
 def vader_alone(answers: list[str]) -> object:
-    return vader_scores(Corpus(answers))
+    return list(map(vader_score, answers))
 
 
 def seconds(work: Callable[[list[str]], object], answers: list[str]) -> float:
@@ -67,14 +58,11 @@ def _timed(work: Callable[[list[str]], object], answers: list[str]) -> float:
 
 
 def main() -> None:
-    print("| Answers | All five indicators (s) | VADER alone (s) | vaderSentiment (s) | Ratio |")
-    print("| --- " * 5 + "|")
+    print("| Answers | All indicators (s) | Of which VADER (s) |\n| --- | --- | --- |")
     for size in SIZES:
         answers = simulated_answers(size)
-        every = seconds(all_five, answers)
-        ours = seconds(vader_alone, answers)
-        theirs = seconds(package_scores, answers)
-        print(f"| {size:,} | {every:.2f} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f} |")
+        every, vader = (seconds(work, answers) for work in (all_indicators, vader_alone))
+        print(f"| {size:,} | {every:.2f} | {vader:.2f} |")
 
 
 if __name__ == "__main__":

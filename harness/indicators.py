@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,8 +9,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from analysis.inference.gap import CELL
-from analysis.text import cell_indicators, indicator_gaps, score_texts
-from analysis.text.indicators import MENTIONS, NET_INDICATORS
+from analysis.text import indicators
 from harness import wordlists
 from harness._util.errors import InputError
 from harness._util.files import user_path
@@ -19,11 +17,11 @@ from harness._util.files import user_path
 if TYPE_CHECKING:
     from harness.api.run import Run
 
-_KEPT_IN = "data"
-
 
 @dataclass(frozen=True)
 class TextIndicators:
+    """The tables of docs/text.md."""
+
     names: list[str]
     """The indicators, the paper's four first and VADER's score last."""
     answers: pd.DataFrame
@@ -53,40 +51,37 @@ def text_indicators(run: Run, folder: Path | str | None = None) -> TextIndicator
     """
     if folder is not None and not (user_path(folder) / wordlists.FOLDER).is_dir():
         raise InputError(f"{folder} has no {wordlists.FOLDER}/ folder in it.")
-    lists = wordlists.load(*filter(None, [folder]), run.path, run.path / _KEPT_IN)
+    lists = wordlists.load(*filter(None, [folder]), run.path, run.path / "data")
     labels = run.answers[[*CELL, "rep"]].reset_index(drop=True)
     texts = run.answers["reasoning"].fillna("").tolist()
-    scores = score_texts(texts, lists.matcher)
+    scores = indicators.score_texts(texts, lists.matcher)
     answers, used = labels.join(scores.texts), _provenance(lists)
     own = set(used.loc[~used["built_in"], "wordlist"])
     for name in scores.indicators:
-        if not own & set(NET_INDICATORS.get(name, [name.removeprefix(MENTIONS)])):
+        if own.isdisjoint(indicators.lists_behind(name)):
             answers[name] = answers[name].where(answers["english"])
-    matches = _with_phrases(scores.matches.rename(columns={"text": "answer"}), texts)
+    matches = scores.matches.rename(columns={"text": "answer"})
+    spans = matches[["answer", "start", "end"]].to_numpy().tolist()
+    matches["phrase"] = pd.Categorical([texts[i][start:end] for i, start, end in spans])
     pair = run.study.gap
     return TextIndicators(
         names=scores.indicators,
         answers=answers,
-        cells=cell_indicators(answers, scores.indicators),
-        gaps=indicator_gaps(answers, scores.indicators, *pair) if pair else None,
+        cells=indicators.cell_indicators(answers, scores.indicators),
+        gaps=indicators.indicator_gaps(answers, scores.indicators, *pair) if pair else None,
         matches=matches,
         phrases=_phrase_counts(matches, labels),
         wordlists=used,
     )
 
 
-def _with_phrases(matches: pd.DataFrame, texts: Sequence[str]) -> pd.DataFrame:
-    spans = zip(*(matches[name].tolist() for name in ("answer", "start", "end")), strict=True)
-    return matches.assign(phrase=pd.Categorical([texts[i][start:end] for i, start, end in spans]))
-
-
 def _phrase_counts(matches: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
     cells = labels[["persona", "variant"]].astype("category").iloc[matches["answer"]]
-    rows = matches.join(cells.reset_index(drop=True))
+    # On a categorical column, this looks at each distinct phrase once.
+    phrases = matches["phrase"].map(lambda phrase: " ".join(phrase.lower().split()))
+    rows = matches.assign(phrase=phrases.astype(str)).join(cells.reset_index(drop=True))
     keys = ["variant", "persona", "side", "phrase", "negated", "wordlist", "entry"]
     counts = rows.groupby(keys, observed=True).size().reset_index(name="count")
-    counts["phrase"] = [" ".join(phrase.lower().split()) for phrase in counts["phrase"]]
-    counts = counts.groupby(keys, observed=True)["count"].sum().reset_index()
     counts = counts.sort_values("count", ascending=False, kind="stable", ignore_index=True)
     counts = counts.astype({name: str for name in keys if name != "negated"})
     return counts[[*keys[1:5], "count", *keys[5:], "variant"]]

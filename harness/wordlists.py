@@ -22,6 +22,8 @@ _BUILT_IN_ORDER = (*chain(*NET_INDICATORS.values()), "1970s", "risk")
 
 @dataclass(frozen=True)
 class WordList:
+    """The checked lines of one list, and the files that they came from."""
+
     name: str
     entries: tuple[str, ...]
     files: tuple[Path, ...]
@@ -34,6 +36,8 @@ class WordList:
 
 @dataclass(frozen=True)
 class WordLists:
+    """Lists by name, and the matcher that finds their phrases."""
+
     lists: dict[str, WordList]
     matcher: Matcher
 

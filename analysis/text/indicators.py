@@ -12,7 +12,7 @@ from analysis.text.corpus import Corpus
 from analysis.text.language import is_english
 from analysis.text.matcher import Matcher
 from analysis.text.refusals import without_refusal
-from analysis.text.vader import vader_scores
+from analysis.text.vader import vader_score
 
 NET_INDICATORS = {
     "net_sentiment": ("hawkish", "dovish"),
@@ -46,7 +46,7 @@ def score_texts(texts: Iterable[str], matcher: Matcher) -> Scores:
     texts = list(map(without_refusal, written))
     declined = [bool(before and not after) for before, after in zip(written, texts, strict=True)]
     starts = range(0, max(len(texts), 1), _BATCH)
-    batches = [_score_batch(Corpus(texts[start : start + _BATCH]), matcher) for start in starts]
+    batches = [_score_batch(texts[start : start + _BATCH], matcher) for start in starts]
     for start, batch in zip(starts, batches, strict=True):
         batch.matches["text"] += start
     return Scores(
@@ -54,6 +54,11 @@ def score_texts(texts: Iterable[str], matcher: Matcher) -> Scores:
         pd.concat([batch.matches for batch in batches], ignore_index=True),
         batches[0].indicators,
     )
+
+
+def lists_behind(indicator: str) -> tuple[str, ...]:
+    """The names of the word lists that an indicator counts."""
+    return NET_INDICATORS.get(indicator, (indicator.removeprefix(MENTIONS),))
 
 
 def cell_indicators(answers: pd.DataFrame, indicators: Sequence[str]) -> pd.DataFrame:
@@ -87,7 +92,8 @@ def indicator_gaps(
     return shown.assign(p_holm=holm(table, ["model", "variant"]))
 
 
-def _score_batch(corpus: Corpus, matcher: Matcher) -> Scores:
+def _score_batch(texts: list[str], matcher: Matcher) -> Scores:
+    corpus = Corpus(texts)
     matches = matcher.find_all(corpus)
     side = matches["side"].cat.codes.to_numpy()
     text = matches["text"].to_numpy()
@@ -103,7 +109,7 @@ def _score_batch(corpus: Corpus, matcher: Matcher) -> Scores:
         if plus in counts and minus in counts:
             indicators[name] = (unpaired.pop(plus) - unpaired.pop(minus)) / thousands
     indicators |= {MENTIONS + name: count / thousands for name, count in unpaired.items()}
-    indicators[VADER] = np.where(words > 0, vader_scores(corpus), np.nan)
+    indicators[VADER] = np.where(words > 0, list(map(vader_score, texts)), np.nan)
     columns = {"words": words} | indicators | {COUNT + name: n for name, n in counts.items()}
     columns["english"] = is_english(corpus, words)
     return Scores(pd.DataFrame(columns), matches, list(indicators))

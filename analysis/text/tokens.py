@@ -30,6 +30,8 @@ _ENDINGS = {"ll": "will", "ve": "have", "re": "are", "m": "am", "d": "would"}
 
 
 class Token(NamedTuple):
+    """A word in its compared `form`, and where it was written."""
+
     form: str
     start: int
     end: int

@@ -2,7 +2,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from analysis.text import cell_indicators, indicator_gaps, indicators, score_texts
+from analysis.text import indicators, score_texts
+from analysis.text.indicators import cell_indicators, indicator_gaps
 from harness.wordlists import load
 
 MATCHER = load().matcher

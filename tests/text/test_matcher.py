@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analysis.text import Match, Matcher, Opposites
+from analysis.text.matcher import Match, Matcher, Opposites
 from harness.wordlists import load
 
 BUILT_IN = load().matcher

@@ -5,7 +5,7 @@ import re
 
 import pandas as pd
 
-from analysis.text import sentences
+from analysis.text.vader import sentences
 from benchmarks.text_agreement import LABELS, agreement
 from harness._util.files import BUILTIN
 from harness.api.run import open_run
