@@ -32,6 +32,7 @@ def number(value: float, digits: int = 2, *, signed: bool = False) -> str:
 
 
 def columns(table: Table, max_rows: int | None = None) -> list[Column]:
+    """The columns that a table shows, with each value formatted."""
     frame = table.frame.iloc[:max_rows]
     shown = []
     for name, heading in (table.columns or {name: str(name) for name in frame.columns}).items():

@@ -1,21 +1,13 @@
 """What a report is made of. Every string is plain text, which each output escapes for itself.
 
-key = Key("ARMA", style.BLUE, marker="o")
-figure = Figure(
-    "errors",
-    "Forecast errors by origin.",
-    [Panel(lambda axes: axes.plot(x, y, **key.style), y_label="Percentage points")],
-    legend=[key],
-)
-section = Section("Errors", ["A paragraph.", figure, Table("scores", "Scores.", frame)])
-write_document(Document("Backtest", [section]), folder)
+docs/report.md has an example.
 """
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -27,6 +19,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Table:
+    """A frame, shown on the page and written as CSV and LaTeX."""
+
     name: str
     """The stem of its files. `results/NAME.csv` always holds the whole frame, without its index."""
     caption: str
@@ -48,7 +42,7 @@ class Panel:
     """One set of axes. Panels stand side by side on a desk and stack on a phone."""
 
     draw: Callable[[Axes], object]
-    """Called only when the panel is shown, perhaps more than once. Margins are set afterwards."""
+    """Called only when the panel is shown, perhaps more than once."""
     title: str = ""
     x_label: str = ""
     y_label: str = ""
@@ -56,6 +50,8 @@ class Panel:
 
 @dataclass(frozen=True)
 class Figure:
+    """Panels under one caption and one legend."""
+
     name: str
     """The stem of its files."""
     caption: str
@@ -99,7 +95,7 @@ class Browser:
 @dataclass(frozen=True)
 class Section:
     title: str
-    blocks: Sequence[Block] = field(default_factory=tuple)
+    blocks: Sequence[Block] = ()
     """In reading order. A string is a paragraph, and a section is a subsection."""
 
 

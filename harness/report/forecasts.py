@@ -1,42 +1,27 @@
-"""The report's section on the forecasts: means by vintage, and monthly paths."""
-
-from __future__ import annotations
+"""The report's section on the forecasts: means by vintage, and paths."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 from analysis.inference.gap import CELL, POOLED
 from harness._util.periods import month_in_words
-from harness.report import style
+from harness.report import panels, style
 from harness.report.document import Figure, Panel, Section, Table
-from harness.report.panels import (
-    FEW_VINTAGES,
-    OUTCOME,
-    Line,
-    dots_height,
-    draw_by_vintage,
-    draw_dots,
-    limits,
-    line_limits,
-)
+from harness.report.panels import OUTCOME, Line
 from harness.report.prose import left_out, sentences
-from harness.report.view import MAX_PANELS, MAX_PERSONAS, View, spread
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from harness.report.view import MAX_PANELS, MAX_PERSONAS, View, in_order, spread
 
 MAX_ROWS = 40
 MAX_SINGLE_RUNS = 30
-MONTHS_OF_HISTORY = 3
 _MEANS = "Mean forecast of each persona, by the vintage of data that it was shown."
-_Y_LABEL = "Inflation, annualized %"
 _PUBLISHED = style.Key("Published by then", style.GREY, "o", hollow=True)
 
 
 def section(view: View) -> Section:
+    """A figure and a table of means, and a figure of paths."""
     means = _many_personas(view) if len(view.personas) > MAX_PERSONAS else means_figure(view)
     return Section("Forecasts", [means, _means_table(view), _paths_figure(view)])
 
@@ -45,9 +30,7 @@ def _facets(view: View) -> list[tuple[str, str, str, str]]:
     """The title, variant, model and column of each panel of means."""
     if len(variants := view.distinct_variants) > 1:
         return [(f"Variant “{name}”", name, view.model, "headline") for name in variants]
-    titles = {"headline": "Calendar year", "ahead": "Forecast months only"}
-    if not view.to_december:
-        titles = {"headline": view.headline.capitalize()}
+    titles = view.measures
     if len(view.models) == 1:
         return [(title, view.variant, POOLED, column) for column, title in titles.items()]
     pooled = [(f"{t}, all models", view.variant, POOLED, column) for column, t in titles.items()]
@@ -56,49 +39,30 @@ def _facets(view: View) -> list[tuple[str, str, str, str]]:
 
 
 def means_figure(view: View) -> Figure:
-    facets = _facets(view)
-    means = view.run.means
-    present = [name for name in view.keys if name in set(means["persona"].unique())]
-    personas = spread(present, 2 * MAX_PERSONAS)
+    """A line for each persona across the vintages, in a panel for each variant or model."""
+    facets, means = _facets(view), view.run.means
+    present = in_order(view.keys, means["persona"])
+    keys = [view.keys[name] for name in spread(present, 2 * MAX_PERSONAS)]
     vintages = sorted(means["vintage"].unique())
-    panels = []
+    outcomes, wide = view.outcomes.loc[vintages], len(vintages) > panels.FEW_VINTAGES
+    drawn = []
     for title, variant, model, measure in facets[:MAX_PANELS]:
         own = view.rows(means, model, variant).set_index("vintage")
-        lines = [
-            Line(view.keys[name], own.loc[own["persona"] == name, measure]) for name in personas
-        ]
-        panels.append(
-            (title, measure, [Line(OUTCOME, view.outcomes.loc[vintages, measure]), *lines])
-        )
-    wide = len(vintages) > FEW_VINTAGES
+        lines = [Line(key, own.loc[own["persona"] == key.label, measure]) for key in keys]
+        drawn.append((title, measure, [Line(OUTCOME, outcomes[measure]), *lines]))
 
-    def scale(measure: str) -> tuple[float, float]:
-        """Side by side, panels share a scale. Stacked, a volatile one need not flatten the rest."""
-        alike = (lines for _, other, lines in panels if other == measure or not wide)
-        return line_limits([line for lines in alike for line in lines])
+    def panel(title: str, measure: str, lines: list[Line]) -> Panel:
+        # Side by side, panels share a scale. Stacked, a volatile one need not flatten the rest.
+        alike = [line for _, other, some in drawn if other == measure or not wide for line in some]
+        draw = partial(panels.draw_by_vintage, lines, vintages, panels.line_limits(alike))
+        return Panel(draw, title, "Vintage", view.unit)
 
-    known = view.outcomes.loc[vintages].notna().any(axis=None)
-    return Figure(
-        "means",
-        _MEANS,
-        [
-            Panel(
-                partial(draw_by_vintage, lines, vintages, scale(measure)),
-                title,
-                "Vintage",
-                _Y_LABEL,
-            )
-            for title, measure, lines in panels
-        ],
-        [view.keys[name] for name in personas] + [OUTCOME] * bool(known),
-        wide=wide,
-        note=sentences(
-            f"Each is the {view.headline}. {view.pooling}".strip()
-            if len(view.distinct_variants) > 1
-            else view.scope * (view.model == POOLED),
-            left_out(personas=(personas, present), panels=(panels, facets)),
-        ),
-    )
+    scope = view.scope if view.model == POOLED else ""
+    if len(view.distinct_variants) > 1:
+        scope = sentences(f"Each is the {view.headline}.", view.pooling)
+    note = sentences(scope, left_out(personas=(keys, present), panels=(drawn, facets)))
+    legend = keys + [OUTCOME] * bool(outcomes.notna().any(axis=None))
+    return Figure("means", _MEANS, [panel(*facet) for facet in drawn], legend, wide=wide, note=note)
 
 
 def _many_personas(view: View) -> Figure:
@@ -106,21 +70,17 @@ def _many_personas(view: View) -> Figure:
     personas, vintages = spread(view.personas, MAX_ROWS), spread(view.vintages, MAX_PANELS)
     means = view.means.pivot(index="persona", columns="vintage", values="headline")
     means, outcomes = means.loc[personas, vintages], view.outcomes.loc[vintages, "headline"]
-    x_range = limits(*(means[vintage] for vintage in vintages), outcomes)
-    panels = []
-    for vintage in vintages:
+    x_range = panels.limits(means.to_numpy().ravel(), outcomes)
+
+    def panel(vintage: str) -> Panel:
         dots = [(name, view.keys[name], means[vintage][name]) for name in personas]
-        draw = partial(draw_dots, dots, outcomes[vintage], x_range)
-        panels.append(Panel(draw, f"Vintage {month_in_words(vintage)}", "Headline, percent"))
+        draw = partial(panels.draw_dots, dots, outcomes[vintage], x_range)
+        return Panel(draw, f"Vintage {month_in_words(vintage)}", "Headline, percent")
+
     shown = left_out(personas=(personas, view.personas), vintages=(vintages, view.vintages))
-    return Figure(
-        "means",
-        _MEANS,
-        panels,
-        [OUTCOME] if outcomes.count() else [],
-        height=dots_height(len(personas)),
-        note=sentences(view.scope, shown),
-    )
+    legend, note = [OUTCOME] if outcomes.count() else [], sentences(view.scope, shown)
+    height = panels.dots_height(len(personas))
+    return Figure("means", _MEANS, list(map(panel, vintages)), legend, height, note=note)
 
 
 def _means_table(view: View) -> Table:
@@ -150,15 +110,12 @@ def _paths_figure(view: View) -> Figure:
     # Taking runs in the order of their repetitions gives each model its share.
     cells = every_run.sort_values("rep", kind="stable").groupby(["vintage", "persona", "month"])
     runs = every_run[cells.cumcount().sort_index() < MAX_SINGLE_RUNS]
-    published = {vintage: _published(view, vintage) for vintage in vintages}
-    outcomes = {}
-    for vintage in vintages:
-        months = view.run.manifest.vintages[vintage].forecast_months
-        outcomes[vintage] = view.run.outcomes.rename(str).reindex(months).dropna()
-    y_range = limits(means["value"], runs["value"], *published.values(), *outcomes.values())
+    published = {vintage: view.published(vintage) for vintage in vintages}
+    known = view.run.outcomes.rename(str)
+    outcomes = {v: known.reindex(view.periods_asked(v)).dropna() for v in vintages}
+    y_range = panels.limits(means["value"], runs["value"], *published.values(), *outcomes.values())
 
     def draw(vintage: str, axes: Axes) -> None:
-        record = view.run.manifest.vintages[vintage]
         for name in view.featured:
             mean, own = (
                 f[(f["vintage"] == vintage) & (f["persona"] == name)] for f in (means, runs)
@@ -169,38 +126,27 @@ def _paths_figure(view: View) -> Figure:
             if len(values) == 1 and not key.marker:
                 look = key.styled(marker="_", markersize=12)
             axes.plot(style.years(values.index), values, **look)
-        first, last = style.years([published[vintage].index[0], record.forecast_months[-1]])
+        first, last = style.years([published[vintage].index[0], view.periods_asked(vintage)[-1]])
         axes.set_xlim(first - 0.04, last + 0.04)
         if vintages[0][:4] == vintages[-1][:4]:
             axes.set_ylim(y_range)
         style.month_axis(axes)
 
-    known = any(len(values) for values in outcomes.values())
+    note = sentences(
+        view.scope,
+        left_out(vintages=(vintages, view.vintages), personas=(view.featured, view.personas)),
+    )
+    if len(runs) < len(every_run):
+        note += f" At most {MAX_SINGLE_RUNS} runs are drawn for a persona; its mean is of all."
+    legend = [*(view.keys[name] for name in view.featured), _PUBLISHED]
     return Figure(
         "paths",
         "Monthly paths: each persona’s mean in bold, and its single runs faint.",
-        [
-            Panel(partial(draw, v), f"Vintage {month_in_words(v)}", y_label=_Y_LABEL)
-            for v in vintages
-        ],
-        [*(view.keys[name] for name in view.featured), _PUBLISHED, *[OUTCOME] * known],
+        [Panel(partial(draw, v), f"Vintage {month_in_words(v)}", "", view.unit) for v in vintages],
+        legend + [OUTCOME] * any(map(len, outcomes.values())),
         height=2.9,
-        note=sentences(
-            view.scope,
-            left_out(vintages=(vintages, view.vintages), personas=(view.featured, view.personas)),
-            f"At most {MAX_SINGLE_RUNS} runs are drawn for a persona; its mean is of all."
-            if len(runs) < len(every_run)
-            else "",
-        ),
+        note=note.strip(),
     )
-
-
-def _published(view: View, vintage: str) -> pd.Series:
-    """The last months that the vintage showed, from just before the headline's first."""
-    history = view.run.history(vintage).inflation
-    first = pd.Period(view.run.manifest.vintages[vintage].headline_months[0], "M")
-    start = min(first - MONTHS_OF_HISTORY, history.index[-1])
-    return history[history.index >= start].rename(str)
 
 
 def _draw_paths(key: style.Key, mean: pd.DataFrame, runs: pd.DataFrame, axes: Axes) -> None:

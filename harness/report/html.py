@@ -2,8 +2,6 @@
 
 import base64
 import hashlib
-import json
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
@@ -27,14 +25,8 @@ _SHAPES = {
 }
 
 
-@dataclass(frozen=True)
-class _Image:
-    title: str
-    source: str
-    on_phone: str = ""
-
-
 def page(document: Document) -> str:
+    """The page, with its styles, script and images inside it."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_PAGE),
         autoescape=True,
@@ -42,7 +34,7 @@ def page(document: Document) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(slug=slug, script_json=script_json)
+    environment.filters["slug"] = slug
     browses = any(isinstance(block, Browser) for block in walk(document.sections))
     parts = ["page", "browser"] if browses else ["page"]
     css, script = (
@@ -65,20 +57,8 @@ def page(document: Document) -> str:
     return printable(html)
 
 
-def _images(figure: Figure) -> list[_Image]:
+def _images(figure: Figure, wide: bool) -> list[str]:
     from harness.report.drawing import PANEL_WIDTH, panel_svgs
 
-    titles = [panel.title for panel in figure.panels]
-    narrow = map(_address, panel_svgs(figure))
-    if not figure.wide:
-        return list(map(_Image, titles, narrow))
-    return list(map(_Image, titles, map(_address, panel_svgs(figure, 2 * PANEL_WIDTH)), narrow))
-
-
-def _address(svg: str) -> str:
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
-
-
-def script_json(data: object) -> str:
-    """JSON in which nothing can close the element that holds it."""
-    return json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+    svgs = panel_svgs(figure, PANEL_WIDTH * (2 if wide else 1))
+    return [f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}" for svg in svgs]

@@ -61,27 +61,19 @@ def table_latex(table: Table, stamp: str = "") -> str:
     head = [r"\toprule", " & ".join(map(_heading, shown)) + r" \\", r"\midrule"]
     caption = f"\\caption{{{escape(table.caption)}}}\\label{{tab:{table.name}}}"
     note = escape(f"{table.note} {stamp}".strip())
-    notes = [f"\\par\\smallskip\\noindent\\parbox{{\\linewidth}}{{\\footnotesize {note}}}"] * bool(
-        note
-    )
+    notes = [rf"\par\smallskip\noindent\parbox{{\linewidth}}{{\footnotesize {note}}}"] * bool(note)
     size, layout = r"\footnotesize\setlength{\tabcolsep}{4pt}", _layout(shown)
     if _fixed_width(shown) > _LINE_WIDTH:
         size = r"\scriptsize\setlength{\tabcolsep}{3pt}"
+    foot = [*body, r"\bottomrule"]
     if len(body) > _ROWS_ON_A_PAGE:
-        lines = [
-            r"% Needs \usepackage{booktabs,longtable}",
-            f"\\begingroup{size}",
-            f"\\begin{{longtable}}{{{layout}}}",
-            *[caption + r" \\", *head, r"\endfirsthead", *head, r"\endhead", *body, r"\bottomrule"],
-            *[r"\end{longtable}", *notes, r"\endgroup"],
-        ]
+        lines = [r"% Needs \usepackage{booktabs,longtable}", f"\\begingroup{size}"]
+        lines += [f"\\begin{{longtable}}{{{layout}}}", caption + r" \\", *head, r"\endfirsthead"]
+        lines += [*head, r"\endhead", *foot, r"\end{longtable}", *notes, r"\endgroup"]
     else:
-        lines = [
-            r"% Needs \usepackage{booktabs}",
-            *[r"\begin{table}[htbp]", r"\centering", caption, r"\smallskip", size],
-            *[f"\\begin{{tabular}}{{{layout}}}", *head, *body, r"\bottomrule", r"\end{tabular}"],
-            *[*notes, r"\end{table}"],
-        ]
+        lines = [r"% Needs \usepackage{booktabs}", r"\begin{table}[htbp]", r"\centering", caption]
+        lines += [r"\smallskip", size, f"\\begin{{tabular}}{{{layout}}}", *head, *foot]
+        lines += [r"\end{tabular}", *notes, r"\end{table}"]
     return "\n".join(lines) + "\n"
 
 

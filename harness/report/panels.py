@@ -1,19 +1,14 @@
 """The two kinds of panel that a run's report repeats: lines across vintages, and rows of dots."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 from harness.report import style
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 OUTCOME = style.Key("Outcome", style.INK, line="--")
 LEARNING = style.Key("Malmendier-Nagel learning", style.GREY, line="--")
@@ -38,6 +33,7 @@ def limits(*values: pd.Series | Sequence[float]) -> tuple[float, float]:
 
 
 def line_limits(lines: Sequence[Line], *more: float) -> tuple[float, float]:
+    """`limits` of lines and their intervals."""
     return limits(*(part for line in lines for part in (line.values, *(line.interval or ()))), more)
 
 
@@ -92,4 +88,5 @@ def draw_dots(
 
 
 def dots_height(rows: int) -> float:
+    """Inches for a panel of `draw_dots`."""
     return 0.9 + 0.165 * rows

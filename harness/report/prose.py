@@ -9,6 +9,7 @@ from harness.report.cells import number
 
 
 def sentences(*parts: str) -> str:
+    """The parts that are not empty, as one paragraph."""
     return " ".join(filter(None, parts))
 
 
@@ -26,6 +27,7 @@ def span(values: pd.Series, digits: int = 2, *, signed: bool = False) -> str:
 
 
 def listed(names: Iterable[str], limit: int = 6) -> str:
+    """`a, b and c`, or `a, b and 9 more` past the limit."""
     *first, last = names
     if len(first) >= limit:
         first, last = first[: limit - 1], f"{len(first) + 2 - limit} more"
@@ -33,10 +35,12 @@ def listed(names: Iterable[str], limit: int = 6) -> str:
 
 
 def listed_months(months: Iterable[str]) -> str:
+    """`January 2021 and April 2021`."""
     return listed(map(month_in_words, months))
 
 
 def counted(count: int, noun: str) -> str:
+    """`1 answer` or `2,400 answers`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 

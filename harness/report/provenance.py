@@ -9,27 +9,20 @@ import pandas as pd
 from harness.report.document import Block, Bullets, Code, Section, Table
 from harness.report.prose import counted, sentences
 from harness.report.view import HEADINGS, View
-from harness.store.manifest import Source
 
 MAX_COMMANDS = 20
-_FAILURES = {
-    "cut_off": "Cut off",
-    "refused": "Refused",
-    "malformed": "Malformed",
-    "errors": "Errors",
-}
+_FAILURES = ("cut_off", "refused", "malformed", "errors")
 
 
 def section(view: View) -> Section:
-    return Section(
-        "Provenance",
-        [
-            Section("Data", list(_data(view))),
-            Section("Models and personas", list(_models(view))),
-            Section("Answers and failures", list(_failures(view))),
-            Section("To reproduce", list(_commands(view))),
-        ],
-    )
+    """The data, the models, the failures and the commands."""
+    parts = {
+        "Data": _data,
+        "Models and personas": _models,
+        "Answers and failures": _failures,
+        "To reproduce": _commands,
+    }
+    return Section("Provenance", [Section(title, [*part(view)]) for title, part in parts.items()])
 
 
 def _data(view: View) -> Iterator[Block]:
@@ -42,13 +35,10 @@ def _data(view: View) -> Iterator[Block]:
             ("Outcomes.", outcomes.provenance if outcomes else "The run has none."),
         ]
     )
-    sources: dict[str, Source] = {
-        **manifest.vintages,
-        **({"outcomes": outcomes} if outcomes else {}),
-    }
     rows = [
         (use, source.source, source.real_time, name, digest)
-        for use, source in sources.items()
+        for use, source in [*manifest.vintages.items(), ("outcomes", outcomes)]
+        if source
         for name, digest in source.hashes.items()
     ]
     columns = {"use": "Vintage", "source": "Source", "real_time": "Real-time", "file": "File"}
@@ -71,7 +61,7 @@ def _models(view: View) -> Iterator[Block]:
     yield Table("models", "The models.", models, columns | {"params": "Parameters"})
 
     tokens = ("input", "cache_read", "cache_write", "output", "reasoning")
-    columns = {f"{kind}_tokens": kind.replace("_", " ").capitalize() for kind in tokens}
+    columns = {f"{kind}_tokens": _heading(kind) for kind in tokens}
     yield Table(
         "tokens",
         "Calls, tokens and cost in US dollars, failed attempts included.",
@@ -90,9 +80,11 @@ def _models(view: View) -> Iterator[Block]:
 
 def _failures(view: View) -> Iterator[Block]:
     cells = view.run.cells
-    trials = {name: name.capitalize() for name in ("asked", "answered", "failed", "pending")}
-    total = cells[[*trials, *_FAILURES]].sum()
-    kinds = ", ".join(f"{h.lower()} {total[k]:,}" for k, h in _FAILURES.items() if total[k])
+    counts = {n: _heading(n) for n in ("asked", "answered", "failed", "pending", *_FAILURES)}
+    total = cells[list(counts)].sum()
+    kinds = ", ".join(
+        f"{counts[kind].lower()} {total[kind]:,}" for kind in _FAILURES if total[kind]
+    )
     yield sentences(
         f"Valid answers: {total['answered']:,} of {total['asked']:,}, "
         f"in {counted(len(cells), 'cell')}.",
@@ -106,10 +98,14 @@ def _failures(view: View) -> Iterator[Block]:
         "failures",
         "Trials and failed attempts in each cell, those with most trouble first.",
         cells.loc[trouble.sort_values(ascending=False, kind="stable").index],
-        labels | trials | _FAILURES,
+        labels | counts,
         note="A trial that failed and was answered on another attempt counts as answered.",
         folded=not trouble.any(),
     )
+
+
+def _heading(column: str) -> str:
+    return column.replace("_", " ").capitalize()
 
 
 def _commands(view: View) -> Iterator[Block]:

@@ -41,6 +41,7 @@ def figures(run: Run) -> dict[str, matplotlib.figure.Figure]:
 
 
 def run_document(run: Run) -> Document:
+    """Every section that the run's design and answers allow."""
     view = View(run)
     checks = diagnostics.sections(view)
     sections: list[Section | None] = [findings.section(view, checks)]

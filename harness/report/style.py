@@ -4,17 +4,21 @@ apart, and each comes with a marker so that a figure also reads in grey."""
 from __future__ import annotations
 
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
 from harness._util.output import printable
+from harness._util.periods import MONTH_NAMES
 
 if TYPE_CHECKING:
-    import numpy as np
-    import pandas as pd
     from matplotlib.axes import Axes
-    from numpy.typing import NDArray
 
 BLUE = "#0072b2"
 VERMILION = "#d55e00"
@@ -56,12 +60,13 @@ class Key:
         }
 
     def styled(self, **changes: object) -> dict[str, Any]:
+        """`style`, with some arguments changed."""
         return {**self.style, **changes}
 
 
 def series_keys(labels: Iterable[str]) -> dict[str, Key]:
     """A look for each label, in order. The first 42 all differ."""
-    return {label: _nth_key(label, n) for n, label in enumerate(dict.fromkeys(labels))}
+    return {label: Key(label, *_nth_look(n)) for n, label in enumerate(dict.fromkeys(labels))}
 
 
 def persona_keys(names: Iterable[str]) -> dict[str, Key]:
@@ -72,16 +77,15 @@ def persona_keys(names: Iterable[str]) -> dict[str, Key]:
     """
     names = list(dict.fromkeys(names))
     keys = {name: Key(name, *_PAPER_PERSONAS[name]) for name in names if name in _PAPER_PERSONAS}
-    looks = len(PALETTE) * len(MARKERS)
-    for name in names:
-        if name not in keys:
-            colours = [key.colour for key in keys.values()]
-            taken = {(key.colour, key.marker) for key in keys.values()}
-            start = zlib.crc32(name.encode(errors="replace"))
-            keys[name] = min(
-                (_nth_key(name, (start + step) % looks) for step in range(looks)),
-                key=lambda key: ((key.colour, key.marker) in taken, colours.count(key.colour)),
-            )
+    looks = [_nth_look(n) for n in range(len(PALETTE) * len(MARKERS))]
+    taken = {(key.colour, key.marker) for key in keys.values()}
+    colours = Counter(key.colour for key in keys.values())
+    for name in [name for name in names if name not in keys]:
+        start = zlib.crc32(name.encode(errors="replace")) % len(looks)
+        look = min(looks[start:] + looks[:start], key=lambda it: (it in taken, colours[it[0]]))
+        keys[name] = Key(name, *look)
+        taken.add(look)
+        colours[look[0]] += 1
     return {name: keys[name] for name in names}
 
 
@@ -94,17 +98,13 @@ def shorten(text: str, limit: int = 28) -> str:
     return f"{text[:head]}…{text[head + 1 - limit :]}"
 
 
-def years(months: Iterable[str | pd.Period]) -> NDArray[np.float64]:
-    """Months as x coordinates: January 2021 is 2021.0. Label the axis with `month_axis`."""
-    import numpy as np
-
-    return np.array([int(text[:4]) + (int(text[5:7]) - 1) / 12 for text in map(str, months)])
+def years(periods: Iterable[str | pd.Period]) -> NDArray[np.float64]:
+    """Months, quarters or years as x coordinates, by their start: 2021Q3 is 2021.5."""
+    return np.array([_start(str(period)) for period in periods])
 
 
 def month_axis(axes: Axes, months: Sequence[str] = ()) -> None:
     """Label an x axis drawn in `years`: at `months` if they fit, else at round dates."""
-    import numpy as np
-
     low, high = axes.get_xlim()
     room = axes.bbox.width / axes.figure.dpi / 0.45
     ticks = np.unique(np.rint(years(months) * 12))
@@ -117,11 +117,17 @@ def month_axis(axes: Axes, months: Sequence[str] = ()) -> None:
             return
     labels, last_year = [], None
     for year, month in (divmod(int(tick), 12) for tick in ticks):
-        name = "JanFebMarAprMayJunJulAugSepOctNovDec"[3 * month : 3 * month + 3]
+        name = MONTH_NAMES[month][:3]
         labels.append(name if year == last_year else f"{name}\n{year}")
         last_year = year
     axes.set_xticks(ticks / 12, labels)
 
 
-def _nth_key(label: str, n: int) -> Key:
-    return Key(label, PALETTE[n % len(PALETTE)], MARKERS[n % len(MARKERS)])
+@cache
+def _start(period: str) -> float:
+    start = pd.Period(period).start_time
+    return start.year + (start.month - 1) / 12
+
+
+def _nth_look(n: int) -> tuple[str, str]:
+    return PALETTE[n % len(PALETTE)], MARKERS[n % len(MARKERS)]

@@ -11,7 +11,7 @@ from harness.indicators import TextIndicators
 from harness.report.document import Block, Bullets, Figure, Panel, Section, Table
 from harness.report.panels import Line, draw_by_vintage, line_limits
 from harness.report.prose import counted, left_out, listed_months, sentences, share, span
-from harness.report.view import INTERVAL, PAPER_PAIR, View
+from harness.report.view import INTERVAL, PAPER_PAIR, View, in_order
 
 TITLE = "What the reasoning says"
 MAX_INDICATORS = 10
@@ -36,6 +36,7 @@ _PAPER = {
 
 
 def section(view: View, text: TextIndicators) -> Section:
+    """The indicators by persona, their differences, and the paper's where they compare."""
     if text.cells.empty:
         nothing = "No answer has any reasoning in English to score."
         return Section(TITLE, [sentences(nothing, *_left_out(text.answers))])
@@ -115,7 +116,7 @@ def _findings(gaps: pd.DataFrame, high: str, low: str) -> Iterator[str]:
 
 def _figure(view: View, cells: pd.DataFrame, indicators: list[str]) -> Figure:
     keys = [view.keys[name] for name in view.featured]
-    scored = [name for name in indicators if name in set(cells["indicator"])]
+    scored = in_order(indicators, cells["indicator"])
 
     def panel(name: str) -> Panel:
         table = cells[cells["indicator"] == name].set_index("vintage")
@@ -174,10 +175,5 @@ def _tables(view: View, text: TextIndicators) -> Iterator[Table]:
     caption = "The phrases behind the counts, and the side that each counted for."
     yield table("phrases", caption, text.phrases, "side phrase negated count")
     caption = "The word lists used, with the hash of their entries."
-    columns = {
-        "wordlist": "List",
-        "entries": "Entries",
-        "built_in": "Built in",
-        "sha256": "SHA-256",
-    }
+    columns = dict(zip(text.wordlists, ("List", "Entries", "Built in", "SHA-256"), strict=True))
     yield Table("text_wordlists", caption, text.wordlists, columns, folded=True)

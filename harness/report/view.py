@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
@@ -24,6 +24,7 @@ MAX_PERSONAS = 6
 MAX_OPEN_ROWS = 12
 INTERVAL = {"ci_low": "95% from", "ci_high": "to"}
 PAPER_PAIR = ("experienced", "young")
+_PERIODS_OF_HISTORY = 3
 _HEADLINE_CPI = ("CPIAUCSL", "CUSR0000SA0")
 # The colours of the paper's personas come last, so that a model is not taken for one.
 _MODEL_COLOURS = (style.PURPLE, style.ORANGE, style.SKY, style.GREEN, style.BLUE)
@@ -31,19 +32,21 @@ HEADINGS = {"variant": "Variant", "model": "Model", "vintage": "Vintage", "perso
 
 
 class View:
+    """What the sections of a run's page share. Only this knows which question was asked."""
+
+    unit = "Inflation, annualized %"
+
     def __init__(self, run: Run) -> None:
         self.run, self.study = run, run.study
         self.diagnostics = run.diagnostics
         self.variants = self.diagnostics.variants
-        self.variant = next(
-            iter(_in_order(self.variants, run.gaps["variant"]) or self.variants), ""
-        )
+        self.variant = next(iter(in_order(self.variants, run.gaps["variant"]) or self.variants), "")
         """The variant that sentences and figures are about, unless they name another."""
         self.keys = style.persona_keys(run.study.personas)
-        self.models = _in_order(run.study.models, run.answers["model"])
+        self.models = in_order(run.study.models, run.answers["model"])
         self.to_december = run.study.horizon is None
         in_variant = self.rows(run.means, None)["model"]
-        self.model = next(iter(_in_order([POOLED, *self.models], in_variant)), POOLED)
+        self.model = next(iter(in_order([POOLED, *self.models], in_variant)), POOLED)
         """Whose means are shown: the pooled ones, unless no two models share a persona."""
 
     def rows(
@@ -66,6 +69,7 @@ class View:
         return {model: style.Key(model, colour, marker) for model, colour, marker in looks}
 
     def asks_the_papers_question(self, variant: str) -> bool:
+        """Whether the paper's figures can stand beside this variant's."""
         return (
             self.study.gap == PAPER_PAIR
             and self.to_december
@@ -89,7 +93,7 @@ class View:
 
     @cached_property
     def personas(self) -> list[str]:
-        return _in_order(self.study.personas, self.means["persona"])
+        return in_order(self.study.personas, self.means["persona"])
 
     @cached_property
     def featured(self) -> list[str]:
@@ -110,6 +114,23 @@ class View:
                 for months in (record.headline_months, ahead)
             ]
         return pd.DataFrame.from_dict(rows, orient="index", columns=["headline", "ahead"])
+
+    def periods_asked(self, vintage: str) -> list[str]:
+        """The periods that a forecast made at `vintage` covers."""
+        return self.run.manifest.vintages[vintage].forecast_months
+
+    def published(self, vintage: str) -> pd.Series:
+        """The last values that the vintage showed, from just before the headline's first."""
+        history = self.run.history(vintage).inflation
+        first = pd.Period(self.run.manifest.vintages[vintage].headline_months[0])
+        return history[history.index >= min(first - _PERIODS_OF_HISTORY, history.index[-1])]
+
+    @property
+    def measures(self) -> dict[str, str]:
+        """The columns of `means` that sum up a forecast, each with its title."""
+        if self.to_december:
+            return {"headline": "Calendar year", "ahead": "Forecast months only"}
+        return {"headline": self.headline.capitalize()}
 
     @property
     def headline(self) -> str:
@@ -171,6 +192,7 @@ class View:
 
 
 def pooled(frame: pd.DataFrame) -> pd.DataFrame:
+    """The rows for all models together."""
     return frame[frame["model"] == POOLED]
 
 
@@ -184,6 +206,7 @@ def spread(items: Sequence[Item], limit: int) -> list[Item]:
     return [items[round(place)] for place in places]
 
 
-def _in_order(names: Sequence[str], present: pd.Series) -> list[str]:
+def in_order(names: Iterable[str], present: pd.Series) -> list[str]:
+    """Those of `names` that are `present`."""
     found = set(present.unique())
     return [name for name in names if name in found]

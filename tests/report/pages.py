@@ -2,6 +2,7 @@
 
 import base64
 import json
+import zlib
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -43,3 +44,8 @@ class Page(HTMLParser):
     @property
     def browser_data(self):
         return json.loads(self.scripts[0])
+
+    @property
+    def answers(self):
+        lines = zlib.decompress(base64.b64decode(self.browser_data["records"])).splitlines()
+        return list(map(json.loads, lines))

@@ -20,6 +20,7 @@ def visit():
                 page.on(event, lambda what: events.append(str(what)))
             page.on("dialog", lambda dialog: (events.append("alert"), dialog.dismiss()))
             page.goto(address)
+            page.wait_for_selector("article")
             yield page
             page.close()
             assert events == [address]

@@ -1,11 +1,12 @@
 import csv
+import random
 import re
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from harness.report import answers, forecasts, gaps, methods
+from harness.report import browser, forecasts, gaps, methods
 from harness.report.drawing import compose
 from harness.report.latex import table_latex
 from harness.report.run_report import figures, run_document, write_report
@@ -39,7 +40,7 @@ def test_the_pilot_has_every_part_and_its_caveats_first(pilot):
     assert all(caveat in opening for caveat in pilot.caveats)
     assert "python -m harness run --study pilot" in page.text
     assert pilot.manifest.vintages["2021-01"].hashes["bls-cpi.csv"] in page.text
-    assert len(page.browser_data["answers"]) == 60
+    assert len(page.answers) == 60
     assert "To stay small" not in page.text
 
 
@@ -158,10 +159,15 @@ def test_any_design(design, expected, tmp_path):
 
 
 def test_a_run_too_large_for_the_page_says_what_it_left_out(tmp_path, monkeypatch):
-    monkeypatch.setattr(answers, "MAX_BYTES", 20_000)
-    page = Page(write_report(simulate(tmp_path, reps=40, vintages=["2021-01", "2021-04"])))
-    kept = pd.DataFrame(page.browser_data["answers"])
-    assert len(page.scripts[0]) < 21_000
+    def reasoning(trial):
+        return random.Random(str(trial)).randbytes(1000).hex()
+
+    monkeypatch.setattr(browser, "MAX_BYTES", 200_000)
+    run = simulate(tmp_path, reasoning=reasoning, reps=40, vintages=["2021-01", "2021-04"])
+    page = Page(write_report(run))
+    kept = pd.DataFrame(page.answers)
+    # The compressor holds back its last block, of up to about 40 kB.
+    assert len(page.scripts[0]) < 250_000
     assert f"this page holds {len(kept)} of the 240 answers" in page.text
     sizes = kept.groupby(["persona", "vintage"]).size()
     assert len(sizes) == 6
@@ -173,7 +179,7 @@ def test_names_stay_text_in_the_page(risky_run):
     page = Page(risky_run.path / "report.html")
     assert page.values("script", "type") == ["application/json"]
     assert len(page.scripts) == 2
-    assert [persona["name"] for persona in page.browser_data["personas"]] == RISKY
+    assert [name for name, _ in page.browser_data["personas"]] == RISKY
     assert all(name in page.text for name in RISKY)
     assert set(RISKY[1:]) <= set(page.figure_text)
 

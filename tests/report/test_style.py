@@ -22,6 +22,10 @@ def test_six_personas_differ_in_colour_and_forty_in_look():
     assert len({(key.colour, key.marker) for key in style.persona_keys(names).values()}) == 40
 
 
+def test_periods_of_any_frequency_have_a_place_on_the_axis():
+    assert style.years(["2021-04", "2021Q3", "2022"]).tolist() == [2021.25, 2021.5, 2022]
+
+
 def test_a_shortened_name_keeps_both_ends():
     assert style.shorten("anthropic:a-long-model-name-2025", 15) == "anthrop…me-2025"
 

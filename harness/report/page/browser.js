@@ -1,13 +1,28 @@
 // The answer browser. Text reaches the page only through textContent, so it is never markup.
-(() => {
+(async () => {
   const FIRST_ROWS = 2;
   const MORE_ROWS = 10;
   const root = document.getElementById("browser");
   const find = (selector) => root.querySelector(selector);
   const data = JSON.parse(find("script").textContent);
   const filters = find(".filters").elements;
+  const answers = await unpack(data.records);
+  data.vintages = [...new Set(answers.map((answer) => answer.vintage))].sort();
+  data.lists = data.lists.map(([name, colour, filled]) => ({ name, colour, filled }));
+  const colours = new Map(data.personas);
   const lit = new Set(data.lists.keys());
   let limit = FIRST_ROWS;
+
+  async function unpack(packed) {
+    const bytes = Uint8Array.from(atob(packed), (letter) => letter.charCodeAt(0));
+    const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+    const records = (await new Response(stream).text()).trim().split("\n").map(JSON.parse);
+    const parts = records.flatMap((record) => record.conversation.flatMap((message) => message[1]));
+    data.paragraphs = parts.filter((part) => typeof part === "string");
+    const order = (record) => data.variants.indexOf(record.variant);
+    return records.sort((a, b) => order(a) - order(b) || a.vintage.localeCompare(b.vintage)
+      || data.models.indexOf(a.model) - data.models.indexOf(b.model) || a.rep - b.rep);
+  }
 
   function element(tag, className, ...children) {
     const node = document.createElement(tag);
@@ -17,8 +32,8 @@
   }
 
   function offer(select, names, anyLabel, chosen) {
-    if (anyLabel) select.add(new Option(anyLabel, -1));
-    names.forEach((name, index) => select.add(new Option(name, index)));
+    if (anyLabel) select.add(new Option(anyLabel, ""));
+    names.forEach((name) => select.add(new Option(name, name)));
     select.value = chosen;
     select.parentElement.hidden = names.length < 2;
   }
@@ -52,35 +67,33 @@
   }
 
   function showPrompt(answer) {
-    const persona = data.personas[answer.persona].name;
-    find("dialog b").textContent = `The prompt as sent: ${persona}, ${data.vintages[answer.vintage]}`;
-    find("dialog pre").textContent = data.prompts[answer.prompt]
-      .map((index) => data.paragraphs[index])
+    find("dialog b").textContent = `The prompt as sent: ${answer.persona}, ${answer.vintage}`;
+    find("dialog pre").textContent = answer.conversation[0][1]
+      .map((part) => (typeof part === "string" ? part : data.paragraphs[part]))
       .join("\n\n");
     find("dialog").showModal();
   }
 
   function card(answer, persona) {
-    const { name, colour } = data.personas[persona];
-    const heading = element("header", "", element("b", "", name));
+    const heading = element("header", "", element("b", "", persona));
     const article = element("article", "", heading);
-    article.style.borderTopColor = colour;
+    article.style.borderTopColor = colours.get(persona);
     if (!answer) {
       article.append(element("p", "note", "No answer on this page."));
       return article;
     }
     const button = element("button", "", "Prompt");
     button.onclick = () => showPrompt(answer);
-    heading.append(element("span", "", `headline ${answer.headline}`), button);
-    article.append(element("p", "note", answer.path), highlighted(answer));
+    heading.append(element("span", "", answer.summary), button);
+    article.append(element("p", "note", answer.detail), highlighted(answer));
     return article;
   }
 
   function matchingRows(personas) {
     const words = filters.words.value.trim().toLowerCase();
-    const wanted = (answer, field) => [-1, answer[field]].includes(Number(filters[field].value));
+    const wanted = (answer, field) => ["", answer[field]].includes(filters[field].value);
     const rows = new Map();
-    for (const answer of data.answers) {
+    for (const answer of answers) {
       if (!personas.includes(answer.persona)) continue;
       if (!["model", "vintage", "variant"].every((field) => wanted(answer, field))) continue;
       const key = [answer.model, answer.vintage, answer.variant, answer.rep].join();
@@ -91,13 +104,12 @@
   }
 
   function render() {
-    const chosen = [Number(filters.left.value), Number(filters.right.value)];
-    const personas = [...new Set(chosen)].filter((persona) => persona >= 0);
+    const personas = [...new Set([filters.left.value, filters.right.value])].filter(Boolean);
     const rows = matchingRows(personas);
     const shown = rows.slice(0, limit).map((row) => {
       const { model, vintage, variant, rep } = row[0];
-      const place = [data.models[model], data.vintages[vintage], `repetition ${rep}`];
-      if (data.variants.length > 1) place.unshift(data.variants[variant]);
+      const place = [model, vintage, `repetition ${rep}`];
+      if (data.variants.length > 1) place.unshift(variant);
       const cards = personas.map((p) => card(row.find((answer) => answer.persona === p), p));
       return element("div", "pair", element("h3", "", place.join(" · ")), ...cards);
     });
@@ -109,12 +121,12 @@
     find(".more").hidden = rows.length <= limit;
   }
 
-  const names = data.personas.map((persona) => persona.name);
-  offer(filters.model, data.models, "All", -1);
-  offer(filters.vintage, data.vintages, "All", -1);
-  offer(filters.variant, data.variants, "All", -1);
-  offer(filters.left, names, "", data.pair[0]);
-  offer(filters.right, names, "No one", data.pair[1] ?? -1);
+  const answered = new Set(answers.map((answer) => answer.persona));
+  const names = [...colours.keys()].filter((name) => answered.has(name));
+  const pair = [...new Set([...data.pair, ...names])].filter((name) => answered.has(name));
+  for (const field of ["model", "vintage", "variant"]) offer(filters[field], data[`${field}s`], "All", "");
+  offer(filters.left, names, "", pair[0]);
+  offer(filters.right, names, "No one", pair[1] ?? "");
   data.lists.forEach((list, index) => {
     const box = Object.assign(element("input"), { type: "checkbox", checked: true });
     box.onchange = () => {
