@@ -1,10 +1,7 @@
 """The text indicators of a run."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -13,9 +10,7 @@ from analysis.text import indicators
 from harness import wordlists
 from harness._util.errors import InputError
 from harness._util.files import user_path
-
-if TYPE_CHECKING:
-    from harness.api.run import Run
+from harness.results.results import Results
 
 
 @dataclass(frozen=True)
@@ -42,7 +37,7 @@ class TextIndicators:
     """`wordlist, entries, built_in, sha256` of the lists used."""
 
 
-def text_indicators(run: Run, folder: Path | str | None = None) -> TextIndicators:
+def text_indicators(run: Results, folder: Path | str | None = None) -> TextIndicators:
     """Score the reasoning of every answer.
 
     The lists are those in `folder`'s `wordlists/` if it is given, then the run folder's own

@@ -1,9 +1,8 @@
 """A run's report."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import matplotlib.figure
 
 from harness.indicators import text_indicators
 from harness.report import (
@@ -17,30 +16,25 @@ from harness.report import (
     text,
 )
 from harness.report.document import Document, Section
+from harness.report.drawing import compose
 from harness.report.prose import counted, sentences
 from harness.report.view import View
 from harness.report.write import write_document
-
-if TYPE_CHECKING:
-    import matplotlib.figure
-
-    from harness.api.run import Run
+from harness.results.results import Results
 
 
-def write_report(run: Run, export: bool = False) -> Path:
+def write_report(run: Results, export: bool = False) -> Path:
     """Write `report.html` and its tables; with `export`, also PDF, PNG and LaTeX files."""
     return write_document(run_document(run), run.path, export)
 
 
-def figures(run: Run) -> dict[str, matplotlib.figure.Figure]:
+def figures(run: Results) -> dict[str, matplotlib.figure.Figure]:
     """The report's figures by name, as they are exported."""
-    from harness.report.drawing import compose
-
     document = run_document(run)
     return {figure.name: compose(figure, document.stamp) for figure in document.figures}
 
 
-def run_document(run: Run) -> Document:
+def run_document(run: Results) -> Document:
     """Every section that the run's design and answers allow."""
     view = View(run)
     checks = diagnostics.sections(view)
@@ -66,14 +60,14 @@ def run_document(run: Run) -> Document:
     )
 
 
-def stamp(run: Run) -> str:
+def stamp(run: Results) -> str:
     """What must travel with a figure or table: the models' notes, and the kind of data."""
     notes = dict.fromkeys(model.note for model in run.study.model.values())
     real_time = all(record.real_time for record in run.manifest.vintages.values())
     return sentences(*notes, "Real-time data." if real_time else "Revised data, not real-time.")
 
 
-def _design(run: Run) -> str:
+def _design(run: Results) -> str:
     study = run.study
     sizes = {"model": study.models, "persona": study.personas, "vintage": study.vintages}
     parts = [counted(len(names), noun) for noun, names in sizes.items()]
@@ -82,7 +76,7 @@ def _design(run: Run) -> str:
     return f"{', '.join(parts)}; {counted(int(run.cells['answered'].sum()), 'answer')}."
 
 
-def _incomplete(run: Run) -> list[str]:
+def _incomplete(run: Results) -> list[str]:
     asked, answered = run.cells[["asked", "answered"]].sum()
     if answered == asked:
         return []

@@ -1,10 +1,8 @@
 """A run as its report shows it: one variant at a time, and no more than a figure has room for."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,9 +11,8 @@ from analysis.inference.gap import POOLED
 from harness.report import style
 from harness.report.document import Table
 from harness.report.prose import sentences
-
-if TYPE_CHECKING:
-    from harness.api.run import Run
+from harness.results.diagnostics import Diagnostics
+from harness.results.results import Results
 
 Item = TypeVar("Item")
 
@@ -36,9 +33,9 @@ class View:
 
     unit = "Inflation, annualized %"
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Results) -> None:
         self.run, self.study = run, run.study
-        self.diagnostics = run.diagnostics
+        self.diagnostics = Diagnostics(run)
         self.variants = self.diagnostics.variants
         self.variant = next(iter(in_order(self.variants, run.gaps["variant"]) or self.variants), "")
         """The variant that sentences and figures are about, unless they name another."""
