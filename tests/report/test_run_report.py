@@ -11,7 +11,6 @@ from harness.report.drawing import compose
 from harness.report.latex import table_latex
 from harness.report.run_report import figures, run_document, write_report
 from harness.report.view import View
-from harness.results.files import write_results
 from tests.report.pages import RISKY, Page
 from tests.report.programs import pdf_text, typeset
 from tests.report.simulated import LEVELS, by_persona, simulate
@@ -75,7 +74,7 @@ def test_the_pilots_tables_compile_within_the_margins(pilot, tmp_path):
 
 def test_the_report_replaces_none_of_the_runs_own_tables(tmp_path):
     run = simulate(tmp_path, **APRIL)
-    write_results(run, report=False)
+    run.write(report=False)
     own = {path.stem for path in (tmp_path / "results").glob("*.csv")} | {"benchmark"}
     assert "gaps" in own
     assert not own & {table.name for table in run_document(run).tables}
