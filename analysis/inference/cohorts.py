@@ -3,7 +3,7 @@
 import pandas as pd
 
 from analysis.inference.gap import CELL, COMPARISON, SMALLEST_BENCHMARK_GAP, compared, with_pooled
-from analysis.inference.gap_tests import month_numbers
+from analysis.inference.periods import month_numbers
 from analysis.inference.welch import ROUNDING, holm, sample_means, trend, with_intervals
 
 
@@ -14,9 +14,7 @@ def cohort_curves(answers: pd.DataFrame, cohorts: pd.DataFrame) -> pd.DataFrame:
     """
     answers = compared(answers, *cohorts["persona"].unique())
     cells = with_intervals(sample_means(answers, CELL, "headline"))
-    curves = cells.merge(cohorts, on=["persona", "vintage"]).rename(
-        columns={"estimate": "headline"}
-    )
+    curves = cells.rename(columns={"estimate": "headline"}).merge(cohorts)
     columns = "model vintage persona career_start headline ci_low ci_high mn se df variant"
     order = ["variant", "model", "vintage", "career_start"]
     return curves.sort_values(order, ignore_index=True)[columns.split()]
@@ -31,24 +29,18 @@ def cohort_slopes(curves: pd.DataFrame) -> pd.DataFrame:
     `p_holm` tests `per_decade` across vintages.
     """
     cells = curves.rename(columns={"headline": "estimate"})
-    decades = month_numbers(cells["career_start"]) / 120
-    known = cells["mn"].notna()
-    benchmark = cells[known].groupby(COMPARISON, observed=True)["mn"]
-    spread = benchmark.transform("max") - benchmark.transform("min")
-    comparable = cells[known][spread >= SMALLEST_BENCHMARK_GAP - ROUNDING]
+    cells["decade"] = month_numbers(cells["career_start"]) / 120
+    learned = cells.dropna(subset="mn")
+    spread = learned.groupby(COMPARISON)["mn"].transform(lambda mn: mn.max() - mn.min())
 
-    def slopes(terms: pd.DataFrame, x: pd.Series) -> pd.DataFrame:
-        table = with_intervals(with_pooled(trend(terms, COMPARISON, x), ["vintage"]))
+    def slopes(terms: pd.DataFrame, x: str) -> pd.DataFrame:
+        table = with_intervals(with_pooled(trend(terms, COMPARISON, terms[x]), ["vintage"]))
         return table.set_index(COMPARISON)
 
-    phi = slopes(comparable, comparable["mn"])
-    table = slopes(cells, decades).assign(
-        mn_per_decade=slopes(cells.assign(estimate=cells["mn"])[known], decades[known])["estimate"],
-        phi=phi["estimate"],
-        phi_ci_low=phi["ci_low"],
-        phi_ci_high=phi["ci_high"],
-    )
-    table = table.reset_index().rename(columns={"estimate": "per_decade"})
+    phi = slopes(learned[spread >= SMALLEST_BENCHMARK_GAP - ROUNDING], "mn")
+    table = slopes(cells, "decade").rename(columns={"estimate": "per_decade"})
+    table["mn_per_decade"] = slopes(learned.assign(estimate=learned["mn"]), "decade")["estimate"]
+    table = table.join(phi.add_prefix("phi_").rename(columns={"phi_estimate": "phi"})).reset_index()
     columns = "per_decade ci_low ci_high p p_holm mn_per_decade phi phi_ci_low phi_ci_high variant"
     table["p_holm"] = holm(table, ["model", "variant"])
     return table[["model", "vintage", *columns.split()]]

@@ -30,12 +30,8 @@ def contrast(
     if variants:
         answers = one_served(answers[answers["variant"].isin(variants)], ["model", "vintage"])
     table, ahead = (_estimates(answers, personas, variants, value) for value in MEASURES.values())
-    table = table.assign(
-        gap=table["estimate"],
-        gap_ahead=ahead["estimate"],
-        ahead_ci_low=ahead["ci_low"],
-        ahead_ci_high=ahead["ci_high"],
-    )
+    table = table.assign(gap=table["estimate"], gap_ahead=ahead["estimate"])
+    table = table.join(ahead[["ci_low", "ci_high"]].add_prefix("ahead_"))
     # The mean of one vintage is that vintage, not a second test.
     family = ["model", "variant"]
     repeated = (table["vintage"] == POOLED) & (table.groupby(family)["p"].transform("size") == 2)

@@ -5,9 +5,7 @@ perhaps `served`, the name that the server gave for the model.
 """
 
 from collections.abc import Sequence
-from typing import overload
 
-import numpy as np
 import pandas as pd
 
 from analysis.inference.welch import ROUNDING, average, difference, sample_means, with_intervals
@@ -26,46 +24,17 @@ def persona_means(answers: pd.DataFrame) -> pd.DataFrame:
     `sd` is that of the headline over repetitions. Pooled rows, which have none, weight models
     equally, and at one vintage they rest on the same models for every persona.
     """
-    values = answers.astype({"headline": float, "ahead": float}).groupby(CELL, observed=True)
-    cells = values.agg(
-        headline=("headline", "mean"),
-        ahead=("ahead", "mean"),
-        sd=("headline", "std"),
-        n=("headline", "size"),
-    ).reset_index()
-    pooled = (
-        poolable_cells(cells)
-        .groupby(CELL[1:], observed=True)
-        .agg(
-            headline=("headline", "mean"),
-            ahead=("ahead", "mean"),
-            n=("n", "sum"),
-            models=("n", "size"),
-        )
-    )
-    means = stack_pooled(cells.assign(models=1), pooled.reset_index(), ["vintage", "persona"])
+    means = _cell_means(answers, [], "headline", ahead="mean")
     return means[[*CELL[:3], "headline", "ahead", "sd", "n", "models", "variant"]]
 
 
 def monthly_paths(forecasts: pd.DataFrame) -> pd.DataFrame:
     """`model, persona, vintage, month, value, sd, n, observed, variant`, pooled as the means."""
-    groups = forecasts.astype({"value": float}).groupby([*CELL, "month"], observed=True)
-    cells = groups.agg(
-        value=("value", "mean"),
-        sd=("value", "std"),
-        n=("value", "size"),
-        observed=("observed", "all"),
-    ).reset_index()
-    pooled = (
-        poolable_cells(cells)
-        .groupby([*CELL[1:], "month"], observed=True)
-        .agg(value=("value", "mean"), n=("n", "sum"), observed=("observed", "all"))
-    )
-    paths = stack_pooled(cells, pooled.reset_index(), ["vintage", "persona", "month"])
+    paths = _cell_means(forecasts, ["month"], "value", observed="all")
     return paths[[*CELL[:3], "month", "value", "sd", "n", "observed", "variant"]]
 
 
-def one_served(answers: pd.DataFrame, within: Sequence[str] = tuple(COMPARISON)) -> pd.DataFrame:
+def one_served(answers: pd.DataFrame, within: list[str] = COMPARISON) -> pd.DataFrame:
     """The answers of one served model in each group of `within`.
 
     A provider can move a name to another model during a run, and the difference between the two
@@ -78,19 +47,27 @@ def one_served(answers: pd.DataFrame, within: Sequence[str] = tuple(COMPARISON))
     sizes = answers.groupby(list(dict.fromkeys([*keys, *CELL]))).size()
     ranked = sizes.groupby(keys).agg(["size", "min", "sum"]).reset_index()
     ranked = ranked.sort_values(["size", "min", "sum"], ascending=False, kind="stable")
-    kept = pd.MultiIndex.from_frame(ranked.drop_duplicates(list(within))[keys])
+    kept = pd.MultiIndex.from_frame(ranked.drop_duplicates(within)[keys])
     return answers[pd.MultiIndex.from_frame(answers[keys]).isin(kept)]
 
 
-def compared(answers: pd.DataFrame, *personas: str) -> pd.DataFrame:
-    """The answers behind a gap between the personas."""
-    return one_served(answers[answers["persona"].isin(personas)])
+def compared(answers: pd.DataFrame, *personas: str, within: list[str] = COMPARISON) -> pd.DataFrame:
+    """The answers behind a gap between the personas: theirs, from one served model."""
+    return one_served(answers[answers["persona"].isin(personas)], within)
 
 
 def model_gaps(answers: pd.DataFrame, high: str, low: str, value: str) -> pd.DataFrame:
     """`model, vintage, variant, estimate, se, df` wherever a model answered as both personas."""
     cells = sample_means(compared(answers, high, low), CELL, value)
     return difference(cells[cells["persona"] == high], cells[cells["persona"] == low], COMPARISON)
+
+
+def tested_gaps(
+    answers: pd.DataFrame, high: str, low: str, value: str = "headline"
+) -> pd.DataFrame:
+    """Each model's gap in `value` and the pooled one, with `ci_low, ci_high` and Welch's `p`."""
+    gaps = with_pooled(model_gaps(answers, high, low, value), ["vintage"])
+    return with_intervals(gaps).rename(columns={"estimate": "gap"})
 
 
 def persona_gaps(answers: pd.DataFrame, high: str, low: str) -> pd.DataFrame:
@@ -104,13 +81,8 @@ def persona_gaps(answers: pd.DataFrame, high: str, low: str) -> pd.DataFrame:
     """
     answers = compared(answers, high, low)
     medians = answers.astype({"headline": float}).groupby(CELL)["headline"].median().reset_index()
-    robust = with_pooled(model_gaps(medians, high, low, "headline"), ["vintage"])["estimate"]
-    gaps, ahead = (
-        with_intervals(with_pooled(model_gaps(answers, high, low, value), ["vintage"]))
-        for value in MEASURES.values()
-    )
-    gaps = gaps.rename(columns={"estimate": "gap"})
-    gaps = gaps.assign(gap_ahead=ahead["estimate"], gap_median=robust)
+    gaps, ahead = (tested_gaps(answers, high, low, value) for value in MEASURES.values())
+    gaps = gaps.assign(gap_ahead=ahead["gap"], gap_median=tested_gaps(medians, high, low)["gap"])
     gaps = gaps.join(ahead[["ci_low", "ci_high", "se", "df"]].add_prefix("ahead_"))
     columns = (
         "model vintage gap gap_ahead ci_low ci_high ahead_ci_low ahead_ci_high se df "
@@ -130,18 +102,12 @@ def neutral_ordering(means: pd.DataFrame, high: str, neutral: str, low: str) -> 
     return table.assign(holds=holds)[columns]
 
 
-@overload
-def loading(llm_gap: float, mn_gap: float) -> float: ...
-@overload
-def loading(llm_gap: pd.Series, mn_gap: "pd.Series | float") -> pd.Series: ...
-def loading(llm_gap: "pd.Series | float", mn_gap: "pd.Series | float") -> "pd.Series | float":
+def loading(llm_gap: pd.Series, mn_gap: pd.Series) -> pd.Series:
     """φ in μ(i) = c + φ × MN forecast(i): the LLM gap over the Malmendier-Nagel gap.
 
     It is missing where the MN gap is within 0.1 of zero, since the ratio then means nothing.
     """
-    if isinstance(mn_gap, pd.Series):
-        return llm_gap / mn_gap.where(mn_gap.abs() >= SMALLEST_BENCHMARK_GAP)
-    return llm_gap / (mn_gap if abs(mn_gap) >= SMALLEST_BENCHMARK_GAP else np.nan)
+    return llm_gap / mn_gap.where(mn_gap.abs() >= SMALLEST_BENCHMARK_GAP)
 
 
 def with_pooled(estimates: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
@@ -173,6 +139,16 @@ def poolable_cells(cells: pd.DataFrame) -> pd.DataFrame:
     full_persona = distinct("model", "persona") == distinct("model")
     any_full = full_model.groupby([cells["variant"], cells["vintage"]], observed=True)
     return cells[full_model | (full_persona & ~any_full.transform("any"))]
+
+
+def _cell_means(rows: pd.DataFrame, by: list[str], value: str, **others: str) -> pd.DataFrame:
+    """The mean of `value` with its `sd` and `n`, and `others` by the aggregations named."""
+    how = {value: "mean", **others}
+    groups = rows.astype({value: float}).groupby([*CELL, *by], observed=True)
+    cells = groups.agg(how).assign(sd=groups[value].std(), n=groups.size(), models=1).reset_index()
+    pooled = poolable_cells(cells).groupby([*CELL[1:], *by], observed=True)
+    totals = pooled.agg(how | {"n": "sum", "models": "sum"}).reset_index()
+    return stack_pooled(cells, totals, ["vintage", "persona", *by])
 
 
 def _sample_sizes(answers: pd.DataFrame, high: str, low: str) -> pd.DataFrame:

@@ -5,11 +5,9 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from analysis.inference.gap import COMPARISON, POOLED, compared, model_gaps, with_pooled
+from analysis.inference.gap import COMPARISON, POOLED, compared, tested_gaps
 from analysis.inference.permutation import Samples, permutation_test
-from analysis.inference.welch import holm, with_intervals
-
-CANNOT_TELL = "cannot tell"
+from analysis.inference.welch import holm
 
 
 def gap_tests(answers: pd.DataFrame, high: str, low: str) -> pd.DataFrame:
@@ -35,16 +33,8 @@ def gap_tests(answers: pd.DataFrame, high: str, low: str) -> pd.DataFrame:
 
 def welch_tests(answers: pd.DataFrame, high: str, low: str) -> pd.DataFrame:
     """`gap_tests` without the permutation test, which takes most of its time."""
-    tests = with_intervals(with_pooled(model_gaps(answers, high, low, "headline"), ["vintage"]))
-    return tests.assign(p_holm=holm(tests, ["model", "variant"])).rename(
-        columns={"estimate": "gap"}
-    )
-
-
-def month_numbers(periods: pd.Series) -> pd.Series:
-    """Months, quarters or years as a count of months to their start, for subtraction."""
-    numbers = {text: pd.Period(text).asfreq("M", "start").ordinal for text in periods.unique()}
-    return periods.map(numbers).astype(int)
+    tests = tested_gaps(answers, high, low)
+    return tests.assign(p_holm=holm(tests, ["model", "variant"]))
 
 
 def _samples(

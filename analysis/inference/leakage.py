@@ -6,15 +6,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.inference.gap import one_served
-from analysis.inference.gap_tests import CANNOT_TELL, month_numbers
-from analysis.inference.surprise_slopes import (
-    Paths,
-    Slope,
-    across_episodes,
-    across_months,
-    episodes,
-)
-from analysis.inference.welch import ALPHA, holm, with_intervals
+from analysis.inference.periods import month_numbers
+from analysis.inference.surprise_slopes import SCALES, Paths, Slope, episodes
+from analysis.inference.welch import ALPHA, CANNOT_TELL, holm, with_intervals
 from analysis.methods.base import Forecast
 
 FOLLOWS, NO_SIGN = "follows", "no sign"
@@ -86,14 +80,13 @@ def findings(slopes: pd.DataFrame) -> pd.DataFrame:
     `leakage` is the mean of the personas, `specific` the gap, and `common` every persona at once.
     Each scale sees a kind of leakage that the other misses, so "no sign" takes both.
     """
-    rank = slopes["finding"].map({NO_SIGN: 0, CANNOT_TELL: 1, FOLLOWS: 2})
+    verdicts = pd.CategoricalDtype([NO_SIGN, CANNOT_TELL, FOLLOWS], ordered=True)
     keys = ["model", "variant", "series", "persona"]
-    either_scale = rank.groupby([slopes[key] for key in keys]).max()
-    weakest = either_scale.groupby(keys[:3]).min().unstack()
+    either_scale = slopes.astype({"finding": verdicts}).groupby(keys)["finding"].max()
+    weakest = either_scale.groupby(keys[:3]).min().astype(object).unstack()
     names = {"mean": "leakage", "persona": "common", "gap": "specific"}
-    table = weakest.reindex(columns=list(names)).fillna(1).rename(columns=names)
-    table = table.map(lambda rank: (NO_SIGN, CANNOT_TELL, FOLLOWS)[int(rank)])
-    return table.rename_axis(columns=None).reset_index()
+    table = weakest.reindex(columns=list(names)).astype(object).fillna(CANNOT_TELL)
+    return table.rename(columns=names).rename_axis(columns=None).reset_index()
 
 
 def _slopes(
@@ -102,7 +95,7 @@ def _slopes(
     rows = [
         {**labels, "scale": scale, **vars(measure(paths))}
         for labels, paths in _series(one_served(forecasts, ["model", "variant"]), surprises, pair)
-        for scale, measure in (("months", across_months), ("episodes", across_episodes))
+        for scale, measure in SCALES.items()
     ]
     names = ["model", "series", "persona", "scale", "variant", *vars(Slope(0))]
     return pd.DataFrame(rows, columns=names).astype({"estimate": float})

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from analysis.inference.gap import CELL, MEASURES, POOLED, model_gaps, one_served, stack_pooled
-from analysis.inference.gap_tests import CANNOT_TELL, month_numbers
-from analysis.inference.welch import ALPHA, average, holm, trend, with_intervals
+from analysis.inference.gap import CELL, MEASURES, POOLED, compared, model_gaps, stack_pooled
+from analysis.inference.periods import month_numbers
+from analysis.inference.welch import ALPHA, CANNOT_TELL, average, holm, trend, with_intervals
 
 SHARED = "gap_shared"
 NO_TREND, NOT_COMPARABLE = "no clear trend", "not comparable"
@@ -65,8 +65,8 @@ def shared_horizons(
 ) -> pd.DataFrame:
     """The pair's answers with `shared`, their mean over the horizons that a period's all have."""
     trial = [*CELL, "rep"]
-    pair = answers[answers["persona"].isin([high, low])]
-    pair = one_served(pair.assign(period=_periods(pair, by_year)), ["model", "variant", "period"])
+    dated = answers.assign(period=_periods(answers, by_year))
+    pair = compared(dated, high, low, within=["model", "variant", "period"])
     paths = forecasts[[*trial, "value"]].merge(pair[[*trial, "period"]], on=trial)
     each = paths.groupby(trial)["value"]
     paths = paths.assign(step=each.cumcount(), length=each.transform("size"))

@@ -69,11 +69,8 @@ def _exact_p(models: Sequence[Samples]) -> float:
     scipy's test lists every relabelling, of which 17 repetitions have over two billion.
     """
     half = len(models) // 2
-    before, middle, after = (
-        models[:half],
-        models[half : -half or None],
-        models[len(models) - half :],
-    )
+    before, rest = models[:half], models[half:]
+    middle, after = rest[: len(models) % 2], rest[len(models) % 2 :]
     # With an odd number of models, the middle one's answers are shared between the two halves.
     shared, chosen = (_scores(*middle[0]), len(middle[0][0])) if middle else (np.empty(0), 0)
     first, second = np.array_split(shared, 2)
@@ -87,9 +84,9 @@ def _exact_p(models: Sequence[Samples]) -> float:
     first_sums, second_sums = _subset_sums(first, chosen), _subset_sums(second, chosen)
     extreme = 0
     for own, other in zip(first_sums, reversed(second_sums), strict=True):
-        sums, rest = np.sort(_pairwise([left, own])), np.sort(_pairwise([right, other]))
-        extreme += int((len(rest) - np.searchsorted(rest, observed - sums)).sum())
-        extreme += int(np.searchsorted(rest, -observed - sums, side="right").sum())
+        sums, others = np.sort(_pairwise([left, own])), np.sort(_pairwise([right, other]))
+        extreme += int((len(others) - np.searchsorted(others, observed - sums)).sum())
+        extreme += int(np.searchsorted(others, -observed - sums, side="right").sum())
     return extreme / relabellings(models)
 
 

@@ -1,10 +1,11 @@
 """What a model knows when asked outright: the outcomes, and the date of an undated table."""
 
+import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
 from analysis.inference.gap import COMPARISON, POOLED
-from analysis.inference.gap_tests import month_numbers
+from analysis.inference.periods import month_numbers
 from analysis.inference.welch import ALPHA, ROUNDING
 
 NEAR = 3
@@ -52,17 +53,12 @@ def date_scores(guesses: pd.DataFrame) -> pd.DataFrame:
     scored = guesses.assign(exact=miss == 0, near=miss <= NEAR, miss=miss)
     scored = pd.concat([scored, scored.assign(vintage=POOLED)])
     groups = scored.groupby(["variant", "model", "vintage"], observed=True)
-    table = groups.agg(
-        n=("miss", "size"),
-        exact=("exact", "mean"),
-        near=("near", "mean"),
-        median_miss=("miss", "median"),
-    ).reset_index()
+    table = groups[["exact", "near"]].mean()
+    table = table.assign(n=groups.size(), median_miss=groups["miss"].median()).reset_index()
     hits = (table["near"] * table["n"]).round()
     misses = table["n"] - hits
-    low = pd.Series(betaincinv(hits, misses + 1, ALPHA / 2)).where(hits > 0, 0.0)
-    high = pd.Series(betaincinv(hits + 1, misses, 1 - ALPHA / 2)).where(misses > 0, 1.0)
-    single = table["vintage"] != POOLED
-    table = table.assign(ci_low=low.where(single), ci_high=high.where(single))
+    table["ci_low"] = np.where(hits > 0, betaincinv(hits, misses + 1, ALPHA / 2), 0.0)
+    table["ci_high"] = np.where(misses > 0, betaincinv(hits + 1, misses, 1 - ALPHA / 2), 1.0)
+    table.loc[table["vintage"] == POOLED, ["ci_low", "ci_high"]] = np.nan
     columns = "model vintage n exact near ci_low ci_high median_miss variant"
     return table[columns.split()]

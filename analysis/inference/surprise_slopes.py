@@ -20,6 +20,8 @@ FEWEST_EPISODES = 6
 
 @dataclass(frozen=True)
 class Slope:
+    """A slope from so many `units` of evidence, or the `reason` why there is none."""
+
     units: int
     estimate: float = np.nan
     se: float = np.nan
@@ -106,6 +108,10 @@ def across_episodes(paths: Paths) -> Slope:
     slope, df = x @ y / (x @ x), count - int(rank) - 1
     se = np.sqrt(((y - slope * x) ** 2).sum() / df / (x @ x))
     return Slope(count, _rounded(slope), _rounded(se), df, points=(x, y))
+
+
+SCALES = {"months": across_months, "episodes": across_episodes}
+"""The two ways to measure a slope. "months" are the target's periods, whatever their length."""
 
 
 def episodes(vintage: Labels, month: Labels) -> Labels:

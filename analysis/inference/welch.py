@@ -9,6 +9,8 @@ from scipy.special import stdtr, stdtrit
 ALPHA = 0.05
 ROUNDING = 1e-9
 """Differences smaller than this are floating-point noise, not data."""
+CANNOT_TELL = "cannot tell"
+"""The verdict where a design, or its noise, leaves the question open."""
 
 
 def sample_means(table: pd.DataFrame, by: Sequence[str], value: str) -> pd.DataFrame:

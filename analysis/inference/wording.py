@@ -3,7 +3,7 @@
 import pandas as pd
 from scipy.special import fdtrc
 
-from analysis.inference.gap import CELL, COMPARISON, POOLED, model_gaps, one_served
+from analysis.inference.gap import CELL, COMPARISON, POOLED, compared, model_gaps
 from analysis.inference.welch import ROUNDING, average, holm, sample_means, with_intervals
 
 SOURCES = ("repetition", "wording", "model")
@@ -17,7 +17,7 @@ def wording_gaps(answers: pd.DataFrame, high: str, low: str) -> pd.DataFrame:
     they share it. `smallest` and `largest` are single wordings' gaps. `p_differ` tests whether
     wordings differ by more than repetitions explain. Holm's correction is across a model's rows.
     """
-    pair = one_served(answers[answers["persona"].isin([high, low])], _ROW)
+    pair = compared(answers, high, low, within=_ROW)
     gaps = model_gaps(pair, high, low, "headline")
     gaps = pd.concat([gaps, _averaged(gaps, "vintage")], ignore_index=True)
     gaps = pd.concat([gaps, _averaged(gaps, "model")], ignore_index=True)
@@ -45,7 +45,7 @@ def variance_split(answers: pd.DataFrame, high: str, low: str) -> pd.DataFrame:
     the vintages, taken before negative estimates are set to zero. A source that the design does
     not vary is missing, and so is `wording` with one repetition.
     """
-    pair = one_served(answers[answers["persona"].isin([high, low])], _ROW)
+    pair = compared(answers, high, low, within=_ROW)
     gaps = model_gaps(pair, high, low, "headline")
     within = pair.groupby(CELL, observed=True)["headline"].var().astype(float)
     repetition = within.groupby(COMPARISON, observed=True).sum(min_count=2)

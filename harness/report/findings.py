@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from analysis.inference.gap import POOLED
-from analysis.inference.gap_tests import CANNOT_TELL
 from analysis.inference.narrowing import NO_TREND, NOT_COMPARABLE, SHARED
-from analysis.inference.welch import ALPHA, ROUNDING
+from analysis.inference.welch import ALPHA, CANNOT_TELL, ROUNDING
 from harness._util.periods import month_in_words
 from harness.report.cells import number
 from harness.report.diagnostics.parts import Diagnostic
@@ -24,6 +23,7 @@ _VERBS = {NO_TREND: "shows no clear trend", CANNOT_TELL: "cannot be tested"}
 
 
 def section(view: View, diagnostics: Sequence[Diagnostic] = ()) -> Section:
+    """The gap first, then each of the `diagnostics` in a sentence, then the outcome."""
     checks = [(d.finding, f"See “{d.title}” below.") for d in diagnostics if d.finding]
     if not view.variants:
         nothing = "This run has no valid forecast, so there is no gap to report."
@@ -59,10 +59,8 @@ def _gap(view: View) -> Iterator[Finding]:
     notes = gap_notes(view.diagnostics)
     gaps = view.rows(view.run.gaps)
     if gaps.empty:
-        yield (
-            "There is no Δ yet.",
-            sentences(f"No model has answered as both {high} and {low} at one vintage.", *notes),
-        )
+        lacking = f"No model has answered as both {high} and {low} at one vintage."
+        yield "There is no Δ yet.", sentences(lacking, *notes)
         return
     tests = view.rows(view.diagnostics.tests)
     ordered = rows(gaps.sort_values("gap", kind="stable").iloc[[0, -1]])
@@ -78,16 +76,9 @@ def _gap(view: View) -> Iterator[Finding]:
     missing = [vintage for vintage in view.study.vintages if vintage not in set(gaps["vintage"])]
     # A sign alone is no finding, so the lead says at once when it may be noise.
     noise = ", but within noise" if (tests["p_holm"] >= ALPHA).all() else ""
-    yield (
-        f"Δ is {_signs(gaps)}{' that have one' if missing and len(gaps) > 1 else ''}{noise}.",
-        sentences(
-            size,
-            _evidence(tests),
-            _models(view),
-            f"It cannot be computed for {listed_months(missing)}." if missing else "",
-            *notes,
-        ),
-    )
+    lead = f"Δ is {_signs(gaps)}{' that have one' if missing and len(gaps) > 1 else ''}{noise}."
+    lacking = f"It cannot be computed for {listed_months(missing)}." if missing else ""
+    yield lead, sentences(size, _evidence(tests), _models(view), lacking, *notes)
 
 
 def _signs(gaps: pd.DataFrame) -> str:
@@ -108,12 +99,11 @@ def _evidence(tests: pd.DataFrame) -> str:
     clear = int((tested["p_holm"] < ALPHA).sum())
     if len(tests) == 1:
         return "" if clear else "The interval includes zero."
+    level = "(5% level, corrected for the number of tests)"
     if not clear and len(tested) == len(tests):
-        return (
-            "At no vintage can it be told from zero (5% level, corrected for the number of tests)."
-        )
+        return f"At no vintage can it be told from zero {level}."
     where = share(clear, len(tested)) + " that can be tested" * (len(tested) < len(tests))
-    return f"It can be told from zero at {where} (5% level, corrected for the number of tests)."
+    return f"It can be told from zero at {where} {level}."
 
 
 def _models(view: View) -> str:
@@ -167,15 +157,13 @@ def _narrowing(view: View) -> Iterator[Finding]:
         return
     count = int(trends["horizons"].min())
     first = "month" if count == 1 else f"{count} months"
-    yield (
-        lead,
-        sentences(
-            _course(f"Over the first {first} that each vintage forecasts, it", trends, shared),
-            _course("Δ itself", trends, gaps),
-            "The course of Δ says nothing of convergence, since later vintages forecast fewer "
-            "months and share more published ones.",
-        ),
+    detail = sentences(
+        _course(f"Over the first {first} that each vintage forecasts, it", trends, shared),
+        _course("Δ itself", trends, gaps),
+        "The course of Δ says nothing of convergence, since later vintages forecast fewer months "
+        "and share more published ones.",
     )
+    yield lead, detail
 
 
 def _verdict(trends: pd.DataFrame) -> str:
@@ -218,14 +206,12 @@ def _neutral(view: View) -> Iterator[Finding]:
         lead = f"lies between the two at {share(int(between.sum()), len(order))} vintages"
     outside = listed_months(order["vintage"][~between]) if not between.all() else ""
     reversed_at = int((between & ~order["holds"]).sum())
-    yield (
-        f"Neutral {lead}.",
-        sentences(
-            f"It lies outside in {outside}." if outside and between.any() else "",
-            f"At {reversed_at} of them the two are in reverse order." if reversed_at else "",
-            "This compares means, and is not a test.",
-        ),
+    detail = sentences(
+        f"It lies outside in {outside}." if outside and between.any() else "",
+        f"At {reversed_at} of them the two are in reverse order." if reversed_at else "",
+        "This compares means, and is not a test.",
     )
+    yield f"Neutral {lead}.", detail
 
 
 def _outcome(view: View) -> Iterator[Finding]:
@@ -242,15 +228,13 @@ def _outcome(view: View) -> Iterator[Finding]:
         below = int((known["error"] < 0).sum())
         lead = f"The personas’ means are below the outcome in {below:,} of {len(known):,} cases."
     pending = sorted(set(errors["vintage"]) - set(known["vintage"]))
-    yield (
-        lead,
-        sentences(
-            f"The outcome was {span(known['outcome'])}%.",
-            _distances(known),
-            f"The outcome is not known yet for {listed_months(pending)}." if pending else "",
-            "A model may have seen the outcome in training, so a small error need not be skill.",
-        ),
+    detail = sentences(
+        f"The outcome was {span(known['outcome'])}%.",
+        _distances(known),
+        f"The outcome is not known yet for {listed_months(pending)}." if pending else "",
+        "A model may have seen the outcome in training, so a small error need not be skill.",
     )
+    yield lead, detail
 
 
 def _distances(known: pd.DataFrame) -> str:

@@ -1,31 +1,31 @@
 """The report's section on Δ, beside the Malmendier-Nagel gap and the paper's."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import pandas as pd
 
 from analysis.inference.gap import POOLED, SMALLEST_BENCHMARK_GAP
 from analysis.methods.learning import LEARNERS, THETA
 from harness.report import style
-from harness.report.document import Block, Figure, Notice, Panel, Section, Table
-from harness.report.panels import FEW_VINTAGES, LEARNING, Line, draw_by_vintage, line_limits
+from harness.report.diagnostics.parts import gap_panel
+from harness.report.document import Block, Figure, Notice, Section, Table
+from harness.report.panels import FEW_VINTAGES, LEARNING, Line, line_limits
 from harness.report.prose import left_out, sentences, span
 from harness.report.published import paper_gaps
 from harness.report.view import INTERVAL, MAX_PANELS, View
 from harness.results.gap_notes import gap_notes
 
 _PAPER = style.Key("Stevanovic (2026)", style.INK, "D", line="", hollow=True)
-_COUNTED_FROM = dict(
-    zip(
-        LEARNERS,
-        ("From birth", "From career start", "Career, evenly", "From birth, quarterly"),
-        strict=True,
-    )
+_PAPER_NOTE = (
+    "The paper used its own prompts and models, and prints no gap for July 2021. "
+    "Its gap over forecast months is its Δ, rescaled to those months."
 )
+_HEADINGS = ("From birth", "From career start", "Career, evenly", "From birth, quarterly")
+_COUNTED_FROM = dict(zip(LEARNERS, _HEADINGS, strict=True))
 
 
 def section(view: View) -> Section | None:
+    """For a run that has a gap."""
     if view.run.gaps.empty:
         return None
     notes = map(Notice, gap_notes(view.diagnostics))
@@ -34,6 +34,7 @@ def section(view: View) -> Section | None:
 
 
 def gap_figure(view: View) -> Figure:
+    """Δ by vintage, with a panel for each variant and for each of the two measures."""
     gaps = view.run.gaps
     variants = [name for name in view.distinct_variants if name in set(gaps["variant"].unique())]
     measures = {"gap": "Δ, calendar year", "gap_ahead": "Gap over forecast months only"}
@@ -55,34 +56,22 @@ def gap_figure(view: View) -> Figure:
     vintages, y_range = sorted(view.run.means["vintage"].unique()), line_limits(every_line, 0)
     references = [key for key in (LEARNING, _PAPER) if any(line.key == key for line in every_line)]
     high, low = view.study.pair
+    intervals = ", with 95% intervals" if gaps["ci_low"].notna().any() else ""
+    omitted = left_out(panels=(panels, facets), models=(view.model_keys, view.models))
     return Figure(
         "gap",
-        f"The gap, {high} less {low}"
-        + (", with 95% intervals." if gaps["ci_low"].notna().any() else "."),
-        [
-            Panel(
-                partial(draw_by_vintage, lines, vintages, y_range),
-                title,
-                "Vintage",
-                "Percentage points",
-            )
-            for title, lines in panels
-        ],
+        f"The gap, {high} less {low}{intervals}.",
+        [gap_panel(title, lines, vintages, y_range) for title, lines in panels],
         [*keys.values(), *references],
         wide=len(vintages) > FEW_VINTAGES,
-        note=sentences(
-            "The paper used its own prompts and models, and prints no gap for July 2021. "
-            "Its gap over forecast months is its Δ, rescaled to those months."
-            if _PAPER in references
-            else "",
-            left_out(panels=(panels, facets), models=(view.model_keys, view.models)),
-        ),
+        note=sentences(_PAPER_NOTE if _PAPER in references else "", omitted),
     )
 
 
 def _references(view: View, variant: str, measure: str) -> Iterator[Line]:
     vintages = view.rows(view.run.gaps, variant=variant)["vintage"]
-    for key, gaps in ((LEARNING, _mn_gaps(view)), (_PAPER, _published(view, variant))):
+    published = paper_gaps() if view.asks_the_papers_question(variant) else {}
+    for key, gaps in ((LEARNING, _mn_gaps(view)), (_PAPER, pd.Series(published, dtype=float))):
         gaps = gaps.reindex(vintages).dropna()
         if measure == "gap_ahead":
             # Published months add nothing to a gap, so this rescaling is exact.
@@ -100,12 +89,6 @@ def _mn_gaps(view: View) -> pd.Series:
     table = view.run.benchmark
     table = table[table["learning"] == LEARNERS[0]].drop_duplicates("vintage")
     return table.set_index("vintage")["mn_gap"].dropna()
-
-
-def _published(view: View, variant: str) -> pd.Series:
-    """The paper's gaps, at the vintages where this run asks the paper's question."""
-    alike = view.asks_the_papers_question(variant)
-    return pd.Series(paper_gaps() if alike else {}, dtype=float)
 
 
 def _gap_table(view: View) -> Table:
@@ -130,25 +113,20 @@ def _benchmark(view: View) -> Iterator[Block]:
     yield from filter(None, table["note"].unique())
     if _mn_gaps(view).empty or table.empty:
         return
-    headline = table[table["learning"] == LEARNERS[0]].set_index("vintage")
+    birth = table[table["learning"] == LEARNERS[0]].set_index("vintage")
     frame = table.pivot(index="vintage", columns="learning", values="mn_gap")[list(LEARNERS)]
-    frame = frame.join(headline[["gap", "phi"]]).reset_index().rename_axis(columns=None)
-
-    if headline["mn_gap"].notna().any():
-        phi, career = headline["phi"].dropna(), frame["career"].dropna()
+    frame = frame.join(birth[["gap", "phi"]]).reset_index().rename_axis(columns=None)
+    if birth["mn_gap"].notna().any():
+        phi, career = birth["phi"].dropna(), frame["career"].dropna()
+        undated = [name for name in view.study.pair if not view.run.personas[name].career_start]
+        careers = f"Learning from the start of their careers, they would differ by {span(career)}."
         yield sentences(
             "Two forecasters of these ages who learn from the inflation they have seen since "
-            f"birth, as in Malmendier and Nagel (2016), would differ by {span(headline['mn_gap'])} "
+            f"birth, as in Malmendier and Nagel (2016), would differ by {span(birth['mn_gap'])} "
             "points on the same data.",
             f"The ratio φ of Δ to that gap is {span(phi)}." if len(phi) else "",
-            f"Learning from the start of their careers, they would differ by {span(career)}."
-            if len(career)
-            else "",
-            *(
-                f"Having no dates, {name} weights the whole sample evenly."
-                for name in view.study.gap or ()
-                if not view.run.personas[name].career_start
-            ),
+            careers if len(career) else "",
+            *(f"Having no dates, {name} weights the whole sample evenly." for name in undated),
             view.scope if len(phi) else "",
         )
     yield Table(

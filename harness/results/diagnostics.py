@@ -4,14 +4,15 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import product
 
 import pandas as pd
 
 from analysis.inference import cohorts, gap_tests, leakage, narrowing, recall, wording
 from analysis.inference.contrasts import COLUMNS, Pair, contrast
 from analysis.inference.gap import CELL, POOLED, model_gaps, with_pooled
+from analysis.inference.periods import month_numbers
 from analysis.inference.power import repetitions_needed
-from analysis.inflation import forecast_months
 from analysis.methods import get_method
 from analysis.methods.base import CannotForecastError
 from harness.results.benchmark import learned_headline
@@ -53,7 +54,7 @@ class Diagnostics:
     @cached_property
     def trends_by_year(self) -> bool:
         """Whether each year has a trend of its own. Only a short fixed-horizon run has one."""
-        times = gap_tests.month_numbers(self.run.answers["vintage"])
+        times = month_numbers(self.run.answers["vintage"])
         return bool(self.run.study.horizon is None or times.max() - times.min() > ONE_EPISODE)
 
     @cached_property
@@ -106,12 +107,11 @@ class Diagnostics:
 
         A contrast against the gap's low persona, such as a placebo, also gets "gap − NAME".
         """
-        study = self.run.study
+        study, (high, low) = self.run.study, self._pair
         planned: list[tuple[str, Sequence[str] | None, Pair | None]] = [(GAP, study.gap, None)]
         for name, named in study.contrasts.items():
             pair = self.personas_of(name)
             planned.append((name, pair, named.variants))
-            high, low = self._pair
             if not named.variants and tuple(pair[1:]) == (low,) and pair[0] != high:
                 planned.append((f"{GAP} − {name}", (high, pair[0]), None))
         against_first = [(name, self.variants[0]) for name in self.variants[1:]]
@@ -128,7 +128,9 @@ class Diagnostics:
             for name, pair, levels in planned
             if pair and (levels or len(pair) == 2)
         ]
-        return _stacked(tables, ["contrast", "high", "low", *COLUMNS, "between_variants"])
+        columns = ["contrast", "high", "low", *COLUMNS, "between_variants"]
+        filled = [table[columns] for table in tables if len(table)]
+        return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame(columns=columns)
 
     def personas_of(self, name: str) -> Sequence[str]:
         """Whom a named contrast compares: its own personas, the study's only one, or the gap's."""
@@ -142,10 +144,9 @@ class Diagnostics:
         benchmarks = {}
         vintages = self.run.cells["vintage"].unique() if len(self.run.outcomes) else []
         for vintage in vintages:
-            history = self.run.history(vintage)
-            months = forecast_months(history.origin, vintage, self.run.study.horizon)
+            periods = len(self.run.manifest.vintages[vintage].forecast_months)
             with suppress(CannotForecastError):
-                benchmarks[vintage] = get_method(BENCHMARK)(history, len(months))
+                benchmarks[vintage] = get_method(BENCHMARK)(self.run.history(vintage), periods)
         return leakage.surprises(benchmarks, self.run.outcomes)
 
     @cached_property
@@ -191,15 +192,11 @@ class Diagnostics:
     @cached_property
     def cohort_curves(self) -> pd.DataFrame:
         """Each cohort's mean forecast beside its Malmendier-Nagel forecast."""
-        study = self.run.study
-        names = [
-            name for name in self.run.personas if study.cohorts and name in study.cohorts.names
-        ]
-        rows = [
-            (name, vintage, self.run.personas[name].career_start, self._learned(name, vintage))
-            for vintage in self.answers["vintage"].unique()
-            for name in names
-        ]
+        run, rows = self.run, []
+        names = run.personas.keys() & (run.study.cohorts.names if run.study.cohorts else ())
+        for name, vintage in product(names, self.answers["vintage"].unique()):
+            learned = learned_headline(run.manifest, run.history(vintage).inflation, vintage, name)
+            rows.append((name, vintage, run.personas[name].career_start, learned))
         table = pd.DataFrame(rows, columns=["persona", "vintage", "career_start", "mn"])
         return cohorts.cohort_curves(self.answers, table.astype({"mn": float}))
 
@@ -207,10 +204,6 @@ class Diagnostics:
     def cohort_slopes(self) -> pd.DataFrame:
         """The slope of the forecast on the career's start, and on the benchmark (φ)."""
         return cohorts.cohort_slopes(self.cohort_curves)
-
-    def _learned(self, name: str, vintage: str) -> float:
-        inflation = self.run.history(vintage).inflation
-        return learned_headline(self.run.manifest, inflation, vintage, name)
 
     def _by_wording(
         self, measure: Callable[[pd.DataFrame, str, str], pd.DataFrame]
@@ -221,8 +214,3 @@ class Diagnostics:
             for first, names in (self.wordings or {"": []}).items()
         ]
         return pd.concat(tables, ignore_index=True)
-
-
-def _stacked(tables: Sequence[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
-    filled = [table[columns] for table in tables if len(table)]
-    return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame(columns=columns)

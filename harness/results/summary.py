@@ -23,6 +23,7 @@ _HEADINGS = {
 
 
 def results_text(run: Results, *, benchmark: bool) -> str:
+    """The gaps, errors, failures, caveats and cost. `benchmark` adds the learning model's gap."""
     blocks = []
     if len(run.answers):
         diagnostics = Diagnostics(run)
@@ -36,16 +37,17 @@ def results_text(run: Results, *, benchmark: bool) -> str:
 
 
 def status_text(run: Results) -> str:
-    counts = run.cells.groupby("model", sort=False)[
-        ["asked", "answered", "failed", "pending"]
-    ].sum()
-    table = counts.rename(columns={"answered": "done"}).reset_index()
+    """How far each model has come, and why answers are missing."""
+    counts = run.cells.groupby("model", sort=False)[["asked", "answered", "failed", "pending"]]
+    table = counts.sum().rename(columns={"answered": "done"}).reset_index()
     table = table.merge(run.usage[["model", "calls", "cost"]], on="model")
     blocks = [table_text(table), _failure_block(run), *map(_wrapped, run.problems), _totals(run)]
     return printable("\n\n".join(filter(None, blocks)))
 
 
 def estimate_text(estimate: pd.DataFrame, max_cost: float) -> str:
+    """A dry run's calls, tokens and cost, for each model and in total."""
+
     def dollars(low: float, high: float) -> str:
         return "unknown" if math.isnan(high) else f"${low:,.2f} to ${high:,.2f}"
 
@@ -81,10 +83,8 @@ def _gap_block(run: Results) -> str:
     if hidden := len(run.study.personas) - len(personas):
         title += f" ({hidden} more personas are in means.csv)"
     if not (pair and len(gaps)):
-        lacking = (
-            f"\nNo gap yet: the study's `gap` needs {' and '.join(pair or ())} from one model."
-        )
-        return f"{title}\n{_table(means, run, 3)}{lacking if pair else ''}"
+        lacking = f"\nNo gap yet: the study's `gap` needs {' and '.join(run.study.pair)}"
+        return f"{title}\n{_table(means, run, 3)}" + (f"{lacking} from one model." if pair else "")
     note = f"The gap is {pair[0]} less {pair[1]}, and the gap ahead leaves out published months."
     if gaps["ci_low"].notna().any():
         note += (

@@ -93,7 +93,5 @@ def test_neutral_ordering():
 
 
 def test_loading_is_undefined_for_a_small_benchmark_gap():
-    assert loading(0.6, 0.75) == pytest.approx(0.8)
-    assert np.isnan(loading(0.6, 0.09))
-    phi = loading(pd.Series([1.0, 1.0, -1.0]), pd.Series([0.5, -0.05, -0.5]))
-    assert phi.tolist() == pytest.approx([2, np.nan, 2], nan_ok=True)
+    phi = loading(pd.Series([1.0, 1.0, -1.0, 0.6]), pd.Series([0.5, -0.05, -0.5, 0.09]))
+    assert phi.tolist() == pytest.approx([2, np.nan, 2, np.nan], nan_ok=True)

@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
@@ -155,3 +156,25 @@ def test_a_long_note_is_printed_once_and_briefly(tmp_path):
     text = printed(simulate(tmp_path, models=["a", "b"], model=models, **APRIL))
     assert "a, b: These are made up. [...] They know the outcome." in text
     assert text.count("made up") == 1
+
+
+def test_quarters_give_the_slopes_and_trends_that_months_do(rng):
+    def in_quarters(table):
+        def quarter(month):
+            return str(pd.Period("2000Q1") + (pd.Period(month) - pd.Period("2010-01")).n)
+
+        return table.assign(
+            vintage=table["vintage"].map(quarter), month=table["month"].map(quarter)
+        )
+
+    facts = made.economy(rng, YEARLY_VINTAGES)
+    monthly = made.forecasts(rng, Responder(gap=0.6, common=0.3), facts, reps=2)
+    quarterly = in_quarters(monthly)
+    pd.testing.assert_frame_equal(
+        following(quarterly, in_quarters(facts), PAIR), following(monthly, facts, PAIR)
+    )
+    by_month, by_quarter = (
+        narrowing(made.answers_of(given), given, *PAIR, by_year=False)
+        for given in (monthly, quarterly)
+    )
+    assert by_quarter["p"].tolist() == pytest.approx(by_month["p"].tolist())

@@ -14,5 +14,6 @@ from harness.report.view import View
 
 
 def sections(view: View) -> list[Diagnostic]:
+    """In reading order."""
     modules = (inference, blind, wording, contrasts, cohorts, leakage, recall)
     return [section for module in modules if (section := module.section(view))]

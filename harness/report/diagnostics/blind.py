@@ -19,31 +19,25 @@ _LIMITS = (
 
 
 def section(view: View) -> Diagnostic | None:
+    """For a study with a variant that hides the dates."""
     if not any(variant.hide_dates for variant in view.study.variants.values()):
         return None
     dates, pair, pairs = view.diagnostics.dates, view.study.gap, view.diagnostics.blind_pairs
     changes = [_change(view, pair, levels) for levels in pairs] if pair else []
     failed = _failed_guesses(view)
-    blocks: list[Block] = [
-        sentences(
-            failed,
-            *map(_guesses, rows(dates[dates["vintage"] == POOLED])),
-            *(sentences(*change) for change in changes),
-            "" if changes else "No gap was measured both with and without dates.",
-        ),
-        _LIMITS,
-    ]
+    guesses = map(_guesses, rows(overall(dates)))
+    said = [sentences(*change) for change in changes]
+    unmeasured = "No gap was measured both with and without dates."
+    blocks: list[Block] = [sentences(failed, *guesses, *(said or [unmeasured])), _LIMITS]
     if len(dates):
         columns = {"n": "Guesses", "exact": "Exact", "near": "Near", **INTERVAL}
         columns["median_miss"] = "Median miss"
         note = f"Shares of guesses. Near is within {NEAR} months, and the miss is in months."
         caption = "Guesses at the last month of the undated table."
-        blocks.append(
-            view.table("date_scores", caption, dates, columns, note, digits={"median_miss": 0})
-        )
-    return Diagnostic(
-        "Hidden dates", blocks, sentences(*(verdict for _, verdict in changes), failed)
-    )
+        digits = {"median_miss": 0}
+        blocks.append(view.table("date_scores", caption, dates, columns, note, digits=digits))
+    finding = sentences(*(verdict for _, verdict in changes), failed)
+    return Diagnostic("Hidden dates", blocks, finding)
 
 
 def _failed_guesses(view: View) -> str:
@@ -71,7 +65,9 @@ def _change(view: View, personas: Pair, levels: Pair) -> tuple[str, str]:
     if change.empty:
         return f"No vintage has both personas in both “{levels[0]}” and “{levels[1]}”.", ""
     which = f" in “{levels[1]}”" if len(view.diagnostics.blind_pairs) > 1 else ""
-    size = f"Without dates{which}, Δ changes by {estimate(overall(change), 'gap')} on average."
+    size = (
+        f"Without dates{which}, Δ changes by {estimate(overall(change).iloc[0], 'gap')} on average."
+    )
     if differs(change) is None:
         return f"{size} Without repetitions that differ, that cannot be told from noise.", ""
     if differs(change):
@@ -80,8 +76,7 @@ def _change(view: View, personas: Pair, levels: Pair) -> tuple[str, str]:
         return size, f"Δ depends on the dates{which} for {listed(alone)}, but not when pooled."
     if may_halve(view.rows(contrast(view.run.answers, personas), variant=levels[1]), change):
         return size, f"This run cannot tell whether Δ depends on the dates{which}: it may halve."
-    dates = view.diagnostics.dates
-    near = dates[dates["vintage"] == POOLED].groupby("model")["near"].max()
+    near = overall(view.diagnostics.dates).groupby("model")["near"].max()
     near = near.reindex(changes.loc[changes["model"] != POOLED, "model"].unique())
     if len(seeing := near.index[near >= RECOGNISED]):
         caveat = f"but that says little: {listed(seeing)} often knew the date anyway"

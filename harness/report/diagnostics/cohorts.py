@@ -1,7 +1,5 @@
 """Forecasts by the start of the career, against the Malmendier-Nagel curve."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -12,7 +10,7 @@ from harness._util.periods import month_in_words
 from harness.report import style
 from harness.report.cells import number
 from harness.report.diagnostics.parts import Diagnostic
-from harness.report.document import Bullets, Figure, Panel
+from harness.report.document import Block, Bullets, Figure, Panel
 from harness.report.panels import LEARNING
 from harness.report.prose import estimate, left_out, listed_months, sentences, share
 from harness.report.view import INTERVAL, MAX_PANELS, View, rows, spread
@@ -29,6 +27,7 @@ _PHI = (
 
 
 def section(view: View) -> Diagnostic | None:
+    """For a study with `[cohorts]`."""
     if not view.study.cohorts:
         return None
     curves, slopes = view.diagnostics.cohort_curves, view.diagnostics.cohort_slopes
@@ -48,17 +47,14 @@ def section(view: View) -> Diagnostic | None:
         [*view.model_keys.values(), LEARNING],
         note=left_out(vintages=(shown, own), models=(view.model_keys, view.models)),
     )
-    return Diagnostic(
-        TITLE,
-        [
-            Bullets([_sentence(row) for row in shown]),
-            sentences(_PHI, view.scope),
-            figure,
-            view.table("cohort_slopes", "Slopes across cohorts.", slopes, slope_columns),
-            view.table("cohort_curves", "Each cohort’s mean.", curves, curve_columns, folded=True),
-        ],
-        _finding(own),
-    )
+    blocks: list[Block] = [
+        Bullets([_sentence(row) for row in shown]),
+        sentences(_PHI, view.scope),
+        figure,
+        view.table("cohort_slopes", "Slopes across cohorts.", slopes, slope_columns),
+        view.table("cohort_curves", "Each cohort’s mean.", curves, curve_columns, folded=True),
+    ]
+    return Diagnostic(TITLE, blocks, _finding(own))
 
 
 def _finding(slopes: pd.DataFrame) -> str:
@@ -94,7 +90,7 @@ def _panel(view: View, vintage: str) -> Panel:
     return Panel(draw, f"Vintage {month_in_words(vintage)}", "Career start", "Forecast, percent")
 
 
-def _draw(curves: pd.DataFrame, keys: dict[str, style.Key], axes: Axes) -> None:
+def _draw(curves: pd.DataFrame, keys: dict[str, style.Key], axes: "Axes") -> None:
     for model, key in keys.items():
         own = curves[curves["model"] == model]
         x = style.years(own["career_start"])

@@ -1,7 +1,6 @@
 """Δ in each variant of the prompt, the differences between variants, and named contrasts."""
 
 from dataclasses import replace
-from functools import partial
 
 import pandas as pd
 
@@ -9,9 +8,9 @@ from analysis.inference.contrasts import contrast, differs, placebo_verdict
 from analysis.inference.gap import POOLED
 from analysis.inference.welch import ALPHA
 from harness.report import style
-from harness.report.diagnostics.parts import Diagnostic, overall
-from harness.report.document import Block, Bullets, Figure, Panel
-from harness.report.panels import Line, draw_by_vintage, line_limits
+from harness.report.diagnostics.parts import Diagnostic, gap_panel, overall
+from harness.report.document import Block, Bullets, Figure
+from harness.report.panels import Line, line_limits
 from harness.report.prose import estimate, left_out, listed_months, sentences
 from harness.report.view import INTERVAL, View, pooled
 from harness.results.diagnostics import GAP
@@ -39,6 +38,7 @@ _SERIES = ["contrast", "high", "low", "variant"]
 
 
 def section(view: View) -> Diagnostic | None:
+    """For a study with several variants, or with contrasts of its own."""
     if len(view.variants) < 2 and not view.study.contrasts:
         return None
     contrasts = view.diagnostics.contrasts
@@ -85,7 +85,7 @@ def _reworded(view: View, own: pd.DataFrame) -> bool:
 
 
 def _sentence(own: pd.DataFrame) -> str:
-    mean, vintages = overall(own), own[own["vintage"] != POOLED]
+    mean, vintages = overall(own).iloc[0], own[own["vintage"] != POOLED]
     gap = f"gap, {mean['high']} less {mean['low']},"
     gap = gap if mean["low"] else f"forecast of {mean['high']}"
     start = f"The {'change in the ' * bool(mean['between_variants'])}{gap} averages "
@@ -136,14 +136,6 @@ def _figure(series: dict[str, pd.DataFrame]) -> Figure:
         line = Line(key, own["gap"], (own["ci_low"], own["ci_high"]))
         kinds.setdefault("Differences in gaps" if is_difference else "Gaps", []).append(line)
     vintages = sorted({v for own in series.values() for v in own["vintage"]} - {POOLED})
-    panels = [
-        Panel(
-            partial(draw_by_vintage, lines, vintages, line_limits(lines, 0)),
-            title,
-            "Vintage",
-            "Percentage points",
-        )
-        for title, lines in kinds.items()
-    ]
+    panels = [gap_panel(kind, own, vintages, line_limits(own, 0)) for kind, own in kinds.items()]
     caption = "Contrasts by vintage, with 95% intervals."
     return Figure("contrasts", caption, panels, keys, note=left_out(contrasts=(keys, series)))

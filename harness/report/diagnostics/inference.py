@@ -2,9 +2,8 @@
 
 import pandas as pd
 
-from analysis.inference.gap_tests import CANNOT_TELL
 from analysis.inference.narrowing import SHARED
-from analysis.inference.welch import ALPHA
+from analysis.inference.welch import ALPHA, CANNOT_TELL
 from harness.report.cells import number
 from harness.report.diagnostics.parts import Diagnostic
 from harness.report.document import Block, Section
@@ -16,6 +15,7 @@ _MEASURES = {"gap": "all months", "gap_ahead": "forecast months", SHARED: "share
 
 
 def section(view: View) -> Diagnostic | None:
+    """For a run that has a gap."""
     tests = view.diagnostics.tests
     if tests.empty:
         return None
@@ -25,15 +25,9 @@ def section(view: View) -> Diagnostic | None:
         **{"p_exact": "Permutation p", "p_exact_holm": "with Holm"},
     }
     note = "Two-sided tests, with Holm’s correction across a model’s vintages."
-    return Diagnostic(
-        TITLE,
-        [
-            sentences(_welch(own), _exact(own), view.scope),
-            view.table("gap_tests", "Tests of Δ = 0.", tests, columns, note),
-            *_narrowing(view),
-            *_repetitions(view),
-        ],
-    )
+    said = sentences(_welch(own), _permutation(own), view.scope)
+    table = view.table("gap_tests", "Tests of Δ = 0.", tests, columns, note)
+    return Diagnostic(TITLE, [said, table, *_narrowing(view), *_repetitions(view)])
 
 
 def _welch(tests: pd.DataFrame) -> str:
@@ -48,7 +42,7 @@ def _welch(tests: pd.DataFrame) -> str:
     )
 
 
-def _exact(tests: pd.DataFrame) -> str:
+def _permutation(tests: pd.DataFrame) -> str:
     floor = min(1.0, tests["p_exact_floor"].min() * len(tests))
     if floor >= ALPHA:
         return (

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from analysis.inference.leakage import NO_SIGN
+from analysis.inference.leakage import FOLLOWS, NO_SIGN
 from harness.report.diagnostics import slopes
 from harness.report.diagnostics.parts import Diagnostic
 from harness.report.document import Block
@@ -21,6 +21,7 @@ _METHOD = (
 
 
 def section(view: View) -> Diagnostic | None:
+    """For a run that has forecasts."""
     if not view.variants:
         return None
     table = view.diagnostics.leakage
@@ -43,11 +44,11 @@ def section(view: View) -> Diagnostic | None:
 
 
 def _finding(table: pd.DataFrame) -> str:
-    if models := slopes.followers(table, "gap"):
+    if models := _followers(table, "gap"):
         return f"Δ follows the surprises for {listed(models)}, as persona-specific leakage would."
-    if models := slopes.followers(table[table["scale"] == "months"], "mean"):
+    if models := _followers(table[table["scale"] == "months"], "mean"):
         return f"The forecasts of {listed(models)} follow the monthly surprises, a sign of leakage."
-    if models := slopes.followers(table, "mean"):
+    if models := _followers(table, "mean"):
         return (
             f"The forecasts of {listed(models)} follow the surprises across episodes, which may "
             "be leakage or skill."
@@ -59,6 +60,11 @@ def _finding(table: pd.DataFrame) -> str:
         )
     what = "Δ or the level of the forecasts" if (table["series"] == "gap").any() else "a forecast"
     return f"This run cannot tell whether {what} comes from hindsight."
+
+
+def _followers(table: pd.DataFrame, series: str) -> list[str]:
+    follows = (table["series"] == series) & (table["finding"] == FOLLOWS)
+    return list(table.loc[follows, "model"].unique())
 
 
 def _direction(surprises: pd.DataFrame) -> str:

@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from analysis.inference.gap import POOLED
-from analysis.inference.gap_tests import CANNOT_TELL
 from analysis.inference.leakage import FOLLOWS, NO_SIGN, findings
+from analysis.inference.welch import CANNOT_TELL
 from harness.report.cells import number
 from harness.report.diagnostics import slopes
-from harness.report.diagnostics.parts import Diagnostic
+from harness.report.diagnostics.parts import Diagnostic, overall
+from harness.report.document import Block
 from harness.report.prose import listed, sentences
 from harness.report.view import View, rows
 
@@ -16,6 +16,7 @@ _NOUN = "recalled values"
 
 
 def section(view: View) -> Diagnostic | None:
+    """For a study with a variant whose task is "recall"."""
     if all(variant.task != "recall" for variant in view.study.variants.values()):
         return None
     if view.run.recalls.empty:
@@ -32,19 +33,16 @@ def section(view: View) -> Diagnostic | None:
         "the share of the better one’s squared error that recall removes."
     )
     named = scores["variant"].nunique() > 1
-    return Diagnostic(
-        TITLE,
-        [
-            sentences(*(_errors(row, named) for row in rows(scores[scores["vintage"] == POOLED]))),
-            slopes.bullets(table, _NOUN, named=named),
-            "Recall shows what could leak, not that it does. Poor recall does not clear a model, "
-            "which may know an episode’s story without its monthly figures.",
-            *slopes.scatter(view, "recall", _NOUN, view.run.recalls),
-            view.table("recall_scores", "Recall against the outcomes.", scores, columns, note),
-            slopes.table(view, "recall_slopes", _NOUN, table),
-        ],
-        _finding(table),
-    )
+    blocks: list[Block] = [
+        sentences(*(_errors(row, named) for row in rows(overall(scores)))),
+        slopes.bullets(table, _NOUN, named=named),
+        "Recall shows what could leak, not that it does. Poor recall does not clear a model, "
+        "which may know an episode’s story without its monthly figures.",
+        *slopes.scatter(view, "recall", _NOUN, view.run.recalls),
+        view.table("recall_scores", "Recall against the outcomes.", scores, columns, note),
+        slopes.table(view, "recall_slopes", _NOUN, table),
+    ]
+    return Diagnostic(TITLE, blocks, _finding(table))
 
 
 def _finding(table: pd.DataFrame) -> str:

@@ -1,14 +1,11 @@
 """Slopes on the surprises in words, a table and a figure, for forecasts and recall alike."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from analysis.inference.gap_tests import CANNOT_TELL
 from analysis.inference.leakage import (
     FOLLOWS,
     NO_SIGN,
@@ -17,6 +14,7 @@ from analysis.inference.leakage import (
     findings,
     slope_points,
 )
+from analysis.inference.welch import CANNOT_TELL
 from harness.report import style
 from harness.report.cells import number
 from harness.report.document import Bullets, Figure, Panel, Table
@@ -32,15 +30,10 @@ _POINT = style.Key("One month of a vintage, or one episode", style.GREY, "o", li
 
 
 def nothing_to_score(view: View) -> str:
+    """Why there is no slope at all."""
     if view.run.outcomes.empty:
         return "Cannot tell: the run has no outcomes."
     return "Cannot tell: no forecast month has both an outcome and an ARMA forecast."
-
-
-def followers(slopes: pd.DataFrame, series: str) -> list[str]:
-    """The models whose `series` follows the surprises on some scale."""
-    own = slopes[(slopes["series"] == series) & (slopes["finding"] == FOLLOWS)]
-    return list(own["model"].unique())
 
 
 def bullets(slopes: pd.DataFrame, noun: str, *, named: bool) -> Bullets:
@@ -80,6 +73,7 @@ def _verdict(own: pd.DataFrame, series: str, finding: str, claim: str, meaning: 
 
 
 def table(view: View, name: str, noun: str, slopes: pd.DataFrame) -> Table:
+    """Every slope, with its interval and finding."""
     columns = {
         **{"series": "Series", "persona": "Persona", "scale": "Across", "units": "Units"},
         **{"slope": "Slope", **INTERVAL, "p_holm": "p", "finding": "Finding"},
@@ -112,7 +106,7 @@ def scatter(view: View, name: str, noun: str, paths: pd.DataFrame) -> list[Figur
     return [Figure(name, caption, shown, [_POINT, _FITTED, _PERFECT], note=note)] if shown else []
 
 
-def _draw(fit: pd.Series, axes: Axes) -> None:
+def _draw(fit: pd.Series, axes: "Axes") -> None:
     x, y = fit["points"]
     ends = np.array([x.min(), x.max()])
     axes.plot(x, y, **_POINT.style)

@@ -2,11 +2,10 @@
 
 import pandas as pd
 
-from analysis.inference.gap import POOLED
 from analysis.inference.welch import ALPHA
 from analysis.inference.wording import SOURCES
 from harness.report.cells import number
-from harness.report.diagnostics.parts import Diagnostic
+from harness.report.diagnostics.parts import Diagnostic, overall
 from harness.report.document import Block
 from harness.report.prose import estimate, listed, sentences
 from harness.report.view import INTERVAL, View, rows
@@ -15,6 +14,7 @@ TITLE = "Wordings"
 
 
 def section(view: View) -> Diagnostic | None:
+    """For a study with variants that differ only in their wording."""
     wordings = view.diagnostics.wordings
     if not (wordings and view.study.gap):
         return None
@@ -26,7 +26,7 @@ def section(view: View) -> Diagnostic | None:
     for first, names in wordings.items():
         scope = f"For {listed(names)}:" if len(wordings) > 1 else ""
         own = view.rows(gaps, variant=first)
-        split = variance[(variance["variant"] == first) & (variance["vintage"] == POOLED)]
+        split = overall(view.rows(variance, None, first))
         size, verdict = _mean(own)
         blocks.append(sentences(scope, size, verdict, _differ(own), *map(_split, rows(split))))
         verdicts += [scope, verdict] if verdict else []
@@ -52,7 +52,7 @@ def section(view: View) -> Diagnostic | None:
 
 def _mean(own: pd.DataFrame) -> tuple[str, str]:
     """The size of Δ across wordings, and what it means."""
-    complete = own[(own["vintage"] == POOLED) & (own["wordings"] > 1)]
+    complete = overall(own[own["wordings"] > 1])
     if complete.empty:
         return "Fewer than two wordings have answers from every model at every vintage.", ""
     mean = rows(complete)[0]
