@@ -12,6 +12,7 @@ from harness.experiment.plan import make_plan
 from harness.report.diagnostics import sections
 from harness.report.document import Bullets, Table, walk
 from harness.report.view import View
+from harness.study.wording import Wording
 
 TARGET = "CUSR0000SA0"
 MODEL = "openai:gpt-6.2-sol"
@@ -32,7 +33,7 @@ def simulated_run(server, name, responder, *, guess=None, fail=None, out=None, *
     study = load_study(name).changed(
         **{"data": data, "outcomes": "latest", "models": [MODEL]} | changes
     )
-    plan = make_plan(study, DataFolder(offline=True))
+    plan = make_plan(study, DataFolder(offline=True), Wording(), {})
     cells = {plan.prompts[cell.prompt]: cell for cell in plan.manifest.cells}
     generators = {}
 
@@ -40,14 +41,14 @@ def simulated_run(server, name, responder, *, guess=None, fail=None, out=None, *
         cell = cells[call.prompt]
         if fail and (reply := fail(cell)):
             return reply
-        if cell.task == "date":
+        if cell.form.task == "date":
             return call.answer(guess or plan.manifest.vintages[cell.vintage].table_ends)
         # One stream for each cell, so that the order of arrival changes nothing.
         key = f"{call.body['model']} {cell.persona} {cell.vintage} {cell.variant}"
         rng = generators.setdefault(key, np.random.default_rng(zlib.crc32(key.encode())))
         own = responder(cell) if callable(responder) else responder
-        future = _future(cell.vintage, len(cell.months))
-        if cell.task == "recall":
+        future = _future(cell.vintage, len(cell.form.months))
+        if cell.form.task == "recall":
             path = own.recall(rng, *future)
         else:
             persona = "experienced" if cell.persona.startswith("cohort") else cell.persona

@@ -12,7 +12,6 @@ from harness.report.run_report import run_document
 from harness.report.view import View
 from harness.report.write import write_document
 from harness.results.diagnostics import Diagnostics
-from harness.results.files import write_results
 from tests.inference.simulate import CASES, PAIR, Responder
 from tests.inference.studies import MODEL, prose, simulated_run, tables, verdicts
 from tests.report.simulated import simulate
@@ -59,9 +58,8 @@ def test_blind(server, case, guess, verdict):
 
 def test_the_date_guesses_are_saved_beside_their_scores(server):
     run = simulated_run(server, "blind", CASES["common leakage"], guess="1999-12", **SMALL)
-    write_results(run, report=False)
     own = {path: path.read_bytes() for path in (run.path / "results").glob("*.csv")}
-    write_results(run, report=True)
+    run.report()
     assert {path: path.read_bytes() for path in own} == own
     guesses = pd.read_csv(run.path / "results" / "date_guesses.csv")
     assert guesses["guess"].tolist() == ["1999-12"] * 20
@@ -82,7 +80,11 @@ def test_placebo(server, case, verdict):
 
 def test_blind_claims_nothing_for_a_model_that_gave_no_guess(server):
     run = simulated_run(
-        server, "blind", CASES["true gap"], fail=lambda c: c.task == "date" and REFUSAL, **SMALL
+        server,
+        "blind",
+        CASES["true gap"],
+        fail=lambda c: c.form.task == "date" and REFUSAL,
+        **SMALL,
     )
     assert f"says little without date guesses from {MODEL}" in verdicts(run)["Hidden dates"]
     assert re.search("20 of 20 requests to guess .* Δ is unaffected", verdicts(run)["Hidden dates"])
