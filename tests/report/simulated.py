@@ -38,7 +38,8 @@ def simulate(path, level=by_persona, noise=0.1, reasoning=lambda trial: REASONIN
             for trial, error in zip(cell.trials(), errors, strict=True):
                 response = mean
                 if not isinstance(mean, str):
-                    values = dict.fromkeys(cell.form.months, mean + error - sum(errors) / cell.reps)
+                    periods = cell.form.items[0].periods
+                    values = dict.fromkeys(periods, mean + error - sum(errors) / cell.reps)
                     response = json.dumps({"reasoning": reasoning(trial), "forecast": values})
                 attempt = Attempt(
                     id=f"{cell.key}-{trial.rep}",
