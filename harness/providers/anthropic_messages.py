@@ -1,19 +1,11 @@
-"""Anthropic's Messages API."""
+"""Anthropic's Messages API, from Anthropic and from the clouds that serve Claude."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from harness.providers.base import (
-    Access,
-    Connection,
-    Ending,
-    Json,
-    Provider,
-    Reply,
-    dig,
-    refusal,
-    usage_of,
-    with_nested,
-)
+from harness.providers import base
+from harness.providers.base import Ending, Json, Reply, SdkProvider, dig, required
+from harness.study.conversation import Conversation
 from harness.study.models import Model
 
 _ENDINGS: dict[str, Ending] = {
@@ -26,8 +18,11 @@ _ENDINGS: dict[str, Ending] = {
 }
 
 
-class AnthropicMessages(Provider):
+class AnthropicMessages(SdkProvider):
+    route = "/v1/messages"
+    connection = "anthropic_connection:AnthropicConnection"
     key_variables: tuple[str, ...] = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+    account_variables: tuple[str, ...] = ("ANTHROPIC_",)
     base_url_variable = "ANTHROPIC_BASE_URL"
     default_base_url = "https://api.anthropic.com"
     price_list = "anthropic"
@@ -38,13 +33,13 @@ class AnthropicMessages(Provider):
         params = model.params
         if model.response_format != "none":
             output = {"type": "json_schema", "schema": schema}
-            params = with_nested(params, "output_config", format=output)
+            params = base.with_nested(params, "output_config", format=output)
         return {"model": model.id, "max_tokens": model.max_tokens, **params}
 
-    def prompt_fields(self, model: Model, prefix: str, persona: str) -> Json:
-        shared = {"type": "text", "text": prefix, "cache_control": {"type": "ephemeral"}}
-        content = [shared, {"type": "text", "text": persona}]
-        return {"messages": [{"role": "user", "content": content}]}
+    def conversation_fields(self, model: Model, conversation: Conversation) -> Json:
+        mark = {"cache_control": {"type": "ephemeral"}}
+        system = {"system": conversation.system} if conversation.system else {}
+        return {"messages": base.marked_messages(conversation, "text", mark), **system}
 
     def read(self, response: Any) -> Reply:
         counts = response.get("usage") or {}
@@ -52,22 +47,44 @@ class AnthropicMessages(Provider):
         written = counts.get("cache_creation_input_tokens") or 0
         # This API leaves cached tokens out of input_tokens.
         fresh = counts.get("input_tokens")
-        usage = usage_of(
-            None if fresh is None else fresh + read + written,
-            counts.get("output_tokens"),
-            read,
-            written,
-            dig(counts, "output_tokens_details", "thinking_tokens"),
-        )
+        sent = None if fresh is None else fresh + read + written
+        thought = dig(counts, "output_tokens_details", "thinking_tokens")
+        usage = base.usage_of(sent, counts.get("output_tokens"), read, written, thought)
         text = "".join(block["text"] for block in response["content"] if block["type"] == "text")
         reason = response.get("stop_reason")
         tier = {"speed": counts.get("speed")}
         reply = Reply(_ENDINGS.get(reason, "complete"), text, response.get("model"), usage, tier)
         if reason == "refusal":
-            return refusal(reply, [dig(response, "stop_details", "category")])
+            return base.refusal(reply, [dig(response, "stop_details", "category")])
         return reply
 
-    def connect(self, model: Model, access: Access) -> Connection:
-        from harness.providers.anthropic_connection import AnthropicConnection
 
-        return AnthropicConnection(model, access)
+class BedrockClaude(AnthropicMessages):
+    """Claude on Amazon Bedrock. Without a key, boto3 finds the user's sign-in."""
+
+    connection = "anthropic_connection:BedrockConnection"
+    key_variables, key_is_optional = ("AWS_BEARER_TOKEN_BEDROCK",), True
+    account_variables = ("AWS_",)
+    base_url_variable = "ANTHROPIC_BEDROCK_BASE_URL"
+    price_list = "aws"
+    batch_limits = None
+
+    def default_endpoint(self, variables: Mapping[str, str]) -> str:
+        region = required(variables, "AWS_REGION", "AWS_DEFAULT_REGION")
+        return f"https://bedrock-runtime.{region}.amazonaws.com"
+
+
+class VertexClaude(AnthropicMessages):
+    """Claude on Google's Vertex AI. Without a token, google-auth finds the user's sign-in."""
+
+    connection = "anthropic_connection:VertexConnection"
+    key_variables, key_is_optional = ("CLOUDSDK_AUTH_ACCESS_TOKEN",), True
+    account_variables = ("GOOGLE_",)
+    base_url_variable = "ANTHROPIC_VERTEX_BASE_URL"
+    price_list = "google"
+    batch_limits = None
+
+    def default_endpoint(self, variables: Mapping[str, str]) -> str:
+        region = required(variables, "CLOUD_ML_REGION")
+        hosts = {"global": "aiplatform", "us": "aiplatform.us.rep", "eu": "aiplatform.eu.rep"}
+        return f"https://{hosts.get(region, f'{region}-aiplatform')}.googleapis.com/v1"

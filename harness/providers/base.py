@@ -5,8 +5,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from pkgutil import resolve_name
 from typing import Any, Literal, Protocol, runtime_checkable
 
+from harness._util.errors import InputError
+from harness.study.conversation import Conversation, Message
 from harness.study.models import Model, ResponseFormat
 
 Json = dict[str, Any]
@@ -65,6 +68,8 @@ class ExchangeError(Exception):
 
 @dataclass(frozen=True)
 class Access:
+    """Where a model is called, and with what credentials."""
+
     endpoint: str
     key: str = field(repr=False)
     key_variable: str | None
@@ -95,6 +100,11 @@ class BatchConnection(Connection, Protocol):
 
 
 class Provider(ABC):
+    """An API. It builds a request body, reads a response, and opens a connection.
+
+    The runner does the retries, the logging and the cap.
+    """
+
     key_variables: tuple[str, ...] = ()
     key_is_optional = False
     base_url_variable: str = ""
@@ -114,9 +124,24 @@ class Provider(ABC):
     def parameters(self, model: Model, schema: Json) -> Json:
         """The request body without the prompt, as it is logged."""
 
-    @abstractmethod
+    def conversation_fields(self, model: Model, conversation: Conversation) -> Json:
+        """The rest of the body: the messages, marked for caching after the shared prefix."""
+        raise InputError(f"The provider {model.provider!r} takes no system text or later turns.")
+
     def prompt_fields(self, model: Model, prefix: str, persona: str) -> Json:
-        """The rest of the body: one user message, marked for caching after the prefix."""
+        """The same for a single user message. A provider that takes no more defines only this."""
+        alone = Conversation(
+            messages=(Message("user", prefix + persona),), prefix_length=len(prefix)
+        )
+        return self.conversation_fields(model, alone)
+
+    def body(self, model: Model, conversation: Conversation, schema: Json) -> Json:
+        """The whole request."""
+        if conversation.system or len(conversation.messages) > 1:
+            fields = self.conversation_fields(model, conversation)
+        else:
+            fields = self.prompt_fields(model, *opening(conversation))
+        return fields | self.parameters(model, schema)
 
     @abstractmethod
     def read(self, response: Any) -> Reply:
@@ -135,6 +160,43 @@ class Provider(ABC):
         if reply.text and reply.usage and not reply.usage.output:
             reply = replace(reply, usage=None)  # Text from no tokens: the counts are not real.
         return reply if valid else Reply("malformed", usage=reply.usage)
+
+
+class SdkProvider(Provider):
+    """A provider that is called through Anthropic's or OpenAI's SDK."""
+
+    route: str
+    connection: str
+    """`module:class` in this package, named so because an SDK takes a second to import."""
+    account_variables: tuple[str, ...] = ()
+    """How the variables begin that its client may read."""
+
+    def connect(self, model: Model, access: Access) -> Connection:
+        opened: Connection = resolve_name(f"{__package__}.{self.connection}")(self, model, access)
+        return opened
+
+
+def opening(conversation: Conversation) -> tuple[str, str]:
+    """The first message, as the prefix that trials share and the rest."""
+    text = conversation.messages[0].text
+    return text[: conversation.prefix_length], text[conversation.prefix_length :]
+
+
+def marked_messages(conversation: Conversation, part_type: str, mark: Json | None) -> list[Json]:
+    """The messages as every API has them, with the shared prefix apart if it has a `mark`."""
+    messages: list[Json] = [{"role": m.role, "content": m.text} for m in conversation.messages]
+    if mark:
+        prefix, rest = opening(conversation)
+        parts = [{"type": part_type, "text": prefix, **mark}, {"type": part_type, "text": rest}]
+        messages[0]["content"] = [part for part in parts if part["text"]]
+    return messages
+
+
+def required(variables: Mapping[str, str], *names: str) -> str:
+    """The value of the first of `names` that is set."""
+    if name := next((name for name in names if name in variables), None):
+        return variables[name]
+    raise InputError(f"Set {names[0]}, in the environment or in .env. Nothing was spent.")
 
 
 def refusal(reply: Reply, categories: Sequence[object]) -> Reply:

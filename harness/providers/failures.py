@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from typing import Any
 
 from harness.providers.base import Exchange, Json, dig
 
@@ -64,9 +65,9 @@ def status_of(body: object) -> int:
 
 def as_failure(exchange: Exchange) -> Exchange:
     """A failed exchange, with the status of its error if it came as a 200."""
-    return (
-        replace(exchange, status=status_of(exchange.body)) if exchange.status == 200 else exchange
-    )
+    if exchange.status != 200:
+        return exchange
+    return replace(exchange, status=status_of(exchange.body))
 
 
 def refusal_categories(status: int | None, body: object) -> list[object] | None:
@@ -82,13 +83,10 @@ def refusal_categories(status: int | None, body: object) -> list[object] | None:
     return None
 
 
-def filtered_categories(results: object) -> list[object]:
+def filtered_categories(results: Any) -> list[object]:
     """The categories that set off Azure's filter."""
-    return (
-        [name for name in results if dig(results, name, "filtered")]
-        if isinstance(results, dict)
-        else []
-    )
+    names = results if isinstance(results, dict) else ()
+    return [name for name in names if dig(results, name, "filtered")]
 
 
 def is_batch_too_large(exchange: Exchange) -> bool:
@@ -111,7 +109,8 @@ def fatal_cause(exchange: Exchange) -> str | None:
         status = 429  # OpenRouter has set the credit aside for calls in flight, and frees it soon.
     if status == 402 or (status < 500 and _BILLING.search(json.dumps(exchange.body))):
         return "the account is out of credit or at its spending limit"
-    if status == 429 and (should_retry == "false" or _can_never_fit(exchange)):
+    said = describe(exchange).lower()
+    if status == 429 and (should_retry == "false" or "request too large" in said):
         return "one request is more than the account's rate limit allows"
     if (asked_wait(exchange) or 0) > MAX_WAIT_SECONDS:
         return f"the server asks for a wait of over {MAX_WAIT_SECONDS // 60} minutes"
@@ -119,7 +118,7 @@ def fatal_cause(exchange: Exchange) -> str | None:
         return None
     if status >= 500:
         return "the server says not to try again" if should_retry == "false" else None
-    if status in (400, 422) and re.search("json_schema|response_format", describe(exchange)):
+    if status in (400, 422) and re.search("json_schema|response_format", said):
         return 'the server may not take a schema; try response_format = "json_object" or "none"'
     return _STATUS_CAUSES.get(status, "the request was rejected")
 
@@ -180,7 +179,3 @@ def _reset_seconds(reset: str) -> float:
 
 def _until(moment: datetime) -> float:
     return max((moment - datetime.now(UTC)).total_seconds(), 0)
-
-
-def _can_never_fit(exchange: Exchange) -> bool:
-    return "request too large" in describe(exchange).lower()

@@ -1,23 +1,15 @@
 """Chat Completions, from OpenAI or from any server that is compatible with it."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from harness._util.files import sha256
-from harness.providers.base import (
-    Access,
-    Connection,
-    Ending,
-    Json,
-    Provider,
-    Reply,
-    dig,
-    is_json_object,
-    refusal,
-    usage_of,
-)
+from harness.providers import base
+from harness.providers.base import Ending, Json, Reply, SdkProvider, Usage, dig
 from harness.providers.failures import filtered_categories
+from harness.study.conversation import Conversation
 from harness.study.models import Model, ResponseFormat
 
 _ENDINGS: dict[str, Ending] = {
@@ -28,39 +20,44 @@ _ENDINGS: dict[str, Ending] = {
 }
 
 
-class OpenAIProvider(Provider):
+class OpenAIProvider(SdkProvider):
     """What OpenAI's two APIs share."""
 
     key_variables: tuple[str, ...] = ("OPENAI_API_KEY",)
+    account_variables: tuple[str, ...] = ("OPENAI_",)
     base_url_variable = "OPENAI_BASE_URL"
     default_base_url = "https://api.openai.com/v1"
     price_list: str | None = "openai"
     batch_limits: tuple[int, int] | None = (50_000, 200_000_000)
     response_formats: tuple[ResponseFormat, ...] = ("json_schema", "json_object", "none")
-    route: str
+    connection = "openai_connection:OpenAIConnection"
     message_field: str
     text_part: str
     _marks_the_cache = True
 
-    def prompt_fields(self, model: Model, prefix: str, persona: str) -> Json:
+    def conversation_fields(self, model: Model, conversation: Conversation) -> Json:
         fields: Json = {}
-        content: str | list[Json] = prefix + persona
+        mark = None
         if self._marks_the_cache and not model.base_url:
-            fields["prompt_cache_key"] = sha256(prefix)[:32]
+            fields["prompt_cache_key"] = sha256(base.opening(conversation)[0])[:32]
             if _has_cache_breakpoints(model.id):
                 # The implicit breakpoint would pay to cache each persona's whole prompt.
                 fields["prompt_cache_options"] = {"mode": "explicit"}
                 mark = {"prompt_cache_breakpoint": {"mode": "explicit"}}
-                content = [
-                    {"type": self.text_part, "text": prefix, **mark},
-                    {"type": self.text_part, "text": persona},
-                ]
-        return {self.message_field: [{"role": "user", "content": content}], **fields}
+        system = [{"role": "system", "content": conversation.system}] if conversation.system else []
+        messages = system + base.marked_messages(conversation, self.text_part, mark)
+        return {self.message_field: messages, **fields}
 
-    def connect(self, model: Model, access: Access) -> Connection:
-        from harness.providers.openai_connection import OpenAIConnection
-
-        return OpenAIConnection(model, access, self.route, self.base_url_variable)
+    @staticmethod
+    def _usage(counts: object, sent: str, written: str) -> Usage | None:
+        """The counts, which the two APIs keep alike under different names."""
+        return base.usage_of(
+            dig(counts, sent),
+            dig(counts, written),
+            dig(counts, f"{sent}_details", "cached_tokens"),
+            dig(counts, f"{sent}_details", "cache_write_tokens"),
+            dig(counts, f"{written}_details", "reasoning_tokens"),
+        )
 
 
 class OpenAIChat(OpenAIProvider):
@@ -81,13 +78,7 @@ class OpenAIChat(OpenAIProvider):
 
     def read(self, response: Any) -> Reply:
         counts = response.get("usage")
-        usage = usage_of(
-            dig(counts, "prompt_tokens"),
-            dig(counts, "completion_tokens"),
-            dig(counts, "prompt_tokens_details", "cached_tokens"),
-            dig(counts, "prompt_tokens_details", "cache_write_tokens"),
-            dig(counts, "completion_tokens_details", "reasoning_tokens"),
-        )
+        usage = self._usage(counts, "prompt_tokens", "completion_tokens")
         if usage and isinstance(total := dig(counts, "total_tokens"), int) and total < 10**9:
             # Google's and xAI's servers bill reasoning, but count it in the total alone.
             usage = replace(usage, output=max(usage.output, total - usage.input))
@@ -98,13 +89,14 @@ class OpenAIChat(OpenAIProvider):
         if choice.get("error"):
             return replace(reply, ending="errors")
         if ending == "refused" or message.get("refusal"):
-            return refusal(reply, filtered_categories(choice.get("content_filter_results")))
+            return base.refusal(reply, filtered_categories(choice.get("content_filter_results")))
         return reply
 
 
 class CompatibleChat(OpenAIChat):
     """Sends only the long-standing fields, since other servers reject or ignore the newer ones."""
 
+    account_variables = ()
     price_list: str | None = None
     batch_limits = None
     _marks_the_cache = False
@@ -128,13 +120,28 @@ class ChatService(CompatibleChat):
             self.response_formats = ("json_object", "json_schema", "none")
 
 
+class AzureChat(CompatibleChat):
+    """Azure OpenAI, where a model's id is the name of its deployment."""
+
+    connection = "openai_connection:AzureConnection"
+    key_variables = ("AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN")
+    base_url_variable = "AZURE_OPENAI_ENDPOINT"
+    price_list = "azure"
+
+    def default_endpoint(self, variables: Mapping[str, str]) -> str:
+        return base.required(variables, self.base_url_variable)
+
+    def _settings(self, model: Model) -> Json:
+        return {"max_completion_tokens": model.max_tokens}
+
+
 def _text(message: Json) -> str:
     """A message without its thinking, unless a server has filed the whole answer as thinking."""
     content = message.get("content") or ""
     if isinstance(content, list):
         content = "".join(chunk["text"] for chunk in content if chunk.get("type") == "text")
     thinking = message.get("reasoning_content") or message.get("reasoning")
-    return str(thinking if not content.strip() and is_json_object(thinking) else content)
+    return str(thinking if not content.strip() and base.is_json_object(thinking) else content)
 
 
 def _has_cache_breakpoints(model_id: str) -> bool:

@@ -1,72 +1,42 @@
-"""Calls and batches through the openai SDK."""
+"""The openai SDK's clients: its own, with batches, and the one for Azure."""
 
 import json
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Literal
+from typing import Any
 
-import httpx2
 import openai
 
 from harness.providers.base import Access, Exchange, Json, dig
-from harness.providers.sdk import (
-    account_variables,
-    client_options,
-    exchange_errors,
-    json_lines,
-    read_response,
-    sdk_environment,
-)
-from harness.study.models import Model
+from harness.providers.sdk import SdkConnection
 
 _TOKEN_FIELD = "persona_harness_batch"
-# Without this, a generic request may be signed with OPENAI_ADMIN_KEY.
-_OPTIONS: openai.RequestOptions = {"security": {"bearer_auth": True}}
 
 
-class OpenAIConnection:
-    def __init__(self, model: Model, access: Access, route: str, url_variable: str) -> None:
-        self._route, self._url = route, access.endpoint + route
-        is_openai = url_variable == "OPENAI_BASE_URL"
-        with sdk_environment(account_variables(model, access, "OPENAI_") if is_openai else {}):
-            options = client_options(openai, model, access)
-            self._client = openai.AsyncOpenAI(api_key=access.key, **options)
+class OpenAIConnection(SdkConnection):
+    sdk = openai
+    # Without this, a generic request may be signed with OPENAI_ADMIN_KEY.
+    request_options = {"security": {"bearer_auth": True}}
 
-    async def send(self, body: Json) -> Exchange:
-        with exchange_errors(openai):
-            response = await self._client.post(
-                self._url,
-                content=json.dumps(body).encode(),
-                cast_to=httpx2.Response,
-                options=_OPTIONS,
-                stream=True,
-                stream_cls=None,
-            )
-            return await read_response(response)
+    def make_client(self, access: Access, options: Json) -> Any:
+        return openai.AsyncOpenAI(api_key=access.key, **options)
 
     async def submit(self, token: str, requests: Sequence[tuple[str, Json]]) -> str:
-        url: Literal["/v1/responses", "/v1/chat/completions"] = (
-            "/v1/responses" if self._route == "/responses" else "/v1/chat/completions"
-        )
-        content = b"".join(
-            json.dumps({"custom_id": name, "method": "POST", "url": url, "body": body}).encode()
-            + b"\n"
-            for name, body in requests
-        )
-        with exchange_errors(openai):
-            file = await self._client.files.create(
-                file=(f"{token}.jsonl", content), purpose="batch"
-            )
+        url = f"/v1{self._route}"
+        lines = ({"custom_id": n, "method": "POST", "url": url, "body": b} for n, b in requests)
+        upload = f"{token}.jsonl", "".join(json.dumps(line) + "\n" for line in lines).encode()
+        with self.failures():
+            file = await self._client.files.create(file=upload, purpose="batch")
             batch = await self._client.batches.create(
                 input_file_id=file.id,
                 endpoint=url,
                 completion_window="24h",
                 metadata={_TOKEN_FIELD: token},
             )
-        return batch.id
+        return str(batch.id)
 
     async def find(self, token: str, size: int, since: datetime) -> list[str]:
-        with exchange_errors(openai):
+        with self.failures():
             async for batch in self._client.batches.list(limit=100):
                 if dig(batch.metadata, _TOKEN_FIELD) == token:
                     return [batch.id]
@@ -75,20 +45,13 @@ class OpenAIConnection:
         return []
 
     async def results(self, batch_id: str, ids: Sequence[str]) -> dict[str, Exchange] | None:
-        with exchange_errors(openai):
+        with self.failures():
             batch = await self._client.batches.retrieve(batch_id)
             if batch.status not in ("completed", "failed", "expired", "cancelled"):
                 return None
             results = {}
             for file_id in filter(None, (batch.output_file_id, batch.error_file_id)):
-                response = await self._client.get(
-                    f"/files/{file_id}/content",
-                    cast_to=httpx2.Response,
-                    options=_OPTIONS,
-                    stream=True,
-                    stream_cls=None,
-                )
-                async for line in json_lines(response):
+                async for line in self.download(f"/files/{file_id}/content"):
                     results[line["custom_id"]] = _exchange(line, batch)
         served = batch.request_counts.completed if batch.request_counts else 0
         if batch.status == "completed" or served > sum(r.status == 200 for r in results.values()):
@@ -99,8 +62,21 @@ class OpenAIConnection:
             unserved = Exchange(400, {"error": batch.errors.data[0].model_dump()})
         return dict.fromkeys(ids, unserved) | results
 
-    async def close(self) -> None:
-        await self._client.close()
+
+class AzureConnection(SdkConnection):
+    sdk, routes_by_model = openai, True
+
+    def make_client(self, access: Access, options: Json) -> Any:
+        options["base_url"] = (
+            access.endpoint.removesuffix("/v1").removesuffix("/openai") + "/openai"
+        )
+        if version := access.variables.get("OPENAI_API_VERSION"):
+            is_token = access.key_variable == "AZURE_OPENAI_AD_TOKEN"
+            options["azure_ad_token" if is_token else "api_key"] = access.key
+            return openai.AsyncAzureOpenAI(api_version=version, **options)
+        # The current route has no versions, and Microsoft serves it to the plain client.
+        options["base_url"] += "/v1"
+        return openai.AsyncOpenAI(api_key=access.key, **options)
 
 
 def _exchange(line: Json, batch: openai.types.Batch) -> Exchange:

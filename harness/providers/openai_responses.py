@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from harness.providers.base import Ending, Json, Reply, dig, usage_of, with_nested
+from harness.providers.base import Ending, Json, Reply, dig, with_nested
 from harness.providers.openai_chat import OpenAIProvider
 from harness.study.models import Model
 
@@ -27,14 +27,7 @@ class OpenAIResponses(OpenAIProvider):
         return {"model": model.id, "max_output_tokens": model.max_tokens, "store": False, **params}
 
     def read(self, response: Any) -> Reply:
-        counts = response.get("usage")
-        usage = usage_of(
-            dig(counts, "input_tokens"),
-            dig(counts, "output_tokens"),
-            dig(counts, "input_tokens_details", "cached_tokens"),
-            dig(counts, "input_tokens_details", "cache_write_tokens"),
-            dig(counts, "output_tokens_details", "reasoning_tokens"),
-        )
+        usage = self._usage(response.get("usage"), "input_tokens", "output_tokens")
         parts = [
             part
             for item in response["output"]

@@ -181,7 +181,7 @@ def test_a_long_answer_gets_the_time_to_arrive(cli, server, monkeypatch, setting
 
 
 def test_a_long_wait_is_explained(cli, server, monkeypatch):
-    monkeypatch.setattr("harness.experiment.runner.lane._NOTICEABLE_WAIT_SECONDS", 0.5)
+    monkeypatch.setattr("harness.experiment.runner.model_runner._NOTICEABLE_WAIT_SECONDS", 0.5)
     server.respond = lambda call: call.serial == 2 and error(429, "Slow", {"retry-after": "0.9"})
     small_study(reps=1)
     assert cli(RUN).err.count("waiting 0:00:01 (HTTP 429: Slow)") == 1

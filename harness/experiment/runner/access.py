@@ -12,7 +12,7 @@ from dotenv import dotenv_values
 from harness._util.errors import InputError
 from harness._util.files import read_text
 from harness.providers import get_provider
-from harness.providers.base import Access, Exchange
+from harness.providers.base import Access, Exchange, required
 from harness.providers.failures import error_in
 from harness.study.models import Model, is_plain_address
 
@@ -55,11 +55,10 @@ def find_access(model: Model, variables: dict[str, str]) -> Access | None:
 
 
 def _secret(name: str, variables: dict[str, str]) -> str:
-    if name not in variables:
-        raise InputError(f"Set {name}, in the environment or in .env. Nothing was spent.")
-    if not (variables[name].isascii() and variables[name].isprintable()):
+    value = required(variables, name)
+    if not (value.isascii() and value.isprintable()):
         raise InputError(f"{name} holds a character that no key has. Copy the key again.")
-    return variables[name]
+    return value
 
 
 def secrets_of(access: Access) -> list[str]:

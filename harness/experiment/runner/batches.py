@@ -3,13 +3,13 @@
 import asyncio
 import json
 from collections import Counter, deque
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import TypeVar
 
 from harness._util.errors import HarnessError
-from harness.experiment.runner.lane import MAX_ASKS, Lane
+from harness.experiment.runner.model_runner import MAX_ASKS, ModelRunner
 from harness.experiment.runner.recorder import new_id, now
 from harness.providers.base import BatchConnection, Exchange, ExchangeError
 from harness.providers.failures import as_failure, fatal_cause, is_batch_too_large
@@ -29,12 +29,14 @@ _RESULTS_KEPT = timedelta(days=31)
 
 
 class Batches:
-    def __init__(self, lane: Lane) -> None:
-        if not (isinstance(lane.connection, BatchConnection) and lane.provider.batch_limits):
+    """One model's batches. Each is in the ledger before it leaves, so none is bought twice."""
+
+    def __init__(self, runner: ModelRunner) -> None:
+        if not (isinstance(runner.connection, BatchConnection) and runner.provider.batch_limits):
             raise HarnessError("it has no batch API.")
-        self._lane, self._connection = lane, lane.connection
-        self._max_requests, self._max_bytes = lane.provider.batch_limits
-        self._ledger = lane.recorder.tally.ledger
+        self._runner, self._connection = runner, runner.connection
+        self._max_requests, self._max_bytes = runner.provider.batch_limits
+        self._ledger = runner.recorder.tally.ledger
         self._one_at_a_time = False
         self._asks: Counter[tuple[str, int]] = Counter()
         self._sizes: dict[str, int] = {}
@@ -42,55 +44,55 @@ class Batches:
 
     async def collect_open(self, batches: list[BatchOpened]) -> None:
         """Pick up the batches of an earlier run, so that nothing in them is bought twice."""
-        await asyncio.wait([self._lane.spawn(self._resume(batch)) for batch in batches])
+        await asyncio.wait([self._runner.spawn(self._resume(batch)) for batch in batches])
 
     async def ask(self, trials: list[Trial]) -> None:
-        tally = self._lane.recorder.tally
+        tally = self._runner.recorder.tally
         while queue := deque(
             t for t in trials if not tally.is_settled(t) and self._asks[t.key] < MAX_ASKS
         ):
-            await self._lane.wait_for_room(queue[0].cell, batch=True)
+            await self._runner.wait_for_room(queue[0].cell, batch=True)
             wave: list[asyncio.Task[None]] = []
             while not (wave and self._one_at_a_time) and (chunk := self._reserve_chunk(queue)):
-                wave.append(self._lane.spawn(self._run(chunk)))
+                wave.append(self._runner.spawn(self._run(chunk)))
             if queue:
-                self._lane.notify(f"{len(queue):,} requests wait for a later wave of batches.")
+                self._runner.notify(f"{len(queue):,} requests wait for a later wave of batches.")
             await asyncio.wait(wave)
 
-    def _reserve_chunk(self, queue: deque[Trial]) -> list[tuple[Trial, float]]:
-        """As many trials as the provider's limits and the budget allow, with their worst cases."""
-        chunk: list[tuple[Trial, float]] = []
-        size, account = 0, self._lane.account
+    def _reserve_chunk(self, queue: deque[Trial]) -> dict[str, Trial]:
+        """As many trials as the provider's limits and the budget allow, by their request ids."""
+        chunk: dict[str, Trial] = {}
+        size = 0
         while queue and len(chunk) < self._max_requests:
             cell = queue[0].cell
             if cell.key not in self._sizes:
-                body = json.dumps(self._lane.body(cell))
+                body = json.dumps(self._runner.body(cell))
                 self._sizes[cell.key] = len(body) + _BYTES_AROUND_A_REQUEST
             size += self._sizes[cell.key]
-            worst_case = self._lane.worst_case(cell, batch=True)
-            if (chunk and size > self._max_bytes) or not account.budget.fits(worst_case):
+            worst_case = self._runner.worst_case(cell, batch=True)
+            if (chunk and size > self._max_bytes) or not self._runner.budget.fits(worst_case):
                 break
-            account.reserve(worst_case)
-            chunk.append((queue.popleft(), worst_case))
+            chunk[call_id := new_id()] = queue.popleft()
+            self._runner.reserve(call_id, worst_case)
         return chunk
 
-    async def _run(self, chunk: list[tuple[Trial, float]]) -> None:
-        lane = self._lane
-        cells = {trial.cell.key: trial.cell for trial, _ in chunk}
+    async def _run(self, chunk: dict[str, Trial]) -> None:
+        runner = self._runner
+        cells = {trial.cell.key: trial.cell for trial in chunk.values()}
         index = {key: position for position, key in enumerate(cells)}
         batch = BatchOpened(
             token=new_id(),
             at=now(),
-            model=lane.job.model,
-            endpoint=lane.job.access.endpoint,
+            model=runner.job.model,
+            endpoint=runner.job.access.endpoint,
             cells=list(cells.values()),
-            calls={new_id(): (index[t.cell.key], t.rep, reserved) for t, reserved in chunk},
+            calls={n: (index[t.cell.key], t.rep, runner.budget.held[n]) for n, t in chunk.items()},
         )
-        self._asks.update(trial.key for trial, _ in chunk)
-        lane.recorder.note(batch)
-        lane.recorder.sync()
-        bodies = {key: lane.body(cell) for key, cell in cells.items()}
-        requests = [(name, bodies[batch.trial(name).cell.key]) for name in batch.calls]
+        self._asks.update(trial.key for trial in chunk.values())
+        runner.recorder.note(batch)
+        runner.recorder.sync()
+        bodies = {key: runner.body(cell) for key, cell in cells.items()}
+        requests = [(name, bodies[trial.cell.key]) for name, trial in chunk.items()]
         unsure = False
 
         async def submit() -> None:
@@ -98,25 +100,24 @@ class Batches:
             # A submission whose reply was lost may have gone through.
             if unsure and await self._adopt(batch):
                 return
-            with lane.in_flight():
+            with runner.in_flight():
                 was_unsure, unsure = unsure, True
                 try:
                     batch_id = await self._connection.submit(batch.token, requests)
                 except ExchangeError as error:
-                    unsure = (
-                        was_unsure or error.exchange.lost or (error.exchange.status or 0) >= 500
-                    )
+                    unsure = was_unsure or error.exchange.lost
+                    unsure |= (error.exchange.status or 0) >= 500
                     if unsure or not self._make_smaller(batch, error.exchange):
                         raise
                     return
-                lane.recorder.note(BatchAnswered(token=batch.token, batch_id=batch_id))
-                lane.notify(
-                    f"submitted {len(requests):,} requests as {lane.clean(batch_id)}, which can "
+                runner.recorder.note(BatchAnswered(token=batch.token, batch_id=batch_id))
+                runner.notify(
+                    f"submitted {len(requests):,} requests as {runner.clean(batch_id)}, which can "
                     "take a day. You can leave with Ctrl-C: the same command collects it."
                 )
 
         try:
-            await self._or_stop(lane.retrying(submit))
+            await self._or_stop(submit)
         finally:
             if not unsure:
                 self._void(batch)
@@ -128,7 +129,7 @@ class Batches:
     async def _resume(self, batch: BatchOpened) -> None:
         if batch_id := self._ledger.batch_ids.get(batch.token):
             self._record(batch, await self._wait_for(batch, batch_id))
-        elif not await self._or_stop(self._lane.retrying(partial(self._adopt, batch))):
+        elif not await self._or_stop(partial(self._adopt, batch)):
             self._void(batch)
 
     async def _adopt(self, batch: BatchOpened) -> bool:
@@ -143,7 +144,7 @@ class Batches:
                 others.add(batch_id)
                 results = await self._wait_for(batch, batch_id)
                 if results.keys() & batch.calls.keys():
-                    self._lane.recorder.note(BatchAnswered(token=batch.token, batch_id=batch_id))
+                    self._runner.recorder.note(BatchAnswered(token=batch.token, batch_id=batch_id))
                     self._record(batch, results)
                     return True
         return False
@@ -158,44 +159,43 @@ class Batches:
                     return {}
                 raise
 
-        self._lane.proven = True
+        self._runner.has_batch = True
         pause = FIRST_POLL_SECONDS
-        while (results := await self._or_stop(self._lane.retrying(poll))) is None:
-            if not self._lane.job.waits:
-                self._lane.notify("its batch is still running. A later run collects it.")
+        while (results := await self._or_stop(poll)) is None:
+            if not self._runner.job.waits:
+                self._runner.notify("its batch is still running. A later run collects it.")
                 raise asyncio.CancelledError
             await asyncio.sleep(pause)
             pause = min(pause * 1.5, _LONGEST_POLL_SECONDS)
         if batch.calls.keys() - results.keys():
             # A download can end early without an error, and what is missing would be bought again.
-            again = await self._or_stop(self._lane.retrying(poll))
+            again = await self._or_stop(poll)
             results |= again or {}
         return results
 
-    async def _or_stop(self, request: Awaitable[T]) -> T:
+    async def _or_stop(self, request: Callable[[], Awaitable[T]]) -> T:
         """A batch that cannot be reached stays open, so its trials must not be asked again."""
         try:
-            return await request
+            return await self._runner.retrying(request)
         except ExchangeError as error:
-            raise HarnessError(
-                f"a batch is out of reach ({self._lane.describe(error.exchange)})."
-            ) from None
+            cause = self._runner.describe(error.exchange)
+            raise HarnessError(f"a batch is out of reach ({cause}).") from None
 
     def _record(self, batch: BatchOpened, results: dict[str, Exchange]) -> None:
         absent = Exchange(None, error="missing from its batch's results", lost=True)
-        lane, valid_before, fatal = self._lane, self._lane.valid, None
+        runner, valid_before, fatal = self._runner, self._runner.valid, None
         for name in self._ledger.waiting(batch):
             exchange, trial = results.get(name, absent), batch.trial(name)
-            verdict = lane.record(name, trial, exchange, batch.calls[name][2], "batch", batch.at)
+            verdict = runner.record(name, trial, exchange, batch.at, None)
             if exchange.cancelled:
                 self._cancelled.add(batch.token)
             elif verdict == "errors" and fatal_cause(as_failure(exchange)):
                 fatal = as_failure(exchange)
         if fatal and self._make_smaller(batch, fatal):
             return
-        if fatal and lane.valid == valid_before:
-            lane.stop_if_fatal(fatal)
-        lane.stop_if_nothing_is_valid(batch.cells[-1])
+        if fatal and runner.valid == valid_before:
+            runner.stop_if_fatal(fatal)
+        runner.stop_if_nothing_is_valid(batch.cells[-1])
 
     def _make_smaller(self, batch: BatchOpened, rejection: Exchange) -> bool:
         """Halve later batches if this one was too large, which does not count as asking."""
@@ -207,6 +207,6 @@ class Batches:
         return True
 
     def _void(self, batch: BatchOpened) -> None:
-        self._lane.recorder.note(BatchAnswered(token=batch.token, batch_id=None))
-        for _, _, worst_case in batch.calls.values():
-            self._lane.account.settle(worst_case, 0)
+        self._runner.recorder.note(BatchAnswered(token=batch.token, batch_id=None))
+        for call_id in batch.calls:
+            self._runner.budget.settle(call_id, 0)

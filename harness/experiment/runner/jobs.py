@@ -38,8 +38,8 @@ def make_jobs(
     batches = tally.ledger.open_batches()
     for label in study.models:
         model = study.model[label]
-        trials = tally.missing(cell for cell in asked.cells if cell.model == label)
-        trials = [trial for trial in trials if not tally.is_settled(trial)]
+        cells = (cell for cell in asked.cells if cell.model == label)
+        trials = [trial for trial in tally.missing(cells) if not tally.is_settled(trial)]
         waiting = [found for found in batches if found.model.identity == model.identity]
         if not model.is_called or not (trials or waiting):
             continue

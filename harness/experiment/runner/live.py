@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from harness.experiment.runner.lane import MAX_ASKS, Lane
+from harness.experiment.runner.model_runner import MAX_ASKS, ModelRunner
 from harness.experiment.runner.recorder import new_id, now
 from harness.experiment.runner.throttle import Throttle
 from harness.providers.base import Exchange, ExchangeError, response_timeout
 from harness.providers.failures import as_failure
 from harness.store.ledger import Sent
 from harness.store.manifest import Cell, Trial
-from harness.store.tally import Verdict
 
 # Workers outnumber calls, so that those waiting to retry or for a warm cache leave no slot idle.
 _WORKERS_PER_CALL = 4
@@ -23,9 +22,11 @@ _FURTHER_LOSSES = 8
 
 
 class LiveCalls:
-    def __init__(self, lane: Lane, throttle: Throttle, concurrency: int) -> None:
-        self._lane, self._throttle, self._concurrency = lane, throttle, concurrency
-        self._timeout = response_timeout(lane.job.model)
+    """Workers that take one model's trials in turn, as fast as its throttle allows."""
+
+    def __init__(self, runner: ModelRunner, throttle: Throttle, concurrency: int) -> None:
+        self._runner, self._throttle, self._concurrency = runner, throttle, concurrency
+        self._timeout = response_timeout(runner.job.model)
         self._lost_in_a_row = 0
         self._warm: set[tuple[str, str]] = set()
         self._warming: defaultdict[tuple[str, str], asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -33,62 +34,59 @@ class LiveCalls:
     def start(self, trials: list[Trial]) -> None:
         queue = iter(trials)
         for _ in range(min(self._concurrency * _WORKERS_PER_CALL, len(trials))):
-            self._lane.spawn(self._work(queue))
+            self._runner.spawn(self._work(queue))
 
     async def _work(self, queue: Iterator[Trial]) -> None:
         for trial in queue:
-            # The failure is in the log, and the lane has stopped if it concerns other trials.
+            # The failure is in the log, and the runner has stopped if it concerns other trials.
             with suppress(ExchangeError):
                 for _ in range(MAX_ASKS):
                     await self._ask(trial)
-                    self._lane.stop_if_nothing_is_valid(trial.cell)
-                    if self._lane.recorder.tally.is_settled(trial):
+                    self._runner.stop_if_nothing_is_valid(trial.cell)
+                    if self._runner.recorder.tally.is_settled(trial):
                         break
 
-    async def _ask(self, trial: Trial) -> Verdict:
+    async def _ask(self, trial: Trial) -> None:
         """The first call on a prefix goes alone: calls sent beside it would all miss the cache."""
         prefix, call = (trial.cell.vintage, trial.cell.variant), partial(self._call, trial)
         # Warm calls queue here too, or they would overtake those still waiting and upset the order.
         async with self._warming[prefix]:
             if prefix not in self._warm:
-                verdict = await self._lane.retrying(call)
+                await self._runner.retrying(call)
                 self._warm.add(prefix)
-                return verdict
-        return await self._lane.retrying(call)
+                return
+        await self._runner.retrying(call)
 
-    async def _call(self, trial: Trial) -> Verdict:
-        lane = self._lane
+    async def _call(self, trial: Trial) -> None:
+        runner = self._runner
         async with self._throttle as load:
-            worst_case = await lane.wait_for_room(trial.cell, batch=False)
+            worst_case = await runner.wait_for_room(trial.cell, batch=False)
             while self._throttle.wait:
                 await asyncio.sleep(self._throttle.wait)
-                worst_case = await lane.wait_for_room(trial.cell, batch=False)
-            with lane.in_flight():
+                worst_case = await runner.wait_for_room(trial.cell, batch=False)
+            with runner.in_flight():
                 call_id, started, clock = new_id(), now(), time.perf_counter()
-                lane.account.reserve(worst_case)
-                lane.recorder.note(Sent(id=call_id, worst_case=worst_case))
+                runner.reserve(call_id, worst_case)
+                runner.recorder.note(Sent(id=call_id, worst_case=worst_case))
                 is_first = self._throttle.depart()
                 exchange = await self._send(trial.cell)
                 seconds = round(time.perf_counter() - clock, 3)
-                verdict = lane.record(
-                    call_id, trial, exchange, worst_case, "live", started, seconds
-                )
+                verdict = runner.record(call_id, trial, exchange, started, seconds)
                 if verdict == "errors":
                     exchange = as_failure(exchange)
-                    lane.stop_if_fatal(exchange)
+                    runner.stop_if_fatal(exchange)
                 self._stop_if_all_is_lost(exchange)
-                if not lane.stopped:
+                if not runner.stopped:
                     self._throttle.observe(exchange, load, trial.cell.prefix_length // 2, is_first)
-                    lane.explain_wait(exchange, self._throttle.wait)
+                    runner.explain_wait(exchange, self._throttle.wait)
                 if verdict == "errors":
                     raise ExchangeError(exchange)
-                return verdict
 
     async def _send(self, cell: Cell) -> Exchange:
         try:
             # The SDKs' own timeout starts again with each byte, so a trickle would never end.
             async with asyncio.timeout(self._timeout):
-                return await self._lane.connection.send(self._lane.body(cell))
+                return await self._runner.connection.send(self._runner.body(cell))
         except ExchangeError as error:
             return error.exchange
         except TimeoutError:
@@ -98,7 +96,7 @@ class LiveCalls:
     def _stop_if_all_is_lost(self, exchange: Exchange) -> None:
         self._lost_in_a_row = 0 if exchange.status == 200 else self._lost_in_a_row + exchange.lost
         if self._lost_in_a_row >= self._concurrency + _FURTHER_LOSSES:
-            self._lane.stop(
+            self._runner.stop(
                 f"{self._lost_in_a_row} calls in a row got no response, and may have been billed "
-                f"({self._lane.describe(exchange)})."
+                f"({self._runner.describe(exchange)})."
             )

@@ -46,6 +46,7 @@ class Tariff:
     """What a response says of the tier that served it. It overrides the model's parameters."""
 
     def cost(self, usage: Usage) -> float | None:
+        """At the study's stated price, or else from the first list that has the model."""
         if self.model.price:
             return _stated_cost(self.model.price, usage) * (0.5 if self.batch else 1)
         listings = _listings(self.model.provider, self.model.id, self.model.base_url)
@@ -85,18 +86,12 @@ class Tariff:
             cache_read_tokens=usage.cache_read,
             cache_write_tokens=usage.cache_write,
         )
+        by_address = price_list is None and self.model.base_url
+        where: Json = (
+            {"provider_api_url": by_address} if by_address else {"provider_id": price_list}
+        )
         try:
-            if price_list is None and self.model.base_url:
-                price = genai_prices.calc_price(
-                    tokens,
-                    model_id,
-                    provider_api_url=self.model.base_url,
-                    price_context=context,
-                )
-            else:
-                price = genai_prices.calc_price(
-                    tokens, model_id, provider_id=price_list, price_context=context
-                )
+            price = genai_prices.calc_price(tokens, model_id, price_context=context, **where)
         except LookupError:
             return None
         # The list has entries without prices, which come out as zero.

@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import timedelta
 
 from harness._util.output import tell
@@ -19,49 +19,39 @@ def notify(message: str) -> None:
 
 
 def duration(seconds: float) -> str:
+    """As 0:01:30."""
     return str(timedelta(seconds=round(seconds)))
-
-
-class _Status:
-    def __init__(self, total: int) -> None:
-        self._total, self._done = total, 0
-        self._started = self.changed = time.monotonic()
-
-    def text(self, done: int, to_come: int, spent: float) -> str:
-        now = time.monotonic()
-        if done != self._done:
-            self._done, self.changed = done, now
-        text = f"{done:,} of {self._total:,} answered, ${spent:.2f} spent"
-        if now - self.changed >= _QUIET_SECONDS:
-            return f"{text}, nothing new for {duration(now - self.changed)}"
-        if done and to_come:
-            return f"{text}, about {duration((now - self._started) / done * to_come)} left"
-        return text
 
 
 @contextmanager
 def progress(total: int) -> Iterator[Callable[[int, int, float], None]]:
     """Gives a function to call with the answers so far, those to come and the dollars spent."""
-    status, last_line = _Status(total), time.monotonic()
+    started = changed = last_line = time.monotonic()
+    shown, bar = 0, None
 
-    def write_line(done: int, to_come: int, spent: float) -> None:
-        nonlocal last_line
-        text = status.text(done, to_come, spent)
+    def show(done: int, to_come: int, spent: float) -> None:
+        nonlocal shown, changed, last_line
+        now = time.monotonic()
+        if done != shown:
+            shown, changed = done, now
+        text = f"{done:,} of {total:,} answered, ${spent:.2f} spent"
+        if now - changed >= _QUIET_SECONDS:
+            text += f", nothing new for {duration(now - changed)}"
+        elif done and to_come:
+            text += f", about {duration((now - started) / done * to_come)} left"
+        if bar:
+            bar.update(task, completed=done, description=text)
         # Lines thin out while nothing happens, since a batch can take a day.
-        if time.monotonic() - last_line >= max(_SECONDS_BETWEEN_LINES, last_line - status.changed):
-            last_line = time.monotonic()
+        elif now - last_line >= max(_SECONDS_BETWEEN_LINES, last_line - changed):
+            last_line = now
             notify(text)
 
-    if not sys.stderr.isatty():
-        yield write_line
-        return
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress
 
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress
-
-    columns = BarColumn(bar_width=20), "{task.description}"
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        columns = BarColumn(bar_width=20), "{task.description}"
+        bar = Progress(*columns, console=Console(stderr=True), transient=True)
         task = bar.add_task("", total=total)
-        yield lambda done, to_come, spent: bar.update(
-            task, completed=done, description=status.text(done, to_come, spent)
-        )
+    with bar or nullcontext():
+        yield show

@@ -1,4 +1,4 @@
-"""Running every model's lane to its end, and stopping cleanly on Ctrl-C."""
+"""Running every model to its end, and stopping cleanly on Ctrl-C or a signal."""
 
 import asyncio
 import signal
@@ -12,8 +12,8 @@ from harness._util.errors import INTERRUPTED
 from harness.experiment.runner.batches import Batches
 from harness.experiment.runner.budget import Budget
 from harness.experiment.runner.jobs import Job
-from harness.experiment.runner.lane import Lane
 from harness.experiment.runner.live import LiveCalls
+from harness.experiment.runner.model_runner import ModelRunner
 from harness.experiment.runner.order import interleaved
 from harness.experiment.runner.progress import notify, progress
 from harness.experiment.runner.recorder import Recorder
@@ -22,6 +22,8 @@ from harness.experiment.runner.throttle import Throttle
 
 @dataclass(frozen=True)
 class Limits:
+    """How a run may spend."""
+
     concurrency: int
     """Calls at a time, for each endpoint."""
     max_cost: float
@@ -51,7 +53,7 @@ def ask_all(
             session.wind_down()
             raise
         running.result()
-    return {lane.job.label: lane.stopped for lane in session.lanes if lane.stopped}
+    return {runner.job.label: runner.stopped for runner in session.runners if runner.stopped}
 
 
 @contextmanager
@@ -75,44 +77,48 @@ class _Session:
     ) -> None:
         self._jobs, self._prompts, self._recorder, self._limits = jobs, prompts, recorder, limits
         self.budget = Budget(limits.max_cost, recorder.tally.spent)
-        self.lanes: list[Lane] = []
+        self.runners: list[ModelRunner] = []
         self._loop: asyncio.AbstractEventLoop | None = None
         self._interrupts = 0
 
     async def run(self) -> None:
-        self.lanes = [Lane(job, self._prompts, self._recorder, self.budget) for job in self._jobs]
+        self.runners = [
+            ModelRunner(job, self._prompts, self._recorder, self.budget) for job in self._jobs
+        ]
         self._loop = asyncio.get_running_loop()
         throttles: dict[tuple[str, str], Throttle] = {}
-        for lane in self.lanes:
-            account = lane.job.access.endpoint, lane.provider.base_url_variable
+        for runner in self.runners:
+            account = runner.job.access.endpoint, runner.provider.base_url_variable
             throttle = throttles.setdefault(account, Throttle(self._limits.concurrency))
-            lane.spawn(self._ask(lane, throttle))
+            runner.spawn(self._ask(runner, throttle))
         if self._interrupts:
             self._stop()
-        await asyncio.gather(*map(self._finish, self.lanes))
+        await asyncio.gather(*map(self._finish, self.runners))
 
     def standing(self) -> tuple[int, int, float]:
         """Answers so far, answers to come, and dollars spent."""
         # A batch from an earlier run can hold trials that this one does not ask for.
-        done = {lane: min(lane.valid, len(lane.job.trials)) for lane in self.lanes}
-        to_come = sum(len(lane.job.trials) - done[lane] for lane in done if not lane.stopped)
+        done = {runner: min(runner.valid, len(runner.job.trials)) for runner in self.runners}
+        to_come = sum(
+            len(runner.job.trials) - done[runner] for runner in done if not runner.stopped
+        )
         return sum(done.values()), to_come, self.budget.spent
 
-    async def _finish(self, lane: Lane) -> None:
-        await lane.join()
-        if lane.stopped and any(other.busy and not other.stopped for other in self.lanes):
-            lane.notify(f"stopped, while the other models go on: {lane.stopped}")
+    async def _finish(self, runner: ModelRunner) -> None:
+        await runner.join()
+        if runner.stopped and any(other.tasks and not other.stopped for other in self.runners):
+            runner.notify(f"stopped, while the other models go on: {runner.stopped}")
 
-    async def _ask(self, lane: Lane, throttle: Throttle) -> None:
-        job = lane.job
+    async def _ask(self, runner: ModelRunner, throttle: Throttle) -> None:
+        job = runner.job
         if job.open_batches:
-            lane.notify(f"collecting {len(job.open_batches)} batch(es) submitted earlier.")
-            await Batches(lane).collect_open(job.open_batches)
+            runner.notify(f"collecting {len(job.open_batches)} batch(es) submitted earlier.")
+            await Batches(runner).collect_open(job.open_batches)
         trials = interleaved([t for t in job.trials if not self._recorder.tally.is_settled(t)])
         if self._limits.batch:
-            await Batches(lane).ask(trials)
+            await Batches(runner).ask(trials)
         else:
-            LiveCalls(lane, throttle, self._limits.concurrency).start(trials)
+            LiveCalls(runner, throttle, self._limits.concurrency).start(trials)
 
     def wind_down(self) -> None:
         """As the first Ctrl-C, however often it comes: a closing terminal hangs up twice."""
@@ -126,7 +132,9 @@ class _Session:
                 self._loop.call_soon_threadsafe(self._stop)
 
     def _stop(self) -> None:
-        for lane in self.lanes:
-            lane.stop(INTERRUPTED, abandon=self._interrupts > 1)
-        if self._interrupts == 1 and (calls := sum(lane.calls_in_flight for lane in self.lanes)):
+        for runner in self.runners:
+            runner.stop(INTERRUPTED, abandon=self._interrupts > 1)
+        if self._interrupts == 1 and (
+            calls := sum(len(runner.calls_in_flight) for runner in self.runners)
+        ):
             notify(f"Waiting for {calls} call(s) in flight. Ctrl-C again abandons them, paid for.")

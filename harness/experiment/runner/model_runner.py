@@ -1,15 +1,15 @@
-"""One model's share of a run. A lane that stops leaves the others going."""
+"""One model's share of a run: its tasks, its spending and its entries in the log."""
 
 import asyncio
 import math
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 from harness._util.errors import HarnessError, InputError
 from harness.experiment.runner.access import redacted, secrets_of
-from harness.experiment.runner.budget import Account, Budget
+from harness.experiment.runner.budget import Budget
 from harness.experiment.runner.jobs import Job
 from harness.experiment.runner.pricing import Tariff
 from harness.experiment.runner.progress import duration, notify
@@ -22,6 +22,7 @@ from harness.providers.reading import read_reply
 from harness.store.log import Attempt
 from harness.store.manifest import Cell, Trial
 from harness.store.tally import Verdict
+from harness.study.conversation import Conversation, Message
 
 T = TypeVar("T")
 
@@ -32,11 +33,13 @@ _SECONDS_BETWEEN_NOTICES = 30
 _INVALID_BEFORE_STOPPING = 30
 
 
-class Lane:
+class ModelRunner:
+    """What live calls and batches share. A runner that stops leaves the other models going."""
+
     def __init__(
         self, job: Job, prompts: Callable[[str], str], recorder: Recorder, budget: Budget
     ) -> None:
-        self.job, self.recorder, self.account = job, recorder, Account(budget)
+        self.job, self.recorder, self.budget = job, recorder, budget
         self.provider = get_provider(job.model.provider)
         try:
             self.connection = self.provider.connect(job.model, job.access)
@@ -47,45 +50,41 @@ class Lane:
             ) from None
         self.stopped: str | None = None
         self.responses = self.valid = 0
-        self.proven = False
-        """Whether the endpoint has answered at all."""
+        self.has_batch = False
+        """A batch that exists shows, as a response does, that the endpoint is the right one."""
         self._prompts = prompts
         self._secrets = secrets_of(job.access)
         self._policies: set[str] = set()
         self._worst_cases: dict[tuple[str, bool], float] = {}
         self._overrun = 0.0
         self._noticed_at = -math.inf
-        self._tasks: set[asyncio.Task[None]] = set()
-        self._in_flight: set[asyncio.Task[Any] | None] = set()
-        # Before any lane starts, or another would take these worst cases for money spent.
+        self._reserved: set[str] = set()
+        self.tasks: set[asyncio.Task[None]] = set()
+        self.calls_in_flight: set[asyncio.Task[Any] | None] = set()
+        # Before any runner starts, or another would take these worst cases for money spent.
         for batch in job.open_batches:
             for name in recorder.tally.ledger.waiting(batch):
-                self.account.take_over(batch.calls[name][2])
-
-    @property
-    def busy(self) -> bool:
-        return bool(self._tasks)
-
-    @property
-    def calls_in_flight(self) -> int:
-        return len(self._in_flight)
+                budget.spent -= batch.calls[name][2]
+                self.reserve(name, batch.calls[name][2])
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)
-        self._tasks.add(task)
+        self.tasks.add(task)
         task.add_done_callback(self._finished)
         if self.stopped:
             task.cancel()
         return task
 
     async def join(self) -> None:
-        while self._tasks:
-            await asyncio.wait(self._tasks)
-        self.account.close()
+        while self.tasks:
+            await asyncio.wait(self.tasks)
+        # What is still reserved counts as spent, so that no other model waits for it.
+        for call_id in self._reserved.intersection(self.budget.held):
+            self.budget.settle(call_id, self.budget.held[call_id])
         await self.connection.close()
 
     def _finished(self, task: asyncio.Task[None]) -> None:
-        self._tasks.discard(task)
+        self.tasks.discard(task)
         if not task.cancelled() and (error := task.exception()):
             known = isinstance(error, HarnessError)
             self.stop(str(error) if known else self.clean(f"{type(error).__name__}: {error}"))
@@ -93,12 +92,16 @@ class Lane:
     def stop(self, reason: str, *, abandon: bool = False) -> None:
         """Start nothing more. Calls in flight are paid for, so they finish unless abandoned."""
         self.stopped = self.stopped or reason
-        for task in self._tasks if abandon else self._tasks - self._in_flight:
+        for task in self.tasks if abandon else self.tasks - self.calls_in_flight:
             task.cancel()
 
+    def reserve(self, call_id: str, worst_case: float) -> None:
+        self._reserved.add(call_id)
+        self.budget.reserve(call_id, worst_case)
+
     async def wait_for_room(self, cell: Cell, batch: bool) -> float:
-        """The call's worst case, once it fits under the cap. Stops the lane if it never will."""
-        budget = self.account.budget
+        """The call's worst case, once it fits under the cap. Stops the model if it never will."""
+        budget = self.budget
         while not budget.fits(worst_case := self.worst_case(cell, batch)):
             if budget.spent + worst_case > budget.cap:
                 raise HarnessError(
@@ -114,7 +117,7 @@ class Lane:
         if self.stopped:
             raise asyncio.CancelledError
         task = asyncio.current_task()
-        self._in_flight.add(task)
+        self.calls_in_flight.add(task)
         try:
             yield
         except HarnessError as error:
@@ -122,17 +125,14 @@ class Lane:
             self.stop(str(error))
             raise
         finally:
-            self._in_flight.discard(task)
+            self.calls_in_flight.discard(task)
             if self.stopped and task:
                 task.cancel()
 
-    def parameters(self, cell: Cell) -> Json:
-        return self.provider.parameters(self.job.model, cell.answer_schema)
-
     def body(self, cell: Cell) -> Json:
-        text = self._prompts(cell.prompt)
-        parts = text[: cell.prefix_length], text[cell.prefix_length :]
-        return self.provider.prompt_fields(self.job.model, *parts) | self.parameters(cell)
+        prompt = Message("user", self._prompts(cell.prompt))
+        conversation = Conversation(messages=(prompt,), prefix_length=cell.prefix_length)
+        return self.provider.body(self.job.model, conversation, cell.answer_schema)
 
     def worst_case(self, cell: Cell, batch: bool) -> float:
         if (cell.key, batch) not in self._worst_cases:
@@ -142,34 +142,29 @@ class Lane:
         return max(self._worst_cases[cell.key, batch], self._overrun)
 
     def record(
-        self,
-        call_id: str,
-        trial: Trial,
-        exchange: Exchange,
-        worst_case: float,
-        via: Literal["live", "batch"],
-        started: str,
-        seconds: float | None = None,
+        self, call_id: str, trial: Trial, exchange: Exchange, started: str, seconds: float | None
     ) -> Verdict:
-        """Log what came back, and settle the call's reservation."""
+        """Log what came back, and settle the call's reservation. A batch has no `seconds`."""
+        worst_case = self.budget.held.get(call_id, 0)
         exchange = redacted(exchange, self._secrets)
         reply = read_reply(self.job.model.provider, exchange.status, exchange.body, 0)
         usage = reply.usage
-        tariff = Tariff(self.job.model, via == "batch", reply.tier)
+        tariff = Tariff(self.job.model, seconds is None, reply.tier)
         cost: float | None = 0.0
         failed = reply.ending == "errors" or bool(error_in(exchange.body))
         if unknown := exchange.lost or (exchange.status == 200 and not failed and usage is None):
             cost = worst_case or tariff.cost(Usage(0, 0))
         elif usage:
             cost = tariff.cost(usage)
-        self.account.settle(worst_case, cost or 0)
+        self.budget.settle(call_id, cost or 0)
+        self._reserved.discard(call_id)
         attempt = Attempt(
             id=call_id,
             **trial_fields(trial),
             provider=self.job.model.provider,
-            request=self.parameters(trial.cell),
+            request=self.provider.parameters(self.job.model, trial.cell.answer_schema),
             endpoint=self.job.access.endpoint,
-            via=via,
+            via="batch" if seconds is None else "live",
             started=started,
             seconds=seconds,
             status=exchange.status,
@@ -185,7 +180,6 @@ class Lane:
         verdict = self.recorder.record(attempt)
         self.responses += verdict != "errors"
         self.valid += verdict == "valid"
-        self.proven = self.proven or verdict != "errors"
         if reply.final and reply.problem not in self._policies:
             self._policies.add(reply.problem)
             self.notify(f"{trial.cell.persona} at {trial.cell.vintage}: {reply.problem}.")
@@ -212,7 +206,9 @@ class Lane:
         """`request`, tried again for as long as that can help."""
         before = self.responses
         try:
-            return await retried(request, lambda: self.responses or self.proven, self.explain_wait)
+            return await retried(
+                request, lambda: self.responses + self.has_batch, self.explain_wait
+            )
         except ExchangeError as error:
             self.stop_if_fatal(error.exchange)
             if self.responses == before:
@@ -221,9 +217,8 @@ class Lane:
             raise
 
     def explain_wait(self, exchange: Exchange, seconds: float) -> None:
-        if seconds < _NOTICEABLE_WAIT_SECONDS:
-            return
-        if time.monotonic() - self._noticed_at >= _SECONDS_BETWEEN_NOTICES:
+        is_due = time.monotonic() - self._noticed_at >= _SECONDS_BETWEEN_NOTICES
+        if is_due and seconds >= _NOTICEABLE_WAIT_SECONDS:
             self._noticed_at = time.monotonic()
             cause = "at the rate limit" if exchange.status == 200 else self.describe(exchange)
             self.notify(f"waiting {duration(seconds)} ({cause}).")
