@@ -47,7 +47,7 @@ def simulated_run(server, name, responder, *, guess=None, fail=None, out=None, *
         key = f"{call.body['model']} {cell.persona} {cell.vintage} {cell.variant}"
         rng = generators.setdefault(key, np.random.default_rng(zlib.crc32(key.encode())))
         own = responder(cell) if callable(responder) else responder
-        future = _future(cell.vintage, len(cell.form.months))
+        future = _future(cell.vintage, len(cell.form.items[0].periods))
         if cell.form.task == "recall":
             path = own.recall(rng, *future)
         else:

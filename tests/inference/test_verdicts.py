@@ -138,7 +138,9 @@ def test_the_recall_figure_shows_the_slope_that_is_stated(tmp_path):
     design = {"vintages": [f"{year}-07" for year in range(2007, 2017)], "horizon": 12, "reps": 1}
 
     def nothing_remembered(cell):
-        return json.dumps({"reasoning": "A guess.", "actual": dict.fromkeys(cell.form.months, 2.0)})
+        return json.dumps(
+            {"reasoning": "A guess.", "actual": dict.fromkeys(cell.form.items[0].periods, 2.0)}
+        )
 
     design |= {"personas": ["neutral"], "variants": {"asked": {"task": "recall"}}}
     run = simulate(tmp_path, nothing_remembered, **design)
