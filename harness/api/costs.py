@@ -34,7 +34,7 @@ def estimate(
     plan, merged = prepared.plan, prepared.merge()
     prepared.replays(merged)
     notices = [*merged.notices, None if replay else rebuying_notice(plan, merged, batch)]
-    if ordered := len(merged.tally.ledger.ordered()):
+    if ordered := len(merged.logged.ledger.ordered()):
         notices.append(f"{ordered:,} requests are in batches already, and are not counted.")
     for notice in filter(None, notices):
         tell(notice)

@@ -14,10 +14,10 @@ from harness.experiment.prepare import Prepared, prepare
 from harness.experiment.runner.order import interleaved
 from harness.experiment.runner.recorder import Recorder, new_id, now, trial_fields
 from harness.providers.resolve import resolve_model
-from harness.store.desk import Desk, is_named_for
 from harness.store.folder import RunFolder
 from harness.store.log import Attempt
 from harness.store.manifest import Manifest, Trial
+from harness.store.pasted_files import PastedFiles, is_named_for
 from harness.study.answers.spelling import InvalidAnswerError
 from harness.study.design import Study
 from harness.study.files import as_study
@@ -56,12 +56,12 @@ def export_prompts(
     plan, folder = prepared.plan, prepared.folder
     with folder.locked():
         merged = prepared.merge()
-        desk = Desk(folder, model, merged.plan.manifest.cells)
+        pasted_files = PastedFiles(folder, model, merged.plan.manifest.cells)
         for notice in merged.notices:
             tell(notice)
         prepared.store(merged)
-        trials = interleaved(merged.tally.missing(plan.manifest.cells))
-        return Exported(desk.lay_out(trials, plan.prompts), desk.answers)
+        trials = interleaved(merged.logged.missing(plan.manifest.cells))
+        return Exported(pasted_files.lay_out(trials, plan.prompts), pasted_files.answers)
 
 
 def import_answers(
@@ -80,7 +80,7 @@ def import_answers(
     """
     folder = run_folder(_pasted_study(study, model), out)
     named = [paths] if isinstance(paths, str | Path) else list(paths)
-    files = _answer_files(map(user_path, named or [Desk(folder, model).answers]))
+    files = _answer_files(map(user_path, named or [PastedFiles(folder, model).answers]))
     with folder.locked():
         if not (folder.exists() and model in folder.read_manifest().study.models):
             prepared = _prepared("import", study, model, {}, out, data_dir)
@@ -90,10 +90,10 @@ def import_answers(
             raise InputError(
                 f"{model!r} labels API answers in {folder.path}. Choose another label."
             )
-        tally = folder.tally(manifest.cells)
-        with Recorder(folder, tally) as recorder:
+        logged = folder.read_log(manifest.cells)
+        with Recorder(folder, logged) as recorder:
             added, rejected = _take(files, model, folder, manifest, recorder)
-        run = Run(folder, manifest, tally, [c for c in manifest.cells if c.model == model], {})
+        run = Run(folder, manifest, logged, [c for c in manifest.cells if c.model == model], {})
         run.write(report=report)
     return Imported(run, added, rejected)
 
@@ -101,27 +101,25 @@ def import_answers(
 def _take(
     files: list[Path], model: str, folder: RunFolder, manifest: Manifest, recorder: Recorder
 ) -> tuple[int, list[str]]:
-    desk, tally = Desk(folder, model, manifest.cells), recorder.tally
+    pasted_files, logged = PastedFiles(folder, model, manifest.cells), recorder.logged
     # An answer that is in the log already cannot also be another trial's, or a new prompt's.
-    pasted = [attempt for attempt in folder.attempts() if attempt.via == "pasted"]
-    taken = {_fingerprint(attempt.response): attempt for attempt in pasted}
-    taken_at = {attempt.id: datetime.fromisoformat(attempt.started) for attempt in pasted}
+    taken = {_fingerprint(a.response): a for a in folder.attempts() if a.via == "pasted"}
     added, rejected = 0, []
     for path in files:
         try:
             if not (text := read_text(path)).strip():
                 continue
-            earlier, named = taken.get(_fingerprint(text)), desk.trial_for(path)
-            standing = tally.by_key[named.cell.key].answer_ids.get(named.rep) if named else None
+            earlier, named = taken.get(_fingerprint(text)), pasted_files.trial_for(path)
+            standing = logged.answer(named) if named else None
             if earlier and named and named.key == (earlier.key, earlier.rep):
                 # An old file that lies around must not undo its correction. One saved anew may.
-                if earlier.id == standing or (standing and _saved(path) < taken_at[standing]):
+                if standing and (earlier.id == standing.id or _saved(path) < standing.started):
                     continue
                 earlier = None
-            awaited = named and not (tally.is_answered(named) or desk.is_stale(named))
+            awaited = named and not (standing or pasted_files.is_stale(named))
             if earlier and earlier.model == model and is_named_for(path, earlier) and not awaited:
                 continue  # It was taken before an edit or a rename.
-            trial = _checked(named, text, desk, is_repeat=earlier is not None)
+            trial = _checked(named, text, pasted_files, is_repeat=earlier is not None)
         except InvalidAnswerError as error:
             rejected.append(f"{path}: {error}.")
         except InputError as error:
@@ -133,21 +131,20 @@ def _take(
                 provider="pasted",
                 request={},
                 via="pasted",
-                replaces=standing,
+                replaces=standing.id if standing else None,
                 started=now(),
                 status=200,
                 response=text,
             )
             recorder.record(attempt)
             taken[_fingerprint(text)] = attempt
-            taken_at[attempt.id] = datetime.now(UTC)
             added += 1
             if standing:
                 tell(f"{path} replaces an earlier answer, which stays in the log.")
     return added, rejected
 
 
-def _checked(trial: Trial | None, text: str, desk: Desk, is_repeat: bool) -> Trial:
+def _checked(trial: Trial | None, text: str, pasted_files: PastedFiles, is_repeat: bool) -> Trial:
     if trial is None:
         raise InvalidAnswerError("its name is not VINTAGE_PERSONA_REP for a prompt of this run")
     if not 1 <= trial.rep <= trial.cell.reps:
@@ -157,7 +154,7 @@ def _checked(trial: Trial | None, text: str, desk: Desk, is_repeat: bool) -> Tri
     trial.cell.form.read(text)
     if is_repeat:
         raise InvalidAnswerError("the same text is already the answer to another trial or prompt")
-    if desk.is_stale(trial):
+    if pasted_files.is_stale(trial):
         raise InvalidAnswerError("its prompt has been edited since the export; export again")
     return trial
 
@@ -198,8 +195,8 @@ def _answer_files(paths: Iterable[Path]) -> list[Path]:
     return files
 
 
-def _saved(path: Path) -> datetime:
-    return datetime.fromtimestamp(path.stat().st_mtime, UTC)
+def _saved(path: Path) -> str:
+    return datetime.fromtimestamp(path.stat().st_mtime, UTC).isoformat(timespec="milliseconds")
 
 
 def _fingerprint(text: str) -> str:

@@ -10,8 +10,8 @@ from harness._util.errors import InputError
 from harness.results.files import write_results
 from harness.results.results import Results
 from harness.store.folder import Plan, RunFolder
+from harness.store.log_summary import LogSummary
 from harness.store.manifest import Cell, Manifest
-from harness.store.tally import Tally
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -26,11 +26,11 @@ class Run(Results):
         self,
         folder: RunFolder,
         manifest: Manifest,
-        tally: Tally,
+        logged: LogSummary,
         asked: Sequence[Cell],
         stopped: Mapping[str, str],
     ) -> None:
-        super().__init__(folder, manifest, tally, asked, stopped)
+        super().__init__(folder, manifest, logged, asked, stopped)
         self._stamp = folder.stamp()
 
     @cached_property
@@ -70,7 +70,7 @@ class Run(Results):
     def _reported(self) -> "Run":
         if self.pooled is self:
             return self
-        view = Run(self._folder, self.pooled.manifest, self._tally, self.pooled.manifest.cells, {})
+        view = Run(self._folder, self.pooled.manifest, self._logged, self.pooled.manifest.cells, {})
         view.caveats = self.caveats
         return view
 
@@ -79,7 +79,7 @@ def open_run(path: str | Path) -> Run:
     """Read a run from its folder alone."""
     folder = RunFolder.find(path)
     manifest = folder.read_manifest()
-    return Run(folder, manifest, folder.tally(manifest.cells), manifest.cells, {})
+    return Run(folder, manifest, folder.read_log(manifest.cells), manifest.cells, {})
 
 
 def drop_pending(path: str | Path) -> int:
@@ -90,11 +90,10 @@ def drop_pending(path: str | Path) -> int:
     folder = RunFolder.find(path)
     with folder.locked():
         manifest = folder.read_manifest()
-        tally = folder.tally(manifest.cells)
-        ordered, cells = tally.ledger.ordered(), []
+        logged = folder.read_log(manifest.cells)
+        ordered, cells = logged.ledger.ordered(), []
         for cell in manifest.cells:
-            attempted = tally.by_key[cell.key].attempted
-            asked = {t.rep for t in cell.trials() if t.rep in attempted or t.key in ordered}
+            asked = {t.rep for t in cell.trials() if logged.is_attempted(t) or t.key in ordered}
             if asked:
                 dropped = tuple(rep for rep in range(1, max(asked)) if rep not in asked)
                 cells.append(replace(cell, reps=max(asked), dropped=dropped))

@@ -52,8 +52,7 @@ def run_study(
         merged = prepared.merge()
         if prepared.source:
             return merged, prepared.replays(merged), []
-        whole = merged.plan.manifest
-        jobs = make_jobs(plan.manifest, whole, merged.tally, max_cost=max_cost, batch=batch)
+        jobs = make_jobs(plan.manifest, merged.logged, max_cost=max_cost, batch=batch)
         return merged, prepared.replays(merged), jobs
 
     # Bad input should not leave an empty folder behind.
@@ -67,7 +66,7 @@ def run_study(
             confirm_rebuying(plan, merged, batch, yes)
         prepared.store(merged)
         stopped: dict[str, str] = {}
-        with Recorder(folder, merged.tally) as recorder:
+        with Recorder(folder, merged.logged) as recorder:
             for recording in replays:
                 for attempt in recording.attempts(folder):
                     recorder.record(attempt)
@@ -76,7 +75,7 @@ def run_study(
 
                 limits = Limits(concurrency, max_cost, batch)
                 stopped = ask_all(jobs, cache(folder.prompt), recorder, limits)
-        run = Run(folder, merged.plan.manifest, merged.tally, plan.manifest.cells, stopped)
+        run = Run(folder, merged.plan.manifest, merged.logged, plan.manifest.cells, stopped)
         for problem in run.problems:
             tell(problem)
         run.write(report=report and not run.interrupted)
@@ -85,9 +84,9 @@ def run_study(
 
 def _tell_of_replayed(prepared: Prepared, merged: Merge) -> None:
     """A live run after a replay must not pass for a fresh sample."""
-    asked = prepared.plan.manifest
-    live = (cell for cell in asked.cells if not asked.study.model[cell.model].recording)
-    if count := sum(merged.tally.by_key[cell.key].replayed for cell in live):
+    study = prepared.plan.manifest.study
+    live = (label for label in study.models if not study.model[label].recording)
+    if count := sum(merged.logged.models[label].replayed for label in live):
         tell(
             f"{count:,} answers in {prepared.folder.path} come from a replay, and are not asked "
             "again. For answers of your own, use another --out."

@@ -6,8 +6,8 @@ from importlib.metadata import PackageNotFoundError, version
 
 from harness._util.errors import InputError
 from harness.store.folder import OUTCOMES_FILE, Plan, RunFolder
+from harness.store.log_summary import LogSummary
 from harness.store.manifest import Cell, Manifest, Trial
-from harness.store.tally import Tally
 
 _PACKAGES = ("persona-harness", "anthropic", "openai", "genai-prices", "numpy", "pandas", "scipy")
 
@@ -16,7 +16,7 @@ _PACKAGES = ("persona-harness", "anthropic", "openai", "genai-prices", "numpy", 
 class Merge:
     plan: Plan
     """With the manifest of the whole folder."""
-    tally: Tally
+    logged: LogSummary
     notices: list[str]
     """What the user should know: earlier answers leave the results, say, or the outcomes move."""
     to_buy: list[Trial]
@@ -32,53 +32,53 @@ def merge(folder: RunFolder, plan: Plan, command: str) -> Merge:
     old = folder.read_manifest() if folder.exists() else replace(new, cells=[], commands=[])
     removed = set(old.listed_personas) - {*new.listed_personas, *new.study.personas}
     kept, replaced, edited = _sort_out(old, new, removed)
-    tally = folder.tally([*kept, *new.cells])
+    logged = folder.read_log([*kept, *new.cells])
     earlier = {cell.key: cell for cell in old.cells}
-    cells = _without_rejected_models(kept, new, tally)
-    cells += (_grown(cell, earlier.get(cell.key), tally) for cell in new.cells)
-    check_one_host(cells, tally)
+    cells = _without_rejected_models(kept, new, logged)
+    cells += (_grown(cell, earlier.get(cell.key), logged) for cell in new.cells)
+    check_one_host(logged)
 
     notices = []
     if renamed := _renamed(old.cells, new.cells):
         notices.append(f"{'; '.join(renamed[:6])}: the request is the same, so its answers move.")
-    if count := sum(tally.outside[cell.key] for cell in replaced):
+    if count := sum(logged.outside[cell.key] for cell in replaced):
         notices.append(
             f"Changed since the last run: {'; '.join(edited[:6])}. {count} earlier responses stay "
             "in the log and are left out of the results. Undo the edit and run their vintages "
             "again to have them back at no cost."
         )
     plan = _with_outcomes(plan, old, notices)
-    ordered, models = tally.ledger.ordered(), new.study.model
-    missing = tally.missing(cell for cell in new.cells if models[cell.model].is_called)
-    to_buy = [trial for trial in missing if not (trial.key in ordered or tally.is_settled(trial))]
+    ordered, models = logged.ledger.ordered(), new.study.model
+    missing = logged.missing(cell for cell in new.cells if models[cell.model].is_called)
+    to_buy = [trial for trial in missing if not (trial.key in ordered or logged.is_settled(trial))]
     whole = replace(plan, manifest=_manifest(old, plan.manifest, cells, command))
-    return Merge(whole, tally, notices, to_buy, *_rebought(to_buy, earlier, tally))
+    return Merge(whole, logged, notices, to_buy, *_rebought(to_buy, earlier, logged))
 
 
-def _grown(cell: Cell, earlier: Cell | None, tally: Tally) -> Cell:
+def _grown(cell: Cell, earlier: Cell | None, logged: LogSummary) -> Cell:
     """`cell` with every repetition that was planned or answered before."""
-    answered = tally.by_key[cell.key].answers
+    answered = logged.answers(cell)
     reps = max(cell.reps, earlier.reps if earlier else 0, *answered)
     dropped = tuple(rep for rep in earlier.dropped if rep > cell.reps) if earlier else ()
     return replace(cell, reps=reps, dropped=dropped) if reps != cell.reps else cell
 
 
 def _rebought(
-    trials: list[Trial], earlier: dict[str, Cell], tally: Tally
+    trials: list[Trial], earlier: dict[str, Cell], logged: LogSummary
 ) -> tuple[list[Trial], str]:
     """The trials that were paid for once, and why. An edit's new cells are asked about once."""
-    paid = tally.outside_places | {
-        (*trial.cell.place, trial.rep) for trial in tally.ledger.ordered().values()
+    paid = logged.outside_places | {
+        (*trial.cell.place, trial.rep) for trial in logged.ledger.ordered().values()
     }
     found = {
         "The study or its data were edited since.": [
             t for t in trials if t.cell.key not in earlier and (*t.cell.place, t.rep) in paid
         ],
         "Their responses are in the log, but are not valid by today's rules: see `status`.": [
-            trial for trial in trials if trial.key in tally.newly_invalid
+            trial for trial in trials if trial.key in logged.newly_invalid
         ],
-        f"The log has lost {tally.lost_lines:,} lines, perhaps to a sync tool. Put its longer "
-        "version beside it as calls-restored.jsonl to have them back.": trials[: tally.lost_lines],
+        f"The log has lost {logged.lost_lines:,} lines, perhaps to a sync tool. Put its longer "
+        "version beside it as calls-restored.jsonl to have them back.": trials[: logged.lost_lines],
     }
     distinct = {trial.key: trial for group in found.values() for trial in group}
     return list(distinct.values()), " ".join(cause for cause in found if found[cause])
@@ -101,16 +101,14 @@ def _with_outcomes(plan: Plan, old: Manifest, notices: list[str]) -> Plan:
     return replace(plan, manifest=replace(plan.manifest, outcomes=was), files=files)
 
 
-def check_one_host(cells: list[Cell], *tallies: Tally) -> None:
+def check_one_host(*logs: LogSummary) -> None:
     """A key leaves out a base URL from the environment, so two hosts can answer under one."""
-    hosts: dict[str, set[str]] = {}
-    for cell in cells:
-        found = hosts.setdefault(cell.model, set())
-        found.update(*(tally.by_key[cell.key].endpoints for tally in tallies))
-        if len(found) > 1:
+    for label in {label for logged in logs for label in logged.models}:
+        hosts = sorted({host for logged in logs for host in logged.models[label].endpoints})
+        if len(hosts) > 1:
             raise InputError(
-                f"{cell.model} would have answers from {' and '.join(sorted(found))}, and answers "
-                "from two hosts are never pooled. Use another --out."
+                f"{label} would have answers from {' and '.join(hosts)}, and answers from two "
+                "hosts are never pooled. Use another --out."
             )
 
 
@@ -148,13 +146,10 @@ def _definitions_behind(cell: Cell, manifest: Manifest) -> list[str]:
     return [f"model {cell.model}", persona, f"vintage {cell.vintage}", f"prompt {cell.variant}"]
 
 
-def _without_rejected_models(kept: list[Cell], new: Manifest, tally: Tally) -> list[Cell]:
+def _without_rejected_models(kept: list[Cell], new: Manifest, logged: LogSummary) -> list[Cell]:
     """A model that only ever gave errors, such as a misspelt one, does not stay pending forever."""
-    verdicts: dict[str, set[str]] = {}
-    for cell in kept:
-        verdicts.setdefault(cell.model, set()).update(tally.by_key[cell.key].verdicts)
-    waiting = {cell.model for batch in tally.ledger.open_batches() for cell in batch.cells}
-    rejected = {model for model, seen in verdicts.items() if seen == {"errors"}}
+    waiting = {cell.model for batch in logged.ledger.open_batches() for cell in batch.cells}
+    rejected = {label for label, own in logged.models.items() if set(own.verdicts) == {"errors"}}
     dropped = rejected - waiting - set(new.study.models)
     return [cell for cell in kept if cell.model not in dropped]
 

@@ -65,19 +65,18 @@ class Replay:
     @classmethod
     def of(cls, source: RunFolder, cells: list[Cell], merged: Merge) -> "Replay":
         """The trials to copy, once it is certain that all of them can be."""
-        recorded, target = source.tally(cells), merged.tally
+        recorded, target = source.read_log(cells), merged.logged
         for trial in (trial for cell in cells for trial in cell.trials()):
-            theirs, ours = recorded.by_key[trial.cell.key], target.by_key[trial.cell.key]
-            if trial.rep not in theirs.attempted:
+            if not recorded.is_attempted(trial):
                 raise InputError(
                     f"{source.path} has no recording of {trial}, with this prompt and these "
                     "parameters."
                 )
-            if ours.answer_ids.get(trial.rep) not in (None, theirs.answer_ids.get(trial.rep)):
+            if target.answer(trial) not in (None, recorded.answer(trial)):
                 raise InputError(
                     f"The run folder already has another answer for {trial}. Use another --out."
                 )
-        check_one_host(merged.plan.manifest.cells, target, recorded)
+        check_one_host(target, recorded)
         return cls(source, {trial.key: trial for trial in target.missing(cells)})
 
     def attempts(self, target: RunFolder) -> Iterator[Attempt]:

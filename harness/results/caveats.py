@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 
+from harness.store.log_summary import LogSummary
 from harness.store.manifest import Cell, Manifest
-from harness.store.tally import Tally
 
 
-def caveats(manifest: Manifest, tally: Tally, answers: pd.DataFrame) -> Iterator[str]:
+def caveats(manifest: Manifest, logged: LogSummary, answers: pd.DataFrame) -> Iterator[str]:
     study = manifest.study
     for label in study.models:
         model = study.model[label]
@@ -17,8 +17,7 @@ def caveats(manifest: Manifest, tally: Tally, answers: pd.DataFrame) -> Iterator
             yield f"{label}: {model.note}"
         elif model.provider == "pasted":
             yield f"{label}: answers pasted from a chat window, whose settings are not on record."
-        own = [tally.by_key[cell.key] for cell in manifest.cells if cell.model == label]
-        if len(served := sum((t.served_models for t in own), Counter[str]())) > 1:
+        if len(served := logged.models[label].served_models) > 1:
             listed = ", ".join(f"{name} ({count} answers)" for name, count in served.items())
             yield (
                 f"{label} covers more than one served model: {listed}. A gap compares only "
@@ -37,7 +36,7 @@ def caveats(manifest: Manifest, tally: Tally, answers: pd.DataFrame) -> Iterator
         )
     if months := sorted({m for record in manifest.vintages.values() for m in record.interpolated}):
         yield f"The price level was never published for {', '.join(months)}, and is interpolated."
-    if outside := tally.outside.total():
+    if outside := logged.outside.total():
         yield (
             f"{outside} responses in the log are left out of the results: their prompt, data or "
             "model settings were edited since, or their persona has left the study."
@@ -48,7 +47,7 @@ def caveats(manifest: Manifest, tally: Tally, answers: pd.DataFrame) -> Iterator
             "repetitions, or so small that they look like other units). They are kept, and "
             "flagged in answers.csv."
         )
-    verdicts = sum((tally.by_key[cell.key].verdicts for cell in manifest.cells), Counter[str]())
+    verdicts = sum((logged.models[label].verdicts for label in study.models), Counter[str]())
     kinds = [kind for kind in ("cut_off", "refused", "malformed") if verdicts[kind]]
     if kinds:
         listed = ", ".join(f"{verdicts[kind]} {kind.replace('_', ' ')}" for kind in kinds)
@@ -59,33 +58,32 @@ def caveats(manifest: Manifest, tally: Tally, answers: pd.DataFrame) -> Iterator
 
 
 def problems(
-    manifest: Manifest, tally: Tally, asked: Sequence[Cell], stopped: Mapping[str, str]
+    manifest: Manifest, logged: LogSummary, asked: Sequence[Cell], stopped: Mapping[str, str]
 ) -> Iterator[str]:
     """Why answers are missing, and how to get them."""
-    missing = tally.missing(asked)
+    missing = logged.missing(asked)
     for label in manifest.study.models:
         trials = [trial for trial in missing if trial.cell.model == label]
         if not trials:
             continue
         lacks = f"{label}: {len(trials):,} answers are missing"
-        tallies = [tally.by_key[key] for key in dict.fromkeys(t.cell.key for t in trials)]
-        problem = next((own.last_problem for own in tallies if own.last_problem), None)
-        declined = [own.declined for own in tallies if own.declined]
+        failures = sum((logged.failures.get(t.key, Counter()) for t in trials), Counter[str]())
+        problem = logged.models[label].last_problem if set(failures) - {"errors"} else ""
         if label in stopped:
             yield f"{lacks}. Stopped: {stopped[label]}"
-        elif all(tally.is_settled(trial) for trial in trials):
-            yield f"{lacks}, and are not asked again: {next(iter(declined[0].values()))}."
+        elif all(logged.is_settled(trial) for trial in trials):
+            yield f"{lacks}, and are not asked again: {logged.declined[trials[0].key]}."
         elif manifest.study.model[label].provider == "pasted":
             yield f"{lacks}. `export` writes their prompts, and `import` takes the answers."
         else:
             cause = f" (one was invalid: {problem})" if problem else ""
             yield f"{lacks}{cause}. Run again to ask for them, or `drop` those never asked."
-        if any(own.verdicts["cut_off"] for own in tallies):
+        if failures["cut_off"]:
             yield (
                 f"{label}: some answers hit the output limit. A higher max_tokens in the study "
                 "helps, and asks all of this model's trials anew."
             )
-    for batch in tally.ledger.open_batches():
+    for batch in logged.ledger.open_batches():
         yield (
             f"{batch.cells[0].model}: a batch of {len(batch.calls):,} is still out. "
             "Run this model again to collect it."

@@ -1,7 +1,5 @@
-"""A run's tally as tidy tables."""
+"""A run's logged as tidy tables."""
 
-import math
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -9,18 +7,17 @@ import pandas as pd
 
 from analysis.inference.gap import CELL
 from analysis.inference.odd import odd_answers
+from harness.store.log_summary import TOKENS, LogSummary
 from harness.store.manifest import Cell, Manifest
-from harness.store.tally import CellTally, Tally
 
 _FAILURES = ["cut_off", "refused", "malformed", "errors"]
-_TOKENS = ["input", "output", "reasoning", "cache_read", "cache_write"]
 
 
 def answers_frame(
-    manifest: Manifest, tally: Tally, inflation: Mapping[str, pd.Series]
+    manifest: Manifest, logged: LogSummary, inflation: Mapping[str, pd.Series]
 ) -> pd.DataFrame:
     rows = []
-    for cell, reps, values in _numbers(manifest, tally, "forecast"):
+    for cell, reps, values in _numbers(manifest, logged, "forecast"):
         record = manifest.vintages[cell.vintage]
         # A January vintage that lacks December asks for it, but it is no part of the headline.
         ahead = values[:, np.isin(record.forecast_months, record.headline_months)]
@@ -28,27 +25,27 @@ def answers_frame(
             record.headline_months
         )
         odd = odd_answers(values, inflation[cell.vintage].to_numpy())
-        own = tally.by_key[cell.key]
+        own = logged.answers(cell)
         for rep, *numbers in zip(reps, headline, ahead.mean(axis=1), odd, strict=True):
             rows.append(
                 (
                     *cell.place,
                     rep,
                     *numbers,
-                    own.answers[rep].reasoning,
+                    own[rep].answer.reasoning,
                     cell.prompt,
-                    own.served.get(rep, ""),
+                    own[rep].served_model,
                 )
             )
     types = {"rep": int, "headline": float, "ahead": float, "odd": bool}
     return _frame(rows, [*CELL, *types, "reasoning", "prompt", "served"], types)
 
 
-def monthly_frame(manifest: Manifest, tally: Tally, task: str) -> pd.DataFrame:
+def monthly_frame(manifest: Manifest, logged: LogSummary, task: str) -> pd.DataFrame:
     """A row for each month of each answer. Forecasts also get the months that were published."""
     places, counts = [], []
     columns: dict[str, list[np.ndarray]] = {"rep": [], "month": [], "value": [], "observed": []}
-    for cell, reps, values in _numbers(manifest, tally, task):
+    for cell, reps, values in _numbers(manifest, logged, task):
         record = manifest.vintages[cell.vintage]
         published = record.published if task == "forecast" else {}
         months = np.array([*published, *record.forecast_months], dtype=object)
@@ -67,63 +64,48 @@ def monthly_frame(manifest: Manifest, tally: Tally, task: str) -> pd.DataFrame:
     return table[[*CELL[:3], *columns, "variant"]]
 
 
-def guesses_frame(manifest: Manifest, tally: Tally) -> pd.DataFrame:
+def guesses_frame(manifest: Manifest, logged: LogSummary) -> pd.DataFrame:
     rows = [
-        (*cell.place, rep, answer.values[0], manifest.vintages[cell.vintage].table_ends)
+        (*cell.place, rep, kept.answer.values[0], manifest.vintages[cell.vintage].table_ends)
         for cell in manifest.cells
         if cell.form.task == "date"
-        for rep, answer in sorted(tally.by_key[cell.key].answers.items())
+        for rep, kept in sorted(logged.answers(cell).items())
     ]
     return _frame(rows, [*CELL, "rep", "guess", "truth"], {"rep": int})
 
 
-def cells_frame(manifest: Manifest, tally: Tally) -> pd.DataFrame:
+def cells_frame(manifest: Manifest, logged: LogSummary) -> pd.DataFrame:
     rows = []
     for cell in manifest.cells:
-        own = tally.by_key[cell.key]
-        answered = len(own.answers)
-        failed = sum(rep <= cell.reps for rep in own.attempted.difference(own.answers))
-        asked = cell.reps - len(cell.dropped)
-        trials = asked, answered, failed, asked - answered - failed
-        rows.append((*cell.place, *trials, *(own.verdicts[kind] for kind in _FAILURES)))
+        asked, answers = cell.reps - len(cell.dropped), logged.answers(cell)
+        troubled = {t.rep: own for t in cell.trials() if (own := logged.failures.get(t.key))}
+        failed = len(troubled.keys() - answers.keys())
+        attempts = (sum(own[kind] for own in troubled.values()) for kind in _FAILURES)
+        trials = asked, len(answers), failed, asked - len(answers) - failed
+        rows.append((*cell.place, *trials, *attempts))
     return _frame(rows, [*CELL, "asked", "answered", "failed", "pending", *_FAILURES], {})
 
 
-def usage_frame(manifest: Manifest, tally: Tally) -> pd.DataFrame:
+def usage_frame(manifest: Manifest, logged: LogSummary) -> pd.DataFrame:
     """Tokens and dollars behind each model's results, failed attempts included."""
-    by_model: dict[str, list[CellTally]] = {label: [] for label in manifest.study.models}
-    for cell in manifest.cells:
-        by_model[cell.model].append(tally.by_key[cell.key])
     rows = []
-    for label, tallies in by_model.items():
-        costs = [cost for own in tallies for cost in own.costs]
-        known = [cost for cost in costs if cost is not None]
-        served = sum((own.served_models for own in tallies), Counter[str]())
-        counted = any(own.tokens for own in tallies) or not costs
-        rows.append(
-            (
-                label,
-                ", ".join(sorted(served)),
-                len(costs),
-                *(
-                    sum(own.tokens[kind] for own in tallies) if counted else None
-                    for kind in _TOKENS
-                ),
-                math.fsum(known) if len(known) == len(costs) else math.nan,
-                math.fsum(saving for own in tallies for saving in own.savings),
-            )
-        )
-    tokens = {f"{kind}_tokens": float for kind in _TOKENS}
+    for label in manifest.study.models:
+        own = logged.models[label]
+        served, calls = ", ".join(sorted(own.served_models)), own.verdicts.total()
+        counts = (own.tokens[kind] if own.tokens or not calls else None for kind in TOKENS)
+        # Rounded, so that the order in which answers came leaves no trace.
+        rows.append((label, served, calls, *counts, round(own.cost, 9), round(own.cache_saving, 9)))
+    tokens = {f"{kind}_tokens": float for kind in TOKENS}
     return _frame(rows, ["model", "served", "calls", *tokens, "cost", "cache_saving"], tokens)
 
 
 def _numbers(
-    manifest: Manifest, tally: Tally, task: str
+    manifest: Manifest, logged: LogSummary, task: str
 ) -> Iterator[tuple[Cell, list[int], np.ndarray]]:
     for cell in manifest.cells:
-        if cell.form.task == task and (answers := tally.by_key[cell.key].answers):
+        if cell.form.task == task and (answers := logged.answers(cell)):
             reps = sorted(answers)
-            yield cell, reps, np.array([answers[rep].values for rep in reps])
+            yield cell, reps, np.array([answers[rep].answer.values for rep in reps])
 
 
 def _frame(rows: Sequence[object], columns: list[str], types: Mapping[str, type]) -> pd.DataFrame:

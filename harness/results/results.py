@@ -12,8 +12,8 @@ from harness._util.errors import INTERRUPTED, unknown
 from harness._util.periods import month_text
 from harness.results import caveats, frames
 from harness.store.folder import RunFolder
+from harness.store.log_summary import LogSummary
 from harness.store.manifest import Cell, Manifest
-from harness.store.tally import Tally
 
 
 class Results:
@@ -23,24 +23,24 @@ class Results:
         self,
         folder: RunFolder,
         manifest: Manifest,
-        tally: Tally,
+        logged: LogSummary,
         asked: Sequence[Cell],
         stopped: Mapping[str, str],
     ) -> None:
         # Files are read on demand, when a notebook may have changed its working folder.
         self.path, self.manifest = folder.path.absolute(), manifest
         self.study, self.personas = manifest.study, manifest.study.persona
-        self.complete = not tally.missing(asked)
+        self.complete = not logged.missing(asked)
         """Whether every trial that was asked for has a valid answer."""
         self.interrupted = INTERRUPTED in stopped.values()
-        self.problems = list(caveats.problems(manifest, tally, asked, stopped))
+        self.problems = list(caveats.problems(manifest, logged, asked, stopped))
         """Why answers are missing, and how to get them."""
-        self.spent = tally.spent
+        self.spent = logged.spent
         """Dollars spent in this folder. Calls lost or still out count at their worst case."""
-        self.unconfirmed = tally.unconfirmed
+        self.unconfirmed = logged.unconfirmed
         """The part of `spent` that is such a worst case."""
-        self.unpriced_calls = tally.unpriced_calls
-        self._folder, self._tally = RunFolder(self.path), tally
+        self.unpriced_calls = logged.unpriced_calls
+        self._folder, self._logged = RunFolder(self.path), logged
         self._histories: dict[str, History] = {}
 
     def __repr__(self) -> str:
@@ -70,31 +70,31 @@ class Results:
     @cached_property
     def answers(self) -> pd.DataFrame:
         """A row for each valid forecast, with its headline and reasoning."""
-        return frames.answers_frame(self.manifest, self._tally, self._inflation)
+        return frames.answers_frame(self.manifest, self._logged, self._inflation)
 
     @cached_property
     def forecasts(self) -> pd.DataFrame:
         """A row for each month of each forecast. `observed` months come from the vintage."""
-        return frames.monthly_frame(self.manifest, self._tally, "forecast")
+        return frames.monthly_frame(self.manifest, self._logged, "forecast")
 
     @cached_property
     def recalls(self) -> pd.DataFrame:
         """Outcomes as the model remembers them."""
-        return frames.monthly_frame(self.manifest, self._tally, "recall").drop(columns="observed")
+        return frames.monthly_frame(self.manifest, self._logged, "recall").drop(columns="observed")
 
     @cached_property
     def date_guesses(self) -> pd.DataFrame:
-        return frames.guesses_frame(self.manifest, self._tally)
+        return frames.guesses_frame(self.manifest, self._logged)
 
     @cached_property
     def cells(self) -> pd.DataFrame:
         """Trials answered, failed and pending in each cell, and failed attempts by kind."""
-        return frames.cells_frame(self.manifest, self._tally)
+        return frames.cells_frame(self.manifest, self._logged)
 
     @cached_property
     def usage(self) -> pd.DataFrame:
         """Served models, calls, tokens and dollars behind each model's results."""
-        return frames.usage_frame(self.manifest, self._tally)
+        return frames.usage_frame(self.manifest, self._logged)
 
     @cached_property
     def means(self) -> pd.DataFrame:
@@ -131,7 +131,7 @@ class Results:
     @cached_property
     def caveats(self) -> list[str]:
         """Sentences that belong beside the numbers."""
-        return list(caveats.caveats(self.manifest, self._tally, self.answers))
+        return list(caveats.caveats(self.manifest, self._logged, self.answers))
 
     @cached_property
     def pooled(self) -> "Results":
@@ -140,7 +140,7 @@ class Results:
         if len(pool) == len(self.study.models):
             return self
         cells = [cell for cell in self.manifest.cells if cell.model in pool]
-        view = Results(self._folder, self.manifest.narrowed(cells), self._tally, cells, {})
+        view = Results(self._folder, self.manifest.narrowed(cells), self._logged, cells, {})
         view.caveats = self.caveats
         return view
 

@@ -20,9 +20,9 @@ from harness._util.files import (
 from harness.store.format import MAX_FILE_BYTES, manifest_text, read_manifest
 from harness.store.ledger import EVENT, Ledger
 from harness.store.log import ATTEMPT, Attempt, is_torn, read_lines
+from harness.store.log_summary import LogSummary
 from harness.store.manifest import Cell, Manifest
 from harness.store.migrations import FORMAT_1_WORDING
-from harness.store.tally import Tally
 from harness.study.wording import Wording
 
 OUTCOMES_FILE = "data/outcomes.csv"
@@ -116,15 +116,15 @@ class RunFolder:
         """Whether anything was bought or pasted here, a batch that is still out included."""
         return self.ledger.exists() or not all(attempt.replayed for attempt in self.attempts())
 
-    def tally(self, cells: Iterable[Cell]) -> Tally:
+    def read_log(self, cells: Iterable[Cell]) -> LogSummary:
         ledger = Ledger()
         for event in read_lines(self.ledger, EVENT):
             ledger.add(event)
-        tally = Tally(cells, ledger)
+        logged = LogSummary(cells, ledger)
         for attempt in self.attempts():
-            tally.add(attempt)
-        tally.lost_lines = max(ledger.log_length - tally.attempts - is_torn(self.calls), 0)
-        return tally
+            logged.add(attempt)
+        logged.lost_lines = max(ledger.log_length - logged.attempts - is_torn(self.calls), 0)
+        return logged
 
     def prompt(self, digest: str) -> str:
         text = read_text(path := self._prompt_path(digest), MAX_FILE_BYTES)

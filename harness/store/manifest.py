@@ -10,6 +10,7 @@ from harness._util.settings import Month, Settings
 from harness.study.answers.form import Form
 from harness.study.design import Study
 
+TrialKey = tuple[str, int]
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
 
@@ -51,7 +52,7 @@ class Trial(NamedTuple):
     rep: int
 
     @property
-    def key(self) -> tuple[str, int]:
+    def key(self) -> TrialKey:
         return self.cell.key, self.rep
 
     def __str__(self) -> str:

@@ -36,7 +36,7 @@ class Batches:
             raise HarnessError("it has no batch API.")
         self._runner, self._connection = runner, runner.connection
         self._max_requests, self._max_bytes = runner.provider.batch_limits
-        self._ledger = runner.recorder.tally.ledger
+        self._ledger = runner.recorder.logged.ledger
         self._one_at_a_time = False
         self._asks: Counter[tuple[str, int]] = Counter()
         self._sizes: dict[str, int] = {}
@@ -47,9 +47,9 @@ class Batches:
         await asyncio.wait([self._runner.spawn(self._resume(batch)) for batch in batches])
 
     async def ask(self, trials: list[Trial]) -> None:
-        tally = self._runner.recorder.tally
+        logged = self._runner.recorder.logged
         while queue := deque(
-            t for t in trials if not tally.is_settled(t) and self._asks[t.key] < MAX_ASKS
+            t for t in trials if not logged.is_settled(t) and self._asks[t.key] < MAX_ASKS
         ):
             await self._runner.wait_for_room(queue[0].cell, batch=True)
             wave: list[asyncio.Task[None]] = []
@@ -195,7 +195,7 @@ class Batches:
             return
         if fatal and runner.valid == valid_before:
             runner.stop_if_fatal(fatal)
-        runner.stop_if_nothing_is_valid(batch.cells[-1])
+        runner.stop_if_nothing_is_valid()
 
     def _make_smaller(self, batch: BatchOpened, rejection: Exchange) -> bool:
         """Halve later batches if this one was too large, which does not count as asking."""

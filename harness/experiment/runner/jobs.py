@@ -11,8 +11,8 @@ from harness.experiment.runner.progress import notify
 from harness.providers import get_provider
 from harness.providers.base import Access, Usage
 from harness.store.ledger import BatchOpened
+from harness.store.log_summary import LogSummary
 from harness.store.manifest import Manifest, Trial
-from harness.store.tally import Tally
 from harness.study.models import Model
 
 
@@ -29,17 +29,15 @@ class Job:
     """Whether to wait for an open batch that is still running."""
 
 
-def make_jobs(
-    asked: Manifest, whole: Manifest, tally: Tally, *, max_cost: float, batch: bool
-) -> list[Job]:
-    """`asked` is this call's design and `whole` the folder's. A finished model needs no key."""
+def make_jobs(asked: Manifest, logged: LogSummary, *, max_cost: float, batch: bool) -> list[Job]:
+    """`asked` is this call's design. A finished model needs no key."""
     study, jobs, keyless = asked.study, [], []
     variables = environment(*study.folders)
-    batches = tally.ledger.open_batches()
+    batches = logged.ledger.open_batches()
     for label in study.models:
         model = study.model[label]
         cells = (cell for cell in asked.cells if cell.model == label)
-        trials = [trial for trial in tally.missing(cells) if not tally.is_settled(trial)]
+        trials = [trial for trial in logged.missing(cells) if not logged.is_settled(trial)]
         waiting = [found for found in batches if found.model.identity == model.identity]
         if not model.is_called or not (trials or waiting):
             continue
@@ -47,7 +45,7 @@ def make_jobs(
             keyless.append(label)
             continue
         job = Job(label, model, access, trials, waiting)
-        _check_endpoint(job, whole, tally)
+        _check_endpoint(job, logged)
         jobs.append(job)
     if keyless:
         raise _missing_keys(asked, keyless)
@@ -77,11 +75,8 @@ def _collection(batch: BatchOpened, asked: Manifest, variables: dict[str, str]) 
     return None
 
 
-def _check_endpoint(job: Job, whole: Manifest, tally: Tally) -> None:
-    earlier = {found.endpoint for found in job.open_batches}
-    for cell in whole.cells:
-        if cell.model == job.label:
-            earlier |= tally.by_key[cell.key].endpoints
+def _check_endpoint(job: Job, logged: LogSummary) -> None:
+    earlier = {found.endpoint for found in job.open_batches} | logged.models[job.label].endpoints
     if others := earlier - {job.access.endpoint}:
         variable = get_provider(job.model.provider).base_url_variable
         raise InputError(

@@ -42,8 +42,8 @@ class LiveCalls:
             with suppress(ExchangeError):
                 for _ in range(MAX_ASKS):
                     await self._ask(trial)
-                    self._runner.stop_if_nothing_is_valid(trial.cell)
-                    if self._runner.recorder.tally.is_settled(trial):
+                    self._runner.stop_if_nothing_is_valid()
+                    if self._runner.recorder.logged.is_settled(trial):
                         break
 
     async def _ask(self, trial: Trial) -> None:

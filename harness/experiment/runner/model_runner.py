@@ -20,8 +20,8 @@ from harness.providers.base import Exchange, ExchangeError, Json, Usage
 from harness.providers.failures import describe, error_in, fatal_cause
 from harness.providers.reading import read_reply
 from harness.store.log import Attempt
+from harness.store.log_summary import Verdict
 from harness.store.manifest import Cell, Trial
-from harness.store.tally import Verdict
 from harness.study.conversation import Conversation, Message
 
 T = TypeVar("T")
@@ -63,7 +63,7 @@ class ModelRunner:
         self.calls_in_flight: set[asyncio.Task[Any] | None] = set()
         # Before any runner starts, or another would take these worst cases for money spent.
         for batch in job.open_batches:
-            for name in recorder.tally.ledger.waiting(batch):
+            for name in recorder.logged.ledger.waiting(batch):
                 budget.spent -= batch.calls[name][2]
                 self.reserve(name, batch.calls[name][2])
 
@@ -191,9 +191,9 @@ class ModelRunner:
             )
         return verdict
 
-    def stop_if_nothing_is_valid(self, cell: Cell) -> None:
+    def stop_if_nothing_is_valid(self) -> None:
         if self.responses >= _INVALID_BEFORE_STOPPING and not self.valid:
-            problem = self.recorder.tally.by_key[cell.key].last_problem or "it was refused"
+            problem = self.recorder.logged.models[self.job.label].last_problem or "it was refused"
             self.stop(f"none of its {self.responses} answers was valid (the last: {problem}).")
 
     def stop_if_fatal(self, exchange: Exchange) -> None:

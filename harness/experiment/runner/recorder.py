@@ -1,4 +1,4 @@
-"""Writing to a run's log and ledger, and keeping its tally in step with them."""
+"""Writing to a run's log and ledger, and keeping its summary in step with them."""
 
 import uuid
 from contextlib import ExitStack, suppress
@@ -9,15 +9,15 @@ from harness._util.errors import HarnessError
 from harness.store.folder import RunFolder
 from harness.store.ledger import EVENT, Closed, Event, Rejected
 from harness.store.log import Attempt, LineWriter
+from harness.store.log_summary import LogSummary, Verdict
 from harness.store.manifest import Trial
-from harness.store.tally import Tally, Verdict
 
 
 class Recorder:
     """Use it while holding the folder's lock."""
 
-    def __init__(self, folder: RunFolder, tally: Tally) -> None:
-        self.tally = tally
+    def __init__(self, folder: RunFolder, logged: LogSummary) -> None:
+        self.logged = logged
         self._folder = folder
         self._files = ExitStack()
         self._calls = LineWriter(folder.calls)
@@ -31,21 +31,22 @@ class Recorder:
 
     def __exit__(self, *exception: object) -> None:
         with self._files, suppress(OSError, HarnessError):  # A full disk has reported itself.
-            if self._ledger and self.tally.attempts != self.tally.ledger.log_length:
+            if self._ledger and self.logged.attempts != self.logged.ledger.log_length:
                 self._calls.sync()
-                self.note(Closed(attempts=self.tally.attempts))
+                self.note(Closed(attempts=self.logged.attempts))
 
     def record(self, attempt: Attempt) -> Verdict:
         """The response is on disk before its answer is parsed."""
         self._calls.append(attempt)
-        verdict = self.tally.add(attempt)
-        if self.tally.newly_invalid.pop((attempt.key, attempt.rep), None):
+        verdict = self.logged.add(attempt)
+        if (trial := (attempt.key, attempt.rep)) in self.logged.newly_invalid:
+            self.logged.newly_invalid.remove(trial)
             self.note(Rejected(id=attempt.id))
         return verdict
 
     def note(self, event: Event) -> None:
         (self._ledger or self._open_ledger()).append(event)
-        self.tally.ledger.add(event)
+        self.logged.ledger.add(event)
 
     def _open_ledger(self) -> LineWriter:
         self._ledger = LineWriter(self._folder.ledger, EVENT)

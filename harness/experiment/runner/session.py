@@ -76,7 +76,7 @@ class _Session:
         self, jobs: list[Job], prompts: Callable[[str], str], recorder: Recorder, limits: Limits
     ) -> None:
         self._jobs, self._prompts, self._recorder, self._limits = jobs, prompts, recorder, limits
-        self.budget = Budget(limits.max_cost, recorder.tally.spent)
+        self.budget = Budget(limits.max_cost, recorder.logged.spent)
         self.runners: list[ModelRunner] = []
         self._loop: asyncio.AbstractEventLoop | None = None
         self._interrupts = 0
@@ -114,7 +114,7 @@ class _Session:
         if job.open_batches:
             runner.notify(f"collecting {len(job.open_batches)} batch(es) submitted earlier.")
             await Batches(runner).collect_open(job.open_batches)
-        trials = interleaved([t for t in job.trials if not self._recorder.tally.is_settled(t)])
+        trials = interleaved([t for t in job.trials if not self._recorder.logged.is_settled(t)])
         if self._limits.batch:
             await Batches(runner).ask(trials)
         else:

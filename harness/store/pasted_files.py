@@ -16,7 +16,7 @@ from harness.store.manifest import Cell, Trial
 _FILE_NAME = re.compile(r"(?P<stem>.+)_(?P<rep>[0-9]{1,7})(?:\.(?:txt|md|json))*")
 
 
-class Desk:
+class PastedFiles:
     """The files of one chat window's cells. Letter case is ignored, as on many disks."""
 
     def __init__(self, folder: RunFolder, model: str, cells: Iterable[Cell] = ()) -> None:

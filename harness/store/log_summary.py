@@ -1,0 +1,144 @@
+"""What the log amounts to: answers, failures and money. Runs and reports share this reading."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from harness.providers.base import Reply
+from harness.providers.reading import read_reply
+from harness.store.ledger import Ledger
+from harness.store.log import Attempt
+from harness.store.manifest import Cell, Trial, TrialKey
+from harness.study.answers.form import Answer
+from harness.study.answers.spelling import InvalidAnswerError
+
+Verdict = Literal["valid", "cut_off", "refused", "malformed", "errors"]
+TOKENS = ("input", "output", "reasoning", "cache_read", "cache_write")
+
+
+class Accepted(NamedTuple):
+    """A trial's answer, and the attempt that gave it."""
+
+    answer: Answer
+    id: str
+    served_model: str
+    started: str
+
+
+@dataclass
+class ModelTotals:
+    """The attempts behind one model's results."""
+
+    verdicts: Counter[str] = field(default_factory=Counter)
+    tokens: Counter[str] = field(default_factory=Counter)
+    cost: float = 0.0
+    """NaN if any call's price is unknown."""
+    cache_saving: float = 0.0
+    served_models: Counter[str] = field(default_factory=Counter)
+    endpoints: set[str] = field(default_factory=set)
+    """Those that gave valid answers."""
+    replayed: int = 0
+    """How many of the answers were copied from another run."""
+    last_problem: str = ""
+
+
+class LogSummary:
+    def __init__(self, cells: Iterable[Cell], ledger: Ledger) -> None:
+        self.ledger = ledger
+        self.cells = {cell.key: cell for cell in cells}
+        self.models: defaultdict[str, ModelTotals] = defaultdict(ModelTotals)
+        self._answers: dict[str, dict[int, Accepted]] = {}
+        self.failures: dict[TrialKey, Counter[str]] = {}
+        """The verdicts on each trial's attempts that gave no answer."""
+        self.declined: dict[TrialKey, str] = {}
+        """The trials that the provider's policy refused, with its reason."""
+        self.newly_invalid: set[TrialKey] = set()
+        """Trials whose last response is invalid now, and was not known to be when it came."""
+        self.outside: Counter[str] = Counter()
+        """Responses in the log that belong to no cell, by key."""
+        self.outside_places: set[tuple[object, ...]] = set()
+        """The place and repetition that each of those was bought for."""
+        self.attempts = self.lost_lines = self.unpriced_calls = 0
+        self.logged_cost = self._logged_worst_cases = 0.0
+
+    def add(self, attempt: Attempt) -> Verdict:
+        self.ledger.unsettled.pop(attempt.id, None)
+        self.attempts += 1
+        cell = self.cells.get(attempt.key)
+        size = (cell.prefix_length, cell.fewest_tokens) if cell else (0, 0)
+        reply = read_reply(attempt.provider, attempt.status, attempt.response, *size)
+        is_error = reply.ending == "errors"
+        # Format 1 booked an error that came with status 200 at its worst case.
+        cost = 0.0 if is_error and attempt.status == 200 and attempt.worst_case else attempt.cost
+        is_called = not (attempt.replayed or attempt.via == "pasted")
+        if is_called:
+            self.logged_cost += cost or 0
+            self._logged_worst_cases += (cost or 0) * attempt.worst_case
+            self.unpriced_calls += cost is None
+        if cell is None:
+            self.outside[attempt.key] += attempt.status == 200 and not is_error
+            if is_called and not is_error:
+                self.outside_places.add((*attempt.place, attempt.rep))
+            return "errors"
+        trial, totals = Trial(cell, attempt.rep), self.models[cell.model]
+        verdict = self._judge(attempt, reply, trial, totals)
+        self.newly_invalid.discard(trial.key)
+        if verdict != "valid":
+            self.failures.setdefault(trial.key, Counter())[verdict] += 1
+            if is_called and not is_error and attempt.id not in self.ledger.rejected:
+                self.newly_invalid.add(trial.key)
+        totals.verdicts[verdict] += 1
+        totals.cost += float("nan") if cost is None else cost
+        totals.cache_saving += attempt.cache_saving or 0
+        for kind in TOKENS if attempt.usage else ():
+            totals.tokens[kind] += getattr(attempt.usage, kind)
+        return verdict
+
+    def _judge(self, attempt: Attempt, reply: Reply, trial: Trial, totals: ModelTotals) -> Verdict:
+        if reply.ending != "complete":
+            if reply.ending != "errors":
+                totals.last_problem = attempt.error or reply.problem
+            if reply.final:
+                self.declined[trial.key] = reply.problem
+            return reply.ending
+        try:
+            answer = trial.cell.form.read(reply.text)
+        except InvalidAnswerError as error:
+            totals.last_problem = str(error)
+            return "malformed"
+        standing = self.answer(trial)
+        if standing is None or attempt.replaces == standing.id:
+            accepted = Accepted(answer, attempt.id, attempt.served_model or "", attempt.started)
+            self._answers.setdefault(attempt.key, {})[attempt.rep] = accepted
+            totals.replayed += attempt.replayed
+            totals.served_models.update(filter(None, [attempt.served_model]))
+            totals.endpoints.update(filter(None, [attempt.endpoint]))
+        return "valid"
+
+    def answers(self, cell: Cell) -> Mapping[int, Accepted]:
+        """By repetition. The first valid answer stands, unless a pasted one corrects it."""
+        return self._answers.get(cell.key, {})
+
+    def answer(self, trial: Trial) -> Accepted | None:
+        return self.answers(trial.cell).get(trial.rep)
+
+    def is_attempted(self, trial: Trial) -> bool:
+        return bool(self.answer(trial)) or trial.key in self.failures
+
+    def is_settled(self, trial: Trial) -> bool:
+        """Whether it is never asked again: it has an answer, or the provider's policy bars one."""
+        return bool(self.answer(trial)) or trial.key in self.declined
+
+    def missing(self, cells: Iterable[Cell]) -> list[Trial]:
+        return [trial for cell in cells for trial in cell.trials() if not self.answer(trial)]
+
+    @property
+    def unconfirmed(self) -> float:
+        """The part of `spent` that is a worst case, not a known cost."""
+        return self._logged_worst_cases + sum(self.ledger.unsettled.values())
+
+    @property
+    def spent(self) -> float:
+        """Everything bought in this folder, with calls lost or still out at their worst case."""
+        return self.logged_cost + sum(self.ledger.unsettled.values())
