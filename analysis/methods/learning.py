@@ -7,10 +7,8 @@ from analysis.methods.arma.model import Arma, design
 from analysis.methods.base import Array, CannotForecastError, Forecast, History, SettingError
 from analysis.methods.sample import Sample, month
 
-VARIANTS = ("birth", "career", "career-even")
-"""Where experience is counted from. The first is the one that Malmendier and Nagel estimate."""
-LEARNERS = (*VARIANTS, "quarterly")
-"""The last counts from birth and learns once a quarter, as on the data that gave θ."""
+LEARNERS = ("birth", "career", "career-even", "quarterly")
+"""Where experience is counted from. "quarterly" counts from birth, on data like those behind θ."""
 THETA = 3.044
 AGE_AT_CAREER_START = 22
 _FEWEST_MONTHS = 12

@@ -82,11 +82,3 @@ def month_range(first: str, last: str) -> tuple[pd.Period, pd.Period]:
     if begins > ends:
         raise SettingError(f"first ({first}) comes after last ({last}).")
     return begins, ends
-
-
-def month_number(text: str, setting: str) -> int:
-    return month(text, setting).ordinal
-
-
-def month_name(number: int) -> str:
-    return str(pd.Period(ordinal=number, freq="M"))

@@ -4,12 +4,13 @@ import pytest
 
 from analysis.inflation import headline
 from analysis.methods.base import CannotForecastError, SettingError
-from analysis.methods.learning import VARIANTS, learn
+from analysis.methods.learning import learn
 from harness import open_run
 from harness.data import DataFolder
 from harness.results.benchmark import benchmark_frame
 from tests.methods.simulated import arma_series, history, monthly
 
+VARIANTS = ("birth", "career", "career-even")
 INFLATION = history().inflation
 
 
