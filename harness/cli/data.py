@@ -1,4 +1,4 @@
-"""`harness data`: fetch, add and list the files in the data folder."""
+"""`harness data`: fetch, add and list the data folder's files, and show how a file is read."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -25,7 +25,7 @@ _replace_option = click.option("--replace", is_flag=True, help="Overwrite a file
 
 @click.group()
 def data() -> None:
-    """Fetch, add and list FRED-MD vintages and surveys."""
+    """Fetch, add and list data, and show how a file of your own is read."""
 
 
 @data.command()
@@ -50,7 +50,7 @@ def fetch(
     from harness.data import DataFolder
     from harness.data.fetch import fetch as fetch_items
 
-    _show(fetch_items(DataFolder(data_dir), *items, *vintages, replace=replace))
+    _report(fetch_items(DataFolder(data_dir), *items, *vintages, replace=replace))
 
 
 @data.command()
@@ -71,7 +71,7 @@ def add(
     from harness.data import DataFolder, store
 
     folder = DataFolder(data_dir)
-    _show(one for file in files for one in store.add(folder, file, kind, month, replace=replace))
+    _report(one for file in files for one in store.add(folder, file, kind, month, replace=replace))
 
 
 @data.command("list")
@@ -82,7 +82,25 @@ def list_data(data_dir: Path | None) -> None:
         click.echo(printable(f"{what:<10} {held}"))
 
 
-def _show(results: Iterable["Stored"]) -> None:
+@data.command()
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option(
+    "--set",
+    "assignments",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="How to read it, as in column=CPI or where.UNIT=index. Repeat for several.",
+)
+@click.option("--vintage", metavar="YYYY-MM|YYYYQN", help="Show only what was known then.")
+@click.option("--format", "form", type=click.Choice(["table", "csv"]), default="table")
+def show(file: Path, assignments: tuple[str, ...], vintage: str | None, form: str) -> None:
+    """Print the series that is read from FILE, what was skipped, and any doubts about it."""
+    from harness.cli.data_show import show_series
+
+    show_series(file, assignments, vintage, as_csv=form == "csv")
+
+
+def _report(results: Iterable["Stored"]) -> None:
     reasons = []
     for stored in results:
         click.echo(printable(f"{stored.name}: {stored.outcome}"))

@@ -1,9 +1,11 @@
 """A CSV file or workbook as rows and columns of text."""
 
 import csv
+import gzip
 import io
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -11,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from harness._util.errors import InputError, unknown
+from harness.data.numbers import MISSING
 
 MAX_FILE_BYTES = 50_000_000
 MAX_WORKBOOK_BYTES = 200_000_000
@@ -19,7 +22,13 @@ MAX_CELLS = 10_000_000
 
 ZIP_SIGNATURE = b"PK\x03\x04"
 _XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
+_GZIP_SIGNATURE = b"\x1f\x8b"
+_NAME_THE_ENCODING = (
+    "Save it as CSV UTF-8, or set `encoding`, such as cp1252 (Western Europe), cp932 (Japan) "
+    "or utf-16."
+)
 _COLUMNS_WORTH_PANDAS = 20
+_END = "end of file"
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_BYTES))
 
@@ -27,13 +36,24 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_BYTES))
 class Grid:
     """Cells by position. `name` is how messages refer to the file or sheet."""
 
+    sheet = ""
+    is_transposed = False
+
     def __init__(self, name: str, rows: list[list[str]], delimiter: str | None = None) -> None:
         self.name = name
         self.delimiter = delimiter
         self.height = len(rows)
         self.width = max(map(len, rows), default=0)
-        _check_shape(name, self.height, self.height * self.width)
+        check_shape(name, self.height, self.height * self.width)
         self._rows = rows
+
+    def where(self, row: int) -> str:
+        """A row as the user sees it, for a message."""
+        return f"{self.name}, {'column' if self.is_transposed else 'row'} {row + 1}"
+
+    def transposed(self) -> "Grid":
+        """The same cells, with rows for columns."""
+        return _Transposed(self)
 
     def row(self, index: int) -> list[str]:
         """The cells of a row, without the spaces around them."""
@@ -46,8 +66,39 @@ class Grid:
 
     def floats(self, rows: Sequence[int], columns: Sequence[int]) -> np.ndarray:
         """These cells at once. A ValueError unless each is blank or written like -1.5."""
-        cells = [[text[row] or "nan" for row in rows] for text in map(self.column, columns)]
-        return np.array(cells, dtype=float).reshape(len(columns), len(rows)).T
+        cells = np.array([self.column(column) for column in columns], dtype=object)
+        return floats(cells.reshape(-1, self.height).T[list(rows)])
+
+
+class _Transposed(Grid):
+    is_transposed = True
+
+    def __init__(self, grid: Grid) -> None:
+        self.name, self.sheet, self.delimiter = grid.name, grid.sheet, grid.delimiter
+        self.height, self.width, self._grid = grid.width, grid.height, grid
+
+    def row(self, index: int) -> list[str]:
+        return list(map(str.strip, self._grid.column(index)))
+
+    def column(self, index: int) -> list[str]:
+        return self._grid.row(index)
+
+
+class _Sheet(Grid):
+    """A sheet of a workbook, whose numbers are made text only when they are asked for as text."""
+
+    def __init__(self, name: str, cells: np.ndarray) -> None:
+        self.name, self.delimiter, self._cells = name, None, cells
+        self.height, self.width = cells.shape
+
+    def row(self, index: int) -> list[str]:
+        return [_cell_text(cell).strip() for cell in self._cells[index]]
+
+    def column(self, index: int) -> list[str]:
+        return list(map(_cell_text, self._cells[:, index]))
+
+    def floats(self, rows: Sequence[int], columns: Sequence[int]) -> np.ndarray:
+        return floats(self._cells[np.ix_(rows, columns)])
 
 
 class _Lines(Grid):
@@ -60,7 +111,7 @@ class _Lines(Grid):
     def __init__(self, name: str, lines: list[str], delimiter: str) -> None:
         self.name, self.delimiter, self._lines = name, delimiter, lines
         self.height, self.width = len(lines), lines[0].count(delimiter) + 1
-        _check_shape(name, self.height, self.height * self.width)
+        check_shape(name, self.height, self.height * self.width)
 
     def row(self, index: int) -> list[str]:
         return list(map(str.strip, self._lines[index].split(self.delimiter)))
@@ -78,7 +129,7 @@ class _Lines(Grid):
             header=None,
             usecols=list(columns),
             keep_default_na=False,
-            na_values=[""],
+            na_values=["", ".", "#N/A", "NA"],
             low_memory=False,
         )[list(columns)].to_numpy()
         # To pandas, True is a number and a stray carriage return starts a row.
@@ -88,7 +139,14 @@ class _Lines(Grid):
 
 
 def _float(cell: str) -> float:
-    return float(cell or "nan")
+    return np.nan if cell.strip().lower() in MISSING else float(cell)
+
+
+def floats(cells: np.ndarray) -> np.ndarray:
+    """Cells as numbers, or a ValueError. Each distinct one is read once, since editions repeat."""
+    codes, distinct = pd.factorize(cells.ravel())
+    values = [cell if isinstance(cell, float) else _float(_cell_text(cell)) for cell in distinct]
+    return np.array(values, dtype=float)[codes].reshape(cells.shape)
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -106,89 +164,140 @@ def check_size(name: str, size: int, limit: int) -> None:
         raise InputError(f"{name} is over the limit of {limit / 1e6:g} MB.")
 
 
-def grids(content: bytes, name: str, sheet: str | None = None) -> Iterator[Grid]:
-    """The one grid of a CSV file, or one for each sheet of a workbook (only `sheet`, if given)."""
+def grids(
+    content: bytes, name: str, sheet: str | None = None, encoding: str | None = None
+) -> Iterator[Grid]:
+    """The one grid of a text file, or one for each sheet of a workbook or text file in a zip.
+
+    With `sheet`, only the one of that name.
+    """
     # Told by content, since publishers serve old .xls files under .xlsx names.
-    if content.startswith((ZIP_SIGNATURE, _XLS_SIGNATURE)):
-        yield from _sheets(content, name, sheet)
-    else:
-        yield _delimited(content, name)
+    try:
+        if is_archive(content):
+            yield from _members(content, name, sheet, encoding)
+        elif content.startswith((ZIP_SIGNATURE, _XLS_SIGNATURE)):
+            yield from _sheets(content, name, sheet)
+        elif content.startswith(_GZIP_SIGNATURE):
+            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_FILE_BYTES + 1)
+            check_size(f"{name}, unpacked,", len(content), MAX_FILE_BYTES)
+            yield _delimited(content, name, encoding)
+        else:
+            yield _delimited(content, name, encoding)
+    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise InputError(f"{name} is not a whole, readable workbook or zip ({error}).") from None
+
+
+def is_archive(content: bytes) -> bool:
+    """Whether it is a zip of files. A workbook is a zip too. A cut one raises `BadZipFile`."""
+    if not content.startswith(ZIP_SIGNATURE):
+        return False
+    members = set(zipfile.ZipFile(io.BytesIO(content)).namelist())
+    return not {"[Content_Types].xml", "mimetype"} & members
+
+
+def is_web_page(content: bytes) -> bool:
+    """Whether it is HTML, which servers send in place of a file that they lack or refuse."""
+    start = content[:1000].decode("utf-8-sig", errors="replace")
+    return bool(re.match(r"\s*<(!|\?xml|html|head|body|table|meta|script|div)", start, re.I))
+
+
+def encoding_hint(content: bytes, encoding: str | None) -> str:
+    """A sentence that names the `encoding` setting, if the file is text in another encoding."""
+    try:
+        if not content.startswith((ZIP_SIGNATURE, _XLS_SIGNATURE, _GZIP_SIGNATURE)):
+            content.decode(encoding or "utf-8")
+    except UnicodeError:
+        return f"The file is not {encoding or 'UTF-8'} text. {_NAME_THE_ENCODING}"
+    return ""
+
+
+def _named(titles: list[str], wanted: str | None, name: str) -> list[str]:
+    found = [title for title in titles if (wanted or title).casefold() == title.casefold()]
+    if wanted and not found:
+        raise unknown(f"sheet of {name}", wanted, titles)
+    return found
+
+
+def _members(content: bytes, name: str, wanted: str | None, encoding: str | None) -> Iterator[Grid]:
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    check_size(f"{name}, unpacked,", sum(m.file_size for m in archive.infolist()), MAX_FILE_BYTES)
+    files = [
+        f for f in archive.namelist() if re.search(r"(^|/)[^./][^/]*\.(csv|tsv|txt)$", f, re.I)
+    ]
+    for file in _named(files, wanted, name):
+        grid = _delimited(archive.read(file), f"{file} in {name}", encoding)
+        grid.sheet = file
+        yield grid
 
 
 def _sheets(content: bytes, name: str, wanted: str | None) -> Iterator[Grid]:
-    from python_calamine import CalamineError, CalamineWorkbook, CellError
+    from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         if content.startswith(ZIP_SIGNATURE):
             unpacked = sum(m.file_size for m in zipfile.ZipFile(io.BytesIO(content)).infolist())
             check_size(f"{name}, unpacked,", unpacked, MAX_WORKBOOK_BYTES)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        titles = [t for t in workbook.sheet_names if (wanted or t).casefold() == t.casefold()]
-        if wanted and not titles:
-            raise unknown(f"sheet of {name}", wanted, workbook.sheet_names)
-        for title in titles:
+        for title in _named(workbook.sheet_names, wanted, name):
             sheet = workbook.get_sheet_by_name(title, load_merged_cells=False)
             height, width = (index + 1 for index in sheet.end or (0, 0))
-            _check_shape(name, height, height * width)
+            check_shape(name, height, height * width)
             cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-            # An error such as #REF! keeps its text, as in a CSV file, and is not taken for a gap.
-            rows = [
-                [cell.value if isinstance(cell, CellError) else _cell_text(cell) for cell in row]
-                for row in cells
-            ]
-            yield Grid(f"{name}, sheet {title!r}", rows)
-    except (CalamineError, zipfile.BadZipFile) as error:
+            grid = _Sheet(f"{name}, sheet {title!r}", np.array(cells or [[]], dtype=object))
+            grid.sheet = title
+            yield grid
+    except CalamineError as error:
         raise InputError(f"{name} is not a whole, readable workbook ({error}).") from None
 
 
 def _cell_text(value: object) -> str:
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
+    # An error such as #REF! keeps its text, as in a CSV file, and is not taken for a gap.
+    return str(getattr(value, "value", value))
 
 
-def _delimited(content: bytes, name: str) -> Grid:
-    sample = _decode(content[:16_000])
-    if "\0" in sample:
-        raise InputError(f"{name} is neither UTF-8 text nor a workbook. Save it as CSV UTF-8.")
-    if re.match(r"\s*<(!|\?xml|html|head|body|table|meta|script|div)", sample, re.IGNORECASE):
+def _delimited(content: bytes, name: str, encoding: str | None) -> Grid:
+    # Most dates and all numbers are ASCII, so a stray byte in a title or note does no harm.
+    text = content.decode(encoding or "utf-8", errors="replace").removeprefix("\ufeff")
+    if "\0" in text[:16_000]:
+        raise InputError(f"{name} is neither UTF-8 text nor a workbook. {_NAME_THE_ENCODING}")
+    if is_web_page(content):
         raise InputError(f"{name} is an HTML page, not a data file. Download the file itself.")
-    delimiter = _delimiter(sample)
-    text = _decode(content)
-    _check_shape(name, len(lines := text.split("\n", MAX_ROWS + 1)) - 1, 0)
+    if re.match(r"(\w+,)+\w+\\\w+\t", text):  # Commas part the labels, and tabs the values.
+        text = text.replace(",", "\t")
+    delimiter = _delimiter(text[:16_000])
+    check_shape(name, len(lines := text.split("\n", MAX_ROWS + 1)) - 1, 0)
     rest, marks = lines.pop(), {line.count(delimiter) for line in lines}
     if len(marks) == 1 and marks != {0} and not rest and '"' not in text:
         return _Lines(name, lines, delimiter)
-    _check_shape(name, text.count("\r"), text.count(delimiter))
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
-    )
-    try:
-        rows = list(reader)
-    except csv.Error as error:
+    check_shape(name, text.count("\r"), text.count(delimiter))
+    # Footnotes often hold bare quotes, which do no harm unless one is never closed. Then it
+    # swallows the line that is added here.
+    source = io.StringIO(f"{text}\n{_END}", newline="")
+    *rows, end = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
+    if end != [_END]:
         raise InputError(
-            f"{name}, line {reader.line_num}: a quote is out of place, or the file is cut short "
-            f"({error})."
-        ) from None
-    if (
-        rest[-1:] not in "\r"
-        and len(rows) > 1
-        and len(rows[-1]) < len(rows[-2])
-        and re.match(r"\s*\d", rows[-1][0])
-    ):
+            f"{name}, row {len(rows) + 1}: a quote is out of place, or the file is cut short."
+        )
+    unfinished = rest[-1:] not in "\r" and len(rows) > 1 and len(rows[-1]) < len(rows[-2])
+    if unfinished and re.fullmatch(r"\s*\d[\w\-/.:]*", rows[-1][0]):
         raise InputError(f"{name} stops in the middle of row {len(rows)}: the file is cut short.")
     return Grid(name, rows, delimiter)
 
 
-def _decode(content: bytes) -> str:
-    # Dates and numbers are ASCII, so a stray byte in a title or note does no harm.
-    return content.decode("utf-8-sig", errors="replace")
-
-
 def _delimiter(sample: str) -> str:
-    """The mark on most lines. Commas come last, since they are also decimal marks."""
-    lines = [line for line in re.sub(r'"[^"]*"?', "0", sample).splitlines() if line.strip()]
-    return next((m for m in "\t;|" if 2 * sum(m in line for line in lines) > len(lines)), ",")
+    """The mark on most lines that have any. Commas come last, since they are also decimal marks."""
+    lines = re.sub(r'"[^"]*"?', "0", sample).splitlines()
+    for mark in "\t;|":
+        if sum(mark in line for line in lines) > sum(
+            "," in line and mark not in line for line in lines
+        ):
+            return mark
+    return ","
 
 
-def _check_shape(name: str, rows: int, cells: int) -> None:
+def check_shape(name: str, rows: int, cells: int) -> None:
+    """Refuse a table that is over the limits."""
     if rows > MAX_ROWS or cells > MAX_CELLS:
         raise InputError(f"{name} is over the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells.")

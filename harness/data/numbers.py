@@ -8,7 +8,16 @@ from functools import lru_cache
 from harness._util.errors import InputError
 
 MISSING = frozenset(
-    ["", ".", "..", "...", "-", "--", "–", "—", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none"]
+    [
+        *("", ".", "..", "...", "....", "…", "-", "--", "---", "–", "—", "―", "－", ":", "/"),
+        *("*", "**", "***", "x", "f", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none"),
+        *("nd", "n.d.", "n/d", "n/e", "nc", "n.c.", "s.o.", "(na)", "(x)", "[x]", "[z]", "[c]"),
+    ]
+)
+# Marks for provisional, revised or estimated values, and for footnotes. No flag is a multiplier.
+_FLAG = re.compile(
+    r"^[pre] (?=-?\d)|(?<=[\d:.]) ?([pre]|\(\w{1,3}\)|\[[\w ]{1,9}\]|[*†¹²³]+)$"
+    r"|(?<=[\d:]) [abcdefinprsuvz]{1,3}(?<!bn)$"
 )
 
 _SPELLINGS = {
@@ -20,11 +29,14 @@ _SPELLINGS = {
 _PLAIN = str.maketrans("−\u00a0\u202f", "-  ", "%$€£")
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=16_384)
 def number(cell: str, decimal: str = ".") -> float | None:
     """The cell's value with this decimal mark: NaN if it is missing, None if it is no number."""
     text = cell.lower().translate(_PLAIN).strip()
-    if text.startswith("(") and text.endswith(")"):  # An accountant's minus.
+    text = _FLAG.sub("", text)
+    if (
+        text not in MISSING and text.startswith("(") and text.endswith(")")
+    ):  # An accountant's minus.
         text = f"-{text[1:-1]}"
     if text in MISSING:
         return math.nan
@@ -38,6 +50,11 @@ def is_number(cell: str) -> bool:
     """Whether the cell holds a number, with either decimal mark."""
     values = number(cell, "."), number(cell, ",")
     return any(value is not None and not math.isnan(value) for value in values)
+
+
+def is_missing(cell: str) -> bool:
+    """Whether the cell is blank or holds a publisher's mark for a missing value."""
+    return not cell or ((value := number(cell)) is not None and math.isnan(value))
 
 
 def evident_decimal(cells: Iterable[str]) -> str | None:

@@ -1,7 +1,7 @@
-"""The reader behind every dated table: vintages, users' series and surveys."""
+"""A grid's periods, with the columns of text and numbers beside them."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from datetime import date
 from functools import cached_property
 from itertools import chain
 
@@ -9,22 +9,36 @@ import numpy as np
 import pandas as pd
 
 from harness._util.errors import InputError, unknown
+from harness._util.periods import WrittenPeriod
 from harness.data import dates
-from harness.data.grid import Grid, grids
-from harness.data.locate import PUBLICATION_HEADER, NoTableError, locate
+from harness.data.axis import PUBLICATION_HEADER, Axis
+from harness.data.grid import floats, grids
+from harness.data.locate import choose_axis, locate
 from harness.data.numbers import evident_decimal, is_number, number
 
 
 class Table:
-    """A column of dates with named columns beside it, wherever in the grid they begin."""
+    """A row for each period, and named columns, wherever and whichever way the file has them."""
 
-    def __init__(self, grid: Grid, order: str | None = None, decimal: str | None = None) -> None:
-        self.name = grid.name
-        self._grid = grid
-        self._decimal = decimal
-        self.header, self.columns, self._rows, at, readings, self.notes, _ = locate(grid)
-        self._date_header = self.header[at]
-        self.dates = dates.settle(self.name, readings, order)
+    def __init__(self, axis: Axis, order: str | None = None, decimal: str | None = None) -> None:
+        self._grid, self._rows, self._decimal = axis.grid, axis.rows, decimal
+        self._text: dict[int, list[str]] = {}
+        self.name, self.is_across = axis.grid.name, axis.grid.is_transposed
+        self.line = "column" if self.is_across else "row"
+        self.period_columns = axis.columns
+        self.header, self.above, self.columns, self.notes, self.passed_over = locate(axis)
+        self.periods = dates.settle(self.name, axis.readings, order)
+        known = {period: at for at, period in enumerate(dict.fromkeys(self.periods))}
+        places = list(map(known.__getitem__, self.periods))
+        self.months = np.array(list(map(dates.first_month, known)))[places]
+        """The month in which each row's period begins, counted as pandas counts them."""
+        self.lengths = np.array(list(map(dates.length, known)))[places]
+        """The months in each row's period, as it is written."""
+
+    @cached_property
+    def dates(self) -> list[date]:
+        """The day on which each row's period begins."""
+        return list(map(dates.first_day, self.periods))
 
     def find(self, name: str | None) -> int:
         """The position of the one column with this name or, without a name, with numbers."""
@@ -55,42 +69,47 @@ class Table:
 
     def text(self, column: int) -> list[str]:
         """A column's cells in the dated rows."""
-        cells = self._grid.column(column)
-        return [cells[row] for row in self._rows]
+        if column not in self._text:
+            self._text[column] = list(map(self._grid.column(column).__getitem__, self._rows))
+        return self._text[column]
+
+    def dates_in(self, column: int, rows: np.ndarray, order: str | None) -> list[WrittenPeriod]:
+        """Another column's dates, in some of the dated rows."""
+        cells, found = self.text(column), []
+        for at in rows.tolist():
+            if not (both := dates.readings(cells[at])):
+                heading = self.header[column]
+                raise InputError(
+                    f"{self._where(at)}: {cells[at][:40]!r} under {heading!r} is not a date."
+                )
+            found.append(both)
+        return dates.settle(self.name, found, order)
 
     def numbers(self, column: int, words: dict[str, str] | None = None) -> np.ndarray:
         """A column's values. `words` gives the numbers that a publisher's own marks stand for."""
-        if (plain := self._plain_numbers([column])) is not None:
-            return plain[:, 0]
-        cells = self.text(column)
-        if words:
-            cells = [words.get(cell.strip(), cell) for cell in cells]
-        decimal = self._decimal or evident_decimal(cells) or self._likely_decimal(cells)
-        values = [number(cell, decimal) for cell in cells]
-        if None in values:
-            at = values.index(None)
-            raise InputError(
-                f"{self._where(at)}: {cells[at].strip()[:40]!r} under {self.header[column]!r} "
-                f"is not a number with {decimal!r} as its decimal mark."
-            )
-        numbers = np.array(values, dtype=float)
-        if not self._decimal:
-            self._refuse_stray_mark(cells, numbers, decimal)
-        return numbers
+        return self.block([column], words=words)[:, 0]
+
+    def block(
+        self,
+        columns: Sequence[int],
+        rows: np.ndarray | None = None,
+        words: dict[str, str] | None = None,
+    ) -> np.ndarray:
+        """The values of these columns, in some of the dated rows or in all."""
+        chosen = list(range(len(self._rows))) if rows is None else rows.tolist()
+        if (plain := self._plain_numbers(columns, chosen)) is not None:
+            return plain
+        values = [self._written_numbers(column, chosen, words or {}) for column in columns]
+        return np.array(values).reshape(-1, len(chosen)).T
 
     def monthly(self, columns: Sequence[int]) -> pd.DataFrame:
         """The columns with one row for each month, oldest first, and no month left out."""
-        if PUBLICATION_HEADER.search(self._date_header):
-            raise InputError(
-                f"{self.name}: the dates under {self._date_header!r} say when each value was "
-                "published. Add a column with the month observed, or rename this one if it is that."
-            )
-        months = np.array([12 * (day.year - 1970) + day.month - 1 for day in self.dates])
-        if (values := self._plain_numbers(columns)) is None:
-            values = np.array([self.numbers(c) for c in columns]).reshape(-1, len(months)).T
+        self.require_observation_dates()
+        months, values = self.months, self.block(columns)
         order = np.argsort(months, kind="stable")
         for at in np.flatnonzero(np.diff(months[order]) == 0):
-            self._check_repeat(order[at], order[at + 1], values)
+            first, second = order[at], order[at + 1]
+            self.check_repeat(first, second, np.array_equal(values[first], values[second], True))
         require_monthly(self.name, months)
         span = np.arange(months.min(), months.max() + 1)
         filled = np.full((len(span), len(columns)), np.nan)
@@ -100,61 +119,92 @@ class Table:
 
     def last_month(self) -> pd.Period:
         """The latest month in which any column has a value."""
-        for at in sorted(range(len(self.dates)), key=self.dates.__getitem__, reverse=True):
+        for at in np.argsort(self.months)[::-1]:
             row = self._grid.row(self._rows[at])
             if any(is_number(row[column]) for column in self.columns):
-                return pd.Period(self.dates[at], "M")
+                return pd.Period(dates.first_day(self.periods[at]), "M")
         raise InputError(f"{self.name} has dates but no numbers.")
 
-    def _plain_numbers(self, columns: Sequence[int]) -> np.ndarray | None:
+    def require_observation_dates(self) -> None:
+        """Refuse a table whose only dates are headed as those of publication."""
+        heading = self.header[self.period_columns[0]]
+        if PUBLICATION_HEADER.search(heading) and not self.is_across:
+            raise InputError(
+                f"{self.name}: the dates under {heading!r} say when each value was published. "
+                "Add a column with the month observed, or rename this one if it is that."
+            )
+
+    def check_repeat(self, first: int, second: int, same_values: bool) -> None:
+        """Two rows for one period must have one date and the same values."""
+        one, other = (dates.first_day(self.periods[at]) for at in (first, second))
+        if one != other:
+            raise InputError(
+                f"{self.name} is not monthly: it has both {one} and {other}. "
+                "Give one row for each month."
+            )
+        if not same_values:
+            raise InputError(f"{self._where(second)} repeats {one:%Y-%m} with another value.")
+
+    def _plain_numbers(self, columns: Sequence[int], rows: list[int]) -> np.ndarray | None:
         """These columns at once, if each cell is blank or written like -1.5."""
         if self._decimal == "," or self._grid.delimiter == ";":
             return None
         try:
-            values = self._grid.floats(self._rows, columns)
+            if columns and all(column in self._text for column in columns):
+                cells = [list(map(self._text[column].__getitem__, rows)) for column in columns]
+                values = floats(np.array(cells, dtype=object).T)
+            else:
+                values = self._grid.floats([self._rows[at] for at in rows], columns)
         except ValueError:
             return None
         return None if np.isinf(values).any() else values
 
-    def _where(self, at: int) -> str:
-        return f"{self.name}, row {self._rows[at] + 1}"
+    def _written_numbers(self, column: int, rows: list[int], words: dict[str, str]) -> np.ndarray:
+        text = self.text(column)
+        cells = {at: words.get(cell := text[at].strip(), cell) for at in rows}
+        decimal = self._decimal or evident_decimal(cells.values()) or self._likely_decimal(cells)
+        other = self._decimal or ("," if decimal == "." else ".")
+        values = []
+        for at, cell in cells.items():
+            # A cell that can be read in only one way, such as 119,20, may differ from the rest.
+            if (value := number(cell, decimal)) is None and (value := number(cell, other)) is None:
+                raise InputError(
+                    f"{self._where(at)}: {cell[:40]!r} under {self.header[column]!r} "
+                    f"is not a number with {decimal!r} as its decimal mark."
+                )
+            values.append(value)
+        numbers = np.array(values, dtype=float)
+        if not self._decimal:
+            self._refuse_stray_mark(cells, numbers, other)
+        return numbers
 
-    def _check_repeat(self, first: int, second: int, values: np.ndarray) -> None:
-        if self.dates[first] != self.dates[second]:
-            raise InputError(
-                f"{self.name} is not monthly: it has both {self.dates[first]} and "
-                f"{self.dates[second]}. Give one row for each month."
-            )
-        if not np.array_equal(values[first], values[second], equal_nan=True):
-            raise InputError(
-                f"{self._where(second)} repeats {self.dates[first]:%Y-%m} with another value."
-            )
+    def _where(self, at: int) -> str:
+        return self._grid.where(self._rows[at])
 
     @cached_property
     def _evident_decimal(self) -> str | None:
         return evident_decimal(chain.from_iterable(map(self.text, self.columns)))
 
-    def _likely_decimal(self, cells: list[str]) -> str:
+    def _likely_decimal(self, cells: dict[int, str]) -> str:
         """For a column that fits both marks: the other columns decide, then the delimiter."""
         usual, other = ",." if self._grid.delimiter == ";" else ".,"
-        doubtful = [at for at, cell in enumerate(cells) if other in cell and is_number(cell)]
+        doubtful = [at for at, cell in cells.items() if other in cell and is_number(cell)]
         if not doubtful:
             return usual
         if self._evident_decimal:
             return self._evident_decimal
         raise self._ambiguous(doubtful[0], cells)
 
-    def _refuse_stray_mark(self, cells: list[str], numbers: np.ndarray, decimal: str) -> None:
+    def _refuse_stray_mark(self, cells: dict[int, str], numbers: np.ndarray, other: str) -> None:
         """One 261,582 among values like 261.5 is a slip of the hand, not a thousandfold jump."""
-        other = "," if decimal == "." else "."
-        for at, cell in enumerate(cells):
-            if other in cell and number(cell, other):
-                neighbours = np.abs(numbers[max(at - 1, 0) : at + 2])
-                if np.isclose(neighbours, abs(numbers[at]) / 1000, rtol=0.5).any():
+        for place, (at, cell) in enumerate(cells.items()):
+            if other in cell and number(cell, other) not in (None, 0, numbers[place]):
+                neighbours = np.abs(numbers[max(place - 1, 0) : place + 2])
+                if np.isclose(neighbours, abs(numbers[place]) / 1000, rtol=0.5).any():
                     raise self._ambiguous(at, cells)
 
-    def _ambiguous(self, at: int, cells: list[str]) -> InputError:
-        cell = cells[at].strip()
+    def _ambiguous(self, at: int, cells: dict[int, str]) -> InputError:
+        cell = cells[at]
         return InputError(
             f"{self._where(at)}: {cell!r} could be {number(cell, '.'):g} or "
             f"{number(cell, ','):g}. Save the numbers with a decimal point and no thousands mark "
@@ -169,17 +219,16 @@ def read_table(
     *,
     order: str | None = None,
     decimal: str | None = None,
+    encoding: str | None = None,
+    across: bool = False,
+    heading: str | None = None,
 ) -> Table:
-    """The dated table in a CSV file or workbook."""
-    tables = []
-    for grid in grids(content, name, sheet):
-        with suppress(NoTableError):
-            tables.append(Table(grid, order, decimal))
-        if len(tables) > 1:
-            raise InputError(f"{name} has tables on several sheets. Name the sheet to use.")
-    if not tables:
-        raise NoTableError(f"{name} has no column of dates such as 2021-04 or 2021-04-01.")
-    return tables[0]
+    """The dated table in a CSV file or workbook. With `across`, its periods may lie along a row.
+
+    `heading` chooses among sheets, if only one has a column of that name.
+    """
+    sheets = list(grids(content, name, sheet, encoding))
+    return Table(choose_axis(sheets, name, across=across, heading=heading), order, decimal)
 
 
 def require_monthly(name: str, months: np.ndarray) -> None:

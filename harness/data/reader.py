@@ -1,0 +1,310 @@
+"""A series from a file as its publisher serves it, whatever the layout.
+
+`axis` finds where the periods lie, `table` what stands around them, and `catalog` which series
+there are. Here the chosen one's cells are melted into periods, editions and values.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+
+import numpy as np
+import pandas as pd
+
+from harness._util.errors import InputError
+from harness._util.periods import WrittenPeriod, month_text, read_period
+from harness.data import dates
+from harness.data.catalog import COLUMN, MONTHS_IN, Catalog, Entry, varying_labels
+from harness.data.editions import VALIDITY_HEADER, Edition, by_month, day_number
+from harness.data.grid import check_shape, encoding_hint
+from harness.data.locate import NoTableError
+from harness.data.settings import TableSettings
+from harness.data.table import Table, read_table
+
+_FREQUENCIES = {1: "M", 3: "Q", 12: "Y"}
+_PERIODS = {months: word for word, months in MONTHS_IN.items()}
+_INDEX = re.compile(r"\bind(ex|ice)|=\s*100", re.IGNORECASE)
+_CHANGE = re.compile(r"%|per ?cent|change|inflation|variat", re.IGNORECASE)
+_NO_SETTINGS = TableSettings()
+
+
+@dataclass(frozen=True, eq=False)
+class Published:
+    """A series as a file gives it. Nothing in it has been adjusted or checked for meaning."""
+
+    values: pd.Series
+    """By month, quarter or year, oldest first, with NaN in any gap. Of editions, the newest."""
+    label: str
+    """What the file says of the series: its headings, its labels and the titles above it."""
+    editions: pd.DataFrame | None = None
+    """Periods by edition, each dated by its month, oldest first. Of one month's, the last."""
+    skipped: tuple[str, ...] = ()
+    """A sentence for each kind of thing in the file that was not used as it stands."""
+    mid_month: bool = False
+    """Whether the editions are dated in the middle of a month, as the SPF's deadline is."""
+
+    def as_of(self, vintage: str) -> pd.Series:
+        """The newest edition dated in or before a month, named by its own month.
+
+        A quarter means the time of its SPF: the Philadelphia Fed's edition of that quarter, or
+        any other publisher's last edition up to the quarter's first month.
+        """
+        if self.editions is None:
+            raise InputError(f"{self.values.name} has no editions, only today's values.")
+        if (written := read_period(vintage)) and written.year and written.quarter:
+            month = pd.Period(dates.first_day(written), "M") + int(self.mid_month)
+        else:
+            month = pd.Period(month_text(vintage, "vintage"), "M")
+        known = self.editions.columns[pd.PeriodIndex(self.editions.columns) <= month]
+        if known.empty:
+            raise InputError(
+                f"The first edition of {self.values.name} is of {self.editions.columns[0]}, "
+                f"too late for vintage {vintage}."
+            )
+        return _trimmed(self.editions[known[-1]])
+
+
+def read_series(content: bytes, name: str, settings: TableSettings = _NO_SETTINGS) -> Published:
+    """The one series in a file, or the one that `settings` choose. `name` is for messages.
+
+    >>> read_series(b"Year,Jan,Feb\\n2020,1,2\\n2021,,\\n", "prices.csv").values.tolist()
+    [1.0, 2.0]
+    """
+    with _naming_the_encoding(content, settings):
+        catalog = _catalog(content, name, settings)
+        return _published(catalog, catalog.one(), settings)
+
+
+def read_panel(content: bytes, name: str, settings: TableSettings = _NO_SETTINGS) -> pd.DataFrame:
+    """Every series in a file that `settings` leave, with a column for each under its code.
+
+    Where a file gives each place both as an index and as its change, the indexes are taken.
+    `attrs["labels"]` has what the file says of each code.
+    """
+    with _naming_the_encoding(content, settings):
+        catalog = _catalog(content, name, settings)
+        entries = catalog.chosen()
+        if not _codes(entries, 1):
+            indexes = [entry for entry in entries if _is_index(entry)]
+            entries = indexes if indexes and _codes(indexes, 1) else entries
+        codes = _codes(entries, None) or [
+            " ".join(entry.labels.get(key, "") for key in varying_labels(entries))
+            for entry in entries
+        ]
+        if len(set(codes)) < len(codes):
+            raise InputError(f"{name} has several series of one name. Give each its own.")
+        series = {c: _published(catalog, e, settings) for c, e in zip(codes, entries, strict=True)}
+    shortest = min(
+        (one.values.index.dtype for one in series.values()), key=lambda d: "MQY".index(str(d)[7])
+    )
+    series = {code: one for code, one in series.items() if one.values.index.dtype == shortest}
+    panel = pd.DataFrame({code: one.values for code, one in series.items()})
+    panel = panel.reindex(pd.period_range(panel.index.min(), panel.index.max()))
+    panel.attrs["labels"] = {code: one.label for code, one in series.items()}
+    return panel
+
+
+def _catalog(content: bytes, name: str, settings: TableSettings) -> Catalog:
+    table = read_table(
+        content,
+        name,
+        settings.sheet,
+        order=settings.dates,
+        decimal=settings.decimal,
+        encoding=settings.encoding,
+        across=True,
+        heading=settings.column,
+    )
+    return Catalog(table, settings)
+
+
+@contextmanager
+def _naming_the_encoding(content: bytes, settings: TableSettings) -> Iterator[None]:
+    """A stray byte in a title does no harm, so the encoding is brought up only after a failure."""
+    try:
+        yield
+    except InputError as error:
+        hint = encoding_hint(content, settings.encoding)
+        if hint and type(error) in (InputError, NoTableError) and "encoding" not in str(error):
+            raise InputError(f"{error} {hint}") from None
+        raise
+
+
+def _codes(entries: list[Entry], tries: int | None) -> list[str]:
+    """Each series' own value of the first label that tells them all apart: US of US:America."""
+    if len(entries) == 1:
+        return [_name(entries[0])]
+    for key in varying_labels(entries)[:tries]:
+        labels = [entry.labels.get(key, "") for entry in entries]
+        for codes in ([label.partition(":")[0] for label in labels], labels):
+            if all(codes) and len(set(codes)) == len(codes):
+                return codes
+    return []
+
+
+def _name(entry: Entry) -> str:
+    return entry.labels.get(COLUMN) or "the series"
+
+
+def _is_index(entry: Entry) -> bool:
+    text = " ".join(entry.labels.values())
+    return bool(_INDEX.search(text)) and not _CHANGE.search(text)
+
+
+def _published(catalog: Catalog, entry: Entry, settings: TableSettings) -> Published:
+    table = catalog.table
+    headed = [part for part in entry.columns.values() if isinstance(part, Edition)]
+    if not headed:
+        table.require_observation_dates()
+    cells, dated = _melted(catalog, entry, settings.dates)
+    skipped: list[str] = []
+    cells = _of_one_length(table, cells, settings.periods, skipped)
+    zero = cells["value"] == 0
+    if _is_index(entry) and (cells["value"] >= 0).all() and 0 < zero.sum() < len(cells):
+        skipped.append(f"{zero.sum()} zeros, which in an index stand for missing values.")
+        cells = cells[~zero]
+    if catalog.end_column is not None:
+        cells = _with_withdrawals(cells, table.text(catalog.end_column))
+    matrix = _matrix(table, cells)
+    editions = _editions(catalog, matrix, skipped) if dated else None
+    values = _trimmed((matrix if editions is None else editions).iloc[:, -1]).rename(_name(entry))
+    if others := len(catalog.entries) - 1:
+        skipped.append(f"{others} other series.")
+    skipped += _listed("column", catalog.unused) + _listed(table.line, table.passed_over)
+    # A title that covers an index and its changes is not about either alone.
+    titles = [title for title in catalog.titles if not (others and _CHANGE.search(title))]
+    words = [word for word in [*entry.labels.values(), *titles] if not dates.readings(word)]
+    label = "; ".join(dict.fromkeys(word for word in words if re.search(r"[^\W\d]|=", word)))
+    mid_month = any(part.mid_month for part in headed) or any(date.quarter for date in dated)
+    return Published(values, label, editions, tuple(skipped), mid_month)
+
+
+def _melted(
+    catalog: Catalog, entry: Entry, order: str | None
+) -> tuple[pd.DataFrame, set[WrittenPeriod]]:
+    """A row for each value, with its period's first month and length, its edition and its row.
+
+    The dates of the editions, as they are written, come with it.
+    """
+    table, parts = catalog.table, list(entry.columns.values())
+    values = table.block(list(entry.columns), entry.rows)
+    at, column = np.nonzero(~np.isnan(values))
+    rows = entry.rows[at]
+    if not len(rows):
+        raise InputError(f"{table.name} has no numbers under {_name(entry)!r}.")
+    in_year = [part if isinstance(part, WrittenPeriod) else WrittenPeriod() for part in parts]
+    dated, place = [part.date for part in parts if isinstance(part, Edition)], column
+    if catalog.edition_column is not None:
+        dated, place = table.dates_in(catalog.edition_column, rows, order), np.arange(len(rows))
+    numbers = {date: day_number(date) for date in set(dated)}
+    cells = {
+        "month": table.months[rows] + np.array(list(map(dates.first_month, in_year)))[column] % 12,
+        "length": np.minimum(
+            table.lengths[rows], np.array(list(map(dates.length, in_year)))[column]
+        ),
+        "edition": np.array(list(map(numbers.get, dated)))[place] if dated else 0,
+        "value": values[at, column],
+        "row": rows,
+    }
+    return pd.DataFrame(cells), set(numbers)
+
+
+def _of_one_length(
+    table: Table, cells: pd.DataFrame, periods: str | None, skipped: list[str]
+) -> pd.DataFrame:
+    """The values for months, quarters or years: those asked for, or else the shortest."""
+    counts = {length: n for length in _PERIODS if (n := (cells["length"] == length).sum())}
+    wanted = MONTHS_IN.get(periods or "", 0)
+    kept = wanted if wanted in counts else min(counts)
+    skipped += [
+        f"{count} values for {_PERIODS[length]}; periods={_PERIODS[length]} reads those."
+        for length, count in counts.items()
+        if length != kept
+    ]
+    cells = cells[cells["length"] == kept]
+    if kept == 1:
+        cells = _by_spacing(table, cells)
+    if wanted and (found := cells["length"].iloc[0]) != wanted:
+        raise InputError(f"{table.name} has values for {_PERIODS[found]}, not for {periods}.")
+    return cells
+
+
+def _editions(catalog: Catalog, matrix: pd.DataFrame, skipped: list[str]) -> pd.DataFrame:
+    """An edition for each month, without what it projected for later periods."""
+    column = catalog.edition_column
+    heading = "" if column is None else catalog.table.header[column]
+    editions = by_month(matrix, changes_only=bool(VALIDITY_HEADER.search(heading)))
+    starts, dated = (pd.PeriodIndex(axis).asfreq("M", "S").asi8 for axis in editions.axes)
+    if early := int((editions.notna().to_numpy() & (later := starts[:, None] > dated)).sum()):
+        skipped.append(f"{early} projections, for periods after their edition.")
+        editions = editions.mask(later).dropna(axis=1, how="all")
+    if editions.empty:
+        raise InputError(f"{catalog.table.name} has only values for periods after their edition.")
+    return editions
+
+
+def _by_spacing(table: Table, cells: pd.DataFrame) -> pd.DataFrame:
+    """Dates that lie three or twelve months apart stand for quarters or years."""
+    months = np.sort(cells["month"].unique())
+    steps = np.diff(months)
+    for length in (12, 3):
+        if len(steps) and not (steps % length).any() and np.median(steps) < 2 * length:
+            return cells.assign(length=length)
+    # Some write quarters as 2021:1 to 2021:4.
+    if len(months) > 7 and set(months % 12) == {0, 1, 2, 3} and not table.periods[-1].day:
+        return cells.assign(length=3, month=cells["month"] + 2 * (cells["month"] % 12))
+    if len(steps) and np.median(steps) > 1:
+        raise InputError(
+            f"{table.name} is not monthly, quarterly or annual: most of its values are "
+            f"{np.median(steps):.0f} months apart."
+        )
+    return cells
+
+
+def _with_withdrawals(cells: pd.DataFrame, ends: list[str]) -> pd.DataFrame:
+    """Infinity on the day after a period's last value stopped being valid, if it did."""
+    last = cells.sort_values("edition").drop_duplicates("month", keep="last")
+    until = last["row"].map(lambda row: dates.period_in(ends[row])).dropna()
+    # A download's own last day closes the values that are still valid.
+    if len(until) == len(last):
+        until = until[until != max(until, key=day_number)]
+    after = [dates.first_day(date) + timedelta(days=1) for date in until]
+    days = [day_number(WrittenPeriod(day.year, None, day.month, day.day)) for day in after]
+    return (
+        pd.concat([cells, last.loc[until.index].assign(value=np.inf, edition=days)])
+        if days
+        else cells
+    )
+
+
+def _matrix(table: Table, cells: pd.DataFrame) -> pd.DataFrame:
+    """Periods by edition, with no period left out. A period may repeat only with its value."""
+    length = int(cells["length"].iloc[0])
+    periods, values = cells["month"].to_numpy() // length, cells["value"].to_numpy()
+    column, editions = pd.factorize(cells["edition"])
+    span = pd.PeriodIndex.from_ordinals(
+        range(periods.min(), periods.max() + 1), freq=_FREQUENCIES[length]
+    )
+    check_shape(table.name, len(span), len(span) * len(editions))
+    place = (periods - periods.min()) * len(editions) + column
+    order, rows = np.argsort(place, kind="stable"), cells["row"].to_numpy()
+    for at in np.flatnonzero(np.diff(place[order]) == 0):
+        first, second = order[at], order[at + 1]
+        table.check_repeat(rows[first], rows[second], values[first] == values[second])
+    matrix = np.full((len(span), len(editions)), np.nan)
+    matrix.flat[place] = values
+    return pd.DataFrame(matrix, span, editions)
+
+
+def _trimmed(values: pd.Series) -> pd.Series:
+    return values.loc[values.first_valid_index() : values.last_valid_index()]
+
+
+def _listed(noun: str, names: list[str]) -> list[str]:
+    if not names:
+        return []
+    shown = ", ".join(repr(name[:30]) for name in list(dict.fromkeys(names))[:4])
+    count = f"The {noun}" if len(names) == 1 else f"{len(names)} {noun}s:"
+    return [f"{count} {shown}{' and others' if len(set(names)) > 4 else ''}."]
