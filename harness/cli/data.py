@@ -1,5 +1,6 @@
 """`harness data`: fetch, add and list the data folder's files, and show how a file is read."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +14,14 @@ from harness.data.layout import KINDS, Layout
 
 if TYPE_CHECKING:
     from harness.data.store import Stored
+
+_ADDED_KINDS = tuple(dict.fromkeys([*KINDS, "real-time", "bis", "worldbank"]))
+# The lines of `data list` that name files: where those are, and how to get them.
+_LISTED_FILES = {
+    "spf": ("surveys", r"(individual_|mean|median|prob).*\.xlsx", "spf"),
+    "real-time": ("real-time", r"[^.].*", "spf"),
+    "countries": ("international", r"[^.].*", "bis worldbank"),
+}
 
 data_dir_option = click.option(
     "--data-dir",
@@ -42,8 +51,13 @@ def fetch(
     2021-04             a FRED-MD vintage
     2021-01..2021-10    a range of them
     fred-qd:2026-02     a FRED-QD vintage
-    sce, spf, gscpi     a survey or index
-    PPIACO              any monthly series on FRED, by its id
+    sce, gscpi          a survey or index
+    spf                 the SPF, and all that its studies need
+    spf:cpi             the SPF's forecasts of one variable
+    pcpiMvMd            a matrix of the Philadelphia Fed's editions
+    bis, worldbank      the CPI of many countries
+    PPIACO              a series on FRED, by its id
+    alfred:GDPC1:2009-01..2009-12    its vintages on ALFRED
     """
     if not items + vintages:
         raise InputError("Name what to fetch, such as 2021-04, 2021-01..2021-10 or sce.")
@@ -55,7 +69,9 @@ def fetch(
 
 @data.command()
 @click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--as", "kind", type=click.Choice(KINDS), help="What it is, if that is not evident.")
+@click.option(
+    "--as", "kind", type=click.Choice(_ADDED_KINDS), help="What it is, if that is not evident."
+)
 @click.option("--vintage", metavar="YYYY-MM", help="Its vintage, if its name does not say.")
 @_replace_option
 @data_dir_option
@@ -66,7 +82,7 @@ def add(
     replace: bool,
     data_dir: Path | None,
 ) -> None:
-    """Check FILES saved from a browser and copy them in: vintages, zips of them, surveys."""
+    """Check FILES saved from a browser and copy them in: vintages, surveys, price panels."""
     month = month_text(vintage, "vintage") if vintage else None
     from harness.data import DataFolder, store
 
@@ -78,7 +94,13 @@ def add(
 @data_dir_option
 def list_data(data_dir: Path | None) -> None:
     """Show what the data folder holds, and how to get the rest."""
-    for what, held in Layout(data_dir).contents().items():
+    folder = Layout(data_dir)
+    lines = folder.contents()
+    for what, (place, pattern, items) in _LISTED_FILES.items():
+        names = sorted(file.name for file in (folder.path / place).glob("*"))
+        held = ", ".join(name for name in names if re.fullmatch(pattern, name, re.IGNORECASE))
+        lines[what] = held or f"none; get it with `harness data fetch {items}`"
+    for what, held in lines.items():
         click.echo(printable(f"{what:<10} {held}"))
 
 

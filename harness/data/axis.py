@@ -22,7 +22,7 @@ PUBLICATION_HEADER = re.compile(
 )
 _MONTH_HEADER = re.compile(r"month|monat|mois|maand|m.n[ae]d|月|\b(m|mm|mo|m[eê]se?)\b")
 _QUARTER_HEADER = re.compile(r"quart|trim|kwart|\b(q|qtr)\b")
-_DECIMAL = re.compile(r"(?!(1[6-9]|20)\d\d\.\d\d?$)-?\d*\.\d+")
+_DECIMAL = re.compile(r"(?!(1[6-9]|20)\d\d(\.\d\d?|\d+\.0)$|\d\d?\.0$)-?\d*\.\d+")
 _COLUMNS_BEFORE_PERIODS = 200
 _MOST_EDITIONS = 2_000
 
@@ -197,7 +197,7 @@ def _above(cells: list[str], row: int) -> str:
 
 def _could_be_amounts(axis: Axis) -> bool:
     cell = axis.grid.row(axis.rows[-1])[axis.columns[0]]
-    plain = len(axis.columns) == 1 and re.fullmatch(r"\d{4}(\.\d+|\d\d)?", cell)
+    plain = len(axis.columns) == 1 and re.fullmatch(r"\d{4}(\d\d)?([.,]\d+)?", cell)
     return bool(plain) and not DATE_HEADER.search(axis.header)
 
 
@@ -231,7 +231,7 @@ def _with_months(years: Axis, samples: dict[int, Sequence[str]]) -> list[Axis]:
 
 def _numbered(cells: list[str], first: int, beside_years: bool) -> str | None:
     """What a column of small numbers counts, going by its header: "month", "quarter" or neither."""
-    header = _above(cells, first).lower().replace("_", " ")
+    header = " ".join(cells[max(first - 3, 0) : first]).strip().lower().replace("_", " ")
     if _QUARTER_HEADER.search(header):
         return "quarter"
     if _MONTH_HEADER.search(header):
@@ -242,7 +242,7 @@ def _numbered(cells: list[str], first: int, beside_years: bool) -> str | None:
 
 
 def _part_of_year(cell: str, numbered: str | None) -> WrittenPeriod | None:
-    if numbered and (digits := re.fullmatch(r"\s*(\d\d?)(\.0)?\s*", cell)):
+    if numbered and (digits := re.fullmatch(r"\s*(\d\d?)([.,]0)?\s*", cell)):
         cell = numbered[0] + str(int(digits[1]))
     period = dates.period_in(cell)
     return period if period and period.year is None else None

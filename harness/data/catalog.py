@@ -5,6 +5,7 @@ the columns beside those rows, so a wide table and a long one are chosen from in
 """
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -101,6 +102,10 @@ class Catalog:
     def one(self) -> Entry:
         """The series that the settings choose."""
         entries = self.chosen()
+        if len(entries) > 1 and not varying_labels(entries):
+            raise InputError(
+                f"{self.table.name} has several series of one name. Give each its own."
+            )
         if len(entries) > 1:
             raise SeveralSeriesError(self.table.name, self._choices(entries))
         return entries[0]
@@ -358,4 +363,4 @@ def _matching(
 
 
 def _letters(text: str) -> str:
-    return re.sub(r"[\W_]+", "", text.casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())

@@ -13,6 +13,7 @@ Readings = tuple[WrittenPeriod | None, WrittenPeriod | None]
 
 # A number that no publisher uses for a period, as it does 2021, 202104, 20210401 and 2021.04.
 _AMOUNT = re.compile(r"(?!(1[6-9]|20)\d\d(\.\d\d?|(\d\d){0,3})$)-?\d*\.?\d*")
+_WHOLE = re.compile(r"^(\d{4,})[.,]0$")
 _FLAG = re.compile(r"\s*(\([^()]{1,20}\)|\[[^\[\]]{1,20}\]|\*+| [pre])$", re.IGNORECASE)
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 
@@ -20,7 +21,8 @@ _SPREADSHEET_EPOCH = date(1899, 12, 30)
 @lru_cache(maxsize=16_384)
 def readings(cell: str) -> Readings | None:
     """None if the cell names no period. A flag after it, as in "2021 Apr (p)", is left out."""
-    if len(cell) > 60 or _AMOUNT.fullmatch(cell := cell.strip()):
+    cell = _WHOLE.sub(r"\1", cell.strip())
+    if len(cell) > 60 or _AMOUNT.fullmatch(cell):
         return None
     text = _FLAG.sub("", cell)
     both = _in_full(read_period(text)), _in_full(read_period(text, day_first=True))

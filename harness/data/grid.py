@@ -171,11 +171,10 @@ def grids(
 
     With `sheet`, only the one of that name.
     """
-    # Told by content, since publishers serve old .xls files under .xlsx names.
     try:
         if is_archive(content):
             yield from _members(content, name, sheet, encoding)
-        elif content.startswith((ZIP_SIGNATURE, _XLS_SIGNATURE)):
+        elif is_workbook(content):
             yield from _sheets(content, name, sheet)
         elif content.startswith(_GZIP_SIGNATURE):
             content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_FILE_BYTES + 1)
@@ -187,12 +186,20 @@ def grids(
         raise InputError(f"{name} is not a whole, readable workbook or zip ({error}).") from None
 
 
+def is_workbook(content: bytes) -> bool:
+    """Told by content, since publishers serve old .xls files under .xlsx names."""
+    return content.startswith((ZIP_SIGNATURE, _XLS_SIGNATURE)) and not is_archive(content)
+
+
 def is_archive(content: bytes) -> bool:
-    """Whether it is a zip of files. A workbook is a zip too. A cut one raises `BadZipFile`."""
+    """Whether it is a whole zip of files. A workbook is a zip too."""
     if not content.startswith(ZIP_SIGNATURE):
         return False
-    members = set(zipfile.ZipFile(io.BytesIO(content)).namelist())
-    return not {"[Content_Types].xml", "mimetype"} & members
+    try:
+        members = zipfile.ZipFile(io.BytesIO(content)).namelist()
+    except zipfile.BadZipFile:
+        return False
+    return not {"[Content_Types].xml", "mimetype"} & set(members)
 
 
 def is_web_page(content: bytes) -> bool:
@@ -231,7 +238,7 @@ def _members(content: bytes, name: str, wanted: str | None, encoding: str | None
 
 
 def _sheets(content: bytes, name: str, wanted: str | None) -> Iterator[Grid]:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, CellError
 
     try:
         if content.startswith(ZIP_SIGNATURE):
@@ -243,7 +250,9 @@ def _sheets(content: bytes, name: str, wanted: str | None) -> Iterator[Grid]:
             height, width = (index + 1 for index in sheet.end or (0, 0))
             check_shape(name, height, height * width)
             cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-            grid = _Sheet(f"{name}, sheet {title!r}", np.array(cells or [[]], dtype=object))
+            # An error such as #REF! keeps its text, as in a CSV file, and is not taken for a gap.
+            rows = [[c.value if isinstance(c, CellError) else c for c in row] for row in cells]
+            grid = _Sheet(f"{name}, sheet {title!r}", np.array(rows or [[]], dtype=object))
             grid.sheet = title
             yield grid
     except CalamineError as error:
@@ -251,10 +260,7 @@ def _sheets(content: bytes, name: str, wanted: str | None) -> Iterator[Grid]:
 
 
 def _cell_text(value: object) -> str:
-    if isinstance(value, float):
-        return str(value).removesuffix(".0")
-    # An error such as #REF! keeps its text, as in a CSV file, and is not taken for a gap.
-    return str(getattr(value, "value", value))
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 def _delimited(content: bytes, name: str, encoding: str | None) -> Grid:
@@ -289,12 +295,9 @@ def _delimited(content: bytes, name: str, encoding: str | None) -> Grid:
 def _delimiter(sample: str) -> str:
     """The mark on most lines that have any. Commas come last, since they are also decimal marks."""
     lines = re.sub(r'"[^"]*"?', "0", sample).splitlines()
-    for mark in "\t;|":
-        if sum(mark in line for line in lines) > sum(
-            "," in line and mark not in line for line in lines
-        ):
-            return mark
-    return ","
+    mark = max("\t;|", key=lambda mark: sum(mark in line for line in lines))
+    commas = sum("," in line and mark not in line for line in lines)
+    return mark if sum(mark in line for line in lines) > commas else ","
 
 
 def check_shape(name: str, rows: int, cells: int) -> None:

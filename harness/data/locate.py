@@ -75,6 +75,10 @@ def locate(axis: Axis) -> Location:
         elif any(row):
             above[index] = row
     top = _header_row(axis, above)
+    if top is None and grid.is_transposed:  # The names may stand to the right of the values.
+        after = {index: grid.row(index) for index in range(axis.rows[-1] + 1, grid.height)}
+        above |= after
+        top = _header_row(axis, after)
     header = [f"column {i + 1}" for i in range(grid.width)] if top is None else above[top]
     # Under a heading that spans several columns, the header row may be blank.
     columns = [
@@ -140,9 +144,10 @@ def _passed_over(axis: Axis, undated: Iterable[int], columns: list[int]) -> list
     for index in undated:
         row = axis.grid.row(index)
         label = " ".join(row[i] for i in axis.columns).strip()
-        is_data = any(is_number(row[i]) for i in columns if row[i]) and not _SUMMARY.search(label)
+        is_data = any(is_number(row[i]) for i in columns if row[i])
+        is_data = is_data and not _SUMMARY.search(label or next(filter(None, row)))
         if index == axis.rows[-1] + 1 and len(axis.columns) == 1:
-            is_data = is_data and (not label or any(map(str.isdigit, label)))
+            is_data = is_data and (not label or bool(re.search(r"\d\d", label)))
         if (is_data and index <= axis.rows[-1] + 1) or _MISTYPED_DATE.fullmatch(label):
             raise InputError(f"{axis.grid.where(index)}: {label[:40]!r} is not a date.")
         labels += [label or next(filter(None, row))] if any(row) else []

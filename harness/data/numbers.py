@@ -26,7 +26,7 @@ _SPELLINGS = {
     )
     for mark, group in (".,", ",.")
 }
-_PLAIN = str.maketrans("−\u00a0\u202f", "-  ", "%$€£")
+_PLAIN = str.maketrans("−\u00a0\u202f０１２３４５６７８９．，", "-  0123456789.,", "%$€£")
 
 
 @lru_cache(maxsize=16_384)

@@ -12,17 +12,34 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
+import pandas as pd
+
 from harness._util.errors import InputError
 from harness._util.files import write_atomically
 from harness._util.periods import read_period
-from harness.data import fred_md, surveys
-from harness.data.grid import MAX_FILE_BYTES, ZIP_SIGNATURE, check_size, grids, read_bytes
+from harness.data import alfred, fred_md, surveys
+from harness.data.grid import (
+    MAX_FILE_BYTES,
+    ZIP_SIGNATURE,
+    check_size,
+    grids,
+    is_archive,
+    is_workbook,
+    read_bytes,
+)
 from harness.data.layout import DATED_KINDS, Layout
+from harness.data.reader import read_panel, read_series
+from harness.data.settings import TableSettings
 from harness.data.table import read_table
 
 MAX_ARCHIVE_BYTES = 500_000_000
 MAX_UNPACKED_BYTES = 1_000_000_000
 MAX_MEMBERS = 5_000
+
+PANELS = {
+    "bis": "international/WS_LONG_CPI_csv_col.csv",
+    "worldbank": "international/Inflation-data.xlsx",
+}
 
 _PARSERS: dict[str, Callable[[bytes, str], object]] = {
     "sce": surveys.parse_sce,
@@ -41,6 +58,9 @@ _SIGNS = {
     "cbo": r"\bcbo\.gov\b",
     "fomc": r"^date\|(.*\|)?text\b",
     "attention": r"^category: ",
+    "bis": r"reference area\|.*unit of measure.*\|\d{4}-\d\d\|",
+    "worldbank": r"^country code\|imf country code\|",
+    "real-time": r"^(observation_)?date\|(\w+_\d{8}|\w+\d\d[qm]\d\d?\|\w+\d\d[qm]\d\d?)\b",
     "series": r"^(observation_)?date\|\w+$",
 }
 
@@ -64,7 +84,7 @@ def add(
     """Copy in a data file, or each vintage in a zip. A bad member does not stop the others."""
     require_writable(folder)
     content = read_bytes(path, MAX_ARCHIVE_BYTES)
-    if not _is_archive(content, str(path)):
+    if not _holds_vintages(content, str(path)):
         return [store(folder, content, str(path), kind, month, replace=replace)]
     if month:
         raise InputError(f"{path} is an archive, whose members are named by vintage already.")
@@ -79,14 +99,29 @@ def store(
     month: str | None = None,
     *,
     replace: bool = False,
+    at: Path | None = None,
 ) -> Stored:
-    """Check one file and write it to its place. Without a `kind`, its content says what it is."""
+    """Check one file and write it to its place, which must be `at` if that is given.
+
+    Without a `kind`, its content says what it is.
+    """
     check_size(name, len(content), MAX_FILE_BYTES)
-    path = _checked_place(folder, content, name, kind or _recognize(content, name), month)
+    kind = kind or _recognize(content, name)
+    is_alfred = kind == "real-time" and not is_workbook(content)
+    if is_alfred:
+        series, vintages = alfred.vintages_in(content, name)
+        path = alfred_path(folder, series)
+        replace = replace and bool({*vintages.columns} & {*alfred.held(path)})
+        content = alfred.gathered(path, vintages, name, replace=replace)
+    else:
+        content = _only_table(content, name) if kind == "bis" and is_archive(content) else content
+        path = _checked_place(folder, content, name, kind, month)
     place = path.relative_to(folder.path).as_posix()
-    exists = path.is_file()
-    if exists and read_bytes(path) == content:
+    if at not in (None, path):
+        raise InputError(f"{name} holds {path.name} instead.")
+    if path.is_file() and read_bytes(path) == content:
         return Stored(place, "already there")
+    exists = path.is_file() and (replace or not is_alfred)
     if exists and not replace:
         raise InputError(f"{path} exists and differs from {name}. Use --replace to overwrite it.")
     try:
@@ -106,13 +141,7 @@ def store_archive(
 ) -> Iterator[Stored]:
     """Store the members whose vintage is `wanted`. Their names never choose a path."""
     archive = _open_zip(content, name)
-    members = [
-        (member, month)
-        for member in archive.infolist()
-        if (file := PurePosixPath(member.filename)).suffix.lower() == ".csv"
-        and not file.name.startswith(".")
-        and (month := _month_in_name(file.name))
-    ]
+    members = [(m, month) for m in archive.infolist() if (month := _vintage_of(m.filename))]
     if not members:
         raise InputError(f"{name} holds no vintage named like 2021-04.csv.")
     for member, month in members:
@@ -125,6 +154,18 @@ def store_archive(
             )
         except InputError as error:
             yield Stored(month, "refused", str(error))
+
+
+def alfred_path(folder: Layout, series: str) -> Path:
+    """Where ALFRED's vintages of a series are gathered."""
+    return folder.path / "real-time" / f"{series}.csv"
+
+
+def matrix_path(folder: Layout, series: str, editions: str, periods: str) -> Path:
+    """The place of a Philadelphia Fed matrix. `editions` and `periods` are each Q or M."""
+    path = folder.path / "real-time" / f"{series.upper()}{editions.upper()}v{periods.upper()}d.xlsx"
+    # The publisher's own capitals vary.
+    return next((p for p in path.parent.glob("*") if p.name.lower() == path.name.lower()), path)
 
 
 def require_writable(folder: Layout) -> None:
@@ -162,11 +203,28 @@ def _checked_place(folder: Layout, content: bytes, name: str, kind: str, month: 
             raise InputError(f"{name} is not a FRED-MD vintage: it has no CPIAUCSL.")
         return folder.file(kind, month)
     if kind == "series":
-        table = read_table(content, name)
-        series = str(table.monthly([table.find(None)]).columns[0])
+        series = str(read_series(content, name).values.name)
         if not re.fullmatch(r"\w{1,60}", series, re.ASCII):
             raise InputError(f"{name}: head the column with letters and digits, not {series!r}.")
         return folder.file(kind, series.upper())
+    if kind == "real-time":
+        matrix = read_series(content, name)
+        if matrix.editions is None or not re.fullmatch(
+            r"\w+", series := str(matrix.values.name), re.ASCII
+        ):
+            raise InputError(f"{name} has no columns of editions, headed like ROUTPUT09Q1.")
+        is_quarterly = (pd.PeriodIndex(matrix.editions.columns).month % 3 == 2).all()
+        periods = pd.PeriodIndex(matrix.values.index).freqstr[0]
+        return matrix_path(folder, series, "Q" if is_quarterly else "M", periods)
+    if kind in PANELS:
+        read_panel(content, name, TableSettings(sheet="hcpi_m" if is_workbook(content) else None))
+        path = folder.path / PANELS[kind]
+        # A sheet that was saved as CSV is not the workbook.
+        return (
+            path.with_name(Path(name).name)
+            if kind == "worldbank" and not is_workbook(content)
+            else path
+        )
     if kind == "spf":
         return folder.file(kind).with_name(surveys.spf_file_name(content, name))
     if not month and kind in DATED_KINDS:
@@ -184,11 +242,23 @@ def _month_in_name(name: str) -> str | None:
     return next((f"{p.year}-{p.month:02d}" for p in map(read_period, found) if p), None)
 
 
-def _is_archive(content: bytes, name: str) -> bool:
-    """A workbook is a zip too."""
-    if not content.startswith(ZIP_SIGNATURE):
-        return False
-    return not {"[Content_Types].xml", "mimetype"} & set(_open_zip(content, name).namelist())
+def _holds_vintages(content: bytes, name: str) -> bool:
+    """Whether it is a zip of FRED-MD or FRED-QD vintages. A workbook is a zip too."""
+    files = _open_zip(content, name).namelist() if content.startswith(ZIP_SIGNATURE) else []
+    return any(map(_vintage_of, files))
+
+
+def _vintage_of(member: str) -> str | None:
+    file = PurePosixPath(member)
+    is_data = file.suffix.lower() == ".csv" and not file.name.startswith(".")
+    return _month_in_name(file.name) if is_data else None
+
+
+def _only_table(content: bytes, name: str) -> bytes:
+    archive = _open_zip(content, name)
+    if len(members := [m for m in archive.infolist() if m.filename.lower().endswith(".csv")]) != 1:
+        raise InputError(f"{name} does not hold exactly one CSV file.")
+    return _unpack(archive, members[0], name)
 
 
 def _open_zip(content: bytes, name: str) -> zipfile.ZipFile:

@@ -51,6 +51,17 @@ def spf():
     return workbook({"CPI": rows + [[2021, 1, k, 1, 0, k] for k in (1, 2, 3, 6)]})
 
 
+def spf_sheets(*variables, individual=True):
+    ids = ["ID", "INDUSTRY"] if individual else []
+    rows = {v: [["YEAR", "QUARTER", *ids, f"{v}1", f"{v}2"]] for v in variables}
+    return workbook({v: [*top, [2021, 1, *[1] * len(ids), 2, 3]] for v, top in rows.items()})
+
+
+def matrix():
+    rows = [["DATE", "ROUTPUT20Q4", "ROUTPUT21Q1"], ["2020:Q3", 10, 11], ["2020:Q4", "#N/A", 12]]
+    return workbook({"ROUTPUT": rows})
+
+
 def gscpi():
     rows = [["Date", "GSCPI"], [None, None, "A logo"], ["31-Jan-2021", -0.5], ["28-Feb-2021", 1.5]]
     return workbook({"Overview": [["About"]], "Monthly": rows})
@@ -68,3 +79,11 @@ FRED_QD = (
 FRED_SERIES = b"observation_date,PPIACO\n2021-01-01,100\n2021-02-01,101\n2021-03-01,103\n"
 FOMC = b'Date,Text\n2021-03-17,"Prices rose;\n\njobs, too."\n2021-01-27,Employment fell.\n'
 TRENDS = b"Category: All\n\nWeek,inflation\n2021-01-03,<1\n2021-01-10,2.5\n2021-02-07,30\n"
+BIS = b"Frequency,Reference area,Unit of measure,2021-01,2021-02\n"
+BIS += b"M,AA:A,628,1,2\nM,BB:B,628,3,4\n"
+WORLD_BANK = workbook(
+    {
+        "hcpi_m": [["Country Code", "IMF Country Code", 202101, 202102], ["AAA", 1, 100, 101]],
+        "hcpi_a": [["Country Code", "IMF Country Code", 2020, 2021], ["AAA", 1, 100, 101]],
+    }
+)

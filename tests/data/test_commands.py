@@ -7,6 +7,7 @@ from click.testing import CliRunner
 from harness._util.errors import InputError
 from harness.cli.data import data
 from harness.data import DataFolder, store, surveys
+from harness.data.reader import read_series
 from tests.data import samples
 from tests.data.samples import fred_md, zipped
 
@@ -104,7 +105,7 @@ def test_fetch_and_list(folder, publisher, run):
         "gscpi_data.xlsx": samples.gscpi(),
         "fredgraph.csv?id=PPIACO": samples.FRED_SERIES,
     }
-    items = ["2026-01..2026-02", "fred-qd:2026-02", "sce", "SPF", "gscpi", "ppiaco"]
+    items = ["2026-01..2026-02", "fred-qd:2026-02", "sce", "SPF:cpi", "gscpi", "ppiaco"]
     assert run("fetch", *items).count(": added") == 7
     assert run("fetch", *items).count(": already there") == 7
     assert len(publisher.asked) == 7
@@ -113,6 +114,95 @@ def test_fetch_and_list(folder, publisher, run):
     assert folder.vintage("2021-03", "bls", also=["PPIACO"]).series("PPIACO").iloc[-1] == 101
     publisher.files["2026-02-md.csv"] = fred_md("2026-02", start=200)
     assert run("fetch", "2026-02", "--replace") == "fred-md/2026-02.csv: replaced\n"
+
+
+def test_a_passing_fault_is_tried_again_and_a_refusal_is_not(folder, publisher):
+    publisher.files["2026-02-md.csv"] = fred_md("2026-02")
+    publisher.faults += [503, 429]
+    folder.vintage("2026-02")
+    assert publisher.asked == ["2026-02-md.csv"] * 3
+    assert all("persona-harness" in agent for agent in publisher.agents)
+    publisher.faults += [403]
+    with pytest.raises(InputError, match="HTTP 403"):
+        folder.vintage("2026-03")
+    assert publisher.asked.count("2026-03-md.csv") == 1
+
+
+def test_a_name_that_moved_is_found_on_the_publishers_page(folder, publisher, run):
+    links = [
+        "http://127.0.0.1:9/monthly/2026-02-elsewhere.csv",
+        "/media/quarterly/2026-rev-02-qd.csv",
+        "https://www.stlouisfed.org/media/monthly/2026-rev-02-md.csv?a=1&amp;b=2",
+        "/media/vintages-of-fred-md-2015-01-to-2023-12.zip?a=1",
+    ]
+    publisher.files |= {
+        "fred-databases": ("<html>" + "".join(f'<a href="{a}">x</a>' for a in links)).encode(),
+        "2026-rev-02-md.csv?a=1&b=2": fred_md("2026-02"),
+        "2026-rev-02-qd.csv": samples.FRED_QD,
+        "vintages-of-fred-md-2015-01-to-2023-12.zip?a=1": zipped(
+            {"2021-04.csv": fred_md("2021-04")}
+        ),
+    }
+    assert run("fetch", "2026-02", "fred-qd:2026-02", "2021-04").count(": added") == 3
+    assert not [name for name in publisher.asked if "elsewhere" in name]
+
+
+def test_fetch_spf_gets_what_its_studies_need_and_names_what_it_could_not(folder, publisher, run):
+    variables = ("CORECPI", "UNEMP", "TBILL", "RGDP")
+    publisher.files |= {f"individual_{v.lower()}.xlsx": samples.spf_sheets(v) for v in variables}
+    publisher.files |= {
+        "Individual_CPI.xlsx": samples.spf(),
+        "prob.xlsx": b"<!DOCTYPE html><html>Not found</html>",
+        "medianLevel.xlsx": samples.spf_sheets("NGDP", "CPI", individual=False),
+        "routputqvqd.xlsx": samples.matrix(),
+        "2026-02-md.csv": fred_md("2026-02"),
+        "2026-02-qd.csv": samples.FRED_QD,
+        "historical_fred-md.zip": zipped({"2000-01.csv": fred_md("2000-01")}),
+    }
+    (folder.path / "fred-md").mkdir(parents=True)
+    for year in range(2000, 2026):
+        for month in {f"{year}-{m:02d}" for m in (1, 4, 7, 10)} - {"2000-01"}:
+            folder.file("fred-md", month).touch()
+    with pytest.raises(InputError, match=r"prob\.xlsx .*HTML page"):
+        run("fetch", "spf")
+    publisher.files["prob.xlsx"] = samples.spf_sheets("PRGDP", "PRCCPI", individual=False)
+    shown = run("fetch", "spf")
+    assert (shown.count("already there"), shown.count("added")) == (9, 1)
+    assert folder.file("fred-md", "2000-01").is_file()
+    listed = run("list")
+    assert "Individual_UNEMP.xlsx, medianLevel.xlsx, prob.xlsx" in listed
+    assert "ROUTPUTQvQd.xlsx" in listed
+
+
+def test_a_download_that_holds_another_file_is_not_kept(folder, publisher, run):
+    publisher.files["individual_unemp.xlsx"] = samples.spf_sheets("TBILL")
+    with pytest.raises(InputError, match=r"holds Individual_TBILL\.xlsx instead"):
+        run("fetch", "spf:unemp")
+    assert not (folder.path / "surveys").exists()
+
+
+def test_alfreds_vintages_are_gathered_in_one_file(folder, publisher, run, saved):
+    query = "alfredgraph.csv?id=X&vintage_date="
+    publisher.files |= {
+        query + "2021-02-28": b"observation_date,X_20210228\n2020-12-01,1\n2021-01-01,2\n",
+        query + "2021-03-31": b"observation_date,X_20210331\n2021-01-01,2.5\n2021-02-01,3\n",
+    }
+    assert run("fetch", "alfred:x:2021-03").count(": added") == 1
+    assert run("fetch", "alfred:x:2021-02..2021-03") == (
+        "real-time/X.csv, X_20210228: added\nreal-time/X.csv, X_20210331: already there\n"
+    )
+    published = read_series((folder.path / "real-time" / "X.csv").read_bytes(), "X")
+    assert (published.as_of("2021-02").tolist(), published.values.tolist()) == ([1, 2], [2.5, 3])
+    with pytest.raises(InputError, match=r"X_20210331 in .* --replace"):
+        run("add", saved("x.txt", b"date\tX_20210331\n2021-01-01\t9\n2021-02-01\t3\n"))
+
+
+def test_the_price_panels_are_fetched(folder, publisher, run):
+    publisher.files["WS_LONG_CPI_csv_col.zip"] = zipped({"WS_LONG_CPI_csv_col.csv": samples.BIS})
+    publisher.files["Inflation-data.xlsx"] = samples.WORLD_BANK
+    assert run("fetch", "bis", "worldbank").count(": added") == 2
+    assert (folder.path / store.PANELS["bis"]).read_bytes() == samples.BIS
+    assert "Inflation-data.xlsx, WS_LONG_CPI_csv_col.csv" in run("list")
 
 
 @pytest.mark.parametrize(
@@ -126,6 +216,9 @@ def test_fetch_and_list(folder, publisher, run):
         ("a.xlsx", samples.gscpi(), "surveys/gscpi_data.xlsx"),
         ("51135-2021-07.xlsx", samples.cbo(), "surveys/51135-2021-07-economicprojections.xlsx"),
         ("a.csv", samples.FOMC, "fomc/fomc_statements.csv"),
+        ("a.xlsx", samples.matrix(), "real-time/ROUTPUTQvQd.xlsx"),
+        ("a.csv", samples.BIS, "international/WS_LONG_CPI_csv_col.csv"),
+        ("a.xlsx", samples.WORLD_BANK, "international/Inflation-data.xlsx"),
         ("trends.csv", samples.TRENDS, "attention/trends.csv"),
         ("fredgraph.csv", samples.FRED_SERIES, "series/PPIACO.csv"),
     ],
@@ -137,7 +230,7 @@ def test_add_recognizes_a_file(folder, run, saved, name, content, place):
 
 
 def test_add_recognizes_the_publishers_own_files(folder, run, shared_data):
-    kinds = ["surveys/*.xlsx", "fomc/*.csv", "fred-qd/*.csv"]
+    kinds = ["surveys/*.xlsx", "fomc/*.csv", "fred-qd/*.csv", "real-time/ROUT*", "international/*"]
     files = [file for kind in kinds for file in shared_data.glob(kind)]
     assert run("add", *files).count(": added") == len(files) >= 14
     assert all((folder.path / file.relative_to(shared_data)).is_file() for file in files)

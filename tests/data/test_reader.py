@@ -94,6 +94,12 @@ LAYOUTS = {
         {},
     ),
     "month number and year": ("Month,Year,x\n" + down(lambda d, v: f"{d.month},{d.year},{v}"), {}),
+    "years with a point": ("year,month,x\n" + down(lambda d, v: f"{d.year}.0,{d.month}.0,{v}"), {}),
+    "names after the values": (
+        across(lambda d, v: f"{d:%Y-%m}").replace("\n", ",Group\n")
+        + across(lambda d, v: f"{v}").replace("\n", ",Total\n"),
+        {"column": "Total"},
+    ),
     "year beside January only": (
         ";;CPI\n" + down(lambda d, v: f"{d.year if d.month == 1 else ''};{d:%B};{comma(v)}"),
         {},
