@@ -2,6 +2,7 @@
 
 from math import isnan
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -39,41 +40,21 @@ from harness.cli.method_options import worker_options
 @click.option("--export", is_flag=True, help="Also write PDF, PNG and LaTeX files.")
 @data_dir_option
 @worker_options
-def replicate(
-    out: Path,
-    run: str | None,
-    ml: str,
-    outcomes: str,
-    series: tuple[str, ...],
-    export: bool,
-    data_dir: Path | None,
-    jobs: int,
-    scheduler: str | None,
-) -> None:
+def replicate(**options: Any) -> None:
     """Write the paper's tables and figures, with each published value beside ours."""
     from harness.replicate.paper import replicate as run_exercises
-    from harness.replicate.scorecard import DEPENDS, in_words, summary
+    from harness.replicate.scorecard import DEPENDS, in_words, span, summary
 
-    result = run_exercises(
-        out,
-        run=run,
-        ml=ml,
-        outcomes=outcomes,
-        series=series,
-        data_dir=data_dir,
-        export=export,
-        scheduler=scheduler,
-        jobs=jobs,
-    )
+    result = run_exercises(**options)
     computed = in_words(result.scorecard.dropna(subset="ours"))
     for topic, rows in computed.groupby("topic", sort=False):
         click.echo(f"{topic}\n{'paper':>12}{'ours':>8}")
         for row in rows.to_dict("records"):
             verdict = "depends" if row["verdict"] == DEPENDS else row["verdict"]
-            click.echo(f"{row['paper']:>12}{row['ours']:>8}  {verdict:9}{row['figure']}", nl=False)
-            unit = "" if row["unit"] in ("yes or no", "count") else f", {row['unit']}"
-            tried = f" (choices give {round(row['low'], 2):g} to {round(row['high'], 2):g})"
-            click.echo(unit + ("" if isnan(row["low"]) else tried))
+            line = f"{row['paper']:>12}{row['ours']:>8}  {verdict:9}{row['figure']}"
+            line += "" if row["unit"] in ("yes or no", "count") else f", {row['unit']}"
+            line += "" if isnan(row["low"]) else f" (choices give {span(row['low'], row['high'])})"
+            click.echo(line)
         click.echo()
     lines = [summary(result.scorecard), *result.caveats]
     for what, reason, command in result.not_run.itertuples(index=False):

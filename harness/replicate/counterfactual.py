@@ -1,54 +1,36 @@
 """What inflation would have been without the demand shocks of 2021."""
 
-from typing import TYPE_CHECKING
-
 from analysis import svar
 from harness.data.surveys import output_and_prices
-from harness.replicate.inputs import Findings, Inputs, Score, labelled
-from harness.replicate.plots import REALIZED, over_time, years
-from harness.report import style
-from harness.report.document import Figure, Panel, Table
+from harness.replicate.findings import Findings, Score
+from harness.replicate.inputs import Inputs
+from harness.replicate.plots import REALIZED, Lines, chart
+from harness.report.document import Panel, Table
+from harness.report.style import BLUE, Key
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-# Giannone and Primiceri's, the Great Moderation, and all the data before the pandemic.
-SAMPLES = [(first, "2019Q4") for first in ("1997Q1", "1984Q1", "1960Q1")]
-_WITHOUT = style.Key("without demand shocks, 2021Q2 to 2021Q4", style.BLUE, "o")
+_WITHOUT = Key("without demand shocks, 2021Q2 to 2021Q4", BLUE, "o")
 
 
 def counterfactual(inputs: Inputs) -> Findings:
+    """The fall in peak inflation, on Giannone and Primiceri's sample and on two longer ones."""
     levels = output_and_prices(inputs.folder)
-    result, *others = (
-        svar.without_demand(svar.estimate(levels["output"], levels["prices"], sample=sample))
-        for sample in SAMPLES
+    ours, moderation, whole = (
+        svar.without_demand(svar.estimate(levels["output"], levels["prices"], sample=(q, "2019Q4")))
+        for q in ("1997Q1", "1984Q1", "1960Q1")
     )
-    listed = [
-        f"{r.peak_reduction:.2f} from {s[:4]}"
-        for r, (s, _) in zip(others, SAMPLES[1:], strict=True)
-    ]
-    paths = result.paths
-    lines = over_time([(REALIZED, paths["actual"]), (_WITHOUT, paths["counterfactual"])])
-
-    def draw(axes: "Axes") -> None:
-        band = paths["low"], paths["high"]
-        axes.fill_between(years(paths.index), *band, color=style.BLUE, alpha=0.15, linewidth=0)
-        lines.draw(axes)
-
-    low, high = result.peak_band
-    score = Score(
-        result.peak_reduction,
-        f"Ours starts in {SAMPLES[0][0][:4]} (68% band {low:.1f} to {high:.1f}). Longer samples "
-        f"give {' and '.join(listed)}. Inflation is year over year.",
-        [other.peak_reduction for other in others],
+    paths, (low, high) = ours.paths, ours.peak_band
+    longer = moderation.peak_reduction, whole.peak_reduction
+    note = (
+        f"Ours starts in 1997 (68% band {low:.1f} to {high:.1f}). Longer samples give "
+        f"{longer[0]:.2f} from 1984 and {longer[1]:.2f} from 1960. Inflation is year over year."
     )
-    figure = Figure(
+    lines = Lines({REALIZED: paths["actual"], _WITHOUT: paths["counterfactual"]}, band=paths)
+    figure = chart(
         "counterfactual",
         "CPI inflation in a sign-restricted VAR of output and prices, estimated before the "
         "pandemic on revised data. The band holds 68% of the posterior.",
-        [Panel(draw, y_label="Year over year, percent")],
-        [REALIZED, _WITHOUT],
+        Panel(lines, y_label="Year over year, percent"),
     )
-    frame = labelled(paths, "quarter")
+    frame = paths.reset_index(names="quarter")
     table = Table("counterfactual", "The paths by quarter, in percent.", frame, folded=True)
-    return Findings([figure, table], {"svar": score})
+    return Findings([figure, table], {"svar": Score(ours.peak_reduction, note, longer)})

@@ -1,9 +1,7 @@
-"""What the exercises read, and what each of them hands back."""
+"""What the exercises read: the user's choices, the vintages, and forecasts made from them."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from math import nan
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
@@ -11,62 +9,36 @@ from analysis.methods import ML_METHODS
 from analysis.methods.base import History
 from harness._util.errors import InputError
 from harness._util.output import tell
+from harness.api.run import Run
 from harness.compare import Comparison, compare_history
 from harness.data import DataFolder, OwnSeries, Vintage
 from harness.data.fetch import fetch_vintage
 from harness.data.layout import command_for
 from harness.data.surveys import MissingDataError
-from harness.method_settings import Settings
-from harness.report.cells import number
-from harness.report.document import Block
-
-if TYPE_CHECKING:
-    from harness.api.run import Run
 
 TARGET = "CPIAUCSL"
 VINTAGE = "2021-01"
-YEAR = 2021
 PAPER_METHODS = ("arma", "ic", "robust-ic", "similarity", "kernel", "ms-ar", "tvp-ar")
-
-
-@dataclass(frozen=True)
-class Score:
-    """Our value for one published figure. Without a value, the note says why."""
-
-    value: float = nan
-    note: str = ""
-    alternatives: Sequence[float] = ()
-    """The values under other reasonable choices, where the paper leaves one open."""
-
-
-@dataclass(frozen=True)
-class Skipped:
-    what: str
-    reason: str
-    command: str = ""
-
-
-@dataclass(frozen=True)
-class Findings:
-    blocks: Sequence[Block] = ()
-    scores: Mapping[str, Score] = field(default_factory=dict)
-    """By the key in published.csv."""
-    skipped: Sequence[Skipped] = ()
+PAPER_BANDWIDTH = 23.18
+FIXED = "kernel-fixed"
+"""The kernel at the paper's bandwidth, a setting like its windows. `kernel` chooses its own."""
 
 
 @dataclass
 class Inputs:
+    """The arguments of `replicate`, and the vintages read so far."""
+
     folder: DataFolder
     outcomes: str
     ml: str
-    run: "Run | None" = None
-    more_series: Sequence[str] = ()
-    own: Mapping[str, OwnSeries] = field(default_factory=dict)
-    scheduler: str | None = None
-    jobs: int = -1
+    run: Run | None
+    more_series: Sequence[str]
+    own: Mapping[str, OwnSeries]
+    scheduler: str | None
+    jobs: int
     _read: dict[tuple[str, str], Vintage] = field(default_factory=dict)
 
-    def vintage(self, month: str, series: str = TARGET) -> Vintage:
+    def vintage(self, month: str = VINTAGE, series: str = TARGET) -> Vintage:
         """The FRED-MD vintage, with `series` from elsewhere if it is not in it."""
         if (month, series) not in self._read:
             self._fetch(month)
@@ -75,31 +47,41 @@ class Inputs:
         return self._read[month, series]
 
     def history(self, month: str = VINTAGE, series: str = TARGET) -> History:
+        """What a method may see of `series` in that vintage."""
         return self.vintage(month, series).history(series)
 
     def realized(self, series: str = TARGET) -> pd.Series:
         """Monthly inflation as the outcomes vintage has it."""
-        self._fetch(self.outcomes)
-        if series == TARGET or series in self.vintage(self.outcomes):
+        if series in self.vintage(self.outcomes):
             return self.vintage(self.outcomes, series).inflation(series)
         # The BLS extract is revised already, and may end before the outcomes vintage.
         return self.folder.latest("bls", self.own, [series]).inflation(series)
 
     def compare(
-        self,
-        methods: Iterable[str],
-        month: str = VINTAGE,
-        series: str = TARGET,
-        settings: Settings | None = None,
+        self, methods: Sequence[str], month: str = VINTAGE, series: str = TARGET
     ) -> Comparison:
-        methods = list(methods)
-        if set(methods) & set(ML_METHODS) and not settings:
+        """Forecasts to December by `methods`, which may include `FIXED`."""
+        if set(methods) & set(ML_METHODS):
             tell(f"  machine learning for {series}, vintage {month} (slow once, then cached)")
+        history = self.history(month, series)
+        result = self.with_settings(history, {name: {} for name in methods if name != FIXED}, month)
+        if FIXED not in methods:
+            return result
+        fixed = self.with_settings(history, {"kernel": {"bandwidth": PAPER_BANDWIDTH}}, month)
+        if fixed.not_run:
+            return replace(result, not_run={**result.not_run, FIXED: fixed.not_run["kernel"]})
+        return replace(result, forecasts={**result.forecasts, FIXED: fixed.forecasts["kernel"]})
+
+    def with_settings(
+        self, history: History, methods: Mapping[str, Mapping[str, object]], month: str = VINTAGE
+    ) -> Comparison:
+        """Forecasts to December by each of `methods`, under the settings given for it."""
         return compare_history(
-            self.history(month, series),
+            history,
             month,
-            methods=methods,
-            settings=settings,
+            None,
+            methods,
+            settings=methods,
             scheduler=self.scheduler,
             jobs=self.jobs,
         )
@@ -114,28 +96,3 @@ class Inputs:
                 self.folder = DataFolder(self.folder.path, offline=True)
             what = f"FRED-MD vintage {month}"
             raise MissingDataError(what, command_for("fred-md", month)) from None
-
-
-def in_year(monthly: pd.Series, year: int = YEAR) -> pd.Series:
-    """The year's twelve months, with NaN for those that `monthly` lacks."""
-    return monthly.reindex(pd.period_range(f"{year}-01", periods=12, freq="M"))
-
-
-def year_mean(monthly: pd.Series, year: int = YEAR) -> float:
-    return float(in_year(monthly, year).mean(skipna=False))
-
-
-def labelled(table: pd.DataFrame, name: str) -> pd.DataFrame:
-    """With its dates as text, in a first column called `name`."""
-    return table.set_axis(table.index.astype(str)).rename_axis(name).reset_index()
-
-
-def mean_of(result: Comparison, method: str) -> Score:
-    """The method's headline, with whatever must be said about it."""
-    if method in result.not_run:
-        return Score(note=result.not_run[method])
-    return Score(float(result.means[method]), " ".join(result.flags.get(method, ())))
-
-
-def starred(score: Score) -> str:
-    return number(score.value) + "*" * bool(score.note)

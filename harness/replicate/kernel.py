@@ -9,16 +9,38 @@ from analysis.methods import kernel
 from analysis.methods.arma.model import Arma
 from analysis.methods.base import History
 from harness.compare import Comparison
-from harness.replicate.inputs import Score
-from harness.replicate.plots import between
+from harness.replicate.findings import Score
+from harness.replicate.inputs import FIXED, PAPER_BANDWIDTH
+from harness.replicate.plots import chart, over_time
+from harness.replicate.years import between
+from harness.report import style
+from harness.report.document import Block, Table
 
-PAPER_BANDWIDTH = 23.18
-"""A setting, like the paper's windows. `kernel` itself chooses its own."""
-FIXED = "kernel-fixed"
+_KEYS = {
+    "similarity": style.Key("similarity", style.VERMILION),
+    "kernel": style.Key("kernel", style.GREEN),
+    "mn": style.Key("learner born in 1948", style.PURPLE),
+    "arma": style.Key("arma", style.BLUE),
+}
 _FOLDS = 5
 
 
-def kernel_scores(result: Comparison) -> dict[str, Score]:
+def weights(result: Comparison) -> list[Block]:
+    """The weight that the kernel and the other methods give to each past month and decade."""
+    shares = 100 * result.weights
+    lines = {key: shares[name].cumsum() for name, key in _KEYS.items() if name in shares}
+    caption = (
+        "The methods differ in the weight that they give each past month. "
+        "A line is steep where its method looks."
+    )
+    table = shares.groupby(lambda month: f"{month.year // 10}0s").sum().reset_index(names="decade")
+    return [
+        chart("weights", caption, over_time(lines, unit="Cumulative weight, percent"), wide=True),
+        Table("weights", "Weight by decade, percent.", table, digits=1),
+    ]
+
+
+def scores(result: Comparison) -> dict[str, Score]:
     """The bandwidth under two schemes, and whether the forecast rests on the 1970s.
 
     It does if leaving out 1973 to 1980 removes over half of what the kernel adds to `arma`.
@@ -46,15 +68,15 @@ def kernel_scores(result: Comparison) -> dict[str, Score]:
 
 def _blocked_loss(history: History, bandwidth: float) -> float:
     """The kernel-weighted squared one-step error, each block's from a fit that leaves it out."""
-    weights = kernel.forecast(history, 1, bandwidth=bandwidth).weights
-    assert weights is not None
-    inflation, loss = history.inflation[weights.index].to_numpy(), 0.0
+    shares = kernel.forecast(history, 1, bandwidth=bandwidth).weights
+    assert shares is not None
+    inflation, loss = history.inflation[shares.index].to_numpy(), 0.0
     # The last month is in no block: its state is the one that the others are compared with.
-    for block in np.array_split(np.arange(len(weights) - 1), _FOLDS):
-        fit = kernel.forecast(_without(history, weights.index[block]), 1, bandwidth=bandwidth)
+    for block in np.array_split(np.arange(len(shares) - 1), _FOLDS):
+        fit = kernel.forecast(_without(history, shares.index[block]), 1, bandwidth=bandwidth)
         alpha, rho, theta = (float(fit.details[name]) for name in ("alpha", "rho", "theta"))
         errors = Arma(alpha, (rho,), theta).residuals(inflation)[block]
-        loss += float(weights.to_numpy()[block] @ errors**2)
+        loss += float(shares.to_numpy()[block] @ errors**2)
     return loss
 
 

@@ -6,30 +6,27 @@ from analysis.methods import ML_METHODS
 from analysis.methods.tvp_ar import one_step_forecasts
 from harness.compare import Comparison
 from harness.data.surveys import MissingDataError
-from harness.replicate.forecasts import TVP_NOTE, ml_path
-from harness.replicate.inputs import (
-    PAPER_METHODS,
-    YEAR,
-    Findings,
-    Inputs,
-    Score,
-    Skipped,
-    in_year,
-    mean_of,
-    year_mean,
-)
-from harness.replicate.plots import METHOD_KEYS, REALIZED, over_time
-from harness.report import style
-from harness.report.document import Block, Figure, Table
+from harness.replicate.findings import Findings, Score, means_table
+from harness.replicate.inputs import PAPER_METHODS, Inputs
+from harness.replicate.plots import METHOD_KEYS, REALIZED, chart, method_lines, over_time
+from harness.replicate.years import YEAR, in_year, year_mean
+from harness.report.document import Figure, Table
+from harness.report.style import Key
 
 VINTAGES = [f"{YEAR}-{month:02d}" for month in range(1, 10)]
 _WHOLE_YEAR = f"{YEAR + 1}-01"
 # Early vintages are light and late ones dark.
-_SHADES = ["#9ecae1", "#85bcdb", "#6baed6", "#529dcc", "#3a8ac2", "#2575b7", "#1361a9", "#084d96"]
-_VINTAGE_KEYS = dict(zip(VINTAGES, [*_SHADES, "#08306b"], strict=True))
+_BLUES = ["#9ecae1", "#85bcdb", "#6baed6", "#529dcc", "#3a8ac2", "#2575b7", "#1361a9", "#084d96"]
+_SHADES = dict(zip(VINTAGES, [*_BLUES, "#08306b"], strict=True))
+_SLOW = (
+    "Machine learning on later vintages and other indexes",
+    "Slow: 15 more sets of fits.",
+    "harness replicate --ml all",
+)
 
 
 def later_vintages(inputs: Inputs) -> Findings:
+    """Each method estimated again on every vintage from January to September."""
     methods = [*PAPER_METHODS, *(ML_METHODS if inputs.ml == "all" else ())]
     try:
         for vintage in VINTAGES:
@@ -38,7 +35,7 @@ def later_vintages(inputs: Inputs) -> Findings:
         command = f"harness data fetch {VINTAGES[0]}..{VINTAGES[-1]}"
         raise MissingDataError(error.what, command) from None
     results = [inputs.compare(methods, vintage) for vintage in VINTAGES]
-    table = pd.DataFrame([_row(result, method) for result in results for method in methods])
+    table = pd.concat(_means(result, methods) for result in results)
     ahead = table.pivot(index="vintage", columns="method", values="ahead")
     scores = {
         f"later-{name}": Score(
@@ -48,62 +45,45 @@ def later_vintages(inputs: Inputs) -> Findings:
         )
         for name in ("arma", "ms-ar")
     }
-    blocks: list[Block] = [
-        _figure(results, in_year(inputs.realized())),
-        Table(
-            "later-vintages",
-            "The year's mean, and the mean of the months ahead, from each vintage, in percent.",
-            table,
-            max_rows=len(table),
-            folded=True,
-        ),
-    ]
-    skipped = []
-    if inputs.ml != "all":
-        what = "Machine learning on later vintages and other indexes"
-        skipped.append(Skipped(what, "Slow: 15 more sets of fits.", "harness replicate --ml all"))
-    return Findings(blocks, scores, skipped)
+    caption = "The year's mean, and the mean of the months ahead, from each vintage, in percent."
+    listing = Table("later-vintages", caption, table, max_rows=len(table), folded=True)
+    figure = _figure(results, in_year(inputs.realized()))
+    return Findings([figure, listing], scores, [] if inputs.ml == "all" else [_SLOW])
 
 
 def updating(inputs: Inputs) -> Findings:
+    """`tvp-ar` one month ahead, through the year."""
     history = inputs.history(_WHOLE_YEAR)
     predictions = in_year(one_step_forecasts(history))
-    lines = [(REALIZED, in_year(history.inflation)), (METHOD_KEYS["tvp-ar"], predictions)]
-    figure = Figure(
+    figure = chart(
         "tvp-one-step",
         f"tvp-ar one month ahead, on vintage {_WHOLE_YEAR}. It sees each outcome before its next "
         "forecast, so this is an evaluation and not a forecast of the year.",
-        [over_time(lines)],
-        [key for key, _ in lines],
+        over_time({REALIZED: in_year(history.inflation), METHOD_KEYS["tvp-ar"]: predictions}),
     )
-    score = Score(year_mean(predictions), f"On vintage {_WHOLE_YEAR}. {TVP_NOTE}")
+    score = Score(year_mean(predictions), f"On vintage {_WHOLE_YEAR}.")
     return Findings([figure], {"tvp-one-step": score})
 
 
-def _row(result: Comparison, method: str) -> dict[str, object]:
-    score = mean_of(result, method)
-    ahead = result.forecasts[method].path.mean() if method in result.forecasts else score.value
-    found = {"mean": score.value, "ahead": ahead, "flag": score.note}
-    return {"vintage": result.vintage, "method": method, **found}
+def _means(result: Comparison, methods: list[str]) -> pd.DataFrame:
+    table = means_table(result, methods).assign(vintage=result.vintage)
+    table["ahead"] = table["method"].map({k: f.path.mean() for k, f in result.forecasts.items()})
+    return table[["vintage", "method", "mean", "ahead", "flag"]]
 
 
 def _figure(results: list[Comparison], realized: pd.Series) -> Figure:
-    lines: dict[str, list[tuple[style.Key, pd.Series]]] = {}
-    for result in results:
-        paths = {name: each.path for name, each in result.forecasts.items()} | ml_path(result)
-        for name, path in paths.items():
-            dashes = "--" if name in result.flags else "-"
-            key = style.Key(result.vintage, _VINTAGE_KEYS[result.vintage], line=dashes)
-            lines.setdefault(name, []).append((key, path))
-    panels = [
-        over_time([(REALIZED, realized), *lines[name]], name)
-        for name in ("arma", "kernel", "ms-ar", "tvp-ar", "ml")
-        if name in lines
-    ]
+    panels = []
+    for name in ("arma", "kernel", "ms-ar", "tvp-ar", "ml"):
+        if lines := {
+            Key(each.vintage, _SHADES[each.vintage], line="--" if name in each.flags else "-"): path
+            for each in results
+            for path in method_lines(each, [name]).values()
+        }:
+            panels.append(over_time({REALIZED: realized, **lines}, name))
     return Figure(
         "later-vintages",
         "Each model estimated again on every vintage from January (light) to September (dark). "
         "Dashed paths are flagged fits.",
         panels,
-        [REALIZED, *(style.Key(month, _VINTAGE_KEYS[month]) for month in VINTAGES[::4])],
+        [REALIZED, *(Key(month, _SHADES[month]) for month in VINTAGES[::4])],
     )

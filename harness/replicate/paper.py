@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -13,24 +12,24 @@ from harness._util.errors import InputError, unknown
 from harness._util.files import user_path
 from harness._util.output import tell
 from harness._util.periods import month_text
+from harness.api.run import Run, open_run
 from harness.compare import series_id
 from harness.data import DataFolder, OwnSeries
 from harness.data.surveys import MissingDataError
 from harness.replicate import personas, surveys
 from harness.replicate.counterfactual import counterfactual
+from harness.replicate.findings import Findings
 from harness.replicate.forecasts import forecasts
 from harness.replicate.indexes import other_indexes
-from harness.replicate.inputs import TARGET, VINTAGE, YEAR, Findings, Inputs, Score, Skipped
+from harness.replicate.inputs import TARGET, VINTAGE, Inputs
 from harness.replicate.later_vintages import later_vintages, updating
 from harness.replicate.scorecard import NOT_COMPUTED, RULE, in_words, scorecard, summary
 from harness.replicate.sensitivity import sensitivity, surge_of_1979
+from harness.replicate.years import YEAR
 from harness.report.document import Block, Document, Notice, Section, Table, slug
 from harness.report.published import CITATION
 from harness.report.run_report import stamp
 from harness.report.write import write_document
-
-if TYPE_CHECKING:
-    from harness.api.run import Run
 
 ML_CHOICES = ("none", "main", "all")
 MAIN_RESULT = "Forecasts for 2021"
@@ -57,6 +56,8 @@ EXERCISES: dict[str, Callable[[Inputs], Findings]] = {
 
 @dataclass(frozen=True)
 class Replication:
+    """What `replicate` found, and where its report is."""
+
     scorecard: pd.DataFrame
     """`key, topic, figure, relation, paper, ours, difference, verdict, note, unit`, then
     `paper_upper` where the paper gives a range, and `low, high` over the choices it leaves open."""
@@ -67,13 +68,14 @@ class Replication:
 
     @property
     def has_main_result(self) -> bool:
+        """Whether the forecasts for 2021 could be made."""
         return MAIN_RESULT not in set(self.not_run["what"])
 
 
 def replicate(
     out: Path | str = "runs/replication",
     *,
-    run: "Path | str | Run | None" = None,
+    run: Path | str | Run | None = None,
     ml: str = "main",
     outcomes: str = "2026-02",
     series: Sequence[str | Path | OwnSeries] = (),
@@ -99,17 +101,12 @@ def replicate(
             inputs.history(VINTAGE, name)
     folder = _prepared(user_path(out))
 
-    sections: list[Section] = []
-    scores: dict[str, Score] = {}
-    skipped: list[Skipped] = []
-    for title, exercise in EXERCISES.items():
-        tell(title)
-        findings = _attempt(title, exercise, inputs)
-        sections += [Section(title, findings.blocks)] if findings.blocks else []
-        scores |= findings.scores
-        skipped += findings.skipped
-    card = scorecard(scores, {each.what: f"Not run. {each.reason}" for each in skipped})
-    not_run = pd.DataFrame(map(asdict, skipped), columns=["what", "reason", "command"])
+    found = {title: _attempt(title, inputs) for title in EXERCISES}
+    sections = [Section(title, each.blocks) for title, each in found.items() if each.blocks]
+    scores = {key: score for each in found.values() for key, score in each.scores.items()}
+    skipped = [row for each in found.values() for row in each.not_run]
+    card = scorecard(scores, {what: f"Not run. {reason}" for what, reason, _ in skipped})
+    not_run = pd.DataFrame(skipped, columns=["what", "reason", "command"])
     caveats = [
         "Forecasts use real-time FRED-MD vintages unless they are marked as revised. Outcomes "
         f"come from vintage {outcomes}. The surveys and the counterfactual use revised data.",
@@ -124,13 +121,14 @@ def replicate(
     return Replication(card, not_run, caveats, write_document(document, folder, export))
 
 
-def _attempt(title: str, exercise: Callable[[Inputs], Findings], inputs: Inputs) -> Findings:
+def _attempt(title: str, inputs: Inputs) -> Findings:
+    tell(title)
     try:
-        return exercise(inputs)
+        return EXERCISES[title](inputs)
     except MissingDataError as error:
-        return Findings(skipped=[Skipped(title, f"{error.what} is missing.", error.command)])
+        return Findings(not_run=[(title, f"{error.what} is missing.", error.command)])
     except CannotForecastError as error:
-        return Findings(skipped=[Skipped(title, str(error))])
+        return Findings(not_run=[(title, str(error), "")])
 
 
 def _opening(card: pd.DataFrame, caveats: Sequence[str]) -> Section:
@@ -177,19 +175,14 @@ def _label(series: str | Path | OwnSeries) -> str:
     return str(series)
 
 
-def _opened(run: "Path | str | Run | None") -> "Run | None":
+def _opened(run: Path | str | Run | None) -> Run | None:
     """The run, if it asks the paper's question."""
     if run is None:
         return None
-    from harness.api.run import Run, open_run
-
     opened = run if isinstance(run, Run) else open_run(run)
     study = opened.study
-    if (
-        study.data.target.upper() not in (TARGET, "CUSR0000SA0")
-        or study.horizon is not None
-        or not study.gap
-    ):
+    of_cpi = study.data.target.upper() in (TARGET, "CUSR0000SA0")
+    if not of_cpi or study.horizon is not None or not study.gap:
         raise InputError(
             f"{opened.path} cannot be set beside the paper, which compares two personas' "
             f"forecasts of {TARGET} over the calendar year."

@@ -8,10 +8,10 @@ CITATION = "Stevanovic (2026), “Who Saw It Coming?”, arXiv 2604.14467"
 
 
 def published() -> pd.DataFrame:
-    """By key: `topic, figure, unit, relation, value, upper, open, source`.
+    """By key: `topic, figure, unit, relation, value, upper, open, remark, source`.
 
-    The relation is =, ≈ (the paper says "near" or "around"), ≤, ≥, or `between` value and upper.
-    `open` names what the figure depends on and the paper's main text does not give.
+    The relation is equal, about, at most, at least, or between `value` and `upper`. `open` names
+    what the figure depends on and the paper's main text does not give.
     """
     path = Path(__file__).with_name("published.csv")
     return pd.read_csv(path, encoding="utf-8", index_col="key")

@@ -9,7 +9,7 @@ from harness._util.files import BUILTIN
 from harness.cli.replicate import replicate as command
 from harness.compare import compare
 from harness.replicate import paper, replicate
-from harness.replicate.inputs import Score
+from harness.replicate.findings import Score
 from harness.replicate.plots import METHOD_KEYS
 from harness.replicate.scorecard import DEPENDS, in_words, scorecard
 from harness.report.published import paper_gaps, published
