@@ -31,10 +31,7 @@ class Svar:
     """(draw, regressor, variable). The regressors are the constant, then each lag in turn."""
     impact: np.ndarray
     """B: (draw, variable, shock)."""
-
-    @property
-    def lags(self) -> int:
-        return int(self.coefficients.shape[1]) // 2
+    lags: int
 
     def shocks(self) -> np.ndarray:
         """(draw, quarter, shock), for the quarters of `growth` after the first `lags`."""
@@ -56,6 +53,8 @@ class Svar:
 
 @dataclass(frozen=True)
 class Counterfactual:
+    """Inflation with and without some shocks."""
+
     paths: pd.DataFrame
     """By quarter: `actual` inflation, and the `counterfactual` median with `low` and `high`."""
     peak_reduction: float
@@ -98,7 +97,7 @@ def estimate(
     cholesky = np.linalg.cholesky(np.reshape(covariances, (draws, 2, 2)))
     noise = rng.standard_normal((draws, *least_squares.shape))
     coefficients = least_squares + np.linalg.cholesky(np.linalg.inv(x.T @ x)) @ noise @ cholesky.mT
-    return Svar(growth, coefficients, _signed_impact(cholesky, rng))
+    return Svar(growth, coefficients, _signed_impact(cholesky, rng), lags)
 
 
 def without_demand(

@@ -22,14 +22,17 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
-from analysis.methods import ML_METHODS, get_method, ml
-from analysis.methods.ml import forest, network
+from analysis.methods import ML_METHODS, get_method
+from analysis.methods.ml import forest, linear, network
+from analysis.methods.ml.forest import Forest
+from analysis.methods.ml.network import Network
 from analysis.methods.ml.predictors import Predictors
-from analysis.methods.ml.tuning import Design, expanding_folds
+from analysis.methods.ml.tuning import expanding_folds
 from harness.data import DataFolder
 
 VINTAGE = "2021-01"
 HORIZON = 12
+DEFAULTS = linear.Ridge()  # Of the settings that all five models share.
 SOME_HORIZONS = (1, 6, 12)
 
 
@@ -66,10 +69,10 @@ class PenaltyPerRow(RegressorMixin, BaseEstimator):
 
 def perceptron(penalty, seed):
     model = MLPRegressor(
-        hidden_layer_sizes=(ml.UNITS,),
+        hidden_layer_sizes=(Network.units,),
         solver="lbfgs",
         tol=network.TOLERANCE,
-        max_iter=ml.NETWORK_STEPS,
+        max_iter=Network.max_steps,
         random_state=seed,
     )
     return PenaltyPerRow(model, penalty)
@@ -78,35 +81,39 @@ def perceptron(penalty, seed):
 def candidates(name, horizon):
     """The grid as estimators, seeded as ours are so that luck decides less."""
     if name == "ridge":
-        return [PenaltyPerRow(Ridge(), penalty) for penalty in ml.RIDGE_PENALTIES]
+        return [PenaltyPerRow(Ridge(), penalty) for penalty in linear.Ridge.penalties]
     if name == "lasso":
-        return [Lasso(penalty, max_iter=ml.L1_STEPS) for penalty in ml.L1_PENALTIES]
+        return [
+            Lasso(penalty, max_iter=linear.Lasso.max_steps) for penalty in linear.Lasso.penalties
+        ]
     if name == "elastic-net":
         return [
-            ElasticNet(penalty / ratio, l1_ratio=ratio, max_iter=ml.L1_STEPS)
-            for penalty, ratio in product(ml.L1_PENALTIES, ml.L1_RATIOS)
+            ElasticNet(penalty / ratio, l1_ratio=ratio, max_iter=linear.Lasso.max_steps)
+            for penalty, ratio in product(linear.Lasso.penalties, linear.ElasticNet.l1_ratios)
         ]
     if name == "neural-net":
-        return [perceptron(penalty, Design().seed_for(horizon)) for penalty in ml.NETWORK_PENALTIES]
+        return [perceptron(penalty, DEFAULTS.seed_for(horizon)) for penalty in Network.penalties]
     return [
         RandomForestRegressor(
-            ml.TUNING_TREES,
+            Forest.tuning_trees,
             max_depth=depth,
             min_samples_split=split_size,
             min_samples_leaf=forest.LEAF_SIZE,
-            max_features=ml.PREDICTOR_SHARE,
+            max_features=Forest.predictor_share,
             max_samples=forest.ROW_SHARE,
-            random_state=Design().seed_for(horizon),
+            random_state=DEFAULTS.seed_for(horizon),
         )
-        for depth, split_size in product(ml.DEPTHS, ml.SPLIT_SIZES)
+        for depth, split_size in product(Forest.depths, Forest.split_sizes)
     ]
 
 
 def final_model(name, chosen):
     if name == "random-forest":
-        return clone(chosen).set_params(n_estimators=ml.TREES)
+        return clone(chosen).set_params(n_estimators=Forest.trees)
     if name == "neural-net":
-        return VotingRegressor([(str(s), perceptron(chosen.penalty, s)) for s in range(ml.STARTS)])
+        return VotingRegressor(
+            [(str(s), perceptron(chosen.penalty, s)) for s in range(Network.starts)]
+        )
     return clone(chosen)
 
 
@@ -118,12 +125,12 @@ def search(name, predictors, matrix_for, horizon):
         return TransformedTargetRegressor(steps, transformer=StandardScaler())
 
     target, rows = predictors.targets(horizon), np.arange(predictors.rows)
-    folds = expanding_folds(predictors.rows, horizon, Design.folds)
+    folds = expanding_folds(predictors.rows, HORIZON, DEFAULTS.folds)
     grid = candidates(name, horizon)
     result = GridSearchCV(
         pipeline(grid[0], matrix_for),
         {"regressor__model": grid},
-        cv=[(rows[: fold.training_rows], rows[fold.validation]) for fold in folds],
+        cv=[(rows[:training], rows[test]) for training, test in folds],
         scoring="neg_mean_squared_error",
         error_score="raise",
         refit=False,
@@ -146,11 +153,13 @@ def main():
     horizons = range(1, HORIZON + 1) if parser.parse_args().all_horizons else SOME_HORIZONS
 
     history = DataFolder().vintage(VINTAGE).history("CPIAUCSL")
-    predictors = Predictors.from_history(history, Design.start, Design.lags, Design.components)
+    predictors = Predictors.from_history(
+        history, DEFAULTS.start, DEFAULTS.lags, DEFAULTS.components
+    )
     matrix_for = cache(predictors.matrix)
     matrix_for(predictors.rows)
-    for fold in expanding_folds(predictors.rows, HORIZON, Design.folds):
-        matrix_for(fold.training_rows)
+    for training, _ in expanding_folds(predictors.rows, HORIZON, DEFAULTS.folds):
+        matrix_for(training)
 
     table = pd.DataFrame(columns=["ours", "peer", "our_mse", "peer_mse"], dtype=float)
     for name in ML_METHODS:

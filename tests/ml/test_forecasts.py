@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from sklearn.linear_model import Ridge
 
 from analysis.methods import ML_METHODS, get_method, ml
-from analysis.methods.base import CannotForecastError, SettingError
+from analysis.methods.base import CannotForecastError, SettingError, Status
 from analysis.methods.ml.predictors import Predictors
 from analysis.methods.ml.tuning import expanding_folds
+from harness._util.errors import InputError
 from harness.compare import compare, compare_history
 from tests.ml.simulated import QUICK, simulated_history
 
@@ -44,11 +45,11 @@ def test_nothing_after_the_origin_matters(name):
 def test_folds_train_only_on_targets_known_at_their_first_origin(rows, horizon, folds):
     splits = expanding_folds(rows, horizon, folds)
     assert len(splits) == folds
-    for fold in splits:
-        assert fold.training_rows >= 12
-        assert fold.training_rows - 1 + horizon <= fold.validation.start
-        assert fold.validation.stop - 1 + horizon < rows
-    assert [f.validation.stop for f in splits[:-1]] == [f.validation.start for f in splits[1:]]
+    for training_rows, test in splits:
+        assert training_rows >= 12
+        assert training_rows - 1 + horizon <= test.start
+        assert test.stop - 1 + horizon < rows
+    assert [test.stop for _, test in splits[:-1]] == [test.start for _, test in splits[1:]]
 
 
 def test_tuning_and_refitting_match_a_plain_loop():
@@ -62,8 +63,8 @@ def test_tuning_and_refitting_match_a_plain_loop():
 
     def error(penalty):
         misses = [
-            predict(penalty, f.training_rows, f.training_rows, f.validation) - target[f.validation]
-            for f in expanding_folds(predictors.rows, horizon, 5)
+            predict(penalty, rows, rows, test) - target[test]
+            for rows, test in expanding_folds(predictors.rows, 12, 5)
         ]
         return np.sqrt(np.mean(np.square(misses)))
 
@@ -98,6 +99,7 @@ def test_a_fit_that_did_not_converge_is_flagged(name):
     assert quick(name, history, 1, lags=2).flags == ()
     stopped = quick(name, history, 1, lags=2, penalties=0.02, max_steps=2)
     assert stopped.flags == ("The fit did not converge at horizon 1.",)
+    assert stopped.status is Status.NOT_CONVERGED
 
 
 def test_a_narrow_panel_is_flagged():
@@ -109,13 +111,33 @@ def test_a_narrow_panel_is_flagged():
     [
         (replace(simulated_history(), panel=None), "needs a panel"),
         (replace(simulated_history(), panel=simulated_history().panel[:-12]), "last 12 months"),
-        (simulated_history(months=100), "needs 96 months .* has 95"),
+        (simulated_history(months=100), "needs 96 periods .* has 95"),
         (replace(simulated_history(), inflation=0 * simulated_history().inflation), "not vary"),
     ],
 )
 def test_a_history_that_cannot_be_used_says_why(history, reason):
     with pytest.raises(CannotForecastError, match=reason):
         ml.ridge(history, 12)
+
+
+@pytest.mark.parametrize("frequency", ["Q", "Y"])
+def test_a_planted_signal_is_recovered_at_any_frequency(frequency):
+    monthly = simulated_history()
+    periods = pd.period_range("1961", periods=len(monthly.panel), freq=frequency)
+    target, panel = monthly.inflation.set_axis(periods[2:]), monthly.panel.set_axis(periods)
+    forecast = ml.lasso(replace(monthly, inflation=target, panel=panel), 6)
+    assert forecast.path.index[0] == periods[-1] + 1
+    np.testing.assert_allclose(forecast.path[:3], [5, 1, 3], atol=0.6)
+    with pytest.raises(CannotForecastError, match=r"predictors for each (quarter|year)"):
+        ml.lasso(replace(monthly, inflation=target), 1)
+
+
+def test_a_misspelt_setting_is_named_with_the_known_ones():
+    history = simulated_history()
+    with pytest.raises(InputError, match="penalties"):
+        compare_history(
+            history, str(history.origin + 1), 1, "ridge", settings={"ridge": {"penalty": 1}}
+        )
 
 
 def test_the_shortest_history_runs():

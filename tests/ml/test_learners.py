@@ -1,6 +1,5 @@
 """Each shared computation gives what scikit-learn gives for one candidate at a time."""
 
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -10,8 +9,8 @@ from sklearn.ensemble import RandomForestRegressor
 
 from analysis.methods.ml import network
 from analysis.methods.ml.forest import LEAF_SIZE, ROW_SHARE, Forest
-from analysis.methods.ml.learner import Sample
 from analysis.methods.ml.linear import ElasticNet, Ridge
+from analysis.methods.ml.model import Rows
 
 ROWS = 120
 
@@ -22,7 +21,7 @@ def sample(columns, horizons=2):
     matrix -= matrix[:ROWS].mean(axis=0)
     targets = matrix[:ROWS, :horizons].T + random.normal(size=(horizons, ROWS))
     targets = (targets - targets.mean(axis=1)[:, None]) / targets.std(axis=1)[:, None]
-    return Sample(matrix[:ROWS], targets, matrix[ROWS:])
+    return Rows(matrix[:ROWS], targets, matrix[ROWS:])
 
 
 def one_by_one(models, data):
@@ -33,7 +32,7 @@ def one_by_one(models, data):
 @pytest.mark.parametrize("penalties", [[0.5], [10, 1, 0.01]])
 def test_ridge(columns, penalties):
     data = sample(columns)
-    fit = Ridge().fit(data, [{"penalty": penalty} for penalty in penalties], seed=0)
+    fit = Ridge().fit(data, [{"penalty": penalty} for penalty in penalties], 0, False)
     expected = one_by_one([linear_model.Ridge(ROWS * penalty) for penalty in penalties], data)
     np.testing.assert_allclose(fit.predictions, expected, atol=1e-9)
 
@@ -42,7 +41,7 @@ def test_ridge(columns, penalties):
 def test_lasso_and_elastic_net(columns):
     data = sample(columns)
     points = list(product([0.1, 0.5, 0.03], [1.0, 0.3]))
-    fit = ElasticNet(10_000).fit(data, [{"penalty": p, "l1_ratio": r} for p, r in points], seed=0)
+    fit = ElasticNet().fit(data, [{"penalty": p, "l1_ratio": r} for p, r in points], 0, False)
     models = [
         linear_model.ElasticNet(penalty / ratio, l1_ratio=ratio, tol=1e-10, max_iter=100_000)
         for penalty, ratio in points
@@ -65,7 +64,7 @@ def forest(depth, split_size, predictor_share):
 
 def test_the_unpruned_forest():
     data = sample(columns=30, horizons=1)
-    fit = Forest(5, 0.2).fit(data, [{"depth": 12, "split_size": 10}], seed=3)
+    fit = Forest(trees=5, predictor_share=0.2).fit(data, [{"depth": 12, "split_size": 10}], 3, True)
     np.testing.assert_allclose(fit.predictions, one_by_one([forest(12, 10, 0.2)], data))
 
 
@@ -73,7 +72,9 @@ def test_a_pruned_forest_is_the_forest_grown_under_that_limit():
     # With one predictor, the order in which nodes draw their predictors cannot matter.
     data = sample(columns=1, horizons=1)
     points = list(product([1, 2, 12], [30, 16, 10]))
-    fit = Forest(5, 1.0).fit(data, [{"depth": d, "split_size": s} for d, s in points], seed=3)
+    fit = Forest(trees=5, predictor_share=1.0).fit(
+        data, [{"depth": d, "split_size": s} for d, s in points], 3, True
+    )
     expected = one_by_one([forest(*point, 1.0) for point in points], data)
     np.testing.assert_allclose(fit.predictions, expected)
     assert len(np.unique(fit.predictions, axis=0)) >= 5
@@ -84,16 +85,18 @@ def test_the_network_minimizes_the_stated_loss():
     random = np.random.default_rng(0)
     x = random.choice([-1.0, 1.0], size=(ROWS, 1))
     x = (x - x.mean()) / x.std()
-    fit = network.Network(4, 500).fit(Sample(x, x.T, x), [{"penalty": 0.2}, {"penalty": 2}], seed=0)
+    fit = network.Network(units=4).fit(
+        Rows(x, x.T, x), [{"penalty": 0.2}, {"penalty": 2}], 0, False
+    )
     np.testing.assert_allclose(fit.predictions[:, 0], [0.8 * x[:, 0], 0 * x[:, 0]], atol=0.05)
     assert fit.converged.all()
 
 
 def test_more_starts_make_the_network_depend_less_on_its_seed():
-    data, single = sample(10, horizons=1), network.Network(4, 500)
+    data, model = sample(10, horizons=1), network.Network(units=4, starts=9)
 
-    def spread(learner):
-        fits = [learner.fit(data, [{"penalty": 0.01}], seed).predictions for seed in range(5)]
+    def spread(final):
+        fits = [model.fit(data, [{"penalty": 0.01}], seed, final).predictions for seed in range(5)]
         return np.std(fits, axis=0).mean()
 
-    assert spread(replace(single, starts=9)) < 0.6 * spread(single)
+    assert spread(final=True) < 0.6 * spread(final=False)

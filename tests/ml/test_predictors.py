@@ -51,7 +51,7 @@ def test_late_series_move_to_the_origin_and_ended_ones_leave():
     panel = pd.DataFrame(dict.fromkeys(["prompt", "late", "ended"], np.arange(20.0)))
     panel.loc[18:, "late"] = NAN
     panel.loc[8:, "ended"] = NAN
-    assert realigned(panel).iloc[-1].to_dict() == {"prompt": 19, "late": 17}
+    assert realigned(panel, 12).iloc[-1].to_dict() == {"prompt": 19, "late": 17}
 
 
 def test_each_row_holds_its_month_and_the_lags_and_targets_follow_it():

@@ -1,38 +1,48 @@
-"""A random forest (Breiman 2001) that is grown once and pruned to every candidate."""
+"""A random forest that is grown once and pruned to every candidate."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
-from analysis.methods.ml.learner import Candidate, Fit, Sample
+from analysis.methods.base import SettingError
+from analysis.methods.ml.model import Fit, Grid, Model, Rows, Values, combinations
 
 LEAF_SIZE = 5
 ROW_SHARE = 0.5
 """Each tree draws this share of the rows, with replacement."""
 
 
-@dataclass(frozen=True)
-class Forest:
-    """A limit on depth or node size decides only whether a node splits, never where.
+@dataclass(frozen=True, kw_only=True)
+class Forest(Model):
+    """A random forest (Breiman 2001), each of whose splits sees a share of the predictors.
 
-    So a tree under any such limit is the top of the tree grown under the loosest.
+    A limit on depth or node size decides only whether a node splits, never where. So a tree under
+    any such limit is the top of the tree grown under the loosest.
     """
 
-    trees: int
-    predictor_share: float
-    shares_horizons: ClassVar[bool] = False
+    depths: Values = (2, 4, 6, 12)
+    split_sizes: Values = (40, 20, 10)
+    trees: int = 100
+    tuning_trees: int = 40
+    predictor_share: float = 0.1
 
-    def fit(self, sample: Sample, grid: Sequence[Candidate], seed: int) -> Fit:
+    def grid(self) -> Grid:
+        grid = combinations(depth=self.depths, split_size=self.split_sizes)
+        if any(value % 1 for candidate in grid for value in candidate.values()):
+            raise SettingError("depths and split_sizes must be whole numbers.")
+        if not 0 < self.predictor_share <= 1:
+            raise SettingError("predictor_share must be above 0 and at most 1.")
+        return grid
+
+    def fit(self, rows: Rows, grid: Grid, seed: int, final: bool) -> Fit:
         from sklearn import config_context
         from sklearn.tree import DecisionTreeRegressor
 
         depths = np.array([[int(candidate["depth"])] for candidate in grid])
         sizes = np.array([[int(candidate["split_size"])] for candidate in grid])
-        train = np.asfortranarray(sample.train, dtype=np.float32)
-        test = np.ascontiguousarray(sample.test, dtype=np.float32)
-        (target,) = sample.targets
+        train = np.asfortranarray(rows.train, dtype=np.float32)
+        test = np.ascontiguousarray(rows.test, dtype=np.float32)
+        (target,) = rows.targets
         random = np.random.RandomState(seed)
         grower = DecisionTreeRegressor(
             max_depth=int(depths.max()),
@@ -41,9 +51,10 @@ class Forest:
             max_features=float(self.predictor_share),
             random_state=random,
         )
+        trees = self.trees if final else self.tuning_trees
         total = np.zeros((len(grid), len(test)))
         # These are `RandomForestRegressor`'s draws, so the unpruned forest can be checked on it.
-        for tree_seed in random.randint(np.iinfo(np.int32).max, size=self.trees):
+        for tree_seed in random.randint(np.iinfo(np.int32).max, size=trees):
             random.seed(tree_seed)
             drawn = random.randint(len(train), size=int(ROW_SHARE * len(train)))
             random.seed(tree_seed)
@@ -60,4 +71,4 @@ class Forest:
             starts = routes.indptr[:-1]
             passed = np.add.reduceat(splits[:, routes.indices], starts, axis=1, dtype=int)
             total += tree.value[routes.indices[starts + passed], 0, 0]
-        return Fit(total[:, None] / self.trees)
+        return Fit(total[:, None] / trees)

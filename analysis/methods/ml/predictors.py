@@ -9,7 +9,6 @@ import pandas as pd
 from analysis.methods.base import Array, CannotForecastError, History
 from analysis.methods.sample import Sample
 
-STALE_MONTHS = 12
 FEWEST_OBSERVATIONS = 12
 OUTLIER_RANGES = 10
 EM_STEPS = 10
@@ -33,48 +32,52 @@ def stationary(levels: pd.DataFrame, codes: Mapping[str, int]) -> pd.DataFrame:
     return pd.DataFrame(np.where(np.isfinite(values), values, np.nan), levels.index, levels.columns)
 
 
-def realigned(panel: pd.DataFrame) -> pd.DataFrame:
+def realigned(panel: pd.DataFrame, recent: int) -> pd.DataFrame:
     """The panel with each series moved down until its last value is in the last row.
 
-    A series that comes out late is then just as late in training as it is at the origin.
+    A series that comes out late is then just as late in training as it is at the origin. One
+    with no value in the last `recent` rows is dropped.
     """
     delays = dict(zip(panel.columns, panel.notna().to_numpy()[::-1].argmax(axis=0), strict=True))
-    current = panel.columns[panel.tail(STALE_MONTHS).notna().any()]
+    current = panel.columns[panel.tail(recent).notna().any()]
     return pd.DataFrame({name: panel[name].shift(delays[name]) for name in current}, panel.index)
 
 
 @dataclass(frozen=True)
 class Predictors:
-    """Inflation and the stationary panel, month by month, before anything is estimated."""
+    """The target and the stationary panel, period by period, before anything is estimated."""
 
-    inflation: Array
+    target: Array
     panel: Array
     lags: int
     components: int
 
     @classmethod
     def from_history(cls, history: History, start: str, lags: int, components: int) -> "Predictors":
-        if history.panel is None or history.panel.empty:
+        """Transform the history's panel, and keep the periods from `start`."""
+        if (levels := history.panel) is None or levels.empty:
             raise CannotForecastError("It needs a panel of predictors, such as FRED-MD.")
-        sample = Sample.of(history.inflation.loc[history.panel.index[0] :], start)
+        if levels.index.dtype != history.inflation.index.dtype:
+            raise CannotForecastError(f"It needs predictors for each {history.frequency}.")
+        sample = Sample.of(history.inflation.loc[levels.index[0] :], start)
         sample.require()
-        months = pd.period_range(history.panel.index[0], history.origin, freq="M")
-        panel = realigned(stationary(history.panel.reindex(months), history.transform_codes))
+        levels = levels.reindex(pd.period_range(levels.index[0], history.origin))
+        panel = realigned(stationary(levels, history.transform_codes), history.per_year)
         if panel.empty:
-            raise CannotForecastError(f"No predictor has data in the last {STALE_MONTHS} months.")
-        return cls(sample.values, panel.loc[sample.months].to_numpy(dtype=float), lags, components)
+            raise CannotForecastError("No predictor has data in the last 12 months.")
+        return cls(sample.values, panel.loc[sample.periods].to_numpy(dtype=float), lags, components)
 
     @property
     def rows(self) -> int:
-        """The number of months that have all their lags. The last is the forecast origin."""
-        return len(self.inflation) - self.lags + 1
+        """The number of periods that have all their lags. The last is the forecast origin."""
+        return len(self.target) - self.lags + 1
 
     def matrix(self, training_rows: int) -> Array:
-        """Lags of inflation, components and series, with all estimates from the first rows."""
-        months = training_rows + self.lags - 1
-        series = _standardized(_without_outliers(self.panel, months), months)
-        series, factors = _factor_model(series, months, self.components)
-        leading = _standardized(np.column_stack([self.inflation, factors]), months)
+        """Lags of the target, components and series, with all estimates from the first rows."""
+        periods = training_rows + self.lags - 1
+        series = _standardized(_without_outliers(self.panel, periods), periods)
+        series, factors = _factor_model(series, periods, self.components)
+        leading = _standardized(np.column_stack([self.target, factors]), periods)
         columns = np.hstack([leading, series])
         if not columns.size:
             raise CannotForecastError("No predictor varies over the training sample.")
@@ -82,37 +85,37 @@ class Predictors:
         return np.ascontiguousarray(np.hstack(lagged))
 
     def targets(self, horizon: int) -> Array:
-        """Inflation `horizon` months after each row, for the rows where it is known."""
-        return self.inflation[self.lags - 1 + horizon :]
+        """The target `horizon` periods after each row, for the rows where it is known."""
+        return self.target[self.lags - 1 + horizon :]
 
 
 def _previous(values: Array) -> Array:
     return np.vstack([np.full_like(values[:1], np.nan), values[:-1]])
 
 
-def _without_outliers(panel: Array, months: int) -> Array:
+def _without_outliers(panel: Array, periods: int) -> Array:
     """McCracken and Ng's rule: over ten interquartile ranges from the median counts as missing."""
-    panel = panel[:, np.isfinite(panel[:months]).sum(axis=0) >= FEWEST_OBSERVATIONS]
+    panel = panel[:, np.isfinite(panel[:periods]).sum(axis=0) >= FEWEST_OBSERVATIONS]
     if not panel.size:
         return panel
-    low, median, high = np.nanpercentile(panel[:months], [25, 50, 75], axis=0)
+    low, median, high = np.nanpercentile(panel[:periods], [25, 50, 75], axis=0)
     return np.where(np.abs(panel - median) > OUTLIER_RANGES * (high - low), np.nan, panel)
 
 
-def _standardized(columns: Array, months: int) -> Array:
-    """Z-scores by the first months. Columns that are constant there are dropped."""
-    mean, spread = np.nanmean(columns[:months], axis=0), np.nanstd(columns[:months], axis=0)
+def _standardized(columns: Array, periods: int) -> Array:
+    """Z-scores by the first periods. Columns that are constant there are dropped."""
+    mean, spread = np.nanmean(columns[:periods], axis=0), np.nanstd(columns[:periods], axis=0)
     varies = spread > 1e-10 * np.maximum(np.abs(mean), 1e-2)
     scores: Array = (columns[:, varies] - mean[varies]) / spread[varies]
     return scores
 
 
-def _factor_model(series: Array, months: int, components: int) -> tuple[Array, Array]:
+def _factor_model(series: Array, periods: int, components: int) -> tuple[Array, Array]:
     """The series with their gaps filled by EM (Stock and Watson 2002), and their components."""
     missing = np.isnan(series)
     filled = np.where(missing, 0.0, series)
     for _ in range(EM_STEPS):
-        _, directions = np.linalg.eigh(filled[:months].T @ filled[:months])
+        _, directions = np.linalg.eigh(filled[:periods].T @ filled[:periods])
         loadings = directions[:, ::-1][:, :components]
         # An eigenvector's sign is arbitrary, and the seeded models would notice a flip.
         loadings = loadings * np.where(loadings.sum(axis=0) < 0, -1, 1)
