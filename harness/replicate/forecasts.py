@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from analysis.methods import ML_METHODS
+from analysis.methods import ML_METHODS, PAPER_METHODS
 from harness.compare import Comparison
 from harness.replicate import kernel
 from harness.replicate.findings import Findings, Score, mean_of, means_table
-from harness.replicate.inputs import FIXED, PAPER_BANDWIDTH, PAPER_METHODS, VINTAGE, Inputs
+from harness.replicate.inputs import FIXED, PAPER_BANDWIDTH, VINTAGE, Inputs
 from harness.replicate.plots import REALIZED, chart, method_lines, over_time
 from harness.replicate.years import YEAR, between, in_year, year_mean
 from harness.report.cells import number

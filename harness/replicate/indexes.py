@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from analysis.methods import ML_METHODS
+from analysis.methods import ML_METHODS, PAPER_METHODS
 from harness.replicate.findings import Findings, Score, means_table
 from harness.replicate.forecasts import starred
-from harness.replicate.inputs import FIXED, PAPER_BANDWIDTH, PAPER_METHODS, VINTAGE, Inputs
+from harness.replicate.inputs import FIXED, PAPER_BANDWIDTH, VINTAGE, Inputs
 from harness.replicate.years import year_mean
 from harness.report.document import Table
 

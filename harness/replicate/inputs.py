@@ -18,7 +18,6 @@ from harness.data.surveys import MissingDataError
 
 TARGET = "CPIAUCSL"
 VINTAGE = "2021-01"
-PAPER_METHODS = ("arma", "ic", "robust-ic", "similarity", "kernel", "ms-ar", "tvp-ar")
 PAPER_BANDWIDTH = 23.18
 FIXED = "kernel-fixed"
 """The kernel at the paper's bandwidth, a setting like its windows. `kernel` chooses its own."""

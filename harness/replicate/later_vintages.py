@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from analysis.methods import ML_METHODS
+from analysis.methods import ML_METHODS, PAPER_METHODS
 from analysis.methods.tvp_ar import one_step_forecasts
 from harness.compare import Comparison
 from harness.data.surveys import MissingDataError
 from harness.replicate.findings import Findings, Score, means_table
-from harness.replicate.inputs import PAPER_METHODS, Inputs
+from harness.replicate.inputs import Inputs
 from harness.replicate.plots import METHOD_KEYS, REALIZED, chart, method_lines, over_time
 from harness.replicate.years import YEAR, in_year, year_mean
 from harness.report.document import Figure, Table

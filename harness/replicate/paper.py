@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.methods.base import CannotForecastError
 from harness._util.errors import InputError, unknown
-from harness._util.files import user_path
+from harness._util.files import check_output_folder, user_path
 from harness._util.output import tell
 from harness._util.periods import month_text
 from harness.api.run import Run, open_run
@@ -99,7 +99,8 @@ def replicate(
     with suppress(MissingDataError):  # A bad series is found before the slow work.
         for name in more:
             inputs.history(VINTAGE, name)
-    folder = _prepared(user_path(out))
+    check_output_folder(folder := user_path(out), "a replication", ["results/scorecard.csv"])
+    folder.mkdir(parents=True, exist_ok=True)  # One that cannot be written fails before the work.
 
     found = {title: _attempt(title, inputs) for title in EXERCISES}
     sections = [Section(title, each.blocks) for title, each in found.items() if each.blocks]
@@ -188,16 +189,3 @@ def _opened(run: Path | str | Run | None) -> Run | None:
             f"forecasts of {TARGET} over the calendar year."
         )
     return opened
-
-
-def _prepared(folder: Path) -> Path:
-    """Check before the slow work that the report can be written, and overwrites no other."""
-    ours = (folder / "results" / "scorecard.csv").is_file()
-    taken = ("manifest.json", "report.html", "results")
-    if not ours and any((folder / name).exists() for name in taken):
-        raise InputError(f"{folder} holds another run or report. Choose another folder.")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
-    return folder

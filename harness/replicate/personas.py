@@ -4,18 +4,18 @@ import pandas as pd
 
 from analysis.inference.gap import POOLED
 from analysis.inflation import headline
-from analysis.learning import LEARNERS, learn
+from analysis.methods.learning import LEARNERS, learn
 from harness.api.run import Run
 from harness.data.surveys import MissingDataError
 from harness.indicators import text_indicators
 from harness.replicate.findings import Findings, Score
 from harness.replicate.inputs import Inputs
 from harness.replicate.plots import chart, over_time
-from harness.replicate.published import paper_gaps
 from harness.replicate.years import YEAR
 from harness.report import style
 from harness.report.document import Block, Figure, Table
 from harness.report.prose import listed
+from harness.report.published import paper_gaps
 
 VINTAGES = ("2021-01", "2021-04", "2021-07", "2021-10")
 CAREERS = {"experienced": "1970-01", "young": "2005-01"}

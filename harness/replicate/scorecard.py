@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from harness.replicate.findings import Score
-from harness.replicate.published import published
 from harness.report.cells import MISSING, number
 from harness.report.prose import sentences
 from harness.report.published import published

@@ -7,7 +7,6 @@ from harness.data import surveys as files
 from harness.replicate.findings import Findings, Score
 from harness.replicate.inputs import Inputs
 from harness.replicate.plots import REALIZED, over_time
-from harness.replicate.published import published
 from harness.replicate.years import YEAR, between, in_year, year_mean
 from harness.report import style
 from harness.report.document import Block, Figure, Table

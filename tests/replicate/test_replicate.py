@@ -141,7 +141,7 @@ def test_bad_input_is_refused_before_any_work(simulated, tmp_path):
         replicate(tmp_path / "out", outcomes="2021-12")
     assert not (tmp_path / "out").exists()
     (tmp_path / "report.html").write_text("mine", encoding="utf-8")
-    with pytest.raises(InputError, match="another run or report"):
+    with pytest.raises(InputError, match="not a replication's"):
         replicate(tmp_path, **simulated)
 
 
@@ -149,7 +149,7 @@ def test_the_users_own_results_are_not_replaced(simulated, tmp_path):
     mine = tmp_path / "results" / "forecasts.csv"
     mine.parent.mkdir()
     mine.write_text("mine", encoding="utf-8")
-    with pytest.raises(InputError, match="another run or report"):
+    with pytest.raises(InputError, match="not a replication's"):
         replicate(tmp_path, **simulated)
     assert mine.read_text(encoding="utf-8") == "mine"
 

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.methods.base import Array, CannotForecastError, History
-from analysis.methods.sample import Sample
+from analysis.methods.sample import Sample, month
+from analysis.transforms import frequency_of, periods_per_year
 
 FEWEST_OBSERVATIONS = 12
 OUTLIER_RANGES = 10
@@ -57,12 +58,14 @@ class Predictors:
         """Transform the history's panel, and keep the periods from `start`."""
         if (levels := history.panel) is None or levels.empty:
             raise CannotForecastError("It needs a panel of predictors, such as FRED-MD.")
-        if levels.index.dtype != history.inflation.index.dtype:
-            raise CannotForecastError(f"It needs predictors for each {history.frequency}.")
-        sample = Sample.of(history.inflation.loc[levels.index[0] :], start)
+        if frequency_of(levels) != (frequency := frequency_of(target := history.inflation)):
+            raise CannotForecastError(f"It needs predictors for each {frequency}.")
+        if (begins := month(start, "start").asfreq(history.origin.freqstr)) > history.origin:
+            raise CannotForecastError(f"The history ends before the sample's start, {start}.")
+        sample = Sample.of(target.loc[max(begins, levels.index[0]) :])
         sample.require()
         levels = levels.reindex(pd.period_range(levels.index[0], history.origin))
-        panel = realigned(stationary(levels, history.transform_codes), history.per_year)
+        panel = realigned(stationary(levels, history.transform_codes), periods_per_year(target))
         if panel.empty:
             raise CannotForecastError("No predictor has data in the last 12 months.")
         return cls(sample.values, panel.loc[sample.periods].to_numpy(dtype=float), lags, components)

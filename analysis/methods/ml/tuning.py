@@ -12,6 +12,7 @@ from threadpoolctl import ThreadpoolController
 from analysis.methods.base import Array, CannotForecastError, Forecast, History, Status
 from analysis.methods.ml.model import Fit, Grid, Model, Rows, require_count
 from analysis.methods.ml.predictors import Predictors
+from analysis.transforms import periods_per_year
 
 SHORTEST_FOLD = 12
 NARROW_PANEL = 50
@@ -38,7 +39,7 @@ def direct_forecast(model: Model, history: History, horizon: int) -> Forecast:
     The horizons of the first year ahead share their folds, as do those of the second, and so on.
     """
     require_count("horizon", horizon)
-    grid, year, horizons = model.grid(), history.per_year, range(1, horizon + 1)
+    grid, year, horizons = model.grid(), periods_per_year(history.inflation), range(1, horizon + 1)
     predictors = Predictors.from_history(history, model.start, model.lags, model.components)
     years = [horizons[first : first + year] for first in range(0, horizon, year)]
     folds = [expanding_folds(predictors.rows, each[0] + year - 1, model.folds) for each in years]
