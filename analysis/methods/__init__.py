@@ -8,6 +8,7 @@ from functools import cache
 from pkgutil import resolve_name
 
 from analysis.methods.base import Method, SettingError
+from analysis.methods.trending import through_changes
 
 ENTRY_POINT_GROUP = "persona_harness.methods"
 PAPER_METHODS = ("arma", "ic", "robust-ic", "similarity", "kernel", "ms-ar", "tvp-ar")
@@ -33,7 +34,8 @@ def get_method(name: str) -> Method:
     if target is None:
         raise SettingError(f"Unknown method {name!r}. Known: {', '.join(method_names())}.")
     method: Method = resolve_name(target)
-    return method
+    is_model = name in _BUILT_IN and name not in ("last-year", "constant")
+    return through_changes(method) if is_model else method
 
 
 def expand(names: Iterable[str]) -> list[str]:

@@ -13,10 +13,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from analysis.methods.analogue_states import SERIES, squared_distances, states
 from analysis.methods.arma import estimate, project
 from analysis.methods.base import Array, CannotForecastError, Forecast, History, SettingError
-from analysis.methods.sample import FEWEST, SAMPLE_START, Sample
+from analysis.methods.sample import SAMPLE_START, Sample
 
-_YEAR = 12
-_EPISODE_BREAK = 6
 _SMALLEST_SHOWN = 0.01
 
 
@@ -37,15 +35,19 @@ def forecast(
     """
     if not (0 < bandwidth < np.inf and 0 < prior < np.inf):
         raise SettingError(f"bandwidth and prior must be positive, not {bandwidth} and {prior}.")
+    if not history.is_inflation:
+        raise CannotForecastError("Its states describe inflation, and this is not inflation.")
     sample = Sample.of(history.inflation, start)
     # At least a year of outcomes, so that a shorter forecast is the start of the 12-month one.
-    reach = max(horizon, _YEAR)
-    sample.require(FEWEST + reach)
+    reach = max(horizon, history.per_year)
+    sample.require(sample.fewest + reach)
     known = _usable(states(history).reindex(sample.periods))
     distances = squared_distances(known)
     precedents = np.flatnonzero(np.isfinite(distances[:-reach]))
-    if len(precedents) < FEWEST:
-        raise CannotForecastError(f"Only {len(precedents)} past months have states and outcomes.")
+    if len(precedents) < sample.fewest:
+        raise CannotForecastError(
+            f"Only {len(precedents)} past {sample.unit}s have states and outcomes."
+        )
     closeness = np.zeros(len(distances))
     closeness[precedents] = np.exp(-0.5 * distances[precedents] / bandwidth**2)
     shares = closeness / (closeness.sum() + prior)
@@ -56,7 +58,7 @@ def forecast(
     errors = outcomes - model.forecasts_from(sample.values, precedents, horizon)
     correction = shares[precedents] @ errors
     details: dict[str, float | str] = {
-        "episodes": _episodes(shares, sample.periods),
+        "episodes": _episodes(shares, sample.periods, history.per_year),
         "arma_share": left_to_arma,
         "correction": float(correction.mean()),
     }
@@ -78,10 +80,11 @@ def _usable(every: pd.DataFrame) -> pd.DataFrame:
     return known
 
 
-def _episodes(shares: Array, periods: pd.PeriodIndex) -> str:
+def _episodes(shares: Array, periods: pd.PeriodIndex, per_year: int) -> str:
     """The runs of months that carry the correction, heaviest first, each with its weight."""
     heavy = np.flatnonzero(shares >= shares.max() / 20)
-    runs = np.split(heavy, np.flatnonzero(np.diff(heavy) > _EPISODE_BREAK) + 1)
+    # Over half a year without a heavy period ends a run.
+    runs = np.split(heavy, np.flatnonzero(np.diff(heavy) > max(per_year // 2, 1)) + 1)
     weighed = sorted(((shares[r[0] : r[-1] + 1].sum(), r[0], r[-1]) for r in runs), reverse=True)
     shown = [
         f"{periods[begins]} to {periods[ends]} ({weight:.0%})"

@@ -1,10 +1,12 @@
 """The state of the economy by which `analogue` compares months."""
 
+from math import ceil
+
 import numpy as np
 import pandas as pd
 
-from analysis.inflation import annualized_growth
 from analysis.methods.base import Array, History
+from analysis.transforms import transformed
 
 GROUPS = {
     "supply prices": ("OILPRICEx", "WPSID62", "PPICMM"),
@@ -16,8 +18,6 @@ GROUPS = {
 SERIES = tuple(name for group, names in GROUPS.items() if group != "inflation" for name in names)
 """The FRED-MD series that the states are made from."""
 
-_MONTHS_CARRIED = 3
-
 
 def states(history: History) -> pd.DataFrame:
     """A column for each member of `GROUPS`, empty where the history lacks its series.
@@ -26,19 +26,20 @@ def states(history: History) -> pd.DataFrame:
     12 months' inflation, unemployment less its five-year mean, and capacity use as it stands.
     """
     panel = pd.DataFrame(index=history.inflation.index) if history.panel is None else history.panel
-    months = pd.period_range(min(panel.index[0], history.inflation.index[0]), history.origin)
-    # Some series are published a month or two after prices.
-    levels = panel.reindex(index=months, columns=SERIES).astype(float).ffill(limit=_MONTHS_CARRIED)
-    last_year = history.inflation.rolling(12).mean()
+    periods = pd.period_range(min(panel.index[0], history.inflation.index[0]), history.origin)
+    year = history.per_year
+    # Some series are published a month or two after prices, so values are carried for a quarter.
+    levels = panel.reindex(index=periods, columns=SERIES).astype(float).ffill(limit=ceil(year / 4))
+    last_year = history.inflation.rolling(year).mean()
     columns = {
-        name: annualized_growth(levels[name]).rolling(12).mean()
+        name: transformed(levels[name], "log-growth").rolling(year).mean()
         for name in (*GROUPS["supply prices"], *GROUPS["money"])
     }
     columns["FEDFUNDS"] = levels["FEDFUNDS"] - last_year
-    columns["UNRATE"] = levels["UNRATE"] - levels["UNRATE"].rolling(60, min_periods=12).mean()
+    columns["UNRATE"] = levels["UNRATE"] - levels["UNRATE"].rolling(5 * year, year).mean()
     columns["CUMFNS"] = levels["CUMFNS"]
     columns["last year"] = last_year
-    columns["last three years"] = history.inflation.rolling(36, min_periods=12).mean()
+    columns["last three years"] = history.inflation.rolling(3 * year, year).mean()
     return pd.DataFrame(columns)
 
 

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from analysis.transforms import GROWTH_RATES, frequency_of, periods_per_year
+
 Array = NDArray[np.float64]
 
 
@@ -22,10 +24,10 @@ class SettingError(ValueError):
 
 @dataclass(frozen=True)
 class History:
-    """What one vintage shows. Every index is a monthly `PeriodIndex`."""
+    """What one vintage shows. All indexes hold the same periods: months, quarters or years."""
 
     inflation: pd.Series
-    """Annualized monthly inflation in percent, without gaps, up to the forecast origin."""
+    """The target, which is inflation unless said below, without gaps and up to the origin."""
     state: pd.Series | None = None
     """The kernel's state variable. It may have gaps."""
     panel: pd.DataFrame | None = None
@@ -42,6 +44,21 @@ class History:
         """The last period that is known."""
         last: pd.Period = self.inflation.index[-1]
         return last
+
+    @property
+    def frequency(self) -> str:
+        """The length of a period: "month", "quarter" or "year"."""
+        return frequency_of(self.inflation)
+
+    @property
+    def per_year(self) -> int:
+        """The number of periods in a year."""
+        return periods_per_year(self.inflation)
+
+    @property
+    def is_inflation(self) -> bool:
+        """Whether the target is the growth of a price index."""
+        return self.price_index and self.transform in GROWTH_RATES
 
     def months_ahead(self, horizon: int) -> pd.PeriodIndex:
         """The index of a forecast's path: the `horizon` periods after the origin."""

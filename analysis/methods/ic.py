@@ -2,7 +2,7 @@
 
 from analysis.methods import robust_ic
 from analysis.methods.base import Forecast, History
-from analysis.methods.sample import SAMPLE_START, month
+from analysis.methods.sample import SAMPLE_START, Sample
 
 
 def forecast(
@@ -18,7 +18,7 @@ def forecast(
 
     This intercept correction (Clements and Hendry 1996) is `robust-ic` with a single origin τ.
     """
-    month(origin, "origin")  # so that an error names this method's own setting
+    Sample.of(history.inflation).period(origin, "origin")  # so that an error names this setting
     return robust_ic.forecast(
         history, horizon, first=origin, last=origin, ar=ar, ma=ma, start=start
     )

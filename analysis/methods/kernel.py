@@ -1,4 +1,4 @@
-"""`kernel`: an ARMA model that weights past months by how like today their state was."""
+"""`kernel`: an ARMA model that weights past periods by how like today their state was."""
 
 from dataclasses import replace
 
@@ -7,11 +7,11 @@ import numpy as np
 from analysis.methods.arma import check_orders, estimate, project
 from analysis.methods.arma.fit import leave_one_out_loss
 from analysis.methods.base import Array, CannotForecastError, Forecast, History, SettingError
-from analysis.methods.sample import FEWEST, SAMPLE_START, Sample
+from analysis.methods.sample import SAMPLE_START, Sample
 
 CANDIDATES = 12
 _STALE_MONTHS = 3
-_OLDEST_STATE = 12
+_OLDEST_MONTHS = 12
 
 
 def forecast(
@@ -24,10 +24,10 @@ def forecast(
     ma: int = 1,
     start: str = SAMPLE_START,
 ) -> Forecast:
-    """Weight month t's likelihood by w(t) ∝ exp(−½ ((z(t) − z(T)) / b)²) (Stevanovic 2026).
+    """Weight period t's likelihood by w(t) ∝ exp(−½ ((z(t) − z(T)) / b)²) (Stevanovic 2026).
 
     Without a `bandwidth`, b has the lowest leave-one-out error among log-spaced candidates whose
-    effective sample, 1/Σw², is at least `min_effective`. A month without a state has no weight.
+    effective sample, 1/Σw², is at least `min_effective`. A period without a state has no weight.
     """
     if bandwidth is not None and not 0 < bandwidth < np.inf:
         raise SettingError(f"bandwidth must be a positive number, not {bandwidth}.")
@@ -37,30 +37,30 @@ def forecast(
     check_orders(sample, ar, ma)
     state = _state(history, sample)
     latest = int(np.flatnonzero(np.isfinite(state))[-1])
-    seen, age = sample.periods[latest], len(state) - 1 - latest
-    if age > _OLDEST_STATE:
+    seen, age = sample.periods[latest], (len(state) - 1 - latest) * 12 // history.per_year
+    if age > _OLDEST_MONTHS:
         raise CannotForecastError(
             f"The state ends in {seen}, too long ago to describe today. Name another state."
         )
     distances = np.where(np.isfinite(state), np.abs(state - state[latest]), np.inf)
-    distances[:ar] = np.inf  # the likelihood conditions on these months
+    distances[:ar] = np.inf  # the likelihood conditions on these periods
 
     if bandwidth is None:
-        candidates = _candidates(distances, min_effective)
+        candidates = _candidates(distances, min_effective, sample.unit)
         losses = leave_one_out_loss(sample.values, _weights(distances, candidates), ar=ar, ma=ma)
         bandwidth = float(candidates[losses.argmin()])
     (weights,) = _weights(distances, np.array([bandwidth]))
     effective = float(_effective(weights))
     if effective < ar + ma + 2:
         raise CannotForecastError(
-            f"Bandwidth {bandwidth:g} leaves an effective sample of {effective:.1f} months, "
-            "too few to estimate on."
+            f"Bandwidth {bandwidth:g} leaves an effective sample of {effective:.1f} "
+            f"{sample.unit}s, too few to estimate on."
         )
     details = {"bandwidth": bandwidth, "effective_sample": effective, "state": float(state[latest])}
     result = project(estimate(sample, ar, ma, weights), sample, horizon, weights, **details)
     flags = list(result.flags)
     if effective < min_effective:
-        flags.append(f"The effective sample is only {effective:.1f} months.")
+        flags.append(f"The effective sample is only {effective:.1f} {sample.unit}s.")
     if age > _STALE_MONTHS:
         flags.append(f"The state was last seen in {seen}.")
     return replace(result, flags=tuple(flags))
@@ -73,8 +73,8 @@ def _state(history: History, sample: Sample) -> Array:
         )
     state = history.state.reindex(sample.periods).to_numpy(dtype=float)
     known = state[np.isfinite(state)]
-    if len(known) < FEWEST:
-        raise CannotForecastError(f"The state is known in only {len(known)} months of the sample.")
+    if len(known) < sample.fewest:
+        raise CannotForecastError(f"The state is known in only {len(known)} {sample.unit}s.")
     if np.ptp(known) == 0:
         raise CannotForecastError("The state does not vary.")
     return state
@@ -93,14 +93,14 @@ def _effective(weights: Array) -> Array:
     return effective
 
 
-def _candidates(distances: Array, min_effective: float) -> Array:
-    """From the narrowest bandwidth that is allowed to one that weights all months nearly alike."""
+def _candidates(distances: Array, min_effective: float, unit: str) -> Array:
+    """From the narrowest bandwidth that is allowed to one that weights all periods nearly alike."""
     apart = distances[np.isfinite(distances) & (distances > 0)]
     widest = 2 * float(apart.max(initial=0))
     if not widest or _effective(_weights(distances, np.array([widest])))[0] < min_effective:
         raise CannotForecastError(
             f"No bandwidth gives an effective sample of {min_effective:g}: "
-            f"the state is known in {np.isfinite(distances).sum()} months."
+            f"the state is known in {np.isfinite(distances).sum()} {unit}s."
         )
     # The effective sample grows with the bandwidth, so each pass narrows the bracket.
     low, high = float(apart.min()) / 4, widest

@@ -6,12 +6,13 @@ import pandas as pd
 from analysis.methods.arma.model import Arma, design
 from analysis.methods.base import Array, CannotForecastError, Forecast, History, SettingError
 from analysis.methods.sample import Sample, month
+from analysis.transforms import PER_YEAR
 
 LEARNERS = ("birth", "career", "career-even", "quarterly")
 """Where experience is counted from. "quarterly" counts from birth, on data like those behind θ."""
 THETA = 3.044
 AGE_AT_CAREER_START = 22
-_FEWEST_MONTHS = 12
+_FEWEST_PERIODS = 12
 
 
 def learn(
@@ -25,8 +26,8 @@ def learn(
 ) -> Forecast:
     """The forecast of someone who has learned y(t) = α + β y(t−1) from their own lifetime.
 
-    With k months of experience the gain is γ = min(1, θ/k). With x = (1, y(t−1)), and from
-    b = 0 and R = I, each month brings
+    With k periods of experience the gain is γ = min(1, θ/k). With x = (1, y(t−1)), and from
+    b = 0 and R = I, each period brings
 
         R ← R + γ (x x′ − R),    b ← b + γ R⁻¹ x (y(t) − b′x).
 
@@ -45,12 +46,16 @@ def learn(
     sample = Sample.of(inflation)
     if start is None:
         start, theta = sample.first, 1.0
-    if sample.last < start + _FEWEST_MONTHS:
+    else:
+        start = start.asfreq(sample.periods.freqstr)
+    if sample.last < start + PER_YEAR[sample.unit]:
         raise CannotForecastError(f"Experience from {start} is under a year at {sample.last}.")
-    step = 3 if variant == "quarterly" else 1
+    if variant == "quarterly" and sample.unit == "year":
+        raise CannotForecastError("A learner cannot learn once a quarter from yearly values.")
+    step = 3 if variant == "quarterly" and sample.unit == "month" else 1
     first, unfinished = max(start, sample.first), (sample.last.ordinal + 1) % step
     whole = sample.window(first + -first.ordinal % step, sample.last - unfinished)
-    whole.require(_FEWEST_MONTHS * step)
+    whole.require(_FEWEST_PERIODS * step)
     values = whole.values.reshape(-1, step).mean(axis=1)
 
     experience = whole.first.ordinal // step - start.ordinal // step + np.arange(1.0, len(values))
@@ -59,7 +64,7 @@ def learn(
     moments = (rows[:2] * weights) @ rows.T
     solution, _, rank, _ = np.linalg.lstsq(moments[:, :2] + prior * np.eye(2), moments[:, 2])
     if rank < 2:
-        raise CannotForecastError(f"At theta = {theta:g}, too few months have any weight.")
+        raise CannotForecastError(f"At theta = {theta:g}, too few periods have any weight.")
     alpha, beta = solution.tolist()
 
     details: dict[str, float | str] = {"alpha": alpha, "beta": beta, "gain_theta": theta}
@@ -86,7 +91,7 @@ def experience_start(career_start: str | None, born: str | None, variant: str) -
 
 
 def _weights(experience: Array, theta: float) -> tuple[Array, float]:
-    """The weight left on each month at the end, and on the initial belief."""
+    """The weight left on each period at the end, and on the initial belief."""
     gains = np.minimum(1.0, theta / experience)
     kept = np.cumprod(1 - gains[::-1])[::-1]
     return gains * np.append(kept[1:], 1.0), float(kept[0])

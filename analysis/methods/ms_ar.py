@@ -10,12 +10,14 @@ from statsmodels.tsa.regime_switching.markov_regression import MarkovRegression
 from analysis.methods.base import Array, CannotForecastError, Forecast, History
 from analysis.methods.sample import SAMPLE_START, Sample
 
-_FEWEST_MONTHS = 60
+_FEWEST_PERIODS = 60
 # The likelihood is unbounded: a regime can shrink onto a few months, such as those in which a
 # rounded index did not move. A fit that reaches this log variance is such a case.
 _COLLAPSED = float(np.log(1e-3))
 _BOUNDS = [(-12.0, 12.0)] * 2 + [(-50.0, 50.0)] * 4 + [(_COLLAPSED, 8.0)] * 2
 _MAX_ITERATIONS = 300
+# The loss at a point where an outlier, such as April 2020, is too unlikely to compute with.
+_HOPELESS = 1e3
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ def forecast(history: History, horizon: int, *, start: str = SAMPLE_START) -> Fo
     from the filtered probabilities at the origin.
     """
     sample = Sample.of(history.inflation, start)
-    sample.require(_FEWEST_MONTHS)
+    sample.require(_FEWEST_PERIODS)
     level, scale = sample.values.mean(), sample.values.std()
     y = (sample.values - level) / scale
     model = MarkovRegression(y[1:], k_regimes=2, exog=y[:-1], switching_variance=True)
@@ -92,7 +94,7 @@ def _fit(model: MarkovRegression, y: Array) -> _Regimes:
         )
         for point in _starting_points(y)
     ]
-    settled = [result for result in results if result.success]
+    settled = [result for result in results if result.success and result.fun < _HOPELESS]
     if not settled:
         raise CannotForecastError("The fit did not converge.")
     proper = [result for result in settled if result.x[-2:].min() > _COLLAPSED + 1e-6]
@@ -113,6 +115,7 @@ def _starting_points(y: Array) -> list[Array]:
     ]
 
 
+@np.errstate(all="ignore")
 def _loss_and_gradient(point: Array, model: MarkovRegression, y: Array) -> tuple[float, Array]:
     """The mean negative log-likelihood and its gradient, from one pass of the smoother.
 
@@ -133,4 +136,6 @@ def _loss_and_gradient(point: Array, model: MarkovRegression, y: Array) -> tuple
     pulls = chances * errors / regimes.variance[:, None]
     variance = 0.5 * (pulls * errors - chances).sum(axis=1)
     score = np.concatenate([transition + initial, pulls.sum(axis=1), pulls @ y[:-1], variance])
+    if not np.isfinite(score).all():
+        return _HOPELESS, np.zeros_like(point)
     return -float(smoothed.llf) / len(y), -score / len(y)

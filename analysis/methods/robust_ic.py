@@ -8,7 +8,7 @@ from analysis.methods.arma import UNIT_ROOT, estimate, project
 from analysis.methods.arma.model import Arma
 from analysis.methods.arma.stationary import on_bound
 from analysis.methods.base import Array, Forecast, History
-from analysis.methods.sample import SAMPLE_START, Sample, month_range
+from analysis.methods.sample import SAMPLE_START, Sample
 
 
 def forecast(
@@ -26,8 +26,8 @@ def forecast(
     The errors are those of one model, estimated up to `first` (Stevanovic 2026, after Clements
     and Hendry 1996). The error covariance adds the noise that the correction brings with it.
     """
-    begins, ends = month_range(first, last)
     sample = Sample.of(history.inflation, start)
+    begins, ends = sample.episode(first, last)
     sample.window(begins, ends + horizon)
     before = sample.window(sample.first, begins)
     reference = estimate(before, ar, ma)

@@ -2,7 +2,7 @@
 
 from analysis.methods.arma import estimate, project
 from analysis.methods.base import Forecast, History
-from analysis.methods.sample import SAMPLE_START, Sample, month, month_range
+from analysis.methods.sample import SAMPLE_START, Sample
 
 
 def forecast(
@@ -16,8 +16,9 @@ def forecast(
     start: str = SAMPLE_START,
 ) -> Forecast:
     """Estimate on `first` to `last` alone, and forecast from the origin (Stevanovic 2026)."""
-    begins, ends = month_range(first, last)
-    sample = Sample.of(history.inflation, str(min(begins, month(start, "start"))))
+    whole = Sample.of(history.inflation)
+    begins, ends = whole.episode(first, last)
+    sample = Sample.of(history.inflation, str(min(begins, whole.period(start, "start"))))
     episode = sample.window(begins, ends)
     weights = sample.periods.isin(episode.periods).astype(float)
     return project(estimate(episode, ar, ma), sample, horizon, weights, window=str(episode))

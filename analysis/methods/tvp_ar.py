@@ -6,7 +6,7 @@ import pandas as pd
 from analysis.methods.arma import check_orders
 from analysis.methods.arma.model import Arma, design
 from analysis.methods.base import Array, CannotForecastError, Forecast, History, SettingError
-from analysis.methods.sample import SAMPLE_START, Sample, month
+from analysis.methods.sample import SAMPLE_START, Sample
 
 BREAK_MONTH = "2020-01"
 DRIFT = 0.01
@@ -44,7 +44,7 @@ def forecast(
         details={
             "alpha": model.intercept,
             "persistence": sum(model.ar),
-            "months_since_break": len(one_step),
+            f"{sample.unit}s_since_break": len(one_step),
         },
     )
 
@@ -57,7 +57,7 @@ def one_step_forecasts(
     ar: int = LAGS,
     start: str = SAMPLE_START,
 ) -> pd.Series:
-    """For each month from the break on, its forecast from the month before.
+    """For each period from the break on, its forecast from the period before.
 
     The filter sees each outcome before the next forecast, so this evaluates the model. It is
     not a forecast from one origin.
@@ -74,7 +74,7 @@ def _filter(
     """
     if not 0 <= drift < np.inf:
         raise SettingError(f"drift must be a variance of zero or more, not {drift}.")
-    breaks = min(month(break_month, "break_month"), sample.last + 1)
+    breaks = min(sample.period(break_month, "break_month"), sample.last + 1)
     if breaks <= sample.first:
         raise CannotForecastError(f"It needs data from before its break, {breaks}.")
     check_orders(sample.window(sample.first, breaks - 1), ar, 0)
@@ -103,6 +103,6 @@ def _largest_root(model: Arma) -> float:
 def _least_squares(x: Array, y: Array) -> tuple[Array, Array, float]:
     beta, squares, rank, _ = np.linalg.lstsq(x, y)
     if rank < x.shape[1]:
-        raise CannotForecastError("The lags of inflation are collinear before the break.")
+        raise CannotForecastError("The lags are collinear before the break.")
     variance = float(squares[0] / (len(y) - rank))
     return beta.astype(float), variance * np.linalg.inv(x.T @ x), variance

@@ -7,7 +7,7 @@ from analysis.methods.arma.fit import fit_arma
 from analysis.methods.arma.model import Arma
 from analysis.methods.arma.stationary import on_bound
 from analysis.methods.base import Array, Forecast, History, SettingError
-from analysis.methods.sample import FEWEST, SAMPLE_START, Sample
+from analysis.methods.sample import SAMPLE_START, Sample
 
 UNIT_ROOT = "The fit has a unit root: the path carries on the recent level and drift, without end."
 
@@ -15,7 +15,7 @@ UNIT_ROOT = "The fit has a unit root: the path carries on the recent level and d
 def forecast(
     history: History, horizon: int, *, ar: int = 1, ma: int = 1, start: str = SAMPLE_START
 ) -> Forecast:
-    """Iterate y(t) = α + ρ y(t−1) + θ e(t−1) + e(t), with every month weighted alike."""
+    """Iterate y(t) = α + ρ y(t−1) + θ e(t−1) + e(t), with every period weighted alike."""
     sample = Sample.of(history.inflation, start)
     return project(estimate(sample, ar, ma), sample, horizon)
 
@@ -24,7 +24,7 @@ def check_orders(sample: Sample, ar: int, ma: int) -> None:
     """Refuse orders that are out of range, or too high for the sample."""
     if not 1 <= ar <= 12 or ma not in (0, 1):
         raise SettingError(f"ar must be from 1 to 12 and ma 0 or 1, not {ar} and {ma}.")
-    sample.require(max(FEWEST, 4 * ar))
+    sample.require(max(sample.fewest, 4 * ar))
 
 
 def estimate(sample: Sample, ar: int, ma: int, weights: Array | None = None) -> Arma:
