@@ -31,7 +31,6 @@ def section(view: View, text: TextIndicators) -> Section:
         "models": view.models,
         "variants": view.variants,
         "personas": [(name, key.colour) for name, key in view.keys.items()],
-        "pair": view.study.gap or (),
         "lists": [
             (name, _LIST_COLOURS.get(name) or next(spare), name not in _UNDERLINED)
             for name in text.matches["side"].cat.categories
@@ -39,9 +38,10 @@ def section(view: View, text: TextIndicators) -> Section:
         "records": packed,
     }
     blocks: list[Block] = [
-        "Each row is one repetition of two personas, in separate calls. Highlighted words are the "
-        "ones that the text indicators count; those in italics are negated, and count for the "
-        "opposite side."
+        f"Each card is one answer, from a call of its own. Its figure is the {view.headline}. "
+        "The search finds the answers that hold all of your words; put a phrase in quotation "
+        "marks. Highlighted words are the ones that the text indicators count. Those in italics "
+        "are negated, and count for the opposite side."
     ]
     if kept < total:
         blocks.append(
@@ -75,7 +75,7 @@ def _records(view: View, text: TextIndicators) -> Iterator[Record]:
         path = ", ".join(f"{value:g}" for value in values[places[place]]).replace("-", "−")
         yield Record(
             **dict(zip((*CELL, "rep"), place, strict=True)),
-            summary=f"headline {number(answer['headline'])}",
+            summary=f"{number(answer['headline'])}%",
             detail=f"{span}: {path}{' (flagged as odd)' if answer['odd'] else ''}",
             text=answer["reasoning"],
             conversation=[("user", prompt(answer["prompt"]))],

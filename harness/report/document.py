@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ class Table:
     """A frame, shown on the page and written as CSV and LaTeX."""
 
     name: str
-    """The stem of its files. `results/NAME.csv` always holds the whole frame, without its index."""
+    """The stem of its files. `results/NAME.csv` holds the whole frame, without its index."""
     caption: str
     frame: pd.DataFrame
     columns: Mapping[str, str] | None = None
@@ -90,6 +90,8 @@ class Browser:
     """The answer browser, with the JSON that its script reads."""
 
     data: Mapping[str, object]
+    """`records` from `browser.pack`. Optional: `personas` as (name, colour), `lists` as (name,
+    colour, filled), and `models` and `variants` in the order to show them."""
 
 
 @dataclass(frozen=True)
@@ -108,17 +110,29 @@ class Document:
     sections: Sequence[Section]
     subtitle: str = ""
     caveats: Sequence[str] = ()
-    """Shown above everything else."""
+    """Shown above the sections."""
     stamp: str = ""
     """A short caveat printed on each exported figure and table, since those travel alone."""
+    opening: Sequence[Block] = ()
+    """Shown first, under the title: the question, the finding and its main limit."""
+    held_in: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For a table whose numbers other CSV files in `results/` hold, their stems. It gets none."""
+
+    def files_of(self, table: Table) -> list[str]:
+        """The files that hold all of a table's rows."""
+        return [f"results/{stem}.csv" for stem in self.held_in.get(table.name, [table.name])]
+
+    @property
+    def blocks(self) -> Iterator[Block]:
+        return walk([*self.opening, *self.sections])
 
     @property
     def tables(self) -> list[Table]:
-        return [block for block in walk(self.sections) if isinstance(block, Table)]
+        return [block for block in self.blocks if isinstance(block, Table)]
 
     @property
     def figures(self) -> list[Figure]:
-        return [block for block in walk(self.sections) if isinstance(block, Figure)]
+        return [block for block in self.blocks if isinstance(block, Figure)]
 
 
 def walk(blocks: Sequence[Block]) -> Iterator[Block]:

@@ -75,7 +75,7 @@ def _many_personas(view: View) -> Figure:
     def panel(vintage: str) -> Panel:
         dots = [(name, view.keys[name], means[vintage][name]) for name in personas]
         draw = partial(panels.draw_dots, dots, outcomes[vintage], x_range)
-        return Panel(draw, f"Vintage {month_in_words(vintage)}", "Headline, percent")
+        return Panel(draw, f"Vintage {month_in_words(vintage)}", "Forecast, percent")
 
     shown = left_out(personas=(personas, view.personas), vintages=(vintages, view.vintages))
     legend, note = [OUTCOME] if outcomes.count() else [], sentences(view.scope, shown)
@@ -88,11 +88,11 @@ def _means_table(view: View) -> Table:
     rank = frame["persona"].map({name: n for n, name in enumerate(view.keys)})
     frame = frame.assign(rank=rank).sort_values(["variant", "model", "vintage", "rank"])
     columns = {
-        **{"n": "Answers", "headline": "Headline", "sd": "S.d."},
+        **{"n": "Answers", "headline": "Forecast", "sd": "S.d."},
         **({"ahead": "Forecast months"} if view.to_december else {}),
         **{"outcome": "Outcome", "error": "Error"},
     }
-    note = "S.d. is that of the headline over repetitions. Error is the headline less the outcome."
+    note = "S.d. is that of the forecast over repetitions. Error is the forecast less the outcome."
     caption = "Mean forecasts and their errors, in percent."
     frame = frame.drop(columns="rank")
     return view.table("persona_means", caption, frame, columns, note, folded=True)

@@ -12,6 +12,7 @@ from harness.report import (
     forecasts,
     gaps,
     methods,
+    opening,
     provenance,
     text,
 )
@@ -21,6 +22,15 @@ from harness.report.prose import counted, sentences
 from harness.report.view import View
 from harness.report.write import write_document
 from harness.results.results import Results
+
+# These tables only rearrange files that every run has.
+_HELD_IN = {
+    "persona_gaps": ["gaps"],
+    "persona_means": ["means", "errors"],
+    "mn_benchmark": ["benchmark"],
+    "failures": ["cells"],
+    "tokens": ["usage"],
+}
 
 
 def write_report(run: Results, export: bool = False) -> Path:
@@ -38,7 +48,7 @@ def run_document(run: Results) -> Document:
     """Every section that the run's design and answers allow."""
     view = View(run)
     checks = diagnostics.sections(view)
-    sections: list[Section | None] = [findings.section(view, checks)]
+    sections: list[Section | None] = [opening.personas(view), findings.section(view, checks)]
     if view.variants:
         indicators = text_indicators(run)
         sections += [
@@ -57,6 +67,8 @@ def run_document(run: Results) -> Document:
         subtitle=sentences(run.study.description, _design(run)),
         caveats=[*_incomplete(run), *run.caveats],
         stamp=stamp(run),
+        opening=opening.summary(view, checks),
+        held_in=_HELD_IN,
     )
 
 

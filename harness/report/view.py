@@ -131,11 +131,18 @@ class View:
 
     @property
     def headline(self) -> str:
-        """What the headline of a forecast is."""
+        """The one number that sums up a forecast, in words."""
         if self.to_december:
             return "mean over the calendar year"
         months = self.study.horizon
         return "next month" if months == 1 else f"mean over the next {months} months"
+
+    @property
+    def subject(self) -> str:
+        """What was forecast, as it reads after "forecast"."""
+        data, months = self.study.data, self.study.horizon
+        period = "the next month" if months == 1 else f"the next {months} months"
+        return f"{data.region} {data.target_label} for {period if months else 'the calendar year'}"
 
     @property
     def pooling(self) -> str:

@@ -20,7 +20,8 @@ def write_document(document: Document, folder: Path, export: bool = False) -> Pa
     _check_names([figure.name for figure in document.figures])
     results = folder / "results"
     for table in document.tables:
-        write_csv(results / f"{table.name}.csv", table.frame)
+        if table.name not in document.held_in:
+            write_csv(results / f"{table.name}.csv", table.frame)
     path = folder / "report.html"
     write_atomically(path, page(document))
     if export:

@@ -1,4 +1,4 @@
-"""Chromium and LaTeX, for the tests that need them."""
+"""Browsers and LaTeX, for the tests that need them."""
 
 import shutil
 import subprocess
@@ -29,6 +29,21 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=path, args=_OFFLINE)
         yield browser
         browser.close()
+
+
+@contextmanager
+def firefox(downloads):
+    """Firefox in dark mode. Playwright cannot drive the one that users have, so Selenium does."""
+    webdriver = pytest.importorskip("selenium.webdriver", reason="needs selenium")
+    options = webdriver.FirefoxOptions()
+    options.add_argument("-headless")
+    options.binary_location = program("firefox", "firefox-esr")
+    options.set_preference("network.dns.disabled", True)
+    options.set_preference("layout.css.prefers-color-scheme.content-override", 0)
+    options.set_preference("browser.download.folderList", 2)
+    options.set_preference("browser.download.dir", str(downloads))
+    with webdriver.Firefox(options, webdriver.FirefoxService(program("geckodriver"))) as driver:
+        yield driver
 
 
 def pdf_text(path):

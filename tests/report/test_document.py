@@ -78,6 +78,12 @@ def test_a_long_table_is_cut_on_the_page_and_whole_in_its_file(tmp_path):
     assert not (tmp_path / "results/tables").exists()
 
 
+def test_a_very_large_table_is_downloaded_from_its_file(tmp_path):
+    table = Table("large", "Rows.", pd.DataFrame({"n": range(30_000)}))
+    page = Page(write_document(Document("Title", [Section("Rows", [table])]), tmp_path))
+    assert page.values("a", "href") == ["results/large.csv"]
+
+
 @pytest.mark.parametrize("names", [["../up"], ["same", "Same"], [""]])
 def test_a_name_cannot_leave_the_folder_or_replace_another_file(names, tmp_path):
     tables = [Table(name, "", pd.DataFrame({"a": [1]})) for name in names]

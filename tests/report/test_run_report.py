@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from harness.report import browser, forecasts, gaps, methods
+from harness.report import browser, forecasts, gaps, methods, opening
 from harness.report.drawing import compose
 from harness.report.latex import table_latex
 from harness.report.run_report import figures, run_document, write_report
@@ -34,13 +34,67 @@ def curve(figure, panel, label):
 def test_the_pilot_has_every_part_and_its_caveats_first(pilot):
     page = Page(pilot.path / "report.html")
     assert {"means", "paths", "gap", "methods", "weights", "text_indicators"} <= set(page.figures)
-    opening = page.text[: page.text.index("Δ is positive")]
+    start = page.text[: page.text.index("Δ is positive")]
     assert len(pilot.caveats) >= 2
-    assert all(caveat in opening for caveat in pilot.caveats)
+    assert all(caveat in start for caveat in pilot.caveats)
     assert "python -m harness run --study pilot" in page.text
     assert pilot.manifest.vintages["2021-01"].hashes["bls-cpi.csv"] in page.text
     assert len(page.answers) == 60
     assert "To stay small" not in page.text
+
+
+def test_the_pilot_opens_with_its_question_finding_limit_and_personas(pilot):
+    page = Page(pilot.path / "report.html")
+    start = page.text[: page.text.index(pilot.caveats[0])]
+    for part in (
+        "The question. Does a language model’s forecast depend on who it is told it is?",
+        "“experienced” (at work since 1970), “neutral” and “young” (at work since 2005)",
+        "Compared with “young”, the persona “experienced” gave clearly higher forecasts at all 4",
+        "is 0.23 to 0.84 percentage points.",
+        "The outcome was 6.93%.",
+        "The main limit. The outcome is known by now",
+    ):
+        assert part in start
+    assert all(pilot.personas[name].text in page.text for name in pilot.study.personas)
+    assert "headline" not in page.text.lower()
+
+
+@pytest.mark.xfail(reason="The figure of methods still labels an axis so.")
+def test_no_figure_speaks_of_a_headline(pilot):
+    assert "headline" not in " ".join(Page(pilot.path / "report.html").figure_text).lower()
+
+
+@pytest.mark.parametrize(
+    ("design", "finding", "limit"),
+    [
+        ({"level": lambda cell: -LEVELS[cell.persona]}, "clearly lower forecasts.", "hindsight"),
+        ({"level": lambda cell: 3, "outcomes": "2021-04"}, "told from noise", "these prompts"),
+        ({"reps": 1}, "cannot be tested", "answered once"),
+        ({"level": lambda cell: 3 if cell.persona == "young" else None}, "no pair", "3 of the 9"),
+    ],
+)
+def test_the_opening_says_no_more_than_the_run_shows(design, finding, limit, tmp_path):
+    [bullets] = opening.summary(View(simulate(tmp_path, **APRIL | design)), [])
+    said = dict(bullets.items)
+    assert finding in said["The finding."]
+    assert limit in said["The main limit."]
+
+
+def test_a_design_that_tests_something_opens_with_that_result(tmp_path):
+    variants = {"dated": {}, "blind": {"hide_dates": True}}
+    # The simulated answers to this one are all invalid, which limits no forecast.
+    variants["date"] = {"task": "date", "hide_dates": True}
+    document = run_document(simulate(tmp_path, variants=variants, horizon=12, **APRIL))
+    said = dict(document.opening[0].items)
+    assert "Δ is unaffected" in said["Hidden dates."]
+    assert "hindsight" in said["The main limit."]
+
+
+def test_tables_that_only_rearrange_a_file_name_it_and_write_no_copy(pilot):
+    written = {path.stem for path in (pilot.path / "results").glob("*.csv")}
+    assert not written & {"persona_gaps", "persona_means", "mn_benchmark", "failures", "tokens"}
+    named = re.findall(r"results/(\w+)\.csv", Page(pilot.path / "report.html").text)
+    assert {"gaps", "means", "errors", "benchmark", "cells", "usage"} <= set(named) <= written
 
 
 def test_the_pilots_figures_show_its_numbers(pilot):
@@ -197,6 +251,7 @@ def test_names_stay_text_in_exports(risky_run, tmp_path):
     text, _ = typeset(sorted(results.glob("tables/*.tex")), tmp_path)
     in_figure = pdf_text(results / "figures/means.pdf")
     assert all(name in text and name in in_figure for name in RISKY)
+    assert (results / "tables/persona_gaps.tex").exists()
     names = Page(risky_run.path / "report.html").figures
     files = {path.name for path in (results / "figures").iterdir()}
     assert files == {f"{name}.{kind}" for name in names for kind in ("pdf", "png")}

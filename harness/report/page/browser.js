@@ -1,27 +1,27 @@
-// The answer browser. Text reaches the page only through textContent, so it is never markup.
+// The answer browser. Text reaches the page only as text nodes, so it is never markup.
 (async () => {
-  const FIRST_ROWS = 2;
-  const MORE_ROWS = 10;
+  const FIRST_CARDS = 6;
+  const MORE_CARDS = 18;
+  const MAX_OPTIONS = 500;
   const root = document.getElementById("browser");
   const find = (selector) => root.querySelector(selector);
-  const data = JSON.parse(find("script").textContent);
-  const filters = find(".filters").elements;
-  const answers = await unpack(data.records);
-  data.vintages = [...new Set(answers.map((answer) => answer.vintage))].sort();
-  data.lists = data.lists.map(([name, colour, filled]) => ({ name, colour, filled }));
+  const data = { personas: [], lists: [], ...JSON.parse(find("script").textContent) };
+  const form = find("form");
+  const controls = form.elements;
   const colours = new Map(data.personas);
-  const lit = new Set(data.lists.keys());
-  let limit = FIRST_ROWS;
+  const { answers, paragraphs } = await unpack(data.records);
+  let limit = FIRST_CARDS;
 
+  // browser.py describes the format.
   async function unpack(packed) {
-    const bytes = Uint8Array.from(atob(packed), (letter) => letter.charCodeAt(0));
+    const letters = atob(packed);
+    const bytes = new Uint8Array(letters.length);
+    for (let at = 0; at < letters.length; at++) bytes[at] = letters.charCodeAt(at);
     const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-    const records = (await new Response(stream).text()).trim().split("\n").map(JSON.parse);
-    const parts = records.flatMap((record) => record.conversation.flatMap((message) => message[1]));
-    data.paragraphs = parts.filter((part) => typeof part === "string");
-    const order = (record) => data.variants.indexOf(record.variant);
-    return records.sort((a, b) => order(a) - order(b) || a.vintage.localeCompare(b.vintage)
-      || data.models.indexOf(a.model) - data.models.indexOf(b.model) || a.rep - b.rep);
+    const lines = (await new Response(stream).text()).split("\n").filter(Boolean);
+    const answers = lines.map((line) => JSON.parse(line));
+    const parts = answers.flatMap((answer) => answer.conversation.flatMap(([, some]) => some));
+    return { answers, paragraphs: parts.filter((part) => typeof part === "string") };
   }
 
   function element(tag, className, ...children) {
@@ -31,118 +31,203 @@
     return node;
   }
 
-  function offer(select, names, anyLabel, chosen) {
-    if (anyLabel) select.add(new Option(anyLabel, ""));
-    names.forEach((name) => select.add(new Option(name, name)));
-    select.value = chosen;
-    select.parentElement.hidden = names.length < 2;
+  // One pattern for each word or "quoted phrase". It matches from the start of a word, whatever
+  // the case, the kind of apostrophe, or the hyphens between words.
+  function searchPatterns(query) {
+    const terms = [...query.matchAll(/["“”]([^"“”]+)["“”]?|([^\s"“”]+)/g)];
+    return terms.map((term) => (term[1] ?? term[2]).trim()).filter(Boolean).map((term) => {
+      const source = term
+        .replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")
+        .replace(/['’‘ʼ]/g, "['’‘ʼ]")
+        .replace(/[\s\-‐-—−]+/g, (gap, at) => (at ? "[\\s\\-‐-—−]+" : "[\\-‐-—−]"));
+      return new RegExp((/^\w/.test(term) ? "\\b" : "") + source, "gi");
+    });
   }
 
-  function marked(text, { colour, filled }) {
+  function marked(text, [, colour, filled]) {
     const mark = element("mark", filled ? "" : "unfilled", text);
     mark.style.setProperty("--colour", colour);
     return mark;
   }
 
-  function highlighted({ text, marks }) {
-    const letters = Array.from(text); // Python counts code points, where JavaScript counts UTF-16.
-    const shown = marks.filter(([, , list]) => lit.has(list));
-    const cuts = [...new Set([0, letters.length, ...shown.flatMap((mark) => mark.slice(0, 2))])];
-    cuts.sort((a, b) => a - b);
+  function highlighted({ text, marks }, patterns) {
+    const places = [0]; // Python counts code points, where JavaScript counts UTF-16.
+    for (const letter of text) places.push(places.at(-1) + letter.length);
+    const counted = marks
+      .filter(([, , list]) => controls[`list${list}`].checked)
+      .map(([start, end, list, negated]) => [places[start], places[end], data.lists[list], negated]);
+    const found = patterns
+      .flatMap((pattern) => [...text.matchAll(pattern)])
+      .map((match) => [match.index, match.index + match[0].length]);
+    const ends = [...counted, ...found].flatMap((span) => span.slice(0, 2));
+    const cuts = [...new Set([0, text.length, ...ends])].sort((a, b) => a - b);
     const reasoning = element("p", "reasoning");
     cuts.slice(1).forEach((to, index) => {
-      const from = cuts[index];
-      const piece = letters.slice(from, to).join("");
-      const over = shown.filter(([start, end]) => start <= from && to <= end);
-      if (!over.length) return reasoning.append(piece);
-      const lists = over.map((match) => data.lists[match[2]]);
-      const mark = marked(piece, lists.findLast((list) => list.filled) ?? lists[0]);
-      mark.classList.toggle("negated", over.some((match) => match[3]));
-      mark.title = over
-        .map(([, , list, negated]) => data.lists[list].name + (negated ? " (by negation)" : ""))
-        .join(", ");
-      reasoning.append(mark);
+      const covers = ([start, end]) => start <= cuts[index] && to <= end;
+      const over = counted.filter(covers);
+      let piece = text.slice(cuts[index], to);
+      if (found.some(covers)) piece = element("mark", "found", piece);
+      if (over.length) {
+        const lists = over.map((match) => match[2]);
+        piece = marked(piece, lists.findLast(([, , filled]) => filled) ?? lists[0]);
+        piece.classList.toggle("negated", over.some((match) => match[3]));
+        piece.title = over.map(([, , [name], not]) => name + (not ? " (by negation)" : "")).join(", ");
+      }
+      reasoning.append(piece);
     });
     return reasoning;
   }
 
-  function showPrompt(answer) {
-    find("dialog b").textContent = `The prompt as sent: ${answer.persona}, ${answer.vintage}`;
-    find("dialog pre").textContent = answer.conversation[0][1]
-      .map((part) => (typeof part === "string" ? part : data.paragraphs[part]))
-      .join("\n\n");
-    find("dialog").showModal();
+  // Prose wraps, but the rows of a table stay whole and scroll sideways.
+  function message(parts) {
+    const text = parts.map((part) => (typeof part === "string" ? part : paragraphs[part]));
+    const pieces = text.join("\n\n").split(/((?:^(?=.*(?:,\S|[|\t])).*(?:\n|$)){3,})/m);
+    const pre = element("pre");
+    pieces.forEach((piece, n) => {
+      pre.append(n % 2 ? Object.assign(element("span", "rows", piece), { tabIndex: 0 }) : piece);
+    });
+    return pre;
   }
 
-  function card(answer, persona) {
-    const heading = element("header", "", element("b", "", persona));
-    const article = element("article", "", heading);
-    article.style.borderTopColor = colours.get(persona);
-    if (!answer) {
-      article.append(element("p", "note", "No answer on this page."));
-      return article;
-    }
-    const button = element("button", "", "Prompt");
-    button.onclick = () => showPrompt(answer);
-    heading.append(element("span", "", answer.summary), button);
-    article.append(element("p", "note", answer.detail), highlighted(answer));
+  function showConversation({ conversation, persona, vintage }) {
+    const several = conversation.length > 1;
+    const title = `The ${several ? "conversation" : "prompt as sent"}: ${persona}, ${vintage}`;
+    const messages = () => conversation.flatMap(([role, parts]) =>
+      several ? [element("h4", "role", role), message(parts)] : [message(parts)]);
+    find("dialog b").textContent = title;
+    find(".messages").replaceChildren(...messages());
+    // A dialog would be printed over every page, so paper gets a copy in the flow of the text.
+    find(".printed").replaceChildren(element("h3", "", title), ...messages());
+    find("dialog").showModal();
+    find("dialog").scrollTop = 0;
+  }
+
+  function card(answer, patterns) {
+    const button = element("button", "", answer.conversation.length > 1 ? "Conversation" : "Prompt");
+    button.onclick = () => showConversation(answer);
+    const heading = [element("b", "", answer.persona), element("span", "", answer.summary), button];
+    const body = [element("p", "note", answer.detail), highlighted(answer, patterns)];
+    const article = element("article", "", element("header", "", ...heading), ...body);
+    article.style.setProperty("--colour", colours.get(answer.persona) ?? "gray");
+    article.tabIndex = -1;
     return article;
   }
 
-  function matchingRows(personas) {
-    const words = filters.words.value.trim().toLowerCase();
-    const wanted = (answer, field) => ["", answer[field]].includes(filters[field].value);
-    const rows = new Map();
-    for (const answer of answers) {
-      if (!personas.includes(answer.persona)) continue;
-      if (!["model", "vintage", "variant"].every((field) => wanted(answer, field))) continue;
-      const key = [answer.model, answer.vintage, answer.variant, answer.rep].join();
-      rows.set(key, [...(rows.get(key) ?? []), answer]);
-    }
-    const contains = (answer) => answer.text.toLowerCase().includes(words);
-    return [...rows.values()].filter((row) => !words || row.some(contains));
+  function matching(personas, fields, patterns) {
+    const chosen = answers.filter((answer) =>
+      (!personas.length || personas.includes(answer.persona))
+      && fields.every(([field, value]) => answer[field] === value)
+      && patterns.every((pattern) => answer.text.search(pattern) >= 0));
+    const side = (answer) => personas.indexOf(answer.persona);
+    return chosen.sort((a, b) => a.group - b.group || side(a) - side(b));
   }
 
+  // The controls are the only state, so the list cannot disagree with them.
   function render() {
-    const personas = [...new Set([filters.left.value, filters.right.value])].filter(Boolean);
-    const rows = matchingRows(personas);
-    const shown = rows.slice(0, limit).map((row) => {
-      const { model, vintage, variant, rep } = row[0];
-      const place = [model, vintage, `repetition ${rep}`];
-      if (data.variants.length > 1) place.unshift(variant);
-      const cards = personas.map((p) => card(row.find((answer) => answer.persona === p), p));
-      return element("div", "pair", element("h3", "", place.join(" · ")), ...cards);
+    const [first, words] = [controls.persona.value.trim(), controls.words.value.trim()];
+    controls.beside.disabled = !first;
+    const personas = first ? [...new Set([first, controls.beside.value.trim()])].filter(Boolean) : [];
+    const fields = ["model", "vintage", "variant"]
+      .map((field) => [field, controls[field].value])
+      .filter(([, value]) => value);
+    const patterns = searchPatterns(words);
+    const chosen = matching(personas, fields, patterns);
+    const groups = [];
+    chosen.slice(0, limit).forEach((answer, n) => {
+      if (answer.group !== chosen[n - 1]?.group) {
+        groups.push(element("h3", "", answer.heading), element("div", "group"));
+      }
+      groups.at(-1).append(card(answer, patterns));
     });
-    find(".pairs").replaceChildren(...shown);
-    const count = (some) => some.flat().length.toLocaleString("en");
-    find("[role=status]").textContent = rows.length
-      ? `Showing ${count(rows.slice(0, limit))} of ${count(rows)} answers.`
+    find(".groups").replaceChildren(...groups);
+    find(".more").hidden = chosen.length <= limit;
+
+    const filters = fields.map((field) => field.join(" "));
+    if (personas.length) filters.unshift(`persona ${personas.join(" or ")}`);
+    if (words) filters.unshift(`search “${words}”`);
+    const [shown, all] = [Math.min(limit, chosen.length), chosen.length];
+    const count = all
+      ? `Showing ${shown.toLocaleString("en")} of ${all.toLocaleString("en")} answer${all > 1 ? "s" : ""}.`
       : "No answer on this page matches.";
-    find(".more").hidden = rows.length <= limit;
+    find("[role=status]").textContent = count + (filters.length ? ` Filters: ${filters.join("; ")}.` : "");
+    remember();
   }
 
-  const answered = new Set(answers.map((answer) => answer.persona));
-  const names = [...colours.keys()].filter((name) => answered.has(name));
-  const pair = [...new Set([...data.pair, ...names])].filter((name) => answered.has(name));
-  for (const field of ["model", "vintage", "variant"]) offer(filters[field], data[`${field}s`], "All", "");
-  offer(filters.left, names, "", pair[0]);
-  offer(filters.right, names, "No one", pair[1] ?? "");
-  data.lists.forEach((list, index) => {
-    const box = Object.assign(element("input"), { type: "checkbox", checked: true });
-    box.onchange = () => {
-      if (!lit.delete(index)) lit.add(index);
-      render();
-    };
-    find(".lists").append(element("label", "", box, marked(list.name, list)));
+  function remember() {
+    const values = [...controls].map((it) => (it.type === "checkbox" ? it.checked : it.value));
+    history.replaceState({ values, limit }, "");
+  }
+
+  function restore() {
+    // A page that was rebuilt since may have other controls.
+    if (history.state?.values.length === controls.length) {
+      history.state.values.forEach((value, n) => {
+        controls[n][controls[n].type === "checkbox" ? "checked" : "value"] = value;
+      });
+      limit = history.state.limit;
+    }
+    render();
+  }
+
+  function offer(select, names, any) {
+    select.parentElement.hidden = names.length < 2;
+    if (names.length <= MAX_OPTIONS) {
+      select.append(new Option(any, ""), ...names.map((name) => new Option(name, name)));
+    } else {
+      select.replaceWith(Object.assign(element("input"), { name: select.name, placeholder: any }));
+    }
+  }
+
+  // Sorts the answers, and gives those that stand side by side a group and a heading.
+  function arrange(names) {
+    const ranks = Object.entries(names).map(([field, some]) => {
+      const places = new Map(some.map((name, place) => [name, place]));
+      return (answer) => places.get(answer[field]);
+    });
+    answers.sort((a, b) => ranks.reduce((order, rank) => order || rank(a) - rank(b), 0));
+    const groups = new Map();
+    for (const answer of answers) {
+      const place = [answer.model, answer.vintage, `repetition ${answer.rep}`];
+      if (names.variant.length > 1) place.unshift(answer.variant);
+      answer.heading = place.join(" · ");
+      if (!groups.has(answer.heading)) groups.set(answer.heading, groups.size);
+      answer.group = groups.get(answer.heading);
+    }
+  }
+
+  function present(field, order = []) {
+    const found = new Set(answers.map((answer) => answer[field]));
+    const sorted = [...found].sort((a, b) => (a > b) - (a < b));
+    return [...new Set([...order.filter((name) => found.has(name)), ...sorted])];
+  }
+
+  const names = {
+    variant: present("variant", data.variants),
+    vintage: present("vintage"),
+    model: present("model", data.models),
+    rep: present("rep"),
+    persona: present("persona", [...colours.keys()]),
+  };
+  arrange(names);
+  for (const field of ["persona", "model", "vintage", "variant"]) offer(controls[field], names[field], "All");
+  offer(controls.beside, names.persona, "No one");
+  data.lists.forEach((list, n) => {
+    const box = Object.assign(element("input"), { type: "checkbox", name: `list${n}`, checked: true });
+    find(".lists").append(element("label", "", box, marked(list[0], list)));
   });
-  find(".filters").onsubmit = (event) => event.preventDefault();
-  find(".filters").oninput = () => {
-    limit = FIRST_ROWS;
+  find(".lists").hidden = !data.lists.length;
+  form.onsubmit = (event) => event.preventDefault();
+  form.oninput = (event) => {
+    if (event.target.type !== "checkbox") limit = FIRST_CARDS;
     render();
   };
   find(".more").onclick = () => {
-    limit += MORE_ROWS;
+    limit += MORE_CARDS;
     render();
+    root.querySelectorAll("article")[limit - MORE_CARDS].focus();
   };
-  render();
+  // Browsers put the controls back in their own way after Back, so this comes after that.
+  addEventListener("pageshow", () => setTimeout(restore));
+  addEventListener("hashchange", remember);
+  restore();
 })();
