@@ -58,12 +58,12 @@ def text_indicators(run: Results, folder: Path | str | None = None) -> TextIndic
     matches = scores.matches.rename(columns={"text": "answer"})
     spans = matches[["answer", "start", "end"]].to_numpy().tolist()
     matches["phrase"] = pd.Categorical([texts[i][start:end] for i, start, end in spans])
-    pair = run.study.gap
+    pair, served = run.study.gap, answers.assign(served=run.answers["served"].to_numpy())
     return TextIndicators(
         names=scores.indicators,
         answers=answers,
         cells=indicators.cell_indicators(answers, scores.indicators),
-        gaps=indicators.indicator_gaps(answers, scores.indicators, *pair) if pair else None,
+        gaps=indicators.indicator_gaps(served, scores.indicators, *pair) if pair else None,
         matches=matches,
         phrases=_phrase_counts(matches, labels),
         wordlists=used,

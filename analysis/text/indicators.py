@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from analysis.inference.gap import CELL, COMPARISON, poolable_cells, stack_pooled
+from analysis.inference.gap import CELL, COMPARISON, compared, poolable_cells, stack_pooled
 from analysis.inference.welch import average, difference, holm, sample_means, with_intervals
 from analysis.text.corpus import Corpus
 from analysis.text.language import is_english
@@ -81,10 +81,10 @@ def indicator_gaps(
 ) -> pd.DataFrame:
     """`model, vintage, indicator, gap, ci_low, ci_high, variant, p_holm`: `high` less `low`.
 
-    Intervals and pooling are those of `persona_gaps`. `p_holm` has Holm's correction for all the
-    indicators and vintages of one model and variant.
+    Intervals, pooling and the choice of one `served` model are those of `persona_gaps`. `p_holm`
+    has Holm's correction for all the indicators and vintages of one model and variant.
     """
-    cells, by = _cell_means(answers, indicators), [*COMPARISON, "indicator"]
+    cells, by = _cell_means(compared(answers, high, low), indicators), [*COMPARISON, "indicator"]
     gaps = difference(cells[cells["persona"] == high], cells[cells["persona"] == low], by)
     table = with_intervals(stack_pooled(gaps, average(gaps, by[1:]), ["indicator", "vintage"]))
     table = table.rename(columns={"estimate": "gap"}).astype({"indicator": str})

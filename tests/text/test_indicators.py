@@ -109,3 +109,8 @@ def test_a_gap_has_welchs_interval():
     gap = indicator_gaps(answers(a_old=old, a_new=new), ["x"], "old", "new").iloc[0]
     expected = stats.ttest_ind(old, new, equal_var=False).confidence_interval()
     assert gap[["gap", "ci_low", "ci_high"]].tolist() == pytest.approx([3.75, *expected])
+
+
+def test_a_gap_stays_within_one_served_model():
+    table = answers(a_old=[2, 2, 90], a_new=[1, 1]).assign(served=["v1", "v1", "v2", "v1", "v1"])
+    assert indicator_gaps(table, ["x"], "old", "new")["gap"].tolist() == [1, 1]
