@@ -57,7 +57,7 @@ def seasonally_adjusted(values: pd.Series, *, logs: bool = True) -> pd.Series:
     stl = STL(changes.to_numpy(), periods_per_year(values), seasonal=7, seasonal_deg=0)
     effect = pd.Series(stl.fit(inner_iter=2, outer_iter=1).seasonal, changes.index).cumsum()
     effect = effect.reindex(values.index, fill_value=0.0) - effect.mean()
-    return values / np.exp(effect) if logs else values - effect
+    return values / np.exp(effect.to_numpy()) if logs else values - effect.to_numpy()
 
 
 def _changes(values: pd.Series, logs: bool) -> pd.Series:

@@ -47,6 +47,11 @@ def filled(values: pd.Series, *, logs: bool) -> pd.Series:
     return inside.fillna(np.exp(np.log(inside).interpolate())) if logs else inside.interpolate()
 
 
+def can_average(values: pd.Series | pd.DataFrame, frequency: str) -> bool:
+    """Months make quarters, but quarters make no months."""
+    return PER_YEAR[frequency_of(values)] >= PER_YEAR[frequency]
+
+
 def averaged(values: Values, frequency: str, *, complete: bool = True) -> Values:
     """The mean of each quarter or year. With `complete`, one that lacks a value has no mean."""
     parts = PER_YEAR[frequency_of(values)] // PER_YEAR[frequency]

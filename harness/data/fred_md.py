@@ -81,6 +81,7 @@ def read_vintage(content: bytes, name: str, month: str, series: Iterable[str] | 
         {key: _meaning(table.header[at], codes.get(key)) for key, at in positions.items()},
         description=f"real-time data from FRED-MD vintage {month}{ending}",
         hashes={f"{month}.csv": sha256(content)},
+        dated=month,
         real_time=True,
         transform_codes=codes,
         aliases=ALIASES,

@@ -12,6 +12,8 @@ _KINDS = {
     "fred-md": ("fred-md/*.csv", "fetch YYYY-MM"),
     "fred-qd": ("fred-qd/*.csv", "fetch fred-qd:YYYY-MM"),
     "series": ("series/*.csv", "fetch ID"),
+    "real-time": ("real-time/*.xlsx", "fetch spf"),
+    "alfred": ("real-time/*.csv", "fetch alfred:ID:YYYY-MM..YYYY-MM"),
     "sce": ("surveys/FRBNY-SCE-Data.xlsx", "fetch sce"),
     "spf": ("surveys/Individual_CPI.xlsx", "fetch spf"),
     "gscpi": ("surveys/gscpi_data.xlsx", "fetch gscpi"),
@@ -19,7 +21,8 @@ _KINDS = {
     "fomc": ("fomc/fomc_statements.csv", "add FILE --as fomc"),
     "attention": ("attention/*.csv", "add FILE --as attention"),
 }
-KINDS = tuple(_KINDS)
+# ALFRED's files are added as "real-time", and told from the others by what they hold.
+KINDS = tuple(kind for kind in _KINDS if kind != "alfred")
 DATED_KINDS = ("fred-md", "fred-qd", "cbo")
 
 
@@ -51,7 +54,7 @@ class Layout:
             "folder": str(self.path),
             "bls": f"built in: {len(bls.SERIES)} CPI series to {last}, revised, not real-time",
         }
-        for kind in KINDS:
+        for kind in _KINDS:
             held = self.available(kind)
             if not held:
                 lines[kind] = f"none; get it with `{command_for(kind)}`"

@@ -94,8 +94,8 @@ def _other_kind(known: pd.Series, label: str) -> str | None:
     span = f"its recent values run from {recent.min():g} to {recent.max():g}"
     if _EARLIER_PERIOD_IS_100.search(label):
         return f"is an index on an earlier period = 100, which is a rate: see its heading. {fix}"
-    if _RATE.search(label):
-        return f"is a rate, not an index: its heading is {label[:80]!r}. {fix}"
+    if words := next(filter(_RATE.search, label.split("; ")), None):
+        return f"is a rate, not an index: its heading says {words[:80]!r}. {fix}"
     if re.search(r"\d\s*=\s*100", label):  # A fixed base, as in 2015=100.
         return None
     if _moves_like_a_rate(recent.to_numpy()):
@@ -143,7 +143,8 @@ def _repeats(known: pd.Series, meaning: Meaning) -> Iterator[str]:
         if often and len(set(moved % months)) == 1:
             yield (
                 f"changes only once a {period}, so it looks like {period}ly data repeated for "
-                'each month. If it is measured every month, set frequency = "month".'
+                f'each month. Set frequency = "{period}" or, if it is measured every month, '
+                'frequency = "month".'
             )
             return
 

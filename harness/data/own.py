@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from harness._util.settings import Month, Settings
+from harness.data.settings import TableSettings
 
 
 def _listed(months: object) -> object:
@@ -21,8 +22,8 @@ class Meaning(Settings):
     kind: Literal["level", "rate", "index"] = "level"
     """As a state variable, a level enters by its annualized growth and a rate as it stands. An
     index is a level that is taken for one even if it looks like a rate."""
-    frequency: Literal["month"] | None = None
-    """Needed when the values change only once a quarter or once a year."""
+    frequency: Literal["month", "quarter", "year"] | None = None
+    """Needed when the file repeats a quarter's or a year's value for each month."""
     adjusted: bool | None = None
     """Whether the publisher has adjusted it for the seasons. By default a test decides."""
     shocks: Months = ()
@@ -31,17 +32,9 @@ class Meaning(Settings):
     """The first month on each new base. The parts are linked there."""
 
 
-class OwnSeries(Meaning):
-    """A monthly series in a CSV file or workbook. It counts as revised data, never real-time."""
+class OwnSeries(TableSettings, Meaning):
+    """A series in a CSV file or workbook. It is real-time only if the file holds editions."""
 
     path: Path
-    column: str | None = None
-    """Needed when the file has several."""
     lag: int = Field(default=1, ge=0, le=12)
-    """Months until publication: with 1, vintage 2021-04 sees up to 2021-03."""
-    sheet: str | None = None
-    """Needed when several sheets hold such a table."""
-    dates: Literal["month-first", "day-first"] | None = None
-    """Needed when the file does not settle what 01/02/2021 means."""
-    decimal: Literal[".", ","] | None = None
-    """Needed when the file does not settle what 1,234 means."""
+    """Months from a period's last until publication: with 1, vintage 2021-04 sees up to 2021-03."""

@@ -1,19 +1,25 @@
-"""Sources that hold only today's values. A vintage of them is cut off after a publication lag."""
+"""The BLS extract and users' files, as of a vintage.
+
+A file with editions shows the one of that time. One that holds only today's values is cut off after
+a publication lag.
+"""
 
 from collections.abc import Iterable
 from functools import cache, lru_cache
 
-import numpy as np
 import pandas as pd
 
+from analysis.transforms import PER_YEAR, averaged, periods_per_year
 from harness._util.errors import InputError
 from harness._util.files import sha256, user_path
 from harness.data import bls
 from harness.data.grid import read_bytes
 from harness.data.meaning import linked
+from harness.data.names import vintage_month
 from harness.data.own import Meaning, OwnSeries
+from harness.data.reader import Published, read_series
 from harness.data.series import Unvetted
-from harness.data.table import read_table, require_monthly
+from harness.data.table import read_table
 from harness.data.vintage import Part, resolve
 
 # FRED-MD's transform codes: none, the change in logs, and the change in that.
@@ -25,40 +31,55 @@ def bls_name(name: str) -> str | None:
     return resolve(name, bls.SERIES, bls.FRED_NAMES)
 
 
-def bls_part(month: str | None, series: Iterable[str] | None) -> Part:
-    """The BLS indexes among `series`, or all, as of `month`, or in full."""
+def bls_part(vintage: str | None, series: Iterable[str] | None) -> Part:
+    """The BLS indexes among `series`, or all, as of `vintage`, or in full."""
     levels, digest = _bls_extract()
     if series is not None:
         levels = levels[list(dict.fromkeys(filter(None, map(bls_name, series))))]
-    if month and pd.Period(month, "M") > levels.index[-1] + 1:
+    if vintage and vintage_month(vintage) > str(levels.index[-1] + 1):
         raise InputError(
-            f"The BLS extract ends in {levels.index[-1]}, too early for vintage {month}."
+            f"The BLS extract ends in {levels.index[-1]}, too early for vintage {vintage}."
         )
-    levels = _cut_off(levels, month, 1, "The BLS extract")
+    levels = _cut_off(levels, vintage, 1, "The BLS extract")
     return Part(
         levels,
         dict.fromkeys(levels.columns, Meaning(adjusted=True)),
-        description=_description("BLS consumer price indexes", levels),
+        description=_revised("BLS consumer price indexes", levels),
         hashes={bls.EXTRACT.name: digest},
         transform_codes=dict.fromkeys(levels.columns, _CHANGE_IN_GROWTH),
+        dated=str(levels.index[-1] + 1),
         aliases=bls.FRED_NAMES,
         known=tuple(bls.SERIES),
     )
 
 
-def own_part(month: str | None, name: str, own: OwnSeries) -> Part:
-    """A user's series as of `month`, or in full."""
-    values, digest = _own_series(own, read_bytes(user_path(own.path)))
-    levels = _cut_off(values.to_frame(name), month, own.lag, str(own.path))
-    levels[name] = linked(levels[name], own.rebased)
+def own_part(vintage: str | None, name: str, own: OwnSeries, publisher: str = "") -> Part:
+    """A series in a file of its own, as of `vintage`, or in full."""
+    file, digest, editions = _read(own, read_bytes(user_path(own.path)))
+    subject = f"{name} from {publisher}{own.path.name}"
+    if editions:
+        edition = file.as_of(vintage or editions[-1])
+        whole, dated = _at_frequency(edition, own), str(edition.name)
+        # A figure for a period that had not ended is a projection.
+        levels = _cut_off(whole.to_frame(name), dated, 0, str(own.path))
+        description = f"real-time data: {subject}, edition of {dated}"
+    else:
+        whole = _at_frequency(file.values, own)
+        levels = _cut_off(whole.to_frame(name), vintage, own.lag, str(own.path))
+        dated, description = str(levels.index[-1].asfreq("M") + own.lag), _revised(subject, levels)
+    if own.rebased:
+        levels[name], whole = linked(levels[name], own.rebased), linked(whole, own.rebased)
     has_logs = own.kind != "rate" and not (levels.to_numpy() <= 0).any()
     return Part(
         levels,
         {name: own},
-        description=_description(f"{name} from {own.path.name}", levels),
+        description=description,
         hashes={own.path.name: digest},
         transform_codes={name: _GROWTH if has_logs else _AS_IS},
-        unvetted=Unvetted(str(values.name), own.lag, linked(values, own.rebased)),
+        dated=dated,
+        real_time=bool(editions),
+        editions=editions,
+        unvetted=Unvetted(file.label, own.lag, whole),
     )
 
 
@@ -69,23 +90,33 @@ def _bls_extract() -> tuple[pd.DataFrame, str]:
     return table.monthly(table.columns), sha256(content)
 
 
-@lru_cache(maxsize=16)
-def _own_series(own: OwnSeries, content: bytes) -> tuple[pd.Series, str]:
-    table = read_table(content, str(own.path), own.sheet, order=own.dates, decimal=own.decimal)
-    values = table.monthly([table.find(own.column)]).iloc[:, 0]
-    known = np.flatnonzero(values.notna())
-    if not len(known):
-        raise InputError(f"{table.name} has no numbers under {values.name!r}.")
-    require_monthly(f"{values.name!r} in {table.name}", known)
-    return values.iloc[known[0] : known[-1] + 1], sha256(content)
+@lru_cache(maxsize=32)
+def _read(own: OwnSeries, content: bytes) -> tuple[Published, str, tuple[str, ...]]:
+    """The series, the file's hash, and the month of each edition."""
+    file = read_series(content, str(own.path), own)
+    editions = () if file.editions is None else tuple(file.editions.columns.astype(str))
+    return file, sha256(content), editions
 
 
-def _cut_off(levels: pd.DataFrame, month: str | None, lag: int, name: str) -> pd.DataFrame:
-    published = levels if month is None else levels[levels.index <= pd.Period(month, "M") - lag]
+def _at_frequency(values: pd.Series, own: OwnSeries) -> pd.Series:
+    """Months that repeat a quarter's or a year's value become that period."""
+    if not own.frequency or PER_YEAR[own.frequency] >= periods_per_year(values):
+        return values
+    means = averaged(values, own.frequency)
+    if not means.count():
+        raise InputError(f"{own.path} has no whole {own.frequency} of values.")
+    return means.loc[means.first_valid_index() : means.last_valid_index()]
+
+
+def _cut_off(levels: pd.DataFrame, vintage: str | None, lag: int, name: str) -> pd.DataFrame:
+    published = levels
+    if vintage:
+        last = pd.Period(vintage_month(vintage), "M") - lag
+        published = levels[pd.PeriodIndex(levels.index).asfreq("M") <= last]
     if not len(published):
-        raise InputError(f"{name} starts in {levels.index[0]}, too late for vintage {month}.")
+        raise InputError(f"{name} starts in {levels.index[0]}, too late for vintage {vintage}.")
     return published.copy()
 
 
-def _description(subject: str, levels: pd.DataFrame) -> str:
+def _revised(subject: str, levels: pd.DataFrame) -> str:
     return f"revised data, not real-time: {subject}, cut off after {levels.index[-1]}"

@@ -1,5 +1,6 @@
 """One series of a vintage: the gate that every number of a forecast or a prompt passes through."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -13,6 +14,13 @@ from harness.data.meaning import doubts, periods_of, says_adjusted
 from harness.data.own import Meaning
 
 Adjustment = Literal["published", "stl", "none"]
+
+_PRICES = re.compile(
+    r"cpi|hicp|ppi|pcepi|price index|deflator|^(wps|cusr|d[dns]..rg|pcon)", re.IGNORECASE
+)
+_QUANTITIES = re.compile(
+    r"gdp|product|output|employ|payroll|sales|income|money|exchange", re.IGNORECASE
+)
 
 _MAX_MONTHS_OVERDUE = 5
 # FRED-MD has no lag to set, and some of its series have run over half a year behind.
@@ -41,6 +49,13 @@ class CheckedSeries:
     @property
     def name(self) -> str:
         return str(self.levels.name)
+
+    @property
+    def is_price_index(self) -> bool:
+        """Judged by its name and heading. A user's level is one unless they say otherwise."""
+        words = f"{self.name} {self.unvetted.label if self.unvetted else ''}"
+        is_silent = self.unvetted is not None and not _QUANTITIES.search(words)
+        return self.meaning.kind != "rate" and (is_silent or bool(_PRICES.search(words)))
 
     def doubts(self, growth: bool) -> list[str]:
         """Why its growth, or without `growth` its values, may not mean what they are taken for."""
@@ -77,17 +92,13 @@ class CheckedSeries:
 
     def values(self, transform: str, frequency: str, *, adjust: bool) -> pd.Series:
         """The series as a target: checked, adjusted, filled in, averaged and transformed."""
-        growth, own = transform in transforms.GROWTH_RATES, transforms.frequency_of(self.levels)
+        growth = transform in transforms.GROWTH_RATES
         if growth and self.meaning.kind == "rate":
             raise InputError(
                 f"{self.name} is a rate, so it has no growth rate. Forecast a level, such as an "
                 'index, or ask for this series with transform = "level" or "change".'
             )
-        if transforms.PER_YEAR[frequency] > transforms.PER_YEAR[own]:
-            raise InputError(
-                f"{self.name} has one value a {own}, so it has none for a {frequency}. "
-                f'Ask for it with frequency = "{own}".'
-            )
+        self.require_frequency(frequency)
         levels = transforms.filled(self.sound(growth=growth, adjust=adjust), logs=self._has_logs)
         return transforms.transformed(transforms.averaged(levels, frequency), transform).dropna()
 
@@ -105,12 +116,22 @@ class CheckedSeries:
         rebased = inside.index.isin(periods_of(self.meaning.rebased, inside))
         return [str(period) for period in inside.index[inside.isna() | rebased]]
 
+    def require_frequency(self, frequency: str) -> None:
+        """Refuse periods that are shorter than the series' own."""
+        if not transforms.can_average(self.levels, frequency):
+            own = transforms.frequency_of(self.levels)
+            raise InputError(
+                f"{self.name} is not {frequency}ly: it has one value a {own}. "
+                f'Ask the question with frequency = "{own}".'
+            )
+
     def require_recent(self) -> None:
         """Refuse a series that ended long before the vintage."""
         own = self.unvetted
         for last in self.levels.dropna().index[-1:]:
             behind = pd.Period(self.month, "M").ordinal - last.asfreq("M").ordinal
-            if behind > (own.lag + _MAX_MONTHS_OVERDUE if own else _MAX_MONTHS_BEHIND):
+            next_due = 12 // transforms.periods_per_year(self.levels) - 1 + (own.lag if own else 0)
+            if behind > (next_due + _MAX_MONTHS_OVERDUE if own else _MAX_MONTHS_BEHIND):
                 fix = "Use a newer file or column or, if it is published that late, set its lag."
                 raise InputError(
                     f"{self.name} ends in {last}, {behind} months before vintage {self.month}. "

@@ -38,7 +38,7 @@ class Target(Settings):
     def history(self, vintage: "Vintage", state: str | None = DEFAULT_STATE) -> "History":
         """What a forecasting method may use, with the state and the panel at the same frequency."""
         vintage.checked(self.series).require_recent()
-        return vintage.history_with(self.values(vintage), state)
+        return vintage.history_with(self.values(vintage), self.transform, state)
 
     def adjustment(self, vintage: "Vintage") -> "Adjustment":
         """Who has adjusted these values for the seasons: the publisher, we by STL, or nobody."""

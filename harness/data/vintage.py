@@ -9,9 +9,9 @@ from typing import Any
 import pandas as pd
 
 from analysis.methods.base import History
-from analysis.transforms import averaged, frequency_of, transformed
+from analysis.transforms import averaged, can_average, frequency_of, transformed
 from harness._util.errors import InputError, unknown
-from harness.data.names import DEFAULT_STATE
+from harness.data.names import DEFAULT_STATE, vintage_month
 from harness.data.own import Meaning
 from harness.data.series import Adjustment, CheckedSeries, Unvetted
 
@@ -27,7 +27,11 @@ class Part:
     description: str
     hashes: Mapping[str, str]
     transform_codes: Mapping[str, int]
+    dated: str
+    """The month of this edition or, for revised data, in which its last value was out."""
     real_time: bool = False
+    editions: tuple[str, ...] = ()
+    """The month of each edition in a file of several, oldest first."""
     aliases: Mapping[str, str] = field(default_factory=dict)
     known: tuple[str, ...] = ()
     """Series in the file, whether read or not."""
@@ -35,24 +39,32 @@ class Part:
 
 
 class Vintage:
-    """Series with nothing in them that was unpublished in `month`. `DataFolder` makes them."""
+    """Series with nothing in them that was unpublished at one time. `DataFolder` makes them.
+
+    `name` is the month or quarter that was asked for, and `month` is that month or the quarter's
+    first. `levels` is a table of the monthly series.
+    """
 
     def __init__(
         self,
-        month: str,
+        name: str,
         source: str,
         parts: Sequence[Part],
         adjusted: Mapping[str, bool] = NOTHING,
         targets: Sequence[str] = (),
     ) -> None:
         """Where two parts have a series of the same name, the later one's is used."""
-        self.month = month
+        self.name = name
+        self.month = vintage_month(name)
         self.source = source
-        self.levels = _joined([part.levels for part in parts])
+        self.levels = _joined([p.levels for p in parts if frequency_of(p.levels) == "month"])
         self.transform_codes = {k: v for part in parts for k, v in part.transform_codes.items()}
         self.hashes = {name: digest for part in parts for name, digest in part.hashes.items()}
-        self.real_time = all(part.real_time for part in parts)
         self._parts = parts
+        # A file that gave no series must not lend the others its standing as real-time.
+        self._used = [part for part in parts if part.meanings] or parts
+        self.real_time = all(part.real_time for part in self._used)
+        self.edition = max(part.dated for part in self._used) if self.real_time else self.month
         self._part_of = {name: part for part in parts for name in part.meanings}
         self._aliases = {old: new for part in parts for old, new in part.aliases.items()}
         self._adjusted = {self._column(name): value for name, value in adjusted.items()}
@@ -60,7 +72,7 @@ class Vintage:
         self._checked: dict[str, CheckedSeries] = {}
 
     def __repr__(self) -> str:
-        return f"<Vintage {self.month}, {self.source}, {len(self._part_of)} series>"
+        return f"<Vintage {self.name}, {self.source}, {len(self._part_of)} series>"
 
     def __contains__(self, name: str) -> bool:
         return self._column(name) is not None
@@ -68,9 +80,7 @@ class Vintage:
     @cached_property
     def provenance(self) -> str:
         """Where the data came from and what is done to the targets, in a sentence or two."""
-        # A file that gave no series must not lend the others its standing as real-time.
-        used = [part for part in self._parts if part.meanings] or self._parts
-        described = "; ".join(part.description for part in used)
+        described = "; ".join(part.description for part in self._used)
         return f"{described[0].upper()}{described[1:]}." + "".join(
             f" {name} is not seasonally adjusted as published, so it is adjusted by STL, on the "
             f"data up to {self.series(name).dropna().index[-1]}."
@@ -83,20 +93,25 @@ class Vintage:
         if not (column := self._column(name)):
             known = {*self._part_of, *(name for part in self._parts for name in part.known)}
             if resolve(name, known, self._aliases):
-                raise InputError(f"{name} was not among the series read for vintage {self.month}.")
+                raise InputError(f"{name} was not among the series read for vintage {self.name}.")
             error = unknown("series", name, known)
-            raise InputError(f"{error} (Looked in {self.source} vintage {self.month}.)")
+            raise InputError(f"{error} (Looked in {self.source} vintage {self.name}.)")
         if column not in self._checked:
             part = self._part_of[column]
-            meaning, levels = part.meanings[column], self.levels[column]
+            table = self.levels if frequency_of(part.levels) == "month" else part.levels
+            meaning, levels = part.meanings[column], table[column]
             if column in self._adjusted:
                 meaning = meaning.model_copy(update={"adjusted": self._adjusted[column]})
             self._checked[column] = CheckedSeries(levels, self.month, meaning, part.unvetted)
         return self._checked[column]
 
     def series(self, name: str) -> pd.Series:
-        """A series' levels as published, unchecked."""
+        """A series' levels as published, unchecked, by month, quarter or year."""
         return self.checked(name).levels
+
+    def part(self, name: str) -> Part:
+        """What the file that holds this series gave."""
+        return self._part_of[self.checked(name).name]
 
     def doubts(self, name: str, growth: bool = True) -> list[str]:
         """Why its growth, or without `growth` its values, may not mean what they are taken for."""
@@ -129,19 +144,26 @@ class Vintage:
     def history(self, target: str, state: str | None = DEFAULT_STATE) -> History:
         """What a method may use to forecast the monthly inflation of a price index."""
         self.checked(target).require_recent()
-        return self.history_with(self.inflation(target), state)
+        return self.history_with(self.inflation(target), "log-growth", state)
 
-    def history_with(self, values: pd.Series, state: str | None) -> History:
+    def history_with(self, values: pd.Series, transform: str, state: str | None) -> History:
         """A target's values, with the state and the panel at their frequency, up to their end."""
+        name, frequency = str(values.name), frequency_of(values)
         if values.empty:
-            raise InputError(f"{values.name} has too few values in vintage {self.month}.")
-        frequency, origin = frequency_of(values), values.index[-1]
-        panel = averaged(self.levels, frequency).loc[:origin]
-        if state is None or (state == DEFAULT_STATE and state not in self):
-            return History(values, None, panel, self.transform_codes)
-        (series := self.checked(state)).require_recent()
-        states = averaged(series.as_state(), frequency, complete=False).loc[:origin]
-        return History(values, states, panel, self.transform_codes)
+            raise InputError(f"{name} has too few values in vintage {self.name}.")
+        origin, states = values.index[-1], None
+        tables = [
+            self.levels,
+            *(p.levels for p in self._parts if frequency_of(p.levels) != "month"),
+        ]
+        fine_enough = [table for table in tables if can_average(table, frequency) and len(table)]
+        panel = _joined([averaged(table, frequency) for table in fine_enough]).loc[:origin]
+        if state is not None and (state != DEFAULT_STATE or state in self):
+            (series := self.checked(state)).require_recent()
+            series.require_frequency(frequency)
+            states = averaged(series.as_state(), frequency, complete=False).loc[:origin]
+        prices = self.checked(name).is_price_index
+        return History(values, states, panel, self.transform_codes, transform, prices)
 
     def _column(self, name: str) -> str | None:
         return name if name in self._part_of else resolve(name, self._part_of, self._aliases)
@@ -155,8 +177,8 @@ def resolve(name: str, columns: Iterable[str], aliases: Mapping[str, str] = NOTH
 
 
 def _joined(frames: list[pd.DataFrame]) -> pd.DataFrame:
-    if len(frames) == 1:
-        return frames[0]
+    if len(frames) < 2:
+        return frames[0] if frames else pd.DataFrame(index=pd.PeriodIndex([], freq="M"))
     joined = pd.concat(frames, axis=1)
     periods = pd.period_range(joined.index.min(), joined.index.max())
     return joined.loc[:, ~joined.columns.duplicated(keep="last")].reindex(periods)

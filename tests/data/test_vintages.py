@@ -112,7 +112,7 @@ def test_a_rate_is_a_state_as_it_stands_and_never_a_target(folder, tmp_path):
 @pytest.mark.parametrize(
     ("values", "start", "cause"),
     [
-        ([1, None, None, 2, None, None, 3], "2020-09", "3 months apart"),
+        ([1, None, None, 2, None, None, 3], "2020-09", "not monthly"),
         ([1, 2, 3], "2015-01", "73 months before"),
         ([1, 2, 3], "2022-01", "too late"),
     ],
