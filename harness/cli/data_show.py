@@ -41,7 +41,7 @@ def show_series(
             f"{file} has {len(error.choices)} series. Add one of the settings above."
         ) from None
     values = _known_at(published, vintage, own.lag) if vintage else published.values
-    found = [f"Doubt: {doubt}" for doubt in doubts(values, published.label, own)]
+    found = [f"Doubt: the series {doubt}" for doubt in doubts(values, published.label, own)]
     table = values.dropna().rename_axis("period").reset_index(name="value").astype({"period": str})
     if as_csv:
         click.echo(csv_text(table), nl=False)

@@ -183,12 +183,15 @@ def _axis(
 def _is_title(
     grid: Grid, row: int, columns: tuple[int, ...], dated: dict[int, dates.Readings]
 ) -> bool:
-    """A date above the header has no date under it, and no numbers beside it and below it."""
+    """A date above the header has no date under it. One with numbers beside it is data, unless
+    a header plainly follows."""
     below = next((at for at in range(row + 1, grid.height) if any(grid.row(at))), None)
     if below is None or below in dated:
         return False
-    beside = ([c for i, c in enumerate(grid.row(at)) if i not in columns] for at in (row, below))
-    return not all(any(map(is_number, cells)) for cells in beside)
+    here, under = grid.row(row), grid.row(below)
+    if not any(is_number(cell) for at, cell in enumerate(here) if at not in columns):
+        return True
+    return bool(under[columns[0]]) and not any(map(is_number, under))
 
 
 def _above(cells: list[str], row: int) -> str:

@@ -28,6 +28,8 @@ T = TypeVar("T")
 
 COLUMN = "column"
 _VALUE_HEADER = re.compile(r"(obs.?)?(value|valeur|valore?|wert|waarde)|値", re.IGNORECASE)
+_PART_OF_DATE = re.compile(r"year|quarter|month|day", re.IGNORECASE)
+_CODE = re.compile(r"00\d+")
 
 Columns = dict[int, WrittenPeriod | Edition | None]
 """A series' columns, each with the month or the edition that heads it, if any."""
@@ -137,6 +139,8 @@ class Catalog:
             counting = [str(n) for n in range(len(cells) + 1)]
             if table.is_across or cells in (counting[1:], counting[:-1]):
                 return False
+        if _PART_OF_DATE.fullmatch(table.header[column]) or any(map(_CODE.fullmatch, cells)):
+            return False
         if PUBLICATION_HEADER.search(table.header[column]) and all(map(dates.readings, cells)):
             return False
         return bool(cells) and 2 * sum(map(is_number, cells)) >= len(cells)
@@ -249,7 +253,8 @@ class Catalog:
         identity = pd.factorize(pd.Series(table.periods))[0]
         for column in [*keys, *([] if self.edition_column is None else [self.edition_column])]:
             identity = _refined(identity, labels[column])
-        for column in labels:
+        # A date of update may tell two series apart, but a name does it better.
+        for column in sorted(labels, key=lambda c: bool(dates.readings(text[c][0]))):
             finer = _refined(identity, labels[column])
             if finer.max() > identity.max() and 2 * labels[column].nunique() <= len(labels):
                 identity, keys = finer, [*keys, column]
@@ -363,4 +368,4 @@ def _matching(
 
 
 def _letters(text: str) -> str:
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", text).casefold())

@@ -14,7 +14,9 @@ Readings = tuple[WrittenPeriod | None, WrittenPeriod | None]
 # A number that no publisher uses for a period, as it does 2021, 202104, 20210401 and 2021.04.
 _AMOUNT = re.compile(r"(?!(1[6-9]|20)\d\d(\.\d\d?|(\d\d){0,3})$)-?\d*\.?\d*")
 _WHOLE = re.compile(r"^(\d{4,})[.,]0$")
-_FLAG = re.compile(r"\s*(\([^()]{1,20}\)|\[[^\[\]]{1,20}\]|\*+| [pre])$", re.IGNORECASE)
+_FLAG = re.compile(r"\s*(\([^()]{1,20}\)|\[[^\[\]]{1,20}\]|\*+| [pre]| /\w\d?)$", re.IGNORECASE)
+# Some offices head each column with the series' name and then its period.
+_NAME_BEFORE = re.compile(r"^[^\W\d].* (?=\d{4}[MQK]\d\d?$)")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 
 
@@ -22,9 +24,9 @@ _SPREADSHEET_EPOCH = date(1899, 12, 30)
 def readings(cell: str) -> Readings | None:
     """None if the cell names no period. A flag after it, as in "2021 Apr (p)", is left out."""
     cell = _WHOLE.sub(r"\1", cell.strip())
-    if len(cell) > 60 or _AMOUNT.fullmatch(cell):
+    if len(cell) > 150 or _AMOUNT.fullmatch(cell):
         return None
-    text = _FLAG.sub("", cell)
+    text = _NAME_BEFORE.sub("", _FLAG.sub("", cell))
     both = _in_full(read_period(text)), _in_full(read_period(text, day_first=True))
     return both if any(both) else None
 

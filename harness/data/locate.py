@@ -15,7 +15,7 @@ _TITLE_ROW = re.compile(r"title|name|libell", re.IGNORECASE)
 # Rows that sum up others, or tell of periods that are not months, quarters or calendar years.
 _SUMMARY = re.compile(
     r"total|\bsum\b|aver|\bavg|mean|annu|anual|year|jahr|moyen|promed|media|half|semest|weight|change"
-    r"|%|年度|平均|\b(m13|q05|fy ?\d+|(\d{4})?[hs]0?[1-3]|\d{4}1\d{5})\b",
+    r"|base|ponder|gewicht|%|年度|平均|\b(m13|q05|fy ?\d+|(\d{4})?[hs]0?[1-3]|\d{4}1\d{5})\b",
     re.IGNORECASE,
 )
 _MISTYPED_DATE = re.compile(r"\d+[-/.]\d[\d\-/.: ]*")
@@ -87,7 +87,10 @@ def locate(axis: Axis) -> Location:
         if i not in axis.columns and (name or (i > key and any(row[i] for row in above.values())))
     ]
     _refuse_spill(axis, max([*axis.columns, *columns]) + 1)
-    undated = sorted(set(range(axis.rows[0], grid.height)) - set(axis.rows))
+    # A first date that could not be read must not pass for a row of metadata.
+    first = axis.rows[0] - 1
+    is_data = first != top and first in above and re.search(r"\d\d", _label(axis, above[first]))
+    undated = sorted(set(range(first if is_data else first + 1, grid.height)) - set(axis.rows))
     passed_over = _passed_over(axis, undated, columns)
     return Location(header, list(above.values()), columns, notes, passed_over)
 
@@ -138,12 +141,16 @@ def _unsigned(cells: list[str]) -> list[str]:
     return [cell.lstrip("+-") for cell in cells]
 
 
+def _label(axis: Axis, row: list[str]) -> str:
+    return " ".join(row[column] for column in axis.columns).strip()
+
+
 def _passed_over(axis: Axis, undated: Iterable[int], columns: list[int]) -> list[str]:
     """A row with numbers but no period is an error, unless it is a summary or a note below."""
     labels = []
     for index in undated:
         row = axis.grid.row(index)
-        label = " ".join(row[i] for i in axis.columns).strip()
+        label = _label(axis, row)
         is_data = any(is_number(row[i]) for i in columns if row[i])
         is_data = is_data and not _SUMMARY.search(label or next(filter(None, row)))
         if index == axis.rows[-1] + 1 and len(axis.columns) == 1:

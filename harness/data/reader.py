@@ -161,10 +161,7 @@ def _published(catalog: Catalog, entry: Entry, settings: TableSettings) -> Publi
     cells, dated = _melted(catalog, entry, settings.dates)
     skipped: list[str] = []
     cells = _of_one_length(table, cells, settings.periods, skipped)
-    zero = cells["value"] == 0
-    if _is_index(entry) and (cells["value"] >= 0).all() and 0 < zero.sum() < len(cells):
-        skipped.append(f"{zero.sum()} zeros, which in an index stand for missing values.")
-        cells = cells[~zero]
+    cells = _without_placeholders(cells, entry, skipped)
     if catalog.end_column is not None:
         cells = _with_withdrawals(cells, table.text(catalog.end_column))
     matrix = _matrix(table, cells)
@@ -219,7 +216,7 @@ def _of_one_length(
     wanted = MONTHS_IN.get(periods or "", 0)
     kept = wanted if wanted in counts else min(counts)
     skipped += [
-        f"{count} values for {_PERIODS[length]}; periods={_PERIODS[length]} reads those."
+        f"The values for {_PERIODS[length]} ({count}); periods={_PERIODS[length]} reads those."
         for length, count in counts.items()
         if length != kept
     ]
@@ -229,6 +226,17 @@ def _of_one_length(
     if wanted and (found := cells["length"].iloc[0]) != wanted:
         raise InputError(f"{table.name} has values for {_PERIODS[found]}, not for {periods}.")
     return cells
+
+
+def _without_placeholders(cells: pd.DataFrame, entry: Entry, skipped: list[str]) -> pd.DataFrame:
+    """Some publishers write 0 for a missing index, and others -999 for any missing value."""
+    values = cells["value"]
+    marks = [-999, -9999, -99999, *([0] if _is_index(entry) and values.min() >= 0 else [])]
+    missing = values.isin(marks)
+    if not missing.any() or missing.all() or values[~missing].min() < -100:
+        return cells
+    skipped.append(f"{missing.sum()} values of {values[missing].iloc[0]:g}, taken to mean missing.")
+    return cells[~missing]
 
 
 def _editions(catalog: Catalog, matrix: pd.DataFrame, skipped: list[str]) -> pd.DataFrame:

@@ -167,6 +167,19 @@ LAYOUTS = {
     "provisional": (PLAIN.replace("2021-03,126.25", "2021-03 (p),126.25*"), {}),
     "one decimal comma": (PLAIN.replace("110.25", '" 110,25 "'), {}),
     "zeros for missing": (PLAIN.replace("cpi\n", "Index\n2018-11,0\n2018-12,0.0\n"), {}),
+    "-999 for missing": (PLAIN.replace("cpi\n", "cpi\n2018-12,-999\n"), {}),
+    "a column of flags after each month": (
+        "TIME," + across(lambda d, v: f"{d:%Y-%m},") + "SK," + across(lambda d, v: f"{v},e"),
+        {},
+    ),
+    "the name in each heading": (
+        "group;"
+        + across(lambda d, v: f"CPI (2015=100) {d:%YM%m}", ";")
+        + "All;"
+        + across(lambda d, v: comma(v), ";"),
+        {},
+    ),
+    "year, month and day": ("year,month,day,x\n" + down(lambda d, v: f"{d:%Y,%m},1,{v}"), {}),
     "stray cells": (PLAIN.replace("110.25", "110.25,,see note,12") + "\n\n,3060\n", {}),
     "UTF-16": (PLAIN.encode("utf-16"), {"encoding": "utf-16"}),
     "zip": (zipped({"notes.csv": "a,b\nc,d\n", "values.csv": PLAIN}), {}),
@@ -223,7 +236,7 @@ def test_quarters(spell):
 
 def test_longer_periods_are_reported_and_can_be_chosen():
     content = LAYOUTS["stacked"][0]
-    assert "2 values for quarters; periods=quarters reads those." in read(content).skipped
+    assert "The values for quarters (2); periods=quarters reads those." in read(content).skipped
     assert read(content, periods="years").values.to_dict() == {
         pd.Period("2019", "Y"): 101,
         pd.Period("2020", "Y"): 103,
@@ -249,6 +262,7 @@ def test_the_label_has_the_series_own_words_and_not_its_neighbours():
         (LAYOUTS["kanji"][0], {}, "set `encoding`"),
         (PLAIN.encode("utf-16"), {}, "set `encoding`"),
         (PLAIN.replace("110.25", "110 k"), {}, "row 12: '110 k' under 'cpi' is not a number"),
+        (PLAIN.replace("2019-01", "2019-01 tbc"), {}, "row 2: '2019-01 tbc' is not a date"),
         (PLAIN + "2020-01,5\n", {}, "row 29 repeats 2020-01"),
         (PLAIN + "2021-03-08,5\n", {}, "not monthly: it has both"),
         (PLAIN.replace("2020-04", "Aprl 2020"), {}, "row 17: 'Aprl 2020' is not a date"),

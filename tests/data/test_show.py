@@ -25,7 +25,7 @@ def test_it_says_what_was_understood(saved):
     assert "26 monthly values, from 2019-01 to 2021-03. There is none for 2019-06." in shown
     assert "not real-time" in shown
     assert "2021-03 126.25" in shown
-    assert "Skipped: 2 values for years" in shown
+    assert "Skipped: The values for years (2)" in shown
 
 
 def test_several_series_are_listed_with_the_setting_for_each(saved):
