@@ -25,7 +25,7 @@ def _why_no_gap(manifest: Manifest, inflation: pd.Series, names: Iterable[str]) 
     personas = (manifest.study.persona[name] for name in names)
     births = (experience_start(each.career_start, each.born, "birth") for each in personas)
     begins = inflation.index[0]
-    if any(birth is None or birth > begins for birth in births):
+    if any(birth is None or birth > begins.asfreq("M") for birth in births):
         return ""
     return (
         f"There is no Malmendier-Nagel gap: the personas were born before the data begin in "
