@@ -9,10 +9,10 @@ from harness._util.shadowing import guard_analysis
 if TYPE_CHECKING:
     from harness.api.costs import estimate
     from harness.api.pasting import export_prompts, import_answers
+    from harness.api.prompts import render_prompt
     from harness.api.run import Run, drop_pending, open_run
     from harness.api.running import run_study
     from harness.api.starter import init_study
-    from harness.experiment.plan import render_prompt
     from harness.study.design import Study
     from harness.study.files import load_study
     from harness.study.models import Model
@@ -31,7 +31,7 @@ _MODULES = {
     "init_study": "api.starter",
     "load_study": "study.files",
     "open_run": "api.run",
-    "render_prompt": "experiment.plan",
+    "render_prompt": "api.prompts",
     "run_study": "api.running",
 }
 __all__ = [

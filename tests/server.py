@@ -66,21 +66,33 @@ class Call:
         return _schema_of(json.loads(re.sub(r": number\b", ": 0", example)))
 
     def answer(self, value=None, reasoning=None):
-        """A valid answer. `value` is a number, a function of the month's index, or a date."""
+        """A valid answer. `value` is a number, a function of the period's index, or a date."""
         fields = self.schema["properties"]
         text_field = "explanation" if "explanation" in fields else "reasoning"
-        name, kind = next(p for p in fields.items() if p[0] != text_field)
+        noise = random.Random(self.serial)
         pick = value if callable(value) else lambda _: value
         if value is None:
-            noise = random.Random(self.serial)
             pick = lambda _: round(noise.gauss(3, 1), 2)  # noqa: E731
-        if kind["type"] == "string":
-            field_value = value or "2021-03"
-        elif kind["type"] == "array":
-            field_value = [pick(index) for index in range(12)]
-        else:
-            field_value = {month: pick(index) for index, month in enumerate(kind["properties"])}
-        return {text_field: reasoning or f"Simulated answer {self.serial}.", name: field_value}
+
+        def fill(kind, index=0):
+            parts = list(kind.get("properties", ()))
+            if "enum" in kind:
+                return value if value in kind["enum"] else noise.choice(kind["enum"])
+            if kind["type"] == "string":
+                return value if isinstance(value, str) else "2021-03"
+            if kind["type"] == "array":
+                return [pick(index) for index in range(12)]
+            if parts and parts[0].startswith("below_"):
+                likely = noise.choice(parts)
+                return {part: 0.5 / len(parts) + 0.5 * (part == likely) for part in parts}
+            if parts and re.fullmatch(r"p[0-9.]+", parts[0]):
+                centre = pick(index)
+                return {part: centre + float(part[1:]) / 50 - 1 for part in parts}
+            found = {part: fill(kind["properties"][part], i) for i, part in enumerate(parts)}
+            return found or pick(index)
+
+        answers = {name: fill(kind) for name, kind in fields.items() if name != text_field}
+        return {text_field: reasoning or f"Simulated answer {self.serial}.", **answers}
 
 
 @dataclass

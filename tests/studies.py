@@ -1,13 +1,12 @@
 """Small studies on the bundled data, and a look inside their run folders."""
 
 import json
-import math
 import subprocess
 import sys
 from pathlib import Path
 
-from harness import load_study
-from harness.study.answers.form import Form
+from harness.study.answers.date import Date
+from harness.study.answers.form import Form, Item
 
 CLAUDE, GPT = "anthropic:claude-opus-5-5", "openai:gpt-6.2-sol"
 ROOT = Path(__file__).resolve().parents[1]
@@ -45,6 +44,7 @@ def start(arguments, **options):
 
 def paper_form(months, task="forecast"):
     """The form of an answer to the paper's question."""
-    question = load_study("pilot").questions["inflation"]
-    item = question.item(task, tuple(months), (-math.inf, math.inf))
+    item = Item(question="inflation", field="forecast", periods=months, takes_tables=True)
+    if task == "date":
+        item = Item(question="inflation", field="month", answer=Date())
     return Form(explanation="explanation", task=task, items=(item,))

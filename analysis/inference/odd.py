@@ -38,8 +38,10 @@ def possible_range(history: np.ndarray, level: float | None = None) -> tuple[flo
     return low, high
 
 
-def odd_answers(values: np.ndarray, history: np.ndarray) -> np.ndarray:
-    """Which of one cell's answers are doubtful. `values` has a row for each, by period.
+def odd_answers(
+    values: np.ndarray, history: np.ndarray, cells: np.ndarray | None = None
+) -> np.ndarray:
+    """Which answers are doubtful. `values` has a row for each, by period, and `cells` their cells.
 
     An answer is odd if it breaks the history's records by a tenth of their span, if it is so
     small that it looks like a fraction or a rate that was not annualized, or if it strays far
@@ -54,16 +56,21 @@ def odd_answers(values: np.ndarray, history: np.ndarray) -> np.ndarray:
         # The smaller of the two, since a fall from a peak and a stay near zero are both plausible.
         usual_size = min(abs(np.median(known)), np.abs(known[-3:]).mean())
         variation = _robust_sd(known)
-    if len(values) >= 3:
-        means = values.mean(axis=1)
+    usual_sizes = np.full(len(values), usual_size)
+    cells = np.zeros(len(values), dtype=int) if cells is None else cells
+    order = np.argsort(cells, kind="stable")
+    for rows in np.split(order, np.flatnonzero(np.diff(cells[order])) + 1):
+        if len(rows) < 3:
+            continue
+        means = values[rows].mean(axis=1)
         centre = np.median(means)
         # Repetitions can agree so closely that their own spread would make any dissent odd.
         reach = max(_STRAY_IN_SDS * _robust_sd(means), variation, abs(centre) / 2)
-        odd |= np.abs(means - centre) > reach
+        odd[rows] |= np.abs(means - centre) > reach
         if abs(centre) > max(variation / 4, 2 * _robust_sd(means)):
-            usual_size = max(usual_size, abs(centre))
+            usual_sizes[rows] = max(usual_size, abs(centre))
     size = np.abs(values).max(axis=1)
-    odd |= (size > 0) & (size < usual_size / _TOO_SMALL)
+    odd |= (size > 0) & (size < usual_sizes / _TOO_SMALL)
     return odd
 
 

@@ -60,7 +60,9 @@ def export_prompts(
         for notice in merged.notices:
             tell(notice)
         prepared.store(merged)
-        trials = interleaved(merged.logged.missing(plan.manifest.cells))
+        trials = interleaved(
+            list(filter(merged.logged.is_due, merged.logged.missing(plan.manifest.cells)))
+        )
         return Exported(pasted_files.lay_out(trials, plan.prompts), pasted_files.answers)
 
 
@@ -119,6 +121,8 @@ def _take(
             awaited = named and not (standing or pasted_files.is_stale(named))
             if earlier and earlier.model == model and is_named_for(path, earlier) and not awaited:
                 continue  # It was taken before an edit or a rename.
+            if named and named.cell.after and not logged.follows(named):
+                raise InvalidAnswerError("the turn before it has no answer yet")
             trial = _checked(named, text, pasted_files, is_repeat=earlier is not None)
         except InvalidAnswerError as error:
             rejected.append(f"{path}: {error}.")
@@ -131,6 +135,7 @@ def _take(
                 provider="pasted",
                 request={},
                 via="pasted",
+                follows=logged.follows(trial),
                 replaces=standing.id if standing else None,
                 started=now(),
                 status=200,

@@ -38,13 +38,13 @@ class Run(Results):
         """Tests of the gap, its narrowing, leakage, wording and cohorts, for the pooled models."""
         from harness.results.diagnostics import Diagnostics
 
-        return Diagnostics(self._reported)
+        return Diagnostics(self.pooled)
 
     def figures(self) -> dict[str, "Figure"]:
         """The report's figures by name."""
         from harness.report.run_report import figures
 
-        return figures(self._reported)
+        return figures(self.pooled)
 
     def report(self, export: bool = False) -> Path:
         """Write `results/` and `report.html`; with `export`, also PDF, PNG and LaTeX files.
@@ -62,17 +62,9 @@ class Run(Results):
         def write_page(export: bool) -> None:
             from harness.report.run_report import write_report
 
-            write_report(self._reported, export)
+            write_report(self.pooled, export)
 
         write_results(self, write_page if report else None, export)
-
-    @cached_property
-    def _reported(self) -> "Run":
-        if self.pooled is self:
-            return self
-        view = Run(self._folder, self.pooled.manifest, self._logged, self.pooled.manifest.cells, {})
-        view.caveats = self.caveats
-        return view
 
 
 def open_run(path: str | Path) -> Run:

@@ -1,7 +1,6 @@
 """Running a study: plan, check, ask for what is missing, and write the results."""
 
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
 from harness._util.defaults import DEFAULT_CONCURRENCY, DEFAULT_MAX_COST, MAX_CONCURRENCY
@@ -74,7 +73,7 @@ def run_study(
                 from harness.experiment.runner.session import Limits, ask_all
 
                 limits = Limits(concurrency, max_cost, batch)
-                stopped = ask_all(jobs, cache(folder.prompt), recorder, limits)
+                stopped = ask_all(jobs, plan.prompts.__getitem__, recorder, limits)
         run = Run(folder, merged.plan.manifest, merged.logged, plan.manifest.cells, stopped)
         for problem in run.problems:
             tell(problem)

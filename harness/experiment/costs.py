@@ -16,6 +16,7 @@ from harness.experiment.runner.pricing import Tariff
 from harness.providers.base import Usage
 from harness.store.folder import Plan
 from harness.store.manifest import Trial
+from harness.study.answers.form import Form
 
 # Tables of numbers take more tokens than prose does.
 _CHARACTERS_PER_TOKEN = 2.0
@@ -27,23 +28,26 @@ _COUNTS = ["calls", "input_tokens", "output_tokens_low", "output_tokens_high"]
 def cost_table(plan: Plan, trials: Iterable[Trial], batch: bool) -> pd.DataFrame:
     """Calls, tokens and dollars for `trials`, a row for each model. An unknown price gives NaN."""
     study, rows = plan.manifest.study, []
-    calls_for = Counter(trial.cell.key for trial in trials)
-    for cell in plan.manifest.cells:
-        if not (calls := calls_for.pop(cell.key, 0)):
-            continue
-        model, prompt = study.model[cell.model], plan.prompts[cell.prompt]
-        tokens = round((len(prompt) + len(json.dumps(cell.answer_schema))) / _CHARACTERS_PER_TOKEN)
-        answer = _EXPLANATION_TOKENS + _TOKENS_PER_NUMBER * sum(
-            len(item.periods) for item in cell.form.items
-        )
-        answer = min(answer, model.max_tokens)
-        tariff, cached = Tariff(model, batch), round(cell.prefix_length / _CHARACTERS_PER_TOKEN)
-        ends = (
-            tariff.cost(Usage(tokens, answer, cached)),
-            tariff.worst_case(prompt, cell.answer_schema),
-        )
+    cells = {cell.key: cell for cell in plan.manifest.cells}
+    sizes: Counter[tuple[str, Form, int, int, int, int]] = Counter()
+    for key, calls in Counter(trial.cell.key for trial in trials).items():
+        turns = [cell := cells[key]]
+        while turns[-1].after:
+            turns.append(cells[turns[-1].after])
+        text = "".join(plan.prompts[turn.prompt] for turn in turns)
+        size = len(text), len(text.encode()), turns[-1].prefix_length, len(turns) - 1
+        sizes[cell.model, cell.form, *size] += calls
+    for (label, form, characters, size_in_bytes, prefix, earlier), calls in sizes.items():
+        model, schema = study.model[label], form.answer_schema
+        numbers = sum((len(i.periods) or 1) * (len(i.answer.layout()) or 1) for i in form.items)
+        answer = min(_EXPLANATION_TOKENS + _TOKENS_PER_NUMBER * numbers, model.max_tokens)
+        tokens = round((characters + len(json.dumps(schema))) / _CHARACTERS_PER_TOKEN)
+        tokens += earlier * answer
+        tariff, cached = Tariff(model, batch), round(prefix / _CHARACTERS_PER_TOKEN)
+        longest = " " * (size_in_bytes + earlier * model.max_tokens)
+        ends = tariff.cost(Usage(tokens, answer, cached)), tariff.worst_case(longest, schema)
         each = (1, tokens, answer, model.max_tokens, *(math.nan if e is None else e for e in ends))
-        rows.append((cell.model, *(calls * figure for figure in each)))
+        rows.append((label, *(calls * figure for figure in each)))
     table = pd.DataFrame(rows, columns=["model", *_COUNTS, "cost_low", "cost_high"])
     totals = [
         table[table["model"] == label].drop(columns="model").astype(float).sum(skipna=False)

@@ -5,10 +5,13 @@ from dataclasses import dataclass, replace
 from importlib.metadata import PackageNotFoundError, version
 
 from harness._util.errors import InputError
-from harness.store.folder import OUTCOMES_FILE, Plan, RunFolder
+from harness.store.folder import Plan, RunFolder, series_file
 from harness.store.log_summary import LogSummary
 from harness.store.manifest import Cell, Manifest, Trial
+from harness.study.design import FIRST_RELEASE
+from harness.study.vintages import LATEST
 
+_EVERYWHERE = ("data", "series", "assignment")
 _PACKAGES = ("persona-harness", "anthropic", "openai", "genai-prices", "numpy", "pandas", "scipy")
 
 
@@ -41,7 +44,7 @@ def merge(folder: RunFolder, plan: Plan, command: str) -> Merge:
     notices = []
     if renamed := _renamed(old.cells, new.cells):
         notices.append(f"{'; '.join(renamed[:6])}: the request is the same, so its answers move.")
-    if count := sum(logged.outside[cell.key] for cell in replaced):
+    if count := sum(logged.outside[key] for key in {cell.key for cell in replaced}):
         notices.append(
             f"Changed since the last run: {'; '.join(edited[:6])}. {count} earlier responses stay "
             "in the log and are left out of the results. Undo the edit and run their vintages "
@@ -67,12 +70,10 @@ def _rebought(
     trials: list[Trial], earlier: dict[str, Cell], logged: LogSummary
 ) -> tuple[list[Trial], str]:
     """The trials that were paid for once, and why. An edit's new cells are asked about once."""
-    paid = logged.outside_places | {
-        (*trial.cell.place, trial.rep) for trial in logged.ledger.ordered().values()
-    }
+    paid = logged.outside_places | {_slot(trial) for trial in logged.ledger.ordered().values()}
     found = {
         "The study or its data were edited since.": [
-            t for t in trials if t.cell.key not in earlier and (*t.cell.place, t.rep) in paid
+            t for t in trials if t.cell.key not in earlier and _slot(t) in paid
         ],
         "Their responses are in the log, but are not valid by today's rules: see `status`.": [
             trial for trial in trials if trial.key in logged.newly_invalid
@@ -84,21 +85,29 @@ def _rebought(
     return list(distinct.values()), " ".join(cause for cause in found if found[cause])
 
 
+def _slot(trial: Trial) -> tuple[object, ...]:
+    return *trial.cell.place, trial.cell.turn, trial.rep
+
+
 def _with_outcomes(plan: Plan, old: Manifest, notices: list[str]) -> Plan:
-    """Outcomes stay as they are unless the plan has others. "latest" never moves back in time."""
-    was, now, study = old.outcomes, plan.manifest.outcomes, plan.manifest.study
-    same_target = all(
-        getattr(old.study.data, name) == getattr(study.data, name) for name in ("source", "target")
-    )
-    if not (was and same_target):
-        return plan
-    if now and not (study.outcomes == "latest" == old.study.outcomes and now.vintage < was.vintage):
-        if now.vintage != was.vintage:
-            notices.append(f"The outcomes move from vintage {was.vintage} to {now.vintage}.")
-        return plan
-    notices.append(f"The outcomes stay those of vintage {was.vintage}, kept in the run folder.")
-    files = {name: text for name, text in plan.files.items() if name != OUTCOMES_FILE}
-    return replace(plan, manifest=replace(plan.manifest, outcomes=was), files=files)
+    """Outcomes stay as they are unless the plan has others, and never go back in time unasked."""
+    study, outcomes, files = plan.manifest.study, dict(plan.manifest.outcomes), dict(plan.files)
+    asked, earlier, said = study.questions, old.study.questions, []
+    for name, was in old.outcomes.items():
+        same_source = old.study.data.source == study.data.source
+        if not (same_source and name in asked and asked[name].target == earlier[name].target):
+            continue
+        now = outcomes.get(name)
+        is_older = now and (now.vintage < was.vintage or now.ends < was.ends)
+        is_open = study.outcomes == old.study.outcomes and study.outcomes in (LATEST, FIRST_RELEASE)
+        if now is None or (is_older and is_open):
+            said.append(f"The outcomes stay those of vintage {was.vintage}, kept in the folder.")
+            outcomes[name] = was
+            files.pop(series_file(study, name, "outcomes").name, None)
+        elif now.vintage != was.vintage:
+            said.append(f"The outcomes move from vintage {was.vintage} to {now.vintage}.")
+    notices += dict.fromkeys(said)
+    return replace(plan, manifest=replace(plan.manifest, outcomes=outcomes), files=files)
 
 
 def check_one_host(*logs: LogSummary) -> None:
@@ -113,8 +122,11 @@ def check_one_host(*logs: LogSummary) -> None:
 
 
 def _renamed(old: list[Cell], new: list[Cell]) -> list[str]:
-    places = {cell.key: cell.place for cell in old}
-    pairs = (zip(places.get(cell.key, cell.place), cell.place, strict=True) for cell in new)
+    present = {(cell.key, cell.place) for cell in old}
+    shared = {cell.after for cell in new}
+    places = {cell.key: cell.place for cell in old if cell.key not in shared}
+    moved = (cell for cell in new if cell.key in places and (cell.key, cell.place) not in present)
+    pairs = (zip(places[cell.key], cell.place, strict=True) for cell in moved)
     return sorted({f"{was!r} is now {now!r}" for pair in pairs for was, now in pair if was != now})
 
 
@@ -123,16 +135,19 @@ def _sort_out(
 ) -> tuple[list[Cell], list[Cell], list[str]]:
     """The old cells that stay, those that an edit replaces, and what was edited."""
     differing = {n for n, mark in old.definitions.items() if new.definitions.get(n, mark) != mark}
-    everywhere = {name for name in differing if name.partition(" ")[0] in ("data", "series")}
-    keys, places = {cell.key for cell in new.cells}, {cell.place for cell in new.cells}
+    everywhere = {name for name in differing if name.partition(" ")[0] in _EVERYWHERE}
+    keys = {cell.key for cell in new.cells}
+    # Conversations and arms are whole designs: what a study no longer has does not linger.
+    axes = 3 if new.study.turn or new.study.population or old.study.turn else 4
+    places = {cell.place[:axes] for cell in new.cells}
     kept, replaced, edited = [], [], set()
     for cell in old.cells:
         if cell.key in keys:
             continue
         changed = everywhere | differing.intersection(_definitions_behind(cell, old))
         if cell.persona in removed:
-            changed = {f"persona {cell.persona} is no longer in the study"}
-        if changed or cell.place in places:
+            changed = {f"{len(removed):,} personas are no longer in the study"}
+        if changed or cell.place[:axes] in places:
             replaced.append(cell)
             edited |= changed or {"the prompt"}
         else:

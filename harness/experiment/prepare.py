@@ -72,6 +72,9 @@ def prepare(
     else:
         written = as_study(study)
         chosen = as_study(written, changes)
+        only = chosen.personas if written.has_many_respondents and "personas" in changes else None
+        if only:
+            chosen = chosen.model_copy(update={"personas": written.personas})
         folder, recordings = run_folder(chosen, out, source), _recordings(chosen)
         wording = (source or folder).wording()
         is_replayed = bool(source) or len(recordings) == len(chosen.models)
@@ -81,10 +84,14 @@ def prepare(
                 f"newer wording for {', '.join(outdated)}. To use it, start a folder with --out."
             )
         data = DataFolder(data_dir, offline=is_replayed)
-        plan = make_plan(chosen, data, wording, {m: r.wording() for m, r in recordings.items()})
+        recorded = {label: run.wording() for label, run in recordings.items()}
+        earlier = (source or folder).read_manifest() if (source or folder).exists() else None
+        plan = make_plan(chosen, data, wording, recorded, earlier, only, command != "prompt")
         # Naming some of the study's models asks only those, and still pools them all.
         pool = written.models if set(chosen.models) <= set(written.models) else chosen.models
-        manifest = replace(plan.manifest, pool=pool, listed_personas=written.persona_names)
+        manifest = replace(plan.manifest, pool=pool)
+        if not written.has_many_respondents:
+            manifest = replace(manifest, listed_personas=written.persona_names)
         plan = replace(plan, manifest=manifest)
     if source:
         plan = with_recorded_outcomes(plan, source)
@@ -109,8 +116,7 @@ def _command_line(
     words = ["python", "-m", "harness", command]
     words += ["--study", study.origin] if study.origin else []
     words += ["--replay", str(replay)] if replay else []
-    for name in changes:
-        value = getattr(study, name)
-        for item in value if isinstance(value, list) else [value]:
+    for name, value in changes.items():
+        for item in value if isinstance(value, list | tuple) else [value]:
             words += [_FLAGS[name], str(item)]
     return shlex.join(words)

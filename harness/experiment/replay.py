@@ -7,8 +7,9 @@ from itertools import product
 from harness._util.errors import InputError
 from harness.data import DataFolder
 from harness.experiment.merge import Merge, check_one_host
-from harness.experiment.plan import check_size, load_outcomes
-from harness.store.folder import OUTCOMES_FILE, Plan, RunFolder
+from harness.experiment.plan import check_size
+from harness.experiment.scenes import load_outcomes
+from harness.store.folder import Plan, RunFolder, series_file
 from harness.store.log import Attempt
 from harness.store.manifest import Cell, Trial, trial_name
 
@@ -17,14 +18,15 @@ def recorded_plan(source: RunFolder, changes: dict[str, object], data: DataFolde
     """The recording's own design, narrowed by `changes`. It needs no data or study files."""
     manifest = source.read_manifest()
     study = manifest.study.changed(**changes)
+    personas = set(study.personas)
     cells = [
         replace(cell, reps=study.reps, dropped=()) if "reps" in changes else cell
         for cell in manifest.cells
         if cell.model in study.models
-        and cell.persona in study.personas
+        and cell.persona in personas
         and cell.vintage in study.vintages
     ]
-    check_size(study)
+    check_size(len(cells), study.reps)
     present = [{cell.place[axis] for cell in cells} for axis in range(3)]
     named = [
         axis for axis, name in enumerate(("models", "personas", "vintages")) if name in changes
@@ -35,11 +37,15 @@ def recorded_plan(source: RunFolder, changes: dict[str, object], data: DataFolde
             raise InputError(f"{source.path} has no recording of {name}.")
 
     vintages = {month: manifest.vintages[month] for month in sorted(present[2])}
-    files = source.kept_files()
-    files.pop(OUTCOMES_FILE, None)
-    outcomes = None
-    if "outcomes" in changes and (found := load_outcomes(study, data, vintages)):
-        outcomes, files[OUTCOMES_FILE] = found
+    files = {
+        name: text
+        for name, text in source.kept_files().items()
+        if not name.endswith("/outcomes.csv")
+    }
+    outcomes, texts = (
+        load_outcomes(study, data, vintages.values()) if "outcomes" in changes else ({}, {})
+    )
+    files |= texts
     manifest = replace(manifest, study=study, cells=cells, vintages=vintages, outcomes=outcomes)
     prompts = {digest: source.prompt(digest) for digest in {cell.prompt for cell in cells}}
     return Plan(manifest, prompts, files)
@@ -48,13 +54,17 @@ def recorded_plan(source: RunFolder, changes: dict[str, object], data: DataFolde
 def with_recorded_outcomes(plan: Plan, source: RunFolder) -> Plan:
     """The recording's outcomes, where the plan could not read any for the same series."""
     recorded, study = source.read_manifest(), plan.manifest.study
-    same = recorded.study.data.target == study.data.target
-    if plan.manifest.outcomes or not (recorded.outcomes and same):
-        return plan
-    if study.outcomes not in (recorded.study.outcomes, recorded.outcomes.vintage):
-        return plan
-    files = plan.files | {OUTCOMES_FILE: source.text(OUTCOMES_FILE)}
-    return replace(plan, manifest=replace(plan.manifest, outcomes=recorded.outcomes), files=files)
+    outcomes, files, questions = dict(plan.manifest.outcomes), dict(plan.files), study.questions
+    for name, kept in recorded.outcomes.items():
+        same = name in questions and questions[name].target == recorded.study.questions[name].target
+        if (
+            same
+            and name not in outcomes
+            and study.outcomes in (recorded.study.outcomes, kept.vintage)
+        ):
+            path = series_file(study, name, "outcomes").name
+            outcomes[name], files[path] = kept, source.text(path)
+    return replace(plan, manifest=replace(plan.manifest, outcomes=outcomes), files=files)
 
 
 @dataclass(frozen=True)
@@ -67,7 +77,8 @@ class Replay:
         """The trials to copy, once it is certain that all of them can be."""
         recorded, target = source.read_log(cells), merged.logged
         for trial in (trial for cell in cells for trial in cell.trials()):
-            if not recorded.is_attempted(trial):
+            is_waiting = trial.cell.after and not recorded.follows(trial)
+            if not (recorded.is_attempted(trial) or is_waiting):
                 raise InputError(
                     f"{source.path} has no recording of {trial}, with this prompt and these "
                     "parameters."

@@ -1,40 +1,87 @@
-"""Filling in a study: every persona and model that it names, and every default."""
+"""Filling in a study's defaults, and the checks that come before any data are read.
 
-from analysis.methods.learning import AGE_AT_CAREER_START
-from harness._util.errors import unknown
-from harness._util.files import named_files
+These are not validators of `Study`, since a study in a run folder must open under any later rule.
+"""
+
+from datetime import date
+
+from harness._util.errors import InputError, unknown
+from harness.data import DataFolder
 from harness.providers.resolve import resolve_model
 from harness.study.design import Study
-from harness.study.personas import Persona, load_persona
-from harness.study.prompt import TemplateSet
-from harness.study.wording import Wording
+from harness.study.vintages import LATEST
+
+_CONTROL = "control"
 
 
-def resolve(study: Study, wording: Wording) -> Study:
-    """A study that refers to no persona file or model spec outside itself."""
-    cohorts = study.cohorts.names if study.cohorts else {}
-    names, folders = study.persona_names, wording.search_path(study.folders)
-    known = {*study.persona, *cohorts, *named_files("personas", ".toml", *folders)}
-    compared = [name for contrast in study.contrasts.values() for name in contrast.personas or ()]
-    for name in (*names, *(study.gap or ()), *compared):
-        if name not in known:
-            raise unknown("persona", name, known)
-    templates = TemplateSet(*folders)
+def resolve(study: Study, folder: DataFolder) -> Study:
+    """A study with every model defined, every default filled in, and no "latest" vintage."""
+    _check_questions(study)
+    _check_variants(study)
+    control = study.control or (_CONTROL if _CONTROL in study.variants else None)
+    prior, posterior = study.turns[0].ask, study.turns[-1].ask
+    is_experiment = len(study.turns) > 1 and (study.compare or set(prior) & set(posterior))
+    if is_experiment and len(study.variants) > 1 and control is None:
+        raise InputError('Name the variant that effects are measured against: control = "NAME".')
+    study = study.model_copy(
+        update={
+            "control": control,
+            "model": {label: resolve_model(label, study.model) for label in study.models},
+            "data": study.data.resolved(has_target=study.asks_papers_question),
+        }
+    )
+    if LATEST not in study.vintages:
+        return study
+    now = f"{date.today():%Y-%m}"
+    newest = (
+        folder.newest(study.data.source, study.own_series, study.series) if study.series else now
+    )
+    vintages = dict.fromkeys(newest if name == LATEST else name for name in study.vintages)
+    return study.model_copy(update={"vintages": list(vintages)})
 
-    def persona(name: str) -> Persona:
-        if name in study.persona:
-            return study.persona[name]
-        if study.cohorts and name in cohorts:
-            year, born = cohorts[name], cohorts[name] - AGE_AT_CAREER_START
-            values = {"career_start": year, "born": born, "region": study.data.region}
-            text = templates.render(study.cohorts.template, values)
-            return Persona(text=text, career_start=f"{year}-01")
-        return load_persona(name, *folders)
 
-    resolved = {
-        "personas": names,
-        "persona": {name: persona(name) for name in names},
-        "model": {label: resolve_model(label, study.model) for label in study.models},
-        "data": study.data.resolved(),
-    }
-    return study.model_copy(update=resolved)
+def _check_questions(study: Study) -> None:
+    asked = [name for turn in study.turns for name in turn.ask]
+    for turn in study.turn:
+        for name in turn.ask:
+            if name not in study.questions:
+                raise InputError(
+                    f"Turn {turn.name!r}: {unknown('question', name, study.questions)}"
+                )
+        if len(set(turn.ask)) < len(turn.ask):
+            raise InputError(f"Turn {turn.name!r} asks a question twice.")
+    if len({turn.name for turn in study.turn}) < len(study.turn):
+        raise InputError("Two turns have the same name.")
+    taken = {"explanation", "reasoning", *["forecast"] * study.asks_papers_question}
+    for name, question in study.question.items():
+        if name.casefold() in taken:
+            raise InputError(f"Question {name!r} needs another name: the answer has such a field.")
+        taken.add(name.casefold())
+        if name not in asked:
+            raise InputError(f"No turn asks the question {name!r}.")
+        if question.human and not study.population:
+            raise InputError(
+                f"Question {name!r} names a column in `human`, but there is no population."
+            )
+    for name, turn in zip(study.compare or (), (study.turns[0], study.turns[-1]), strict=False):
+        if name not in turn.ask:
+            raise InputError(f"`compare` names {name!r}, which turn {turn.name!r} does not ask.")
+    if study.strata and not (study.assign == "random" and study.population):
+        raise InputError('`strata` needs a population, and assign = "random".')
+
+
+def _check_variants(study: Study) -> None:
+    if study.control and study.control not in study.variants:
+        raise InputError(f"control: {unknown('variant', study.control, study.variants)}")
+    for name, contrast in study.contrasts.items():
+        for variant in contrast.variants or ():
+            if variant not in study.variants or study.variants[variant].task != "forecast":
+                raise InputError(f"contrast {name!r}: {variant!r} is no forecast variant.")
+    has_series = all(question.series for question in study.questions.values())
+    for name, level in study.variants.items():
+        if level.task != "forecast" and (len(study.turns) > 1 or not has_series):
+            raise InputError(
+                f"Variant {name!r}: its task needs one turn, and questions with a series."
+            )
+        if level.task == "date" and not study.data.months:
+            raise InputError(f"Variant {name!r} asks for the date of a table, and none is shown.")

@@ -75,8 +75,8 @@ def _references(view: View, variant: str, measure: str) -> Iterator[Line]:
         gaps = gaps.reindex(vintages).dropna()
         if measure == "gap_ahead":
             # Published months add nothing to a gap, so this rescaling is exact.
-            records = (view.run.manifest.vintages[vintage] for vintage in gaps.index)
-            gaps = gaps / [1 - len(r.published) / len(r.headline_months) for r in records]
+            records = (view.run.periods(vintage) for vintage in gaps.index)
+            gaps = gaps / [1 - len(r.published) / len(r.averaged) for r in records]
         if len(gaps):
             yield Line(key, gaps)
 

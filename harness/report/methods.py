@@ -86,7 +86,7 @@ def _figure(view: View, frame: pd.DataFrame) -> Figure:
         keys = [_METHOD if sound else _DOUBTFUL for sound in own["note"].isna()]
         dots += zip(methods, keys, own["headline"], strict=True)
         draw = partial(draw_dots, dots, outcomes[vintage], x_range)
-        return Panel(draw, f"Vintage {month_in_words(vintage)}", "Headline, percent")
+        return Panel(draw, f"Vintage {month_in_words(vintage)}", "Forecast, percent")
 
     legend = {_METHOD: len(ran), _DOUBTFUL: ran["note"].count(), OUTCOME: outcomes.count()}
     return Figure(

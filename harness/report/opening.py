@@ -31,7 +31,9 @@ def personas(view: View) -> Section:
     """Who the models were told they were."""
     every = view.personas or view.study.personas
     shown = view.featured or spread(every, MAX_PERSONAS)
-    texts = [(f"{n}:", f"“{shorten(view.run.personas[n].text, _MAX_DESCRIPTION)}”") for n in shown]
+    texts = [
+        (f"{n}:", f"“{shorten(view.run.personas[n].text or '', _MAX_DESCRIPTION)}”") for n in shown
+    ]
     return Section(
         "The personas",
         [

@@ -27,7 +27,10 @@ def section(view: View) -> Section:
 
 def _data(view: View) -> Iterator[Block]:
     manifest, data = view.run.manifest, view.study.data
-    first, outcomes = next(iter(manifest.vintages.values())), manifest.outcomes
+    first, outcomes = (
+        next(iter(manifest.vintages.values())),
+        next(iter(manifest.outcomes.values()), None),
+    )
     yield Bullets(
         [
             ("Target.", f"{data.target}, as 1200 times the monthly change in its log."),

@@ -104,22 +104,23 @@ class View:
         """By vintage, what `headline` and `ahead` turned out to be. Missing unless complete."""
         known = dict(zip(map(str, self.run.outcomes.index), self.run.outcomes, strict=True))
         rows = {}
-        for vintage, record in self.run.manifest.vintages.items():
-            ahead = [month for month in record.headline_months if month in record.forecast_months]
+        for vintage in self.run.manifest.vintages:
+            record = self.run.periods(vintage)
+            ahead = [month for month in record.averaged if month in record.asked]
             rows[vintage] = [
                 np.mean([known.get(month, np.nan) for month in months])
-                for months in (record.headline_months, ahead)
+                for months in (record.averaged, ahead)
             ]
         return pd.DataFrame.from_dict(rows, orient="index", columns=["headline", "ahead"])
 
     def periods_asked(self, vintage: str) -> list[str]:
         """The periods that a forecast made at `vintage` covers."""
-        return self.run.manifest.vintages[vintage].forecast_months
+        return self.run.periods(vintage).asked
 
     def published(self, vintage: str) -> pd.Series:
         """The last values that the vintage showed, from just before the headline's first."""
         history = self.run.history(vintage).inflation
-        first = pd.Period(self.run.manifest.vintages[vintage].headline_months[0])
+        first = pd.Period(self.run.periods(vintage).averaged[0])
         return history[history.index >= min(first - _PERIODS_OF_HISTORY, history.index[-1])]
 
     @property

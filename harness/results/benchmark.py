@@ -6,18 +6,31 @@ from collections.abc import Iterable, Mapping
 import pandas as pd
 
 from analysis.inference.gap import POOLED, loading
-from analysis.inflation import headline
 from analysis.methods.base import CannotForecastError
 from analysis.methods.learning import LEARNERS, experience_start, learn
 from harness.store.manifest import Manifest
+from harness.study.personas import Persona
+from harness.study.questions import Periods
 
 
-def learned_headline(manifest: Manifest, inflation: pd.Series, vintage: str, name: str) -> float:
+def learned_headline(
+    manifest: Manifest, question: str, inflation: pd.Series, vintage: str, name: str
+) -> float:
     """The benchmark for the cohort `name`. NaN where the data cannot tell the cohorts apart."""
     cohorts = manifest.study.cohorts
-    if cohorts and _why_no_gap(manifest, inflation, cohorts.names):
+    if not applies(manifest, question) or (
+        cohorts and _why_no_gap(manifest, inflation, cohorts.names)
+    ):
         return math.nan
-    return _headline(manifest, inflation, vintage, name, "birth")
+    periods = manifest.vintages[vintage].periods[question]
+    return learned_mean(manifest.study.persona[name], inflation, periods)
+
+
+def applies(manifest: Manifest, question: str) -> bool:
+    """It is a model of inflation from one month or quarter to the next."""
+    asked, record = manifest.study.questions[question], next(iter(manifest.vintages.values()))
+    is_growth = asked.transform in ("log-growth", "growth") and asked.frequency != "year"
+    return bool(asked.series) and is_growth and record.periods[question].is_price_index
 
 
 def _why_no_gap(manifest: Manifest, inflation: pd.Series, names: Iterable[str]) -> str:
@@ -25,7 +38,7 @@ def _why_no_gap(manifest: Manifest, inflation: pd.Series, names: Iterable[str]) 
     personas = (manifest.study.persona[name] for name in names)
     births = (experience_start(each.career_start, each.born, "birth") for each in personas)
     begins = inflation.index[0]
-    if any(birth is None or birth > begins.asfreq("M") for birth in births):
+    if any(birth is None or birth > begins for birth in births):
         return ""
     return (
         f"There is no Malmendier-Nagel gap: the personas were born before the data begin in "
@@ -33,25 +46,23 @@ def _why_no_gap(manifest: Manifest, inflation: pd.Series, names: Iterable[str]) 
     )
 
 
-def _headline(
-    manifest: Manifest, inflation: pd.Series, vintage: str, name: str, learning: str
+def learned_mean(
+    persona: Persona, inflation: pd.Series, periods: Periods, learning: str = "birth"
 ) -> float:
-    persona = manifest.study.persona[name]
+    """What a person of that age would forecast, summed up as an answer is. NaN if nothing."""
+    averaged = pd.PeriodIndex(periods.averaged, freq=inflation.index[-1].freq)
+    steps = max(averaged[-1].ordinal - inflation.index[-1].ordinal, 1)
     try:
         path = learn(
-            inflation,
-            len(manifest.vintages[vintage].forecast_months),
-            career_start=persona.career_start,
-            born=persona.born,
-            variant=learning,
+            inflation, steps, career_start=persona.career_start, born=persona.born, variant=learning
         ).path
-        return headline(inflation, path, vintage, manifest.study.horizon)
     except CannotForecastError:
         return math.nan
+    return float(pd.concat([inflation, path]).reindex(averaged).mean(skipna=False))
 
 
 def benchmark_frame(
-    manifest: Manifest, inflation: Mapping[str, pd.Series], gaps: pd.DataFrame
+    manifest: Manifest, question: str, inflation: Mapping[str, pd.Series], gaps: pd.DataFrame
 ) -> pd.DataFrame:
     """`model, vintage, learning, mn_high, mn_low, mn_gap, gap, phi, variant, note`.
 
@@ -60,12 +71,18 @@ def benchmark_frame(
     """
     study = manifest.study
     rows = []
-    if study.gap and all(name in study.persona for name in study.gap):
-        for vintage in manifest.vintages:
+    if (
+        study.gap
+        and applies(manifest, question)
+        and all(name in study.persona for name in study.gap)
+    ):
+        for vintage, record in manifest.vintages.items():
             note = _why_no_gap(manifest, inflation[vintage], study.gap)
             for learning in LEARNERS:
                 high, low = (
-                    _headline(manifest, inflation[vintage], vintage, name, learning)
+                    learned_mean(
+                        study.persona[name], inflation[vintage], record.periods[question], learning
+                    )
                     for name in study.gap
                 )
                 rows.append((vintage, learning, high, low, math.nan if note else high - low, note))

@@ -3,13 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-import pandas as pd
-
 from harness.store.log_summary import LogSummary
 from harness.store.manifest import Cell, Manifest
 
 
-def caveats(manifest: Manifest, logged: LogSummary, answers: pd.DataFrame) -> Iterator[str]:
+def caveats(manifest: Manifest, logged: LogSummary, odd: int) -> Iterator[str]:
     study = manifest.study
     for label in study.models:
         model = study.model[label]
@@ -41,7 +39,12 @@ def caveats(manifest: Manifest, logged: LogSummary, answers: pd.DataFrame) -> It
             f"{outside} responses in the log are left out of the results: their prompt, data or "
             "model settings were edited since, or their persona has left the study."
         )
-    if odd := int(answers["odd"].sum()):
+    if study.documents and study.documents.ahead:
+        yield (
+            f"The prompts show documents dated up to {study.documents.ahead} months after their "
+            "vintage, so the answers are not forecasts from what was known."
+        )
+    if odd:
         yield (
             f"{odd} forecasts are odd (far from the series' history or from the other "
             "repetitions, or so small that they look like other units). They are kept, and "
@@ -50,10 +53,14 @@ def caveats(manifest: Manifest, logged: LogSummary, answers: pd.DataFrame) -> It
     verdicts = sum((logged.models[label].verdicts for label in study.models), Counter[str]())
     kinds = [kind for kind in ("cut_off", "refused", "malformed") if verdicts[kind]]
     if kinds:
+        invalid = (key for (key, _), own in logged.failures.items() if own.keys() - {"errors"})
+        is_in_forecasts = any(logged.cells[key].form.task == "forecast" for key in invalid)
         listed = ", ".join(f"{verdicts[kind]} {kind.replace('_', ' ')}" for kind in kinds)
         yield (
-            f"Some responses were not valid answers ({listed}). If they fall unevenly on the "
-            "personas, they can bias the gap: see cells.csv."
+            f"Some attempts gave no valid answer ({listed})."
+            + is_in_forecasts
+            * " If they fall unevenly on the personas or variants, they can "
+            "bias the comparisons: see cells.csv."
         )
 
 
@@ -72,7 +79,8 @@ def problems(
         if label in stopped:
             yield f"{lacks}. Stopped: {stopped[label]}"
         elif all(logged.is_settled(trial) for trial in trials):
-            yield f"{lacks}, and are not asked again: {logged.declined[trials[0].key]}."
+            reason = next(filter(None, (logged.declined.get(t.key) for t in trials)), "")
+            yield f"{lacks}, and are not asked again: {reason}."
         elif manifest.study.model[label].provider == "pasted":
             yield f"{lacks}. `export` writes their prompts, and `import` takes the answers."
         else:

@@ -144,7 +144,7 @@ class Diagnostics:
         benchmarks = {}
         vintages = self.run.cells["vintage"].unique() if len(self.run.outcomes) else []
         for vintage in vintages:
-            periods = len(self.run.manifest.vintages[vintage].forecast_months)
+            periods = len(self.run.periods(vintage).asked)
             with suppress(CannotForecastError):
                 benchmarks[vintage] = get_method(BENCHMARK)(self.run.history(vintage), periods)
         return leakage.surprises(benchmarks, self.run.outcomes)
@@ -195,7 +195,9 @@ class Diagnostics:
         run, rows = self.run, []
         names = run.personas.keys() & (run.study.cohorts.names if run.study.cohorts else ())
         for name, vintage in product(names, self.answers["vintage"].unique()):
-            learned = learned_headline(run.manifest, run.history(vintage).inflation, vintage, name)
+            learned = learned_headline(
+                run.manifest, run.name, run.history(vintage).inflation, vintage, name
+            )
             rows.append((name, vintage, run.personas[name].career_start, learned))
         table = pd.DataFrame(rows, columns=["persona", "vintage", "career_start", "mn"])
         return cohorts.cohort_curves(self.answers, table.astype({"mn": float}))

@@ -50,6 +50,8 @@ def _tables(run: Results, report: bool) -> dict[str, pd.DataFrame]:
     }
     if list(run.study.variants) == ["base"]:
         tables["forecasts"] = run.forecasts.drop(columns="variant")
+    if run.study.question or run.study.turn or run.study.population:
+        tables["responses"] = run.responses
     other_tasks = {"recalls": run.recalls, "date_guesses": run.date_guesses}
     tables |= {name: table for name, table in other_tasks.items() if len(table)}
     return tables | {"benchmark": run.benchmark} if report else tables

@@ -1,19 +1,43 @@
 """A run folder, opened: its answers and results as tidy tables."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, wraps
+from itertools import groupby
+from typing import Self, TypeVar
 
 import pandas as pd
 
 from analysis.inference import gap
 from analysis.methods.base import History
 from analysis.scoring.errors import outcome_errors
-from harness._util.errors import INTERRUPTED, unknown
-from harness._util.periods import month_text
+from harness._util.errors import INTERRUPTED, InputError, unknown
+from harness.data.names import vintage_name
 from harness.results import caveats, frames
-from harness.store.folder import RunFolder
+from harness.results.answers import Gathered, forecast_table, gather, responses_frame
+from harness.store.folder import RunFolder, series_file
 from harness.store.log_summary import LogSummary
-from harness.store.manifest import Cell, Manifest
+from harness.store.manifest import Cell, Manifest, OutcomeRecord
+from harness.study.answers.form import Task
+from harness.study.questions import PAPER_QUESTION, PaperQuestion, Periods, Question
+
+R = TypeVar("R", bound="Results")
+
+
+def _by_question(table: Callable[[R], pd.DataFrame]) -> cached_property[pd.DataFrame]:
+    """One question's table. Declared questions are stacked, with `period` for month."""
+
+    @wraps(table)
+    def stacked(run: R) -> pd.DataFrame:
+        if run.focus:
+            return table(run)
+        names = run.numeric_questions or list(run.study.questions)[:1]
+        parts = [getattr(run.question(n), table.__name__).assign(question=n) for n in names]
+        whole: pd.DataFrame = pd.concat(parts, ignore_index=True)
+        return whole.rename(columns={"month": "period"}).iloc[
+            : None if run.numeric_questions else 0
+        ]
+
+    return cached_property(stacked)
 
 
 class Results:
@@ -40,8 +64,21 @@ class Results:
         self.unconfirmed = logged.unconfirmed
         """The part of `spent` that is such a worst case."""
         self.unpriced_calls = logged.unpriced_calls
+        self._whole = self
         self._folder, self._logged = RunFolder(self.path), logged
-        self._histories: dict[str, History] = {}
+        self._histories: dict[tuple[str, str], History] = {}
+        self._questions, self._views = self.study.questions, dict[str, Self]()
+        self.focus = None if self.study.question else PAPER_QUESTION
+        """The question that the tables are about. Without one, they have a column `question`."""
+        self._settled = dict(vars(self))
+
+    def _copy(self, manifest: Manifest, focus: str | None) -> Self:
+        """The same run with nothing computed yet, and its caveats unchanged."""
+        view = object.__new__(type(self))
+        vars(view).update(self._settled, manifest=manifest, study=manifest.study, focus=focus)
+        view._views, view._whole = {}, self._whole
+        view._settled = dict(vars(view))
+        return view
 
     def __repr__(self) -> str:
         return f"<Run {self.path}: {self.cells['answered'].sum()} answers>"
@@ -50,41 +87,141 @@ class Results:
         """The text behind a hash in `answers["prompt"]`."""
         return self._folder.prompt(digest)
 
+    def conversation(
+        self, model: str, persona: str, vintage: str, variant: str, rep: int
+    ) -> list[tuple[str, str]]:
+        """Each message's role and text, as far as the conversation got."""
+        messages = []
+        for cell in self._cells_at[model, persona, vintage, variant]:
+            text = self.prompt(cell.prompt)
+            messages += [("system", text[: cell.system_length])] * bool(cell.system_length)
+            messages.append(("user", text[cell.system_length :]))
+            if (accepted := self._logged.answers(cell).get(rep)) is None:
+                break
+            messages.append(("assistant", accepted.text or cell.form.written(accepted.answer)))
+        return messages
+
+    @cached_property
+    def _cells_at(self) -> dict[tuple[str, ...], list[Cell]]:
+        return {place: list(own) for place, own in groupby(self.manifest.cells, lambda c: c.place)}
+
+    def question(self, name: str) -> Self:
+        """The results of one question."""
+        if name not in self._questions:
+            raise unknown("question", name, self._questions)
+        if name == self.focus:
+            return self
+        if name not in self._views:
+            self._views[name] = self._copy(self.manifest, focus=name)
+        return self._views[name]
+
+    @property
+    def numeric_questions(self) -> list[str]:
+        """Those whose answers come down to a number, and so have means and gaps."""
+        return [name for name, question in self._questions.items() if question.is_numeric]
+
+    @property
+    def name(self) -> str:
+        """Of the question that this is about. A run of several needs `question(name)` first."""
+        first, *others = [self.focus] if self.focus else self.numeric_questions or self._questions
+        if others:
+            raise InputError(f"This run has several questions. Choose one: run.question({first!r})")
+        return first
+
+    @property
+    def asked(self) -> Question:
+        return self._questions[self.name]
+
+    @property
+    def to_december(self) -> bool:
+        """Whether answers are summed up by the calendar year, as in the paper."""
+        return isinstance(self.asked, PaperQuestion) and self.asked.months is None
+
+    def periods(self, vintage: str) -> Periods:
+        """What was asked at a vintage."""
+        return self.manifest.vintages[vintage].periods[self.name]
+
     def history(self, vintage: str) -> History:
-        """The target's inflation and the state variable, as that vintage showed them."""
-        vintage = month_text(vintage, "vintage")
-        if vintage not in self.manifest.vintages:
+        """The target and the state variable, as that vintage showed them."""
+        if (vintage := vintage_name(vintage)) not in self.manifest.vintages:
             raise unknown("vintage", vintage, self.manifest.vintages)
-        if vintage not in self._histories:
-            table = self._folder.series(vintage)
-            self._histories[vintage] = History(table["inflation"].dropna(), table.get("state"))
-        return self._histories[vintage]
+        if not self.asked.series:
+            raise InputError(f"Question {self.name!r} has no series, and so no history.")
+        if (self.name, vintage) not in self._histories:
+            file = series_file(self.study, self.name, vintage)
+            values, state = self._folder.series(file, self.asked.frequency)
+            self._histories[self.name, vintage] = History(
+                values.dropna(),
+                state,
+                transform=self.asked.transform,
+                price_index=self.periods(vintage).is_price_index,
+            )
+        return self._histories[self.name, vintage]
+
+    @property
+    def outcome_source(self) -> OutcomeRecord | None:
+        return self.manifest.outcomes.get(self.name)
 
     @cached_property
     def outcomes(self) -> pd.Series:
-        """Inflation as it turned out, by month. It may be empty or end early."""
-        if self.manifest.outcomes is None:
+        """The target as it turned out, by period. It may be empty or end early."""
+        if self.outcome_source is None:
             return pd.Series(index=pd.PeriodIndex([], freq="M"), dtype=float)
-        return self._folder.series("outcomes")["inflation"]
+        file = series_file(self.study, self.name, "outcomes")
+        return self._folder.series(file, self.asked.frequency)[0]
+
+    def _gathered(self, task: Task = "forecast", *, every_turn: bool = False) -> Gathered:
+        return gather(self.manifest, self._logged, self.name, task, every_turn=every_turn)
 
     @cached_property
+    def _forecasts(self) -> Gathered:
+        return self._gathered()
+
+    @_by_question
     def answers(self) -> pd.DataFrame:
-        """A row for each valid forecast, with its headline and reasoning."""
-        return frames.answers_frame(self.manifest, self._logged, self._inflation)
+        """A row for each valid forecast, with its mean over the periods and its explanation."""
+        return self._forecasts.answers(self._past)
 
-    @cached_property
+    @_by_question
     def forecasts(self) -> pd.DataFrame:
-        """A row for each month of each forecast. `observed` months come from the vintage."""
-        return frames.monthly_frame(self.manifest, self._logged, "forecast")
+        """A row for each period of each forecast. `observed` ones come from the vintage."""
+        return self._forecasts.by_period(with_published=True)
 
-    @cached_property
+    @_by_question
     def recalls(self) -> pd.DataFrame:
         """Outcomes as the model remembers them."""
-        return frames.monthly_frame(self.manifest, self._logged, "recall").drop(columns="observed")
+        recalled = self._gathered("recall")
+        return recalled.by_period(also=["served"]).drop(columns="observed")
 
     @cached_property
     def date_guesses(self) -> pd.DataFrame:
-        return frames.guesses_frame(self.manifest, self._logged)
+        guessed = gather(self.manifest, self._logged, self.study.turns[0].ask[0], "date")
+        ends = {name: record.table_ends for name, record in self.manifest.vintages.items()}
+        table = guessed.trials[[*gap.CELL, "rep"]]
+        return table.assign(
+            guess=[str(own[0]) for own in guessed.values], truth=table["vintage"].map(ends)
+        )
+
+    @cached_property
+    def responses(self) -> pd.DataFrame:
+        """A row for each answer to each question of each turn, with the respondent's columns."""
+        views = map(self.question, [self.focus] if self.focus else self._questions)
+        return responses_frame(self.study, [view._gathered(every_turn=True) for view in views])
+
+    @cached_property
+    def forecast_table(self) -> pd.DataFrame:
+        """The point forecasts of every question that has a series, in the scoreboard's layout."""
+        return forecast_table(self.study, self._scored)
+
+    @cached_property
+    def densities(self) -> pd.DataFrame:
+        """As `forecast_table`, with a row for each quantile (`level`) or bin (`low`, `high`)."""
+        return forecast_table(self.study, self._scored, densities=True)
+
+    @property
+    def _scored(self) -> list[Gathered]:
+        names = [self.focus] if self.focus else self._questions
+        return [self.question(name)._forecasts for name in names if self._questions[name].series]
 
     @cached_property
     def cells(self) -> pd.DataFrame:
@@ -96,53 +233,54 @@ class Results:
         """Served models, calls, tokens and dollars behind each model's results."""
         return frames.usage_frame(self.manifest, self._logged)
 
-    @cached_property
+    @_by_question
     def means(self) -> pd.DataFrame:
         return self._with_pool(gap.persona_means, self.answers)
 
-    @cached_property
+    @_by_question
     def paths(self) -> pd.DataFrame:
         return self._with_pool(gap.monthly_paths, self.forecasts)
 
-    @cached_property
+    @_by_question
     def gaps(self) -> pd.DataFrame:
         """Δ with its intervals, for each model and pooled under "all"."""
         return self._with_pool(lambda rows: gap.persona_gaps(rows, *self.study.pair), self.answers)
 
-    @cached_property
+    @_by_question
     def ordering(self) -> pd.DataFrame:
         """Whether the persona named `neutral` lies between the two that Δ compares."""
         high, low = self.study.pair
         between = "" if "neutral" in (high, low) else "neutral"
-        return gap.neutral_ordering(self.means, high, between, low)
+        means = self._with_pool(gap.persona_means, gap.one_served(self.answers))
+        return gap.neutral_ordering(means, high, between, low)
 
-    @cached_property
+    @_by_question
     def errors(self) -> pd.DataFrame:
         """Each persona's mean forecast less the outcome."""
-        return outcome_errors(self.paths, self.outcomes, self.study.horizon)
+        return outcome_errors(self.paths, self.outcomes, None if self.to_december else 1)
 
-    @cached_property
+    @_by_question
     def benchmark(self) -> pd.DataFrame:
         """The Malmendier-Nagel gap for each way of counting experience, and φ."""
         from harness.results.benchmark import benchmark_frame
 
-        return benchmark_frame(self.manifest, self._inflation, self.gaps)
+        return benchmark_frame(self.manifest, self.name, self._past, self.gaps)
 
     @cached_property
     def caveats(self) -> list[str]:
         """Sentences that belong beside the numbers."""
-        return list(caveats.caveats(self.manifest, self._logged, self.answers))
+        whole = self._whole
+        odd = int(whole.answers["odd"].sum())
+        return list(caveats.caveats(whole.manifest, self._logged, odd))
 
     @cached_property
-    def pooled(self) -> "Results":
+    def pooled(self) -> Self:
         """The results of the models in `all`, without those that only an earlier command named."""
         pool = self.manifest.pool
         if len(pool) == len(self.study.models):
             return self
         cells = [cell for cell in self.manifest.cells if cell.model in pool]
-        view = Results(self._folder, self.manifest.narrowed(cells), self._logged, cells, {})
-        view.caveats = self.caveats
-        return view
+        return self._copy(self.manifest.narrowed(cells), self.focus)
 
     def _with_pool(
         self, table: Callable[[pd.DataFrame], pd.DataFrame], rows: pd.DataFrame
@@ -157,5 +295,7 @@ class Results:
         )
 
     @property
-    def _inflation(self) -> dict[str, pd.Series]:
-        return {vintage: self.history(vintage).inflation for vintage in self.manifest.vintages}
+    def _past(self) -> dict[str, pd.Series]:
+        """The target's history at each vintage. A question without a series has none."""
+        vintages = self.manifest.vintages if self.asked.series else ()
+        return {vintage: self.history(vintage).inflation for vintage in vintages}

@@ -115,9 +115,9 @@ def _outcome_block(run: Results, benchmark: bool) -> str:
             "personas' gap over that learned gap."
         )
         notes += filter(None, learned["note"].unique())
-    if run.manifest.outcomes and errors["outcome"].notna().any():
+    if run.outcome_source and errors["outcome"].notna().any():
         table = pd.concat([table, errors], axis=1)
-        source = run.manifest.outcomes
+        source = run.outcome_source
         notes.append(
             "The error is the personas' average forecast less the outcome, which is from "
             f"{source.source} {source.vintage}."

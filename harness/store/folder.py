@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 from filelock import FileLock, Timeout
 
+from analysis.transforms import PANDAS_FREQUENCY
 from harness._util.errors import InputError
 from harness._util.files import (
     BUILTIN,
@@ -23,9 +25,9 @@ from harness.store.log import ATTEMPT, Attempt, is_torn, read_lines
 from harness.store.log_summary import LogSummary
 from harness.store.manifest import Cell, Manifest
 from harness.store.migrations import FORMAT_1_WORDING
+from harness.study.design import Study
 from harness.study.wording import Wording
 
-OUTCOMES_FILE = "data/outcomes.csv"
 _RECORDED = Path("runs", "recorded")
 
 
@@ -38,6 +40,27 @@ class Plan:
     """By hash."""
     files: dict[str, str]
     """The text of the files in `data/` and `templates/`, by their path in the folder."""
+
+
+class SeriesFile(NamedTuple):
+    """A file in `data/` with one question's history at a vintage, or its outcomes."""
+
+    name: str
+    headings: tuple[str, str]
+
+    def of(self, values: pd.Series, state: pd.Series | None = None) -> dict[str, str]:
+        """As an entry of `Plan.files`."""
+        table = pd.DataFrame(
+            {self.headings[1]: values} | ({} if state is None else {"state": state})
+        )
+        return {self.name: table.to_csv(index_label=self.headings[0], lineterminator="\n")}
+
+
+def series_file(study: Study, question: str, stem: str) -> SeriesFile:
+    """`stem` is a vintage, or "outcomes"."""
+    if question in study.question:
+        return SeriesFile(f"data/questions/{question}/{stem}.csv", ("period", "value"))
+    return SeriesFile(f"data/{stem}.csv", ("month", "inflation"))
 
 
 class RunFolder:
@@ -146,14 +169,26 @@ class RunFolder:
         wording = {f"templates/{name}": text for name, text in self.wording().files().items()}
         return {name: self.text(name) for name in names} | wording
 
-    def series(self, name: str) -> pd.DataFrame:
-        """A file in `data/`, indexed by month."""
+    def series(self, file: SeriesFile, frequency: str) -> tuple[pd.Series, pd.Series | None]:
+        """The values in a file of `data/`, and the state variable if it has one."""
         try:
-            table = pd.read_csv(self._data_path(name), index_col="month", dtype=str)
-            months = pd.DatetimeIndex(table.index.to_numpy(dtype="datetime64[M]")).to_period("M")
-            return table.set_axis(months).astype(float)
-        except (OSError, ValueError):
-            raise InputError(f"{self._data_path(name)} is missing or damaged.") from None
+            _, *rows = (line.split(",") for line in self.text(file.name).splitlines())
+            periods, *columns = zip(*rows, strict=True) if rows else ((), ())
+            code = PANDAS_FREQUENCY[frequency]
+            index = (
+                pd.period_range(periods[0], periods[-1], freq=code)
+                if rows
+                else pd.PeriodIndex([], freq=code)
+            )
+            if len(index) != len(periods):
+                index = pd.PeriodIndex(periods, freq=code)
+            values, *state = (
+                pd.Series([float(cell or "nan") for cell in cells], index, float, name)
+                for name, cells in zip((file.headings[1], "state"), columns, strict=False)
+            )
+        except ValueError:
+            raise InputError(f"{self.path / file.name} is damaged.") from None
+        return values, next(iter(state), None)
 
     def store(self, plan: Plan) -> None:
         """The manifest goes last, so that it never names a file that is not there."""
@@ -171,6 +206,3 @@ class RunFolder:
 
     def _prompt_path(self, digest: str) -> Path:
         return self.path / "prompts" / f"{digest}.txt"
-
-    def _data_path(self, name: str) -> Path:
-        return self.path / "data" / f"{name}.csv"

@@ -9,8 +9,8 @@ from pydantic import JsonValue
 
 from harness._util.errors import InputError
 from harness._util.files import read_text
-from harness._util.settings import Month, Settings, validated
-from harness.store.manifest import Cell, Manifest, OutcomeRecord, VintageRecord
+from harness._util.settings import Settings, validated
+from harness.store.manifest import Cell, Manifest, OutcomeRecord, Vintage, VintageRecord
 from harness.store.migrations import FORMAT_VERSION, migrated
 from harness.study.answers.form import Form
 from harness.study.design import Study
@@ -24,8 +24,8 @@ class _Stored(Settings):
     format_version: int
     study: dict[str, JsonValue]
     """In the keys of a study file. Any that a later release adds have their defaults."""
-    vintages: dict[Month, VintageRecord]
-    outcomes: OutcomeRecord | None
+    vintages: dict[Vintage, VintageRecord]
+    outcomes: dict[str, OutcomeRecord]
     definitions: dict[str, str]
     pool: list[str]
     listed_personas: list[str]

@@ -34,6 +34,8 @@ class BatchOpened(BaseModel):
     cells: list[Annotated[Cell, BeforeValidator(_current)]]
     calls: dict[str, tuple[int, int, float]]
     """By request id: the index in `cells`, the repetition and the worst-case cost."""
+    follows: dict[str, str] = {}
+    """By request id, the answer to the turn before."""
 
     def trial(self, call_id: str) -> Trial:
         index, rep, _ = self.calls[call_id]

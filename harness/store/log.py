@@ -27,6 +27,7 @@ class Attempt(BaseModel):
     persona: str
     vintage: str
     variant: str
+    turn: str = ""
     rep: Annotated[int, Field(ge=1, le=1_000_000)]
     key: str
     prompt: str
@@ -35,6 +36,8 @@ class Attempt(BaseModel):
     endpoint: str | None = None
     via: Literal["live", "batch", "pasted"]
     replayed: bool = False
+    follows: str | None = None
+    """The id of the answer to the turn before, which was sent back to the model."""
     replaces: str | None = None
     """The id of the pasted answer that this one corrects."""
     started: str

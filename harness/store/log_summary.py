@@ -1,8 +1,9 @@
 """What the log amounts to: answers, failures and money. Runs and reports share this reading."""
 
+import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from harness.providers.base import Reply
@@ -12,6 +13,7 @@ from harness.store.log import Attempt
 from harness.store.manifest import Cell, Trial, TrialKey
 from harness.study.answers.form import Answer
 from harness.study.answers.spelling import InvalidAnswerError
+from harness.study.conversation import Conversation, Message
 
 Verdict = Literal["valid", "cut_off", "refused", "malformed", "errors"]
 TOKENS = ("input", "output", "reasoning", "cache_read", "cache_write")
@@ -24,6 +26,8 @@ class Accepted(NamedTuple):
     id: str
     served_model: str
     started: str
+    text: str
+    """As the model wrote it, kept only where a later turn sends it back."""
 
 
 @dataclass
@@ -47,6 +51,9 @@ class LogSummary:
     def __init__(self, cells: Iterable[Cell], ledger: Ledger) -> None:
         self.ledger = ledger
         self.cells = {cell.key: cell for cell in cells}
+        self._next: defaultdict[str, list[Cell]] = defaultdict(list)
+        for cell in (cell for cell in self.cells.values() if cell.after):
+            self._next[cell.after or ""].append(cell)
         self.models: defaultdict[str, ModelTotals] = defaultdict(ModelTotals)
         self._answers: dict[str, dict[int, Accepted]] = {}
         self.failures: dict[TrialKey, Counter[str]] = {}
@@ -76,10 +83,12 @@ class LogSummary:
             self.logged_cost += cost or 0
             self._logged_worst_cases += (cost or 0) * attempt.worst_case
             self.unpriced_calls += cost is None
-        if cell is None:
+        if cell is None or attempt.follows != self.follows(Trial(cell, attempt.rep)):
             self.outside[attempt.key] += attempt.status == 200 and not is_error
-            if is_called and not is_error:
-                self.outside_places.add((*attempt.place, attempt.rep))
+            if is_called and not is_error and cell:
+                self.newly_invalid.add((attempt.key, attempt.rep))
+            elif is_called and not is_error:
+                self.outside_places.add((*attempt.place, attempt.turn, attempt.rep))
             return "errors"
         trial, totals = Trial(cell, attempt.rep), self.models[cell.model]
         verdict = self._judge(attempt, reply, trial, totals)
@@ -109,12 +118,45 @@ class LogSummary:
             return "malformed"
         standing = self.answer(trial)
         if standing is None or attempt.replaces == standing.id:
-            accepted = Accepted(answer, attempt.id, attempt.served_model or "", attempt.started)
+            self._forget_after(trial)
+            served = sys.intern(attempt.served_model or "")
+            text = reply.text if attempt.key in self._next else ""
+            accepted = Accepted(answer, attempt.id, served, attempt.started, text)
             self._answers.setdefault(attempt.key, {})[attempt.rep] = accepted
             totals.replayed += attempt.replayed
             totals.served_models.update(filter(None, [attempt.served_model]))
             totals.endpoints.update(filter(None, [attempt.endpoint]))
         return "valid"
+
+    def _forget_after(self, trial: Trial) -> None:
+        """Later turns belong to the answer that they followed."""
+        for cell in self._next.get(trial.cell.key, ()):
+            if self._answers.get(cell.key, {}).pop(trial.rep, None):
+                self._forget_after(Trial(cell, trial.rep))
+
+    def before(self, trial: Trial) -> Trial | None:
+        """The turn before, in the same conversation."""
+        cell = self.cells.get(trial.cell.after or "")
+        return Trial(cell, trial.rep) if cell else None
+
+    def follows(self, trial: Trial) -> str | None:
+        """The id of the answer to the turn before."""
+        earlier = self._answers.get(trial.cell.after or "", {}).get(trial.rep)
+        return earlier.id if earlier else None
+
+    def is_due(self, trial: Trial) -> bool:
+        """Whether it can be asked now: it is open, and the turn before has its answer."""
+        return not self.is_settled(trial) and (not trial.cell.after or bool(self.follows(trial)))
+
+    def conversation(self, trial: Trial, prompts: Callable[[str], str]) -> Conversation:
+        """What a trial sends. An earlier turn that has no answer yet is given an empty one."""
+        cell, text = trial.cell, prompts(trial.cell.prompt)
+        asked = Message("user", text[cell.system_length :])
+        if (earlier := self.before(trial)) is None:
+            return Conversation((asked,), cell.prefix_length, text[: cell.system_length])
+        so_far, accepted = self.conversation(earlier, prompts), self.answer(earlier)
+        reply = Message("assistant", accepted.text if accepted else "")
+        return replace(so_far, messages=(*so_far.messages, reply, asked))
 
     def answers(self, cell: Cell) -> Mapping[int, Accepted]:
         """By repetition. The first valid answer stands, unless a pasted one corrects it."""
@@ -128,10 +170,17 @@ class LogSummary:
 
     def is_settled(self, trial: Trial) -> bool:
         """Whether it is never asked again: it has an answer, or the provider's policy bars one."""
-        return bool(self.answer(trial)) or trial.key in self.declined
+        if self.answer(trial) or trial.key in self.declined:
+            return True
+        earlier = self.before(trial)
+        return bool(earlier and not self.answer(earlier) and self.is_settled(earlier))
 
     def missing(self, cells: Iterable[Cell]) -> list[Trial]:
-        return [trial for cell in cells for trial in cell.trials() if not self.answer(trial)]
+        """A turn that several variants share comes once."""
+        distinct: dict[str, Cell] = {}
+        for cell in cells:
+            distinct.setdefault(cell.key, cell)
+        return [t for cell in distinct.values() for t in cell.trials() if not self.answer(t)]
 
     @property
     def unconfirmed(self) -> float:

@@ -9,7 +9,9 @@ from pydantic import Field
 from harness._util.settings import Month, Settings
 from harness.study.answers.form import Form
 from harness.study.design import Study
+from harness.study.questions import Periods
 
+Vintage = Annotated[str, Field(pattern=r"^[0-9]{4}(-[0-9]{2}|Q[1-4])$")]
 TrialKey = tuple[str, int]
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
@@ -20,7 +22,7 @@ class Cell:
 
     model: str
     persona: str
-    vintage: Month
+    vintage: Vintage
     variant: str
     reps: int
     key: Digest
@@ -30,6 +32,11 @@ class Cell:
     form: Form
     fewest_tokens: int = 0
     """A server that counts fewer tokens than this has cut the prompt short."""
+    turn: str = ""
+    after: Digest | None = None
+    """The key of the turn before. Variants whose conversation is the same so far share a key."""
+    system_length: int = 0
+    """The characters at the start of the prompt that are sent in the system's role."""
     dropped: tuple[int, ...] = ()
     """Repetitions below `reps` that were never asked, and are no longer wanted."""
 
@@ -56,7 +63,8 @@ class Trial(NamedTuple):
         return self.cell.key, self.rep
 
     def __str__(self) -> str:
-        return trial_name(*self.cell.place, self.rep)
+        turn = f", turn {self.cell.turn}" if self.cell.turn else ""
+        return trial_name(*self.cell.place, self.rep) + turn
 
 
 def trial_name(model: str, persona: str, vintage: str, variant: str, rep: int) -> str:
@@ -67,25 +75,23 @@ def trial_name(model: str, persona: str, vintage: str, variant: str, rep: int) -
 class Source(Settings):
     """Where data came from."""
 
-    source: str
-    real_time: bool
-    provenance: str
-    hashes: dict[str, str]
-    interpolated: list[str]
+    source: str = "none"
+    real_time: bool = True
+    provenance: str = "No data were used."
+    hashes: dict[str, str] = {}
+    interpolated: list[str] = []
 
 
 class VintageRecord(Source):
-    adjustment: str = "published"
-    """Of the target's seasons: "published", "stl" or "none"."""
-    table_ends: Month
-    published: dict[Month, float]
-    """The months of the headline that this vintage shows, with their inflation."""
-    forecast_months: list[Month]
-    headline_months: list[Month]
+    table_ends: Month | None = None
+    periods: dict[str, Periods]
+    """By question."""
 
 
 class OutcomeRecord(Source):
     vintage: str
+    ends: str = ""
+    """The last period that has an outcome."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +101,8 @@ class Manifest:
     study: Study
     """Resolved, and covering every cell in the folder."""
     vintages: dict[str, VintageRecord]
-    outcomes: OutcomeRecord | None
+    outcomes: dict[str, OutcomeRecord]
+    """By question."""
     cells: list[Cell]
     definitions: dict[str, str]
     """A hash for each named thing behind the cells. When one changes, its cells are replaced."""

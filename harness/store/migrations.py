@@ -32,7 +32,7 @@ def with_form(cell: Json, ends: Json | None = None) -> Json:
     """A format 1 cell, as manifests and the ledger's batches hold them, in format 2."""
     kept = ("model", "persona", "vintage", "variant", "reps", "key", "prompt", "prefix_length")
     field = {"forecast": "forecast", "recall": "actual", "date": "month"}[cell["task"]]
-    dated = {"periods": cell["months"], **(ends or {})}
+    dated = {"periods": cell["months"], "takes_tables": True, **(ends or {})}
     item = {"answer": {"name": "date"}} if cell["task"] == "date" else dated
     item |= {"question": "inflation", "field": field}
     form = {"explanation": "reasoning", "task": cell["task"], "items": [item]}
@@ -51,12 +51,25 @@ def _from_1_to_2(manifest: Json, folder: Path) -> Json:
     added = {name for words in commands for flag, name in pairwise(words) if flag == "--persona"}
     return manifest | {
         "format_version": 2,
+        "vintages": {name: _by_question(name, v) for name, v in manifest["vintages"].items()},
+        "outcomes": {"inflation": manifest["outcomes"]} if manifest["outcomes"] else {},
         "cells": cells,
         "forms": [form for _, form in forms.values()],
         "definitions": {k: v for cell in manifest["cells"] for k, v in cell["definitions"].items()},
         "pool": study["models"],
         "listed_personas": [name for name in study["personas"] if name not in added],
     }
+
+
+def _by_question(vintage: str, record: Json) -> Json:
+    asked = record.pop("forecast_months")
+    periods = {
+        "asked": asked,
+        "horizons": [pd.Period(month).ordinal - pd.Period(vintage).ordinal for month in asked],
+        "published": record.pop("published"),
+        "averaged": record.pop("headline_months"),
+    }
+    return record | {"periods": {"inflation": periods}}
 
 
 def _range(folder: Path, vintage: str) -> Json:

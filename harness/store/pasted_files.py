@@ -74,7 +74,8 @@ def _parts(answer: Path) -> tuple[str, int]:
 
 def _stem(place: Cell | Attempt) -> str:
     variant = "" if place.variant == "base" else f"_{_file_safe(place.variant)}"
-    return f"{place.vintage}_{_file_safe(place.persona)}{variant}"
+    turn = f"_{_file_safe(place.turn)}" if place.turn else ""
+    return f"{place.vintage}_{_file_safe(place.persona)}{variant}{turn}"
 
 
 def _file_safe(name: str) -> str:

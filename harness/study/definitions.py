@@ -9,8 +9,11 @@ import json
 from pydantic import BaseModel
 
 from harness._util.files import sha256
-from harness.data import OwnSeries
 from harness.study.design import Study, Variant
+
+_QUESTION = (
+    "series label text transform frequency horizons year_end answer quantiles bins choices shuffle"
+)
 
 
 def digest(*values: object) -> str:
@@ -22,21 +25,50 @@ def mark(*values: object) -> str:
     return digest(*values)[:16]
 
 
+def study_marks(study: Study) -> dict[str, str]:
+    """The definitions that hold at every vintage, by name."""
+    used = {name.casefold() for name in study.series}
+    found = {"data": data_mark(study)} | draw_marks(study)
+    for name, own in study.data.own.items():
+        if name.casefold() in used:
+            fields = _fields(
+                own, "column lag sheet dates decimal", "adjusted rebased where periods frequency"
+            )
+            found[f"series {name}"] = mark(own.path.as_posix(), fields)
+    found |= {f"model {label}": mark(study.model[label].identity) for label in study.models}
+    for name, persona in study.persona.items():
+        for number, text in enumerate([persona.text, *persona.wordings]):
+            found[f"persona {name}, wording {number}"] = mark((text, persona.text_before))
+    return found
+
+
 def data_mark(study: Study) -> str:
-    asked = _fields(study.data, "source target target_label region months", later="adjusted")
+    asked = _fields(study.data, "source target target_label region months", "adjusted survey")
     columns = [_fields(column, "series name label unit") for column in study.data.columns]
     return mark(asked | {"columns": columns}, study.horizon)
 
 
-def series_mark(own: OwnSeries) -> str:
-    fields = _fields(own, "column lag sheet dates decimal", later="adjusted rebased where")
-    return mark(own.path.as_posix(), fields)
+def draw_marks(study: Study) -> dict[str, str]:
+    """What the sample and the assignment to variants were drawn from."""
+    arms = sorted(study.variants) if study.assign == "random" else None
+    assignment = mark(arms and (study.seed, study.strata, arms))
+    return {"sample": mark(study.seed), "assignment": assignment}
 
 
-def prompt_mark(variant: Variant, names: dict[str, str], sources: dict[str, str]) -> str:
+def prompt_mark(
+    study: Study, variant: Variant, names: dict[str, str], sources: dict[str, str]
+) -> str:
     templates = _fields(variant.templates, "data instructions persona")
-    fields = _fields(variant, "task hide_dates wording values") | {"templates": templates}
-    return mark(fields, names, sources)
+    fields = _fields(variant, "task hide_dates wording values", "hide") | {"templates": templates}
+    if study.question:
+        fields["questions"] = {
+            name: _fields(question, _QUESTION) for name, question in study.question.items()
+        }
+    if study.turn:
+        fields["turns"] = [_fields(turn, "name text ask") for turn in study.turn]
+    if study.documents:
+        fields["documents"] = _fields(study.documents, "path label date text each ahead")
+    return mark(fields | _fields(study, "", "system"), names, sources)
 
 
 def _fields(settings: BaseModel, always: str, later: str = "") -> dict[str, object]:

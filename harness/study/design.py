@@ -13,16 +13,20 @@ from pydantic import (
 )
 
 from harness._util.errors import InputError, unknown
-from harness._util.files import user_path
-from harness._util.settings import Count, Month, Name, Settings, checked_month, validated
+from harness._util.files import BUILTIN, user_path
+from harness._util.settings import Count, Name, Settings, validated
 from harness.data import DEFAULT_STATE
+from harness.data.names import vintage_month
 from harness.data.own import OwnSeries
-from harness.data.target import Target
 from harness.study.answers.form import Task
+from harness.study.documents import Documents
 from harness.study.models import Model
-from harness.study.personas import Persona
-from harness.study.questions import PAPER_QUESTION, Question
+from harness.study.personas import NOBODY, Persona, Respondent
+from harness.study.population import Population
+from harness.study.questions import PAPER_QUESTION, PaperQuestion, Question, QuestionName, Turn
+from harness.study.vintages import LATEST, checked_vintage, expanded
 
+FIRST_RELEASE = "first-release"
 Unit = Literal["annualized", "yearly", "percent", "level"]
 
 _HEADLINE_CPI = {"fred-md": "CPIAUCSL", "bls": "CUSR0000SA0"}
@@ -35,7 +39,7 @@ _TARGET_LABELS = {
 }
 
 
-def _listed(value: object) -> object:
+def _listed(value: object) -> Iterable[object]:
     return value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
@@ -50,11 +54,11 @@ def _two_different(pair: tuple[str, str]) -> tuple[str, str]:
 
 
 def _outcomes(value: object) -> object:
-    return value if value == "latest" else checked_month(value)
+    return value if value in (LATEST, FIRST_RELEASE) else checked_vintage(value)
 
 
 Names = Annotated[list[Name], BeforeValidator(_listed), AfterValidator(_distinct)]
-Months = Annotated[list[Month], BeforeValidator(_listed), AfterValidator(_distinct)]
+Vintages = Annotated[list[str], BeforeValidator(lambda value: expanded(_listed(value)))]
 Pair = Annotated[tuple[Name, Name], AfterValidator(_two_different)]
 
 
@@ -76,19 +80,22 @@ class Data(Settings):
     region: str = "U.S."
     state: str = DEFAULT_STATE
     """The kernel benchmark's state variable."""
-    months: Annotated[Count, Field(ge=1, le=1200)] = 24
+    months: Annotated[Count, Field(ge=0, le=1200)] = 24
+    """How far back the tables go. With 0, none is shown."""
+    survey: Literal["spf"] | None = None
+    """Show the medians of the last such survey."""
     columns: list[Column] = []
     """The default is the target alone."""
     own: dict[str, OwnSeries] = {}
     adjusted: bool | None = None
     """Whether the target is seasonally adjusted already. If it is not, it is adjusted here."""
 
-    @property
-    def adjustments(self) -> dict[str, bool]:
-        return {} if self.adjusted is None else {self.target: self.adjusted}
-
-    def resolved(self) -> Self:
+    def resolved(self, has_target: bool = True) -> Self:
         """With the defaults that depend on other settings filled in."""
+        if len({column.name for column in self.columns}) < len(self.columns):
+            raise InputError("Two of data.columns have the same name.")
+        if not has_target:
+            return self
         target = self.target or _HEADLINE_CPI.get(self.source)
         if not target:
             raise InputError("Set data.target to the name of one of your series in data.own.")
@@ -96,8 +103,6 @@ class Data(Settings):
         if not label:
             raise InputError(f"Set data.target_label to what the prompt should call {target!r}.")
         columns = self.columns or [Column(series=target, name="inflation", label=label)]
-        if len({column.name for column in columns}) < len(columns):
-            raise InputError("Two of data.columns have the same name.")
         return self.model_copy(update={"target": target, "target_label": label, "columns": columns})
 
 
@@ -118,6 +123,8 @@ class Variant(Settings):
     templates: Templates = Templates()
     values: dict[str, JsonValue] = {}
     """Available to the templates as `values`."""
+    hide: list[Literal["date", "data", "survey", "document", "persona"]] = []
+    """The parts of the prompt that this variant leaves out."""
 
     @model_validator(mode="after")
     def _task_suits_dates(self) -> Self:
@@ -145,9 +152,11 @@ class Cohorts(Settings):
 
 
 class Study(Settings):
+    """An experiment: who is asked what, at which vintages. docs/studies.md has each setting."""
+
     name: Annotated[str, Field(pattern=r'^[^\\/:*?"<>|.\x00-\x1f][^\\/:*?"<>|\x00-\x1f]*$')]
     description: str = ""
-    vintages: Annotated[Months, Field(min_length=1)]
+    vintages: Annotated[Vintages, Field(min_length=1)]
     models: Annotated[Names, Field(min_length=1)]
     personas: Names = ["experienced", "neutral", "young"]
     gap: Pair | None = ("experienced", "young")
@@ -161,6 +170,20 @@ class Study(Settings):
     variants: Annotated[dict[Name, Variant], Field(min_length=1)] = {"base": Variant()}
     contrasts: dict[Name, Contrast] = {}
     cohorts: Cohorts | None = None
+    question: dict[QuestionName, Question] = {}
+    """The default is the paper's."""
+    turn: list[Turn] = []
+    population: Population | None = None
+    documents: Documents | None = None
+    system: list[Literal["persona", "instructions"]] = []
+    """The parts of the first prompt that are sent in the system's role."""
+    control: Name | None = None
+    """The variant that effects are measured against."""
+    compare: tuple[str, str] | None = None
+    """The prior's question and the posterior's, where they are not the same one."""
+    assign: Literal["all", "random"] = "all"
+    strata: list[str] = []
+    seed: Count = 0
     model: dict[Name, Model] = {}
     persona: dict[Name, Persona] = {}
     folder: Path = Field(default=Path(), exclude=True)
@@ -172,15 +195,24 @@ class Study(Settings):
     origin: str | None = Field(default=None, exclude=True)
     """The name or file that it was loaded by, for as long as it is unchanged."""
 
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        if not (self.personas or self.cohorts):
-            raise ValueError("personas is empty")
-        for name, contrast in self.contrasts.items():
-            for variant in contrast.variants or ():
-                if variant not in self.variants or self.variants[variant].task != "forecast":
-                    raise ValueError(f"contrast {name!r}: {variant!r} is no forecast variant")
-        return self
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_of_the_design(cls, given: Any) -> Any:
+        """A population stands in for the paper's personas, and questions in words need no data."""
+        if not isinstance(given, Mapping):
+            return given
+        defaults: dict[str, object] = {}
+        if given.get("population") or _field(given.get("documents"), "each"):
+            defaults["personas"] = []
+        if not (given.get("personas", defaults.get("personas", True)) or given.get("cohorts")):
+            defaults["gap"] = None
+        questions, turns = given.get("question"), given.get("turn") or ()
+        if isinstance(questions, Mapping) and isinstance(turns, Iterable):
+            asked = {str(name) for turn in turns for name in _listed(_field(turn, "ask"))}
+            has_series = any(_field(question, "series") for question in questions.values())
+            if questions and not (has_series or PAPER_QUESTION in asked - set(questions)):
+                defaults["data"] = {"months": 0}
+        return defaults | dict(given)
 
     @property
     def pair(self) -> tuple[str, str]:
@@ -188,28 +220,76 @@ class Study(Settings):
         return self.gap or ("", "")
 
     @property
+    def asks_papers_question(self) -> bool:
+        """A study with no question of its own does, and so does a turn that names "inflation"."""
+        is_named = any(PAPER_QUESTION in turn.ask for turn in self.turn)
+        return not self.question or (is_named and PAPER_QUESTION not in self.question)
+
+    @property
     def questions(self) -> dict[str, Question]:
-        target, label = Target(series=self.data.target), self.data.target_label
-        return {PAPER_QUESTION: Question(PAPER_QUESTION, target, label, self.horizon)}
+        """Each question by name, with its label filled in."""
+        found: dict[str, Question] = {}
+        if self.asks_papers_question:
+            series, label = self.data.target or _HEADLINE_CPI["fred-md"], self.data.target_label
+            found[PAPER_QUESTION] = PaperQuestion(series=series, label=label, months=self.horizon)
+        for name, question in self.question.items():
+            series, is_growth = question.series or "", question.transform not in ("level", "change")
+            known = _TARGET_LABELS.get(series.upper()) if is_growth else None
+            found[name] = question.model_copy(
+                update={"label": question.label or known or series or name}
+            )
+        return found
+
+    @property
+    def turns(self) -> list[Turn]:
+        """The default is one turn, with no name, that asks every question."""
+        asked = list(self.question) or [PAPER_QUESTION]
+        return self.turn or [Turn.model_construct(name="", ask=asked)]
+
+    @property
+    def series(self) -> list[str]:
+        """Those that are asked about, and then those that are shown."""
+        shown = (column.series for column in self.data.columns if self.data.months)
+        return [*filter(None, (question.series for question in self.questions.values())), *shown]
 
     @property
     def persona_names(self) -> list[str]:
-        return self.personas or list(self.cohorts.names if self.cohorts else ())
+        """Without any, and without a population, the one respondent has no persona."""
+        named = self.personas or list(self.cohorts.names if self.cohorts else ())
+        return named or ([] if self.population else [NOBODY])
+
+    @property
+    def has_many_respondents(self) -> bool:
+        """Whether they come from a table, and not only from `personas`."""
+        return bool(self.population or (self.documents and self.documents.each))
+
+    @property
+    def first_month(self) -> str:
+        return min(map(vintage_month, self.vintages))
+
+    def with_respondents(self, respondents: list[Respondent]) -> "Study":
+        """A study that needs no persona file or table outside itself."""
+        personas = {respondent.id: respondent.persona for respondent in respondents}
+        gap = (
+            None
+            if self.persona_names in ([], [NOBODY]) and not set(self.pair) <= set(personas)
+            else self.gap
+        )
+        return self.model_copy(update={"personas": list(personas), "persona": personas, "gap": gap})
 
     @property
     def folders(self) -> tuple[Path, ...]:
         return self.folder, *self.inherited_folders, Path()
 
+    def located(self, path: Path) -> Path:
+        """`path` from the study's folder, or from that of one it extends, or a built-in file."""
+        places = [folder / user_path(path) for folder in self.folders[:-1]]
+        return next(filter(Path.exists, [*places, BUILTIN / path]), places[0])
+
     @property
     def own_series(self) -> dict[str, OwnSeries]:
-        """With each path taken from the study's folder, or from that of one it extends."""
-
-        def located(path: Path) -> Path:
-            places = [folder / user_path(path) for folder in self.folders[:-1]]
-            return next(filter(Path.exists, places), places[0])
-
         return {
-            name: series.model_copy(update={"path": located(series.path)})
+            name: series.model_copy(update={"path": self.located(series.path)})
             for name, series in self.data.own.items()
         }
 
@@ -226,11 +306,20 @@ class Study(Settings):
         return validated(Study, merged(current, changes), f"Study {self.name!r}")
 
 
+def _field(settings: object, name: str) -> Any:
+    """Of a table, or of the object that it becomes."""
+    return settings.get(name) if isinstance(settings, Mapping) else getattr(settings, name, None)
+
+
 def merged(base: Mapping[str, Any], changes: Mapping[str, object]) -> dict[str, Any]:
     """`base` with `changes` laid over it."""
     result = dict(base)
+    if changes.get("population") and not base.get("population"):
+        result |= {"personas": [], "gap": None}
     for key, value in changes.items():
-        if key in ("data", "templates", "model", "persona") and isinstance(value, Mapping):
+        if key in ("data", "templates", "model", "persona", "population") and isinstance(
+            value, Mapping
+        ):
             kept = dict(base[key]) if isinstance(base.get(key), Mapping) else {}
             if (
                 key == "data"

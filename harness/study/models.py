@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, JsonValue, field_validator
 
-from harness._util.settings import Count, Settings
+from harness._util.settings import Count, Month, Settings
 
 ResponseFormat = Literal["json_schema", "json_object", "none"]
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -54,6 +54,8 @@ class Model(Settings):
     timeout: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 600
     recording: str | None = None
     """A run that this model's answers are replayed from."""
+    cutoff: Month | None = None
+    """The last month of its training data. Only forecasts made after it are out of sample."""
     note: str = ""
     """Provenance, shown wherever the model's results are."""
 

@@ -1,193 +1,286 @@
-"""The prompt ρ(D, I, P): data, instructions and persona, in that order."""
+"""The prompt ρ(D, I, P): data, instructions and persona, in that order, and any later turns."""
 
 import math
-import re
-from collections.abc import Mapping
-from pathlib import Path
-from traceback import extract_tb
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-import jinja2
 import pandas as pd
-from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from analysis.inflation import annualized_growth
-from harness._util.errors import InputError, unknown
-from harness._util.files import named_files, read_text
+from analysis.transforms import PANDAS_FREQUENCY, PER_YEAR
+from harness._util.errors import InputError
 from harness._util.periods import month_in_words
-from harness.data import Vintage
-from harness.study.answers.form import Form
-from harness.study.design import Column, Data, Study, Templates, Variant
-from harness.study.questions import Question
+from harness.data.names import vintage_month
+from harness.study.answers.choice import Choice
+from harness.study.answers.date import Date
+from harness.study.answers.form import Form, Item
+from harness.study.definitions import digest
+from harness.study.design import Study, Templates, Variant
+from harness.study.documents import Document
+from harness.study.personas import Respondent
+from harness.study.questions import PaperQuestion, Periods, Question, Turn
+from harness.study.tables import Table
+from harness.study.templates import TemplateSet, render_text
 from harness.study.wording import Wording
 
-MAX_PROMPT_CHARACTERS = 2_000_000
-
-_UNIT_LABELS = {
-    "annualized": "monthly change, annualized %",
-    "yearly": "change over 12 months, %",
-    "percent": "%",
-    "level": "level",
+_ADJUSTMENTS = {
+    "published": "seasonally adjusted {}",
+    "stl": "{}, seasonally adjusted by the STL method",
+    "none": "{} as published",
 }
-_INDEX_LABELS = {
-    "published": "seasonally adjusted index",
-    "stl": "index, seasonally adjusted by the STL method",
-    "none": "index as published",
-}
-_GROWTH_UNITS = ("annualized", "yearly")
-_DEFAULT_TEMPLATES = {
-    "forecast": Templates(data="data", instructions="instructions", persona="persona"),
-    "date": Templates(data="data", instructions="guess-date", persona="persona"),
-    "recall": Templates(data="", instructions="recall", persona="persona"),
+_DEFINITIONS = {
+    "level": "{it}, in its own units",
+    "change": "the change from the {period} before in {it}, in its own units",
+    "log-growth": "{factor} times the change from the {period} before in the log of {it}: an "
+    "annualized rate, in percent",
+    "growth": "the growth from the {period} before in {it}, compounded to an annual rate, in "
+    "percent",
+    "yearly": "the percent change from a year before in {it}",
 }
 
 
-class TemplateSet:
-    """Sandboxed templates from `prompts/`. `sources` keeps the text of each one used."""
+@dataclass(frozen=True)
+class Scene:
+    """What one vintage shows, and the periods that each question asks of it."""
 
-    def __init__(self, *folders: Path) -> None:
-        self._files = named_files("prompts", ".j2", *folders)
-        self.sources: dict[str, str] = {}
-        self._environment = ImmutableSandboxedEnvironment(
-            loader=jinja2.FunctionLoader(self._load),
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
+    vintage: str
+    periods: dict[str, Periods]
+    tables: list[Table] = field(default_factory=list)
+    possible: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """For each question, the ends of the values that its history makes possible."""
+    survey: dict[str, pd.Series] = field(default_factory=dict)
+    documents: list[Document] = field(default_factory=list)
 
-    def _load(self, name: str) -> tuple[str, str, None]:
-        stem = name.removesuffix(".j2")
-        if stem not in self._files:
-            raise unknown("template", stem, self._files)
-        self.sources[stem] = read_text(self._files[stem])
-        return self.sources[stem], str(self._files[stem]), None
 
-    def render(self, name: str, values: Mapping[str, object]) -> str:
-        pieces, length = [], 0
-        try:
-            for piece in self._environment.get_template(name).generate(values):
-                pieces.append(piece)
-                if (length := length + len(piece)) > MAX_PROMPT_CHARACTERS:
-                    raise OverflowError(f"it renders over {MAX_PROMPT_CHARACTERS:,} characters")
-        except InputError:
-            raise
-        except Exception as error:  # A template is the user's code and can raise anything.
-            frames = [f for f in extract_tb(error.__traceback__) if f.filename.endswith(".j2")]
-            place = f"{frames[-1].filename}, line {frames[-1].lineno}" if frames else name
-            raise InputError(f"Template {place}: {error}") from None
-        # Line ends in text from Python must hash as those from a file do.
-        return re.sub(r"\r\n?", "\n", "".join(pieces)).strip("\n")
+class Prompt(NamedTuple):
+    """One turn's text. Its system part comes first, then the prefix that respondents share."""
+
+    turn: str
+    text: str
+    form: Form
+    system_length: int = 0
+    prefix_length: int = 0
 
 
 class PromptMaker:
     """Renders one variant's prompts."""
 
     def __init__(self, study: Study, variant: Variant, wording: Wording) -> None:
-        self._data, self._variant = study.data, variant
-        self._templates = TemplateSet(*wording.search_path(study.folders))
-        self._explanation = wording.explanation
-        layers = [_DEFAULT_TEMPLATES[variant.task], study.templates, variant.templates]
-        if variant.task != "forecast":
-            # The study's own instructions ask for a forecast, and recall shows no data.
-            shown = study.templates.data if variant.task == "date" else None
-            layers[1] = Templates(data=shown, persona=study.templates.persona)
-        self.names: dict[str, str] = {}
-        for layer in layers:
-            self.names |= layer.model_dump(exclude_none=True)
+        self._study, self._variant, self._explanation = study, variant, wording.explanation
+        self._questions, self._turns = study.questions, study.turns
+        self.templates = TemplateSet(*wording.search_path(study.folders))
+        self.names = _template_names(study, variant)
+        self.templates.keep(self.names["persona"])
+        self._shuffled = [name for name, question in self._questions.items() if question.shuffle]
+        self._shared: dict[object, tuple[dict[str, str], Form, list[Prompt]]] = {}
 
-    def prefix(
-        self,
-        month: str,
-        table: pd.DataFrame,
-        question: Question,
-        asked: list[str],
-        adjustment: str,
-        ends: tuple[float, float],
-    ) -> tuple[str, Form]:
-        """The data and instructions, and the form of the answer that they ask for."""
-        hidden = self._variant.hide_dates
-        vintage, ahead = pd.Period(month, "M"), pd.PeriodIndex(asked, freq="M")
-        first = min(table.index[0], ahead[0])
+    def prompts(self, scene: Scene, respondent: Respondent) -> list[Prompt]:
+        """A prompt for each turn. Only the persona block sees who the respondent is."""
+        orders = {name: self._order(name, scene, respondent) for name in self._shuffled}
+        key = scene.vintage, respondent.document, *orders.values()
+        if key not in self._shared:
+            self._shared[key] = self._render(scene, respondent.document, orders)
+        blocks, form, later = self._shared[key]
+        text = respondent.persona.text_at(
+            vintage_month(scene.vintage), self._variant.wording, respondent.id
+        )
+        if text and "persona" not in self._variant.hide:
+            values = {"persona": text, "values": self._variant.values}
+            blocks = blocks | {"persona": self.templates.render(self.names["persona"], values)}
+        system = "\n\n".join(filter(None, map(blocks.get, self._study.system)))
+        user = [text for name, text in blocks.items() if text and name not in self._study.system]
+        if not user:
+            raise InputError("With these settings in `system`, the user's message would be empty.")
+        whole = "\n\n".join(user) + "\n"
+        has_own_end = "persona" in blocks and "persona" not in self._study.system
+        shared = len(whole) - len(user[-1]) - 1 if has_own_end else len(whole)
+        shared *= not ("persona" in blocks and "persona" in self._study.system)
+        return [Prompt(self._turns[0].name, system + whole, form, len(system), shared), *later]
 
-        def label(month: pd.Period) -> str:
-            return f"m{(month - first).n + 1:02d}" if hidden else str(month)
+    @property
+    def has_rendered(self) -> bool:
+        return bool(self._shared)
 
-        months = [label(month) for month in ahead]
-        item = question.item(self._variant.task, tuple(months), ends)
-        form = Form(explanation=self._explanation, task=self._variant.task, items=(item,))
-        values = {
-            "today": f"month {label(vintage)}" if hidden else month_in_words(month),
-            "vintage": label(vintage),
-            "region": self._data.region,
-            "target": question.label,
-            "index": _INDEX_LABELS[adjustment],
-            "columns": [
-                {"name": column.name, "label": column.label, "unit": _UNIT_LABELS[column.unit]}
-                for column in self._data.columns
-            ],
-            "rows": [
-                {"month": label(month), "cells": cells}
-                for month, cells in zip(table.index, table.to_numpy().tolist(), strict=True)
-            ],
-            "months": months,
-            "answer_format": form.example,
+    def _order(self, name: str, scene: Scene, respondent: Respondent) -> tuple[str, ...]:
+        seed = self._study.seed, respondent.id, scene.vintage, name
+        return tuple(sorted(self._questions[name].choices, key=lambda choice: digest(seed, choice)))
+
+    def _render(
+        self, scene: Scene, document: Document | None, orders: dict[str, tuple[str, ...]]
+    ) -> tuple[dict[str, str], Form, list[Prompt]]:
+        """The first turn's blocks and form, and the later turns."""
+        labels = _Labels(scene, self._questions, self._variant.hide_dates)
+        values = self._scene_values(scene, labels, [document] if document else scene.documents)
+        asked = [self._turn_values(turn, scene, labels, orders, values) for turn in self._turns]
+        has_context = values["survey"] or values["document"]
+        names = self.names["data"], "context" if has_context else "", self.names["instructions"]
+        blocks = {
+            block: self.templates.render(name, asked[0][0])
+            for block, name in zip(("data", "context", "instructions"), names, strict=True)
+            if name
+        }
+        later = [
+            Prompt(turn.name, self.templates.render("questions", own) + "\n", form)
+            for turn, (own, form) in zip(self._turns[1:], asked[1:], strict=True)
+        ]
+        return blocks, asked[0][1], later
+
+    def _scene_values(
+        self, scene: Scene, labels: "_Labels", documents: list[Document]
+    ) -> dict[str, object]:
+        hide, hidden, month = (
+            self._variant.hide,
+            self._variant.hide_dates,
+            vintage_month(scene.vintage),
+        )
+        tables = [
+            {
+                "frequency": table.frequency,
+                "columns": [column._asdict() for column in table.columns],
+                "rows": [
+                    dict.fromkeys(("period", "month"), labels.of(period, table.frequency))
+                    | {"cells": cells}
+                    for period, cells in zip(
+                        table.cells.index, table.cells.to_numpy().tolist(), strict=True
+                    )
+                ],
+            }
+            for table in (scene.tables if "data" not in hide else [])
+        ]
+        survey = {
+            name: ", ".join(
+                f"{labels.of(period, self._questions[name].frequency)}: {value:.2f}"
+                for period, value in medians.items()
+            )
+            for name, medians in (scene.survey if "survey" not in hide else {}).items()
+        }
+        document = None
+        if documents and self._study.documents and "document" not in hide:
+            document = {
+                "label": self._study.documents.label,
+                "date": "" if hidden else documents[0].date,
+                "text": "\n\n".join(each.text for each in documents),
+            }
+        today = f"month {labels.of(month, 'month')}" if hidden else month_in_words(month)
+        return {
+            "today": "" if "date" in hide else today,
+            "quarter": scene.vintage if "Q" in scene.vintage and not hidden else "",
+            "vintage": labels.of(month, "month") if hidden else scene.vintage,
+            "region": self._study.data.region,
+            "tables": tables,
+            "columns": tables[0]["columns"] if tables else [],
+            "rows": tables[0]["rows"] if tables else [],
+            "survey": survey,
+            "document": document,
+            "task": self._variant.task,
             "values": self._variant.values,
         }
-        names = filter(None, (self.names["data"], self.names["instructions"]))
-        return "".join(self._templates.render(name, values) + "\n\n" for name in names), form
 
-    def used_sources(self) -> dict[str, str]:
-        return self._templates.sources
+    def _turn_values(
+        self,
+        turn: Turn,
+        scene: Scene,
+        labels: "_Labels",
+        orders: dict[str, tuple[str, ...]],
+        values: dict[str, object],
+    ) -> tuple[dict[str, object], Form]:
+        items = [self._item(name, scene, labels, orders.get(name)) for name in turn.ask]
+        worded = [
+            {"name": item.field, "wording": self._wording(item, scene, values)} for item in items
+        ]
+        first = items[0]
+        if self._variant.task == "date":
+            items = [Item(question=first.question, field="month", answer=Date())]
+        form = Form(explanation=self._explanation, task=self._variant.task, items=tuple(items))
+        return values | {
+            "text": render_text(turn.text, values, f"The text of turn {turn.name!r}"),
+            "questions": worded,
+            "target": self._questions[first.question].label,
+            "index": _ADJUSTMENTS[scene.periods[first.question].adjustment].format("index"),
+            "months": list(first.periods),
+            "answer_format": form.example,
+        }, form
 
-    def persona(self, text: str) -> str:
-        values = {"persona": text, "values": self._variant.values}
-        return self._templates.render(self.names["persona"], values) + "\n"
-
-
-def data_table(data: Data, vintage: Vintage) -> pd.DataFrame:
-    """The prompt's table as text. A value that was not published is empty, never estimated."""
-    last = pd.Period(vintage.month, "M") - 1
-    levels = {
-        column.name: vintage.shown(column.series, column.unit in _GROWTH_UNITS)
-        for column in data.columns
-    }
-    published = [series.dropna().index for series in levels.values()]
-    for column, months in zip(data.columns, published, strict=True):
-        if months.empty:
-            raise InputError(f"Vintage {vintage.month} has no values of {column.series!r}.")
-    last = max(last, *(months[-1] for months in published))
-    first = max(last - (data.months - 1), min(months[0] for months in published))
-    # Twelve months more, for the changes in the first rows.
-    span = pd.period_range(first - 12, last, freq="M")
-    cells = {
-        column.name: _texts(_in_unit(levels[column.name].reindex(span), column)[12:], column)
-        for column in data.columns
-    }
-    for column, months in zip(data.columns, published, strict=True):
-        if not any(cells[column.name]):
-            raise InputError(
-                f"{column.series!r} ends in {months[-1]}, so the prompt of vintage {vintage.month} "
-                "would show none of it. Raise data.months, or use a newer file."
-            )
-    return pd.DataFrame(cells, index=span[12:], dtype=object)
-
-
-def _in_unit(levels: pd.Series, column: Column) -> list[float]:
-    if column.unit in ("percent", "level"):
-        return levels.tolist()
-    if (levels <= 0).any():
-        raise InputError(
-            f"{column.series!r} has a value of zero or less, so it has no growth rate. "
-            'Give its column unit = "level" or "percent".'
+    def _item(
+        self, name: str, scene: Scene, labels: "_Labels", order: tuple[str, ...] | None
+    ) -> Item:
+        question, answer = self._questions[name], self._questions[name].answer_type
+        if order and isinstance(answer, Choice):
+            answer = answer.model_copy(update={"choices": order})
+        ends = question.bounds or scene.possible.get(name, (-math.inf, math.inf))
+        low, high = (end if math.isfinite(end) else None for end in ends)
+        is_papers = isinstance(question, PaperQuestion)
+        return Item(
+            question=name,
+            field={"recall": "actual"}.get(self._variant.task, "forecast") if is_papers else name,
+            periods=tuple(
+                labels.of(period, question.frequency) for period in scene.periods[name].asked
+            ),
+            answer=answer,
+            low=low,
+            high=high,
+            takes_tables=is_papers,
         )
-    if column.unit == "yearly":
-        return (100 * (levels / levels.shift(12) - 1)).tolist()
-    return annualized_growth(levels).reindex(levels.index).tolist()
+
+    def _wording(self, item: Item, scene: Scene, values: dict[str, object]) -> str:
+        """The question in words, with exactly what each figure means."""
+        question, periods = self._questions[item.question], scene.periods[item.question]
+        parts = [render_text(question.text, values, f"The text of question {item.question!r}")]
+        if question.series:
+            period, it = (
+                question.frequency,
+                "the " + _ADJUSTMENTS[periods.adjustment].format("series"),
+            )
+            it = f"the {period}'s average of {it}" if periods.is_averaged else it
+            meaning = _DEFINITIONS[question.transform].format(
+                it=it, period=period, factor=100 * PER_YEAR[period]
+            )
+            parts += [
+                f"{self._study.data.region} {question.label}, for {', '.join(item.periods)}.",
+                f"Each figure is {meaning}.",
+            ]
+        return " ".join(filter(None, [*parts, item.answer.instruction()]))
 
 
-def _texts(values: list[float], column: Column) -> list[str]:
-    """Two decimals, or three significant digits of a small series that they would blur."""
-    known = [abs(value) for value in values if not math.isnan(value)]
-    digits = 2
-    if column.unit in ("percent", "level") and any(round(value, 2) != value for value in known):
-        digits = max(2, 2 - math.floor(math.log10(max(known))))
-    return ["" if math.isnan(value) else f"{value:.{digits}f}" for value in values]
+class _Labels:
+    """Periods as the prompt names them. Hidden ones are m01, q01 or y01, from the first shown."""
+
+    def __init__(self, scene: Scene, questions: dict[str, Question], is_hidden: bool) -> None:
+        self._is_hidden = is_hidden
+        self._known = [(table.frequency, table.cells.index[0]) for table in scene.tables]
+        self._known += [
+            (questions[name].frequency, own.asked[0])
+            for name, own in scene.periods.items()
+            if own.asked
+        ]
+        self._known.append(("month", vintage_month(scene.vintage)))
+
+    def of(self, period: object, frequency: str) -> str:
+        if not self._is_hidden:
+            return str(period)
+        code = PANDAS_FREQUENCY[frequency]
+        first = min(pd.Period(str(known), code) for each, known in self._known if each == frequency)
+        return f"{frequency[0]}{pd.Period(str(period), code).ordinal - first.ordinal + 1:02d}"
+
+
+def _template_names(study: Study, variant: Variant) -> dict[str, str]:
+    """The paper's question has templates of its own, which know of no other."""
+    first, questions = study.turns[0], study.questions
+    is_papers = not first.text and all(isinstance(questions[q], PaperQuestion) for q in first.ask)
+    has_one_table = is_papers and study.data.months and not {"data", "date"} & set(variant.hide)
+    has_one_table = has_one_table and not any(asked.series for asked in study.question.values())
+    names = {
+        "data": "" if variant.task == "recall" else "data" if has_one_table else "tables",
+        "instructions": {
+            "forecast": "instructions" if is_papers else "questions",
+            "recall": "recall" if is_papers else "questions",
+            "date": "guess-date",
+        }[variant.task],
+        "persona": "persona",
+    }
+    own = study.templates
+    if variant.task != "forecast":
+        # The study's own instructions ask for a forecast, and recall shows no data.
+        own = Templates(data=own.data if variant.task == "date" else None, persona=own.persona)
+    for layer in (own, variant.templates):
+        names |= layer.model_dump(exclude_none=True)
+    return names

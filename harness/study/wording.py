@@ -11,7 +11,10 @@ _FIELD_FILE = "explanation-field.txt"
 _SUFFIXES = {"prompts": ".j2", "personas": ".toml"}
 # Listed, because in a clone users keep files of their own beside these.
 BUILT_IN = {
-    "prompts": ("cohort", "data", "guess-date", "instructions", "persona", "recall"),
+    "prompts": (
+        *("cohort", "context", "data", "guess-date", "instructions", "persona"),
+        *("questions", "recall", "tables"),
+    ),
     "personas": ("experience-only", "experienced", "keywords-only", "neutral", "young"),
 }
 

@@ -59,7 +59,6 @@ def test_the_pilot_opens_with_its_question_finding_limit_and_personas(pilot):
     assert "headline" not in page.text.lower()
 
 
-@pytest.mark.xfail(reason="The figure of methods still labels an axis so.")
 def test_no_figure_speaks_of_a_headline(pilot):
     assert "headline" not in " ".join(Page(pilot.path / "report.html").figure_text).lower()
 

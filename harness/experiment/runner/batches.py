@@ -39,7 +39,6 @@ class Batches:
         self._ledger = runner.recorder.logged.ledger
         self._one_at_a_time = False
         self._asks: Counter[tuple[str, int]] = Counter()
-        self._sizes: dict[str, int] = {}
         self._cancelled: set[str] = set()
 
     async def collect_open(self, batches: list[BatchOpened]) -> None:
@@ -49,9 +48,9 @@ class Batches:
     async def ask(self, trials: list[Trial]) -> None:
         logged = self._runner.recorder.logged
         while queue := deque(
-            t for t in trials if not logged.is_settled(t) and self._asks[t.key] < MAX_ASKS
+            t for t in trials if logged.is_due(t) and self._asks[t.key] < MAX_ASKS
         ):
-            await self._runner.wait_for_room(queue[0].cell, batch=True)
+            await self._runner.wait_for_room(queue[0], batch=True)
             wave: list[asyncio.Task[None]] = []
             while not (wave and self._one_at_a_time) and (chunk := self._reserve_chunk(queue)):
                 wave.append(self._runner.spawn(self._run(chunk)))
@@ -64,12 +63,8 @@ class Batches:
         chunk: dict[str, Trial] = {}
         size = 0
         while queue and len(chunk) < self._max_requests:
-            cell = queue[0].cell
-            if cell.key not in self._sizes:
-                body = json.dumps(self._runner.body(cell))
-                self._sizes[cell.key] = len(body) + _BYTES_AROUND_A_REQUEST
-            size += self._sizes[cell.key]
-            worst_case = self._runner.worst_case(cell, batch=True)
+            size += len(json.dumps(self._runner.body(queue[0]))) + _BYTES_AROUND_A_REQUEST
+            worst_case = self._runner.worst_case(queue[0], batch=True)
             if (chunk and size > self._max_bytes) or not self._runner.budget.fits(worst_case):
                 break
             chunk[call_id := new_id()] = queue.popleft()
@@ -87,12 +82,14 @@ class Batches:
             endpoint=runner.job.access.endpoint,
             cells=list(cells.values()),
             calls={n: (index[t.cell.key], t.rep, runner.budget.held[n]) for n, t in chunk.items()},
+            follows={
+                n: found for n, t in chunk.items() if (found := runner.recorder.logged.follows(t))
+            },
         )
         self._asks.update(trial.key for trial in chunk.values())
         runner.recorder.note(batch)
         runner.recorder.sync()
-        bodies = {key: runner.body(cell) for key, cell in cells.items()}
-        requests = [(name, bodies[trial.cell.key]) for name, trial in chunk.items()]
+        requests = [(name, runner.body(trial)) for name, trial in chunk.items()]
         unsure = False
 
         async def submit() -> None:
@@ -186,7 +183,7 @@ class Batches:
         runner, valid_before, fatal = self._runner, self._runner.valid, None
         for name in self._ledger.waiting(batch):
             exchange, trial = results.get(name, absent), batch.trial(name)
-            verdict = runner.record(name, trial, exchange, batch.at, None)
+            verdict = runner.record(name, trial, exchange, batch.at, None, batch.follows.get(name))
             if exchange.cancelled:
                 self._cancelled.add(batch.token)
             elif verdict == "errors" and fatal_cause(as_failure(exchange)):

@@ -13,6 +13,7 @@ from harness.providers.base import Access, Usage
 from harness.store.ledger import BatchOpened
 from harness.store.log_summary import LogSummary
 from harness.store.manifest import Manifest, Trial
+from harness.study.conversation import Conversation, Message
 from harness.study.models import Model
 
 
@@ -50,6 +51,9 @@ def make_jobs(asked: Manifest, logged: LogSummary, *, max_cost: float, batch: bo
     if keyless:
         raise _missing_keys(asked, keyless)
     for job in jobs:
+        if study.system or len(study.turns) > 1:  # A plug-in may take single messages only.
+            sample = Conversation((Message("user", "text"),), system="text")
+            get_provider(job.model.provider).body(job.model, sample, {})
         if batch and not get_provider(job.model.provider).batch_limits:
             raise InputError(f"{job.label} has no batch API. Run it without --batch.")
         if math.isfinite(max_cost) and Tariff(job.model).cost(Usage(1, 1)) is None:

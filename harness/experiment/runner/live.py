@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 
 from harness.experiment.runner.model_runner import MAX_ASKS, ModelRunner
 from harness.experiment.runner.recorder import new_id, now
@@ -13,7 +14,7 @@ from harness.experiment.runner.throttle import Throttle
 from harness.providers.base import Exchange, ExchangeError, response_timeout
 from harness.providers.failures import as_failure
 from harness.store.ledger import Sent
-from harness.store.manifest import Cell, Trial
+from harness.store.manifest import Trial, TrialKey
 
 # Workers outnumber calls, so that those waiting to retry or for a warm cache leave no slot idle.
 _WORKERS_PER_CALL = 4
@@ -32,23 +33,34 @@ class LiveCalls:
         self._warming: defaultdict[tuple[str, str], asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def start(self, trials: list[Trial]) -> None:
-        queue = iter(trials)
-        for _ in range(min(self._concurrency * _WORKERS_PER_CALL, len(trials))):
+        """One worker takes a whole conversation, so that a run that stops leaves few halves."""
+        logged = self._runner.recorder.logged
+        conversations: defaultdict[TrialKey, list[Trial]] = defaultdict(list)
+        for trial in trials:
+            first = trial
+            while earlier := logged.before(first):
+                first = earlier
+            conversations[first.key].append(trial)
+        queue = iter(conversations.values())
+        for _ in range(min(self._concurrency * _WORKERS_PER_CALL, len(conversations))):
             self._runner.spawn(self._work(queue))
 
-    async def _work(self, queue: Iterator[Trial]) -> None:
-        for trial in queue:
+    async def _work(self, queue: Iterator[list[Trial]]) -> None:
+        for trial in chain.from_iterable(queue):
             # The failure is in the log, and the runner has stopped if it concerns other trials.
             with suppress(ExchangeError):
                 for _ in range(MAX_ASKS):
+                    if not self._runner.recorder.logged.is_due(trial):
+                        break
                     await self._ask(trial)
                     self._runner.stop_if_nothing_is_valid()
-                    if self._runner.recorder.logged.is_settled(trial):
-                        break
 
     async def _ask(self, trial: Trial) -> None:
         """The first call on a prefix goes alone: calls sent beside it would all miss the cache."""
         prefix, call = (trial.cell.vintage, trial.cell.variant), partial(self._call, trial)
+        if not trial.cell.prefix_length:
+            await self._runner.retrying(call)
+            return
         # Warm calls queue here too, or they would overtake those still waiting and upset the order.
         async with self._warming[prefix]:
             if prefix not in self._warm:
@@ -60,18 +72,25 @@ class LiveCalls:
     async def _call(self, trial: Trial) -> None:
         runner = self._runner
         async with self._throttle as load:
-            worst_case = await runner.wait_for_room(trial.cell, batch=False)
+            worst_case = await runner.wait_for_room(trial, batch=False)
             while self._throttle.wait:
                 await asyncio.sleep(self._throttle.wait)
-                worst_case = await runner.wait_for_room(trial.cell, batch=False)
+                worst_case = await runner.wait_for_room(trial, batch=False)
             with runner.in_flight():
                 call_id, started, clock = new_id(), now(), time.perf_counter()
                 runner.reserve(call_id, worst_case)
                 runner.recorder.note(Sent(id=call_id, worst_case=worst_case))
                 is_first = self._throttle.depart()
-                exchange = await self._send(trial.cell)
+                exchange = await self._send(trial)
                 seconds = round(time.perf_counter() - clock, 3)
-                verdict = runner.record(call_id, trial, exchange, started, seconds)
+                verdict = runner.record(
+                    call_id,
+                    trial,
+                    exchange,
+                    started,
+                    seconds,
+                    runner.recorder.logged.follows(trial),
+                )
                 if verdict == "errors":
                     exchange = as_failure(exchange)
                     runner.stop_if_fatal(exchange)
@@ -82,11 +101,11 @@ class LiveCalls:
                 if verdict == "errors":
                     raise ExchangeError(exchange)
 
-    async def _send(self, cell: Cell) -> Exchange:
+    async def _send(self, trial: Trial) -> Exchange:
         try:
             # The SDKs' own timeout starts again with each byte, so a trickle would never end.
             async with asyncio.timeout(self._timeout):
-                return await self._runner.connection.send(self._runner.body(cell))
+                return await self._runner.connection.send(self._runner.body(trial))
         except ExchangeError as error:
             return error.exchange
         except TimeoutError:

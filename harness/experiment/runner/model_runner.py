@@ -21,8 +21,7 @@ from harness.providers.failures import describe, error_in, fatal_cause
 from harness.providers.reading import read_reply
 from harness.store.log import Attempt
 from harness.store.log_summary import Verdict
-from harness.store.manifest import Cell, Trial
-from harness.study.conversation import Conversation, Message
+from harness.store.manifest import Trial
 
 T = TypeVar("T")
 
@@ -31,6 +30,7 @@ MAX_ASKS = 3
 _NOTICEABLE_WAIT_SECONDS = 3
 _SECONDS_BETWEEN_NOTICES = 30
 _INVALID_BEFORE_STOPPING = 30
+_SIZE_STEP = 16
 
 
 class ModelRunner:
@@ -55,7 +55,7 @@ class ModelRunner:
         self._prompts = prompts
         self._secrets = secrets_of(job.access)
         self._policies: set[str] = set()
-        self._worst_cases: dict[tuple[str, bool], float] = {}
+        self._worst_cases: dict[tuple[int, int, bool], float] = {}
         self._overrun = 0.0
         self._noticed_at = -math.inf
         self._reserved: set[str] = set()
@@ -99,10 +99,10 @@ class ModelRunner:
         self._reserved.add(call_id)
         self.budget.reserve(call_id, worst_case)
 
-    async def wait_for_room(self, cell: Cell, batch: bool) -> float:
+    async def wait_for_room(self, trial: Trial, batch: bool) -> float:
         """The call's worst case, once it fits under the cap. Stops the model if it never will."""
         budget = self.budget
-        while not budget.fits(worst_case := self.worst_case(cell, batch)):
+        while not budget.fits(worst_case := self.worst_case(trial, batch)):
             if budget.spent + worst_case > budget.cap:
                 raise HarnessError(
                     f"the next call could cost ${worst_case:.2f}, which would pass the cap of "
@@ -129,20 +129,27 @@ class ModelRunner:
             if self.stopped and task:
                 task.cancel()
 
-    def body(self, cell: Cell) -> Json:
-        prompt = Message("user", self._prompts(cell.prompt))
-        conversation = Conversation(messages=(prompt,), prefix_length=cell.prefix_length)
-        return self.provider.body(self.job.model, conversation, cell.answer_schema)
+    def body(self, trial: Trial) -> Json:
+        conversation = self.recorder.logged.conversation(trial, self._prompts)
+        return self.provider.body(self.job.model, conversation, trial.cell.answer_schema)
 
-    def worst_case(self, cell: Cell, batch: bool) -> float:
-        if (cell.key, batch) not in self._worst_cases:
-            schema = cell.answer_schema
-            bound = Tariff(self.job.model, batch).worst_case(self._prompts(cell.prompt), schema)
-            self._worst_cases[cell.key, batch] = bound or 0.0
-        return max(self._worst_cases[cell.key, batch], self._overrun)
+    def worst_case(self, trial: Trial, batch: bool) -> float:
+        conversation = self.recorder.logged.conversation(trial, self._prompts)
+        # Prices go by size alone, and rounding it up lets the calls of a population share one.
+        size = -(-len(conversation.text.encode()) // _SIZE_STEP) * _SIZE_STEP
+        if (key := (size, id(trial.cell.form), batch)) not in self._worst_cases:
+            bound = Tariff(self.job.model, batch).worst_case(" " * size, trial.cell.answer_schema)
+            self._worst_cases[key] = bound or 0.0
+        return max(self._worst_cases[key], self._overrun)
 
     def record(
-        self, call_id: str, trial: Trial, exchange: Exchange, started: str, seconds: float | None
+        self,
+        call_id: str,
+        trial: Trial,
+        exchange: Exchange,
+        started: str,
+        seconds: float | None,
+        follows: str | None,
     ) -> Verdict:
         """Log what came back, and settle the call's reservation. A batch has no `seconds`."""
         worst_case = self.budget.held.get(call_id, 0)
@@ -161,6 +168,7 @@ class ModelRunner:
         attempt = Attempt(
             id=call_id,
             **trial_fields(trial),
+            follows=follows,
             provider=self.job.model.provider,
             request=self.provider.parameters(self.job.model, trial.cell.answer_schema),
             endpoint=self.job.access.endpoint,

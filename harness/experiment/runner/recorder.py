@@ -60,7 +60,7 @@ class Recorder:
 
 def trial_fields(trial: Trial) -> dict[str, Any]:
     """The fields of an `Attempt` that say which trial it was for."""
-    names = ("model", "persona", "vintage", "variant", "key", "prompt")
+    names = ("model", "persona", "vintage", "variant", "turn", "key", "prompt")
     return {name: getattr(trial.cell, name) for name in names} | {"rep": trial.rep}
 
 

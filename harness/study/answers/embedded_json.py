@@ -19,9 +19,10 @@ _ESCAPE = re.compile(r'(\\["\\/bfnrtu])|\\')
 _REASONING = re.compile(
     r'(?P<key>["“”](?:explanation|reasoning)["“”]\s*:\s*)(?:(?P<straight>")|[“”])'
     r'(?P<body>(?:\\.|(?!["“”]\s*:)[^\\])*?)'
-    r'(?(straight)"|[“”])(?=\s*(?:\}|,\s*["“”](?:forecast|actual|month)["“”]\s*:))',
+    r'(?(straight)"|[“”])(?=\s*(?:\}|,\s*["“”][\w-]+["“”]\s*:))',
     re.DOTALL | re.IGNORECASE,
 )
+_PLACEHOLDER = r'(?:number|probability|choice|text|"YYYY)'
 _QUOTE = re.compile(r'(\\.)|["“”]', re.DOTALL)
 
 
@@ -48,7 +49,7 @@ def find_object(text: str, field: str) -> tuple[dict[str, Any], str] | None:
         text = re.sub("[“”]", '"', text)
     # The prompt's own example, echoed back, is not an answer.
     mention = re.compile(
-        rf'"{field}"\s*:(?!\s*(?:\{{\s*"[^"]*"\s*:\s*number|"YYYY))', re.IGNORECASE
+        rf'"{field}"\s*:(?!\s*(?:\{{\s*"[^"]*"\s*:\s*)*+{_PLACEHOLDER})', re.IGNORECASE
     )
     if not mention.search(text):
         if re.search(rf'"{field}"\s*:', text):

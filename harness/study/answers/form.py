@@ -1,25 +1,39 @@
 """The form of one call's answer, and the one path from a model's text to values."""
 
+import json
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from harness._util.settings import Settings
 from harness.study.answers.base import AnswerType, Value, object_example, object_schema
+from harness.study.answers.bins import Bins
+from harness.study.answers.choice import Choice
 from harness.study.answers.date import Date
 from harness.study.answers.embedded_json import find_object
 from harness.study.answers.number import Number
-from harness.study.answers.spelling import InvalidAnswerError, read_month, read_number
+from harness.study.answers.quantiles import Quantiles
+from harness.study.answers.spelling import (
+    InvalidAnswerError,
+    read_label,
+    read_month,
+    read_number,
+    read_text,
+)
 from harness.study.answers.tables import check_heading, find_rows
+from harness.study.answers.text import Text
 
 MAX_ANSWER_CHARACTERS = 200_000
 
 Task = Literal["forecast", "recall", "date"]
-AnyAnswerType = Annotated[Number | Date, Field(discriminator="name")]
+AnyAnswerType = Annotated[
+    Number | Quantiles | Bins | Choice | Text | Date, Field(discriminator="name")
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +54,8 @@ class Item(Settings):
     low: float | None = None
     high: float | None = None
     """A value beyond these cannot be the quantity asked."""
+    takes_tables: bool = False
+    """Whether a table of months will do in place of JSON, as chat windows give for the paper's."""
 
     def read(self, written: object) -> tuple[Value, ...]:
         if not self.periods:
@@ -50,10 +66,12 @@ class Item(Settings):
         """Exactly the periods asked, each with one valid value."""
         found: dict[str, Value] = {}
         for label, written in pairs:
-            period = label if label in self.periods else read_month(label, self.periods)
-            if period is None or period not in self.periods:
+            period = label if label in self.periods else read_label(label, self.periods)
+            if period is None:
                 span = f"{self.periods[0]} to {self.periods[-1]}"
-                raise InvalidAnswerError(f"{_short(label)} is not exactly one of the months {span}")
+                raise InvalidAnswerError(
+                    f"{_short(label)} is not exactly one of the periods {span}"
+                )
             if found.setdefault(period, value := self._value(written, period)) != value:
                 raise InvalidAnswerError(f"it gives {period} twice, with different values")
         if missing := [period for period in self.periods if period not in found]:
@@ -111,23 +129,44 @@ class Form(Settings):
         if len(text) > MAX_ANSWER_CHARACTERS:
             raise InvalidAnswerError(f"it is longer than {MAX_ANSWER_CHARACTERS:,} characters")
         first = self.items[0]
-        if (found := find_object(text.strip(), first.field)) is None:
+        found = find_object(text.strip(), first.field.lower())
+        if found is None and first.takes_tables and len(self.items) == 1:
             rows, prose = find_rows(text, first.periods)
-            if not (rows and first.periods):
-                raise InvalidAnswerError(
-                    f"it has no JSON with {first.field!r} and no table of months"
-                )
-            return Answer(_explanation(prose), first.read_pairs(rows))
+            if rows:
+                return Answer(_explanation(prose), first.read_pairs(rows))
+        if found is None:
+            table = " and no table of months" * first.takes_tables
+            raise InvalidAnswerError(f"it has no JSON with {first.field!r}{table}")
 
         written, around = found
         explanation = _explanation(written.get("explanation") or written.get("reasoning"))
-        values = tuple(value for item in self.items for value in item.read(written[item.field]))
-        by_period = dict(zip(first.periods, values, strict=False))
-        for label, value in find_rows(around, first.periods, is_aside=True)[0]:
-            period = read_month(label, first.periods)
-            if period in by_period and read_number(value) not in (None, by_period[period]):
-                raise InvalidAnswerError(f"its JSON and its table disagree on {period}")
-        return Answer(explanation, values)
+        values: list[Value] = []
+        for item in self.items:
+            if item.field.lower() not in written:
+                raise InvalidAnswerError(f"its JSON has no {item.field!r}")
+            values += item.read(written[item.field.lower()])
+        if around and first.takes_tables:
+            by_period = dict(zip(first.periods, values, strict=False))
+            for label, value in find_rows(around, first.periods, is_aside=True)[0]:
+                period = read_month(label, first.periods)
+                if period in by_period and read_number(value) not in (None, by_period[period]):
+                    raise InvalidAnswerError(f"its JSON and its table disagree on {period}")
+        return Answer(explanation, tuple(values))
+
+    def written(self, answer: Answer) -> str:
+        """An answer as JSON, for showing."""
+        fields: dict[str, object] = {self.explanation: answer.reasoning}
+        for item, place in self.places.values():
+            values = answer.values[place]
+            fields[item.field] = dict(zip(item.periods, values, strict=False)) or values[0]
+        return json.dumps(fields, ensure_ascii=False)
+
+    @cached_property
+    def places(self) -> dict[str, tuple[Item, slice]]:
+        """For each question, its item and where its values lie among an answer's."""
+        ends = accumulate((len(item.periods) or 1 for item in self.items), initial=0)
+        spans = zip(self.items, pairwise(ends), strict=True)
+        return {item.question: (item, slice(*span)) for item, span in spans}
 
 
 def _pairs(written: object, field: str) -> Iterable[tuple[str, object]]:
@@ -139,14 +178,13 @@ def _pairs(written: object, field: str) -> Iterable[tuple[str, object]]:
         for key in {key for row in written for key in row}:
             check_heading(key.replace("_", " "), ())
         return [(str(row["month"]), row[key]) for row in written for key in row if key != "month"]
-    raise InvalidAnswerError(f"its {field!r} does not say which month each number is for")
+    raise InvalidAnswerError(f"its {field!r} does not say which period each number is for")
 
 
-def _explanation(text: object) -> str:
-    if not isinstance(text, str) or not text.strip():
+def _explanation(written: object) -> str:
+    if not (text := read_text(written)):
         raise InvalidAnswerError("it has no explanation")
-    # JSON can carry half of a surrogate pair, which no file can be written with.
-    return text.strip().encode(errors="replace").decode()
+    return text
 
 
 def _short(value: object) -> str:

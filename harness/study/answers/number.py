@@ -22,3 +22,6 @@ class Number(AnswerType):
 
     def amounts(self, value: float) -> tuple[float, ...]:
         return (value,)
+
+    def point(self, value: float) -> float:
+        return value

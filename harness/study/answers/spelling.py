@@ -32,6 +32,21 @@ def read_month(text: str, asked: Sequence[str] = ()) -> str | None:
     return fitting[0] if len(fitting) == 1 else text
 
 
+def read_label(text: str, asked: Sequence[str]) -> str | None:
+    """The period in `asked` that `text` names, if any."""
+    period = read_period(plain := _plain(text))
+    if period and period.year and period.quarter:
+        plain = f"{period.year}q{period.quarter}"
+    same = (label for label in asked if label.lower() == plain)
+    found = next(same, None) or read_month(text, asked)
+    return found if found in asked else None
+
+
+def read_text(value: object) -> str:
+    """Text without the halves of surrogate pairs, which JSON can carry and no file can hold."""
+    return value.strip().encode(errors="replace").decode() if isinstance(value, str) else ""
+
+
 def read_number(value: object) -> float | None:
     """A finite number, or text that holds one number and at most a percent sign."""
     if isinstance(value, str) and (found := _NUMBER.fullmatch(_plain(value))):

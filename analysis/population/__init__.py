@@ -1,1 +1,0 @@
-"""Weighted estimates from respondents' answers, with the respondent as the unit of sampling."""

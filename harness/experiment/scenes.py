@@ -1,0 +1,130 @@
+"""Reading a study's data: what each vintage shows, and what came of each question."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from analysis.inference.odd import possible_range
+from analysis.transforms import GROWTH_RATES, frequency_of
+from harness._util.errors import HarnessError, InputError
+from harness._util.output import tell
+from harness.data import DEFAULT_STATE, DataFolder, Vintage
+from harness.data.outcomes import Outcomes
+from harness.store.folder import series_file
+from harness.store.manifest import OutcomeRecord, VintageRecord
+from harness.study.design import FIRST_RELEASE, Study
+from harness.study.documents import Document
+from harness.study.prompt import Scene
+from harness.study.questions import PaperQuestion, Periods
+from harness.study.tables import data_tables
+
+Files = dict[str, str]
+
+
+def load_scene(
+    study: Study, folder: DataFolder, name: str, documents: list[Document]
+) -> tuple[Scene, VintageRecord, Files]:
+    """One vintage as prompts show it, its record, and the files that keep its histories."""
+    shown = study.documents.shown_at(documents, name) if study.documents else []
+    periods = {question: Periods() for question in study.questions}
+    if not study.series:
+        return Scene(name, periods, documents=shown), VintageRecord(periods=periods), {}
+    vintage, state = _load(study, folder, name)
+    possible, files, interpolated = {}, Files(), set[str]()
+    for asked, question in study.questions.items():
+        if (target := question.target) is None:
+            continue
+        levels = vintage.series(target.series)
+        if isinstance(question, PaperQuestion) and frequency_of(levels) != "month":
+            raise InputError(
+                f"{target.series} is not monthly, as the paper's question needs. Ask for it in a "
+                f'table [question.inflation], with frequency = "{frequency_of(levels)}".'
+            )
+        history = target.history(vintage, state)
+        facts = {
+            "adjustment": target.adjustment(vintage),
+            "is_averaged": frequency_of(levels) != target.frequency,
+            "is_price_index": history.price_index,
+        }
+        periods[asked] = question.periods(name, history.inflation).model_copy(update=facts)
+        level = float(levels.dropna().iloc[-1]) if target.transform in GROWTH_RATES else None
+        possible[asked] = possible_range(history.inflation.to_numpy(), level)
+        files |= series_file(study, asked, name).of(history.inflation, history.state)
+        interpolated.update(vintage.interpolated(target.series))
+    tables = data_tables(study, vintage)
+    record = VintageRecord(
+        **_source(vintage),
+        interpolated=sorted(interpolated),
+        table_ends=str(tables[0].cells.index[-1].asfreq("M")) if tables else None,
+        periods=periods,
+    )
+    return (
+        Scene(name, periods, tables, possible, _survey(study, folder, name), shown),
+        record,
+        files,
+    )
+
+
+def load_outcomes(
+    study: Study, folder: DataFolder, records: Iterable[VintageRecord]
+) -> tuple[dict[str, OutcomeRecord], Files]:
+    """What each question's target turned out to be. A run goes on without it."""
+    records, found, files = list(records), {}, Files()
+    for name, question in study.questions.items():
+        if (target := question.target) is None:
+            continue
+        own = [record.periods[name] for record in records if name in record.periods]
+        # The outcomes are adjusted if the vintages were, whatever the longer series would suggest.
+        adjusted = {target.series: not any(each.adjustment == "stl" for each in own)}
+        periods = {period for each in own for period in (*each.asked, *each.averaged)}
+        wanted = periods if study.outcomes == FIRST_RELEASE else None
+        try:
+            outcomes = folder.outcomes(
+                target, study.outcomes, study.data.source, study.own_series, adjusted, wanted
+            )
+        except HarnessError as error:
+            tell(f"Outcomes could not be read, so the run goes on without new ones. {error}")
+            continue
+        found[name] = OutcomeRecord(
+            **_source(outcomes),
+            interpolated=outcomes.interpolated,
+            vintage=outcomes.vintage,
+            ends=str(outcomes.values.index.max()) if len(outcomes.values) else "",
+        )
+        files |= series_file(study, name, "outcomes").of(outcomes.values)
+    return found, files
+
+
+def _load(study: Study, folder: DataFolder, name: str) -> tuple[Vintage, str | None]:
+    data = study.data
+    # The default state is FRED-MD's oil price, which only the paper's question has a use for.
+    has_state = data.state != DEFAULT_STATE or (
+        data.source == "fred-md" and study.asks_papers_question
+    )
+    targets = [t.series for q in study.questions.values() if (t := q.target) and t.has_seasons]
+    vintage = folder.vintage(
+        name,
+        data.source,
+        study.own_series,
+        [*study.series, *[data.state] * has_state],
+        adjusted={} if data.adjusted is None else dict.fromkeys(targets, data.adjusted),
+        targets=targets,
+    )
+    return vintage, data.state if has_state else None
+
+
+def _survey(study: Study, folder: DataFolder, vintage: str) -> dict[str, pd.Series]:
+    if not study.data.survey:
+        return {}
+    from harness.data import spf
+
+    targets = {name: q.target for name, q in study.questions.items() if q.target}
+    covered = {name: target for name, target in targets.items() if spf.covers(target)}
+    if not covered:
+        raise InputError('data.survey is "spf", but the SPF forecasts none of these questions.')
+    return {name: spf.previous_medians(folder, each, vintage) for name, each in covered.items()}
+
+
+def _source(data: Vintage | Outcomes) -> Mapping[str, Any]:
+    return {name: getattr(data, name) for name in ("source", "real_time", "provenance", "hashes")}

@@ -1,0 +1,153 @@
+"""One question's answers, gathered from the log, and the long tables that are made of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from analysis.inference.gap import CELL
+from analysis.inference.odd import odd_answers
+from harness.store.log_summary import LogSummary
+from harness.store.manifest import Manifest
+from harness.study.answers.base import AnswerType, Value
+from harness.study.answers.form import Task
+from harness.study.design import Study
+from harness.study.questions import Periods
+
+_TRIAL = [*CELL, "rep", "turn", "reasoning", "prompt", "served", "asked_at"]
+_RESPONSE = [*CELL, "rep", "turn", "question", "value", "weight"]
+_FORECAST = "forecaster persona variant rep question vintage period horizon value weight asked_at"
+
+
+@dataclass(frozen=True)
+class Gathered:
+    question: str
+    answer_type: AnswerType
+    trials: pd.DataFrame
+    values: list[tuple[Value, ...]]
+    """For each trial, one for each period asked."""
+    periods: Mapping[str, Periods]
+    """By vintage."""
+
+    @cached_property
+    def _points(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """For each vintage, the positions of its trials, and their numbers by period."""
+        point, found = self.answer_type.point, {}
+        for vintage, rows in self.trials.groupby("vintage").indices.items():
+            numbers = [[point(value) for value in self.values[row]] for row in rows]
+            found[str(vintage)] = np.asarray(rows), np.array(numbers, dtype=float)
+        return found
+
+    def answers(self, past: Mapping[str, pd.Series]) -> pd.DataFrame:
+        """A row for each trial. `past` is the target's history at each vintage."""
+        headline, ahead = np.empty((2, len(self.trials)))
+        odd = np.zeros(len(self.trials), dtype=bool)
+        cells = self.trials.groupby(CELL).ngroup().to_numpy()
+        for vintage, (rows, numbers) in self._points.items():
+            periods = self.periods[vintage]
+            # A January vintage that lacks December asks for it, but it is no part of the year.
+            own = numbers[:, np.isin(periods.asked, periods.averaged)] if periods.asked else numbers
+            ahead[rows] = own.mean(axis=1)
+            total = sum(periods.published.values()) + own.sum(axis=1)
+            headline[rows] = total / (len(periods.averaged) or 1)
+            if self.answer_type.name != "choice":
+                history = past[vintage].to_numpy() if past else np.empty(0)
+                odd[rows] = odd_answers(numbers, history, cells[rows])
+        table = self.trials[[*CELL, "rep"]].assign(headline=headline, ahead=ahead, odd=odd)
+        return table.join(self.trials[["reasoning", "prompt", "served", "asked_at"]])
+
+    def long(self, *, with_published: bool = False) -> pd.DataFrame:
+        """`row` (the trial's position), `value, period, horizon, observed`, in that order."""
+        parts = []
+        for vintage, (rows, numbers) in self._points.items():
+            periods = self.periods[vintage]
+            published = periods.published if with_published else {}
+            names = np.array([*published, *(periods.asked or [""])], dtype=object)
+            horizons = np.append(np.full(len(published), np.nan), periods.horizons or np.nan)
+            filled = np.hstack([np.tile(list(published.values()), (len(rows), 1)), numbers])
+            observed = np.arange(len(names)) < len(published)
+            tiled = (np.tile(column, len(rows)) for column in (names, horizons, observed))
+            parts.append((rows.repeat(len(names)), filled.ravel(), *tiled))
+        types = {"row": int, "value": float, "period": str, "horizon": float, "observed": bool}
+        columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
+        order = np.argsort(columns[0], kind="stable") if parts else None
+        found = {name: column[order] for name, column in zip(types, columns, strict=False)}
+        return pd.DataFrame(found, columns=list(types)).astype(types)
+
+    def labelled(self, long: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+        """A long table with these columns of its trials."""
+        return (
+            self.trials[list(columns)].take(long["row"].to_numpy()).set_axis(long.index).join(long)
+        )
+
+    def by_period(self, *, with_published: bool = False, also: Sequence[str] = ()) -> pd.DataFrame:
+        table = self.labelled(self.long(with_published=with_published), [*CELL, "rep", *also])
+        columns = [*CELL[:3], "rep", "month", "value", "observed", "variant", *also]
+        return table.rename(columns={"period": "month"})[columns]
+
+
+def gather(
+    manifest: Manifest, logged: LogSummary, question: str, task: Task, *, every_turn: bool = False
+) -> Gathered:
+    """The answers of the last turn that asks `question` or, with `every_turn`, of each."""
+    turns = [turn.name for turn in manifest.study.turns if question in turn.ask]
+    turns = turns if every_turn else turns[-1:]
+    rows, values = [], []
+    for cell in manifest.cells:
+        if cell.form.task == task and cell.turn in turns and question in cell.form.places:
+            place = cell.form.places[question][1]
+            for rep, (answer, _, served, started, _) in sorted(logged.answers(cell).items()):
+                rows.append(
+                    (*cell.place, rep, cell.turn, answer.reasoning, cell.prompt, served, started)
+                )
+                values.append(answer.values[place])
+    trials = pd.DataFrame(rows, columns=_TRIAL).astype(dict.fromkeys(CELL, str) | {"rep": int})
+    periods = {name: record.periods[question] for name, record in manifest.vintages.items()}
+    return Gathered(
+        question, manifest.study.questions[question].answer_type, trials, values, periods
+    )
+
+
+def responses_frame(study: Study, questions: Sequence[Gathered]) -> pd.DataFrame:
+    parts = []
+    for each in questions:
+        table = each.labelled(each.long(), [*CELL, "rep", "turn"]).assign(question=each.question)
+        texts = [v if isinstance(v, str) else "" for own in each.values for v in own]
+        parts.append(table.assign(text=pd.Series(texts, dtype=str)))
+    table = pd.concat(parts, ignore_index=True)
+    table["turn"] = table["turn"].replace("", "main")
+    people = pd.DataFrame([each.attributes for each in study.persona.values()], list(study.persona))
+    # The weight has its own column, and no other may take the name of one of ours.
+    people = people.drop(
+        columns=["weight"] if study.population and study.population.weight == "weight" else [],
+        errors="ignore",
+    )
+    last = ["period", "horizon", "text"]
+    people = people.rename(columns={name: f"{name}_own" for name in (*_RESPONSE, *last)})
+    table = table.assign(weight=_weights(study, table["persona"]))
+    return table[_RESPONSE].join(people, on="persona").join(table[last])
+
+
+def forecast_table(
+    study: Study, questions: Sequence[Gathered], densities: bool = False
+) -> pd.DataFrame:
+    """The layout of `analysis.scoring.table`, with the persona, variant and repetition."""
+    columns, parts = [*_FORECAST.split(), *["level", "low", "high"] * densities], []
+    for each in questions:
+        layout = each.answer_type.layout()
+        if densities and not layout:
+            continue
+        table = each.labelled(each.long(), [*CELL, "rep", "asked_at"])
+        if densities:
+            table = table.merge(pd.DataFrame(layout), how="cross")
+            table["value"] = np.array([value for own in each.values for value in own]).ravel()
+        parts.append(table.assign(question=each.question, weight=_weights(study, table["persona"])))
+    table = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+    table = table.rename(columns={"model": "forecaster"}).reindex(columns=columns)
+    return table.astype({"horizon": int, "value": float})
+
+
+def _weights(study: Study, personas: pd.Series) -> pd.Series:
+    return personas.map({name: each.weight for name, each in study.persona.items()}).astype(float)

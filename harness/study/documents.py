@@ -1,0 +1,88 @@
+"""Dated texts, such as statements and news, that a prompt can show."""
+
+import re
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+from pydantic import Field
+
+from harness._util.errors import InputError, unknown
+from harness._util.files import read_text, sha256
+from harness._util.periods import read_period
+from harness._util.settings import Count, Settings
+from harness.data.names import vintage_month
+
+_DATE_IN_NAME = re.compile(r"(?:19|20)[0-9]{2}[-_]?[01][0-9](?:[-_]?[0-3][0-9])?")
+
+
+class Document(NamedTuple):
+    date: str
+    """YYYY-MM-DD, or YYYY-MM."""
+    text: str
+
+    @property
+    def id(self) -> str:
+        """It stays the same when other documents are added."""
+        return f"{self.date}-{sha256(self.text)[:6]}"
+
+
+class Documents(Settings):
+    """A table with a column of dates and one of texts, or a folder of files named by date."""
+
+    path: Path
+    label: str = "Document"
+    date: str = "date"
+    text: str = "text"
+    each: bool = False
+    """One call for each document of the vintage's period, in place of the latest for all."""
+    ahead: Annotated[Count, Field(ge=0, le=120)] = 0
+    """Months after the vintage whose documents may be shown, which tells of the future."""
+    sheet: str | None = None
+    encoding: str | None = None
+
+    def read(self, path: Path) -> list[Document]:
+        """Oldest first."""
+        found = _in_folder(path) if path.is_dir() else self._in_table(path)
+        documents = {
+            Document(_date(date, at), text.strip()) for at, date, text in found if text.strip()
+        }
+        if not documents:
+            raise InputError(f"{path} holds no documents.")
+        return sorted(documents)
+
+    def shown_at(self, documents: list[Document], vintage: str) -> list[Document]:
+        """Those of the vintage's own period with `each`, and else those of the latest date."""
+        year, month = map(int, vintage_month(vintage).split("-"))
+        last = 12 * year + month + self.ahead
+        ages = [(last - 12 * int(d.date[:4]) - int(d.date[5:7]), d) for d in documents]
+        if self.each:
+            return [document for age, document in ages if 0 <= age < (3 if "Q" in vintage else 1)]
+        if not (known := [document for age, document in ages if age >= 0]):
+            raise InputError(f"No document in {self.path} is dated in or before {vintage}.")
+        return [document for document in known if document.date == known[-1].date]
+
+    def _in_table(self, path: Path) -> list[tuple[str, str, str]]:
+        from harness.data.rows import read_rows
+
+        table = read_rows(path, self.encoding, self.sheet).rename(columns=str.casefold)
+        for name in (self.date, self.text):
+            if name.casefold() not in table:
+                raise InputError(f"{path}: {unknown('column', name, table.columns)}")
+        rows = table[[self.date.casefold(), self.text.casefold()]].itertuples()
+        return [(f"{path}, row {number}", date, text) for number, date, text in rows]
+
+
+def _in_folder(folder: Path) -> list[tuple[str, str, str]]:
+    files = (path for path in folder.glob("[!.]*") if path.suffix.lower() in (".txt", ".md"))
+    dates = {path: _DATE_IN_NAME.search(path.stem) for path in files}
+    return [(str(path), at[0] if at else path.stem, read_text(path)) for path, at in dates.items()]
+
+
+def _date(written: str, where: str) -> str:
+    readings = {read_period(written), read_period(written, day_first=True)} - {None}
+    if len(readings) > 1:
+        raise InputError(f"{where}: {written!r} could be two dates. Write it as YYYY-MM-DD.")
+    period = next(iter(readings), None)
+    if not (period and period.month and (period.year or 0) > 1000):
+        raise InputError(f"{where}: {written[:40]!r} is not a date such as 2021-04-28.")
+    return f"{period.year}-{period.month:02d}" + (f"-{period.day:02d}" if period.day else "")
