@@ -234,7 +234,7 @@ class PromptMaker:
             meaning = _DEFINITIONS[question.transform].format(
                 it=it, period=period, factor=100 * PER_YEAR[period]
             )
-            parts += [
+            parts[:0] = [
                 f"{self._study.data.region} {question.label}, for {', '.join(item.periods)}.",
                 f"Each figure is {meaning}.",
             ]

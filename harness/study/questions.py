@@ -50,7 +50,7 @@ class Question(Settings):
     series: str | None = None
     label: str = ""
     text: str = ""
-    """The question in words. With a series, it is said before the exact definition."""
+    """The question in words. With a series, it is said after the exact definition."""
     transform: Literal["level", "change", "log-growth", "growth", "yearly"] = "log-growth"
     frequency: Literal["month", "quarter", "year"] = "month"
     horizons: Annotated[

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -57,7 +58,15 @@ def test_the_recording_holds_the_sixty_answers_unedited(cli, shared_data):
         cli(f"import {answers} --study pilot --model pilot-assistant --out a --no-report")[0] == 0
     )
     cli("run --study pilot --out b --no-report")
-    assert csv_files("a") == csv_files("b")
+    # Only the time at which each answer was taken in differs.
+    ours, theirs = (
+        {
+            name: re.sub(rb"20\d\d-\d\d-\d\dT[0-9:.+]+", b"", text)
+            for name, text in csv_files(run).items()
+        }
+        for run in "ab"
+    )
+    assert ours == theirs
 
 
 def test_a_bundled_run_is_never_written_to(cli):

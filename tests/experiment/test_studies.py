@@ -125,9 +125,7 @@ def test_a_users_own_series_as_target_and_column(workspace, server):
     )
     run = harness.run_study("mine", report=False)
     assert "rent inflation for each month from 2021-03 to" in server.calls[0].prompt
-    assert list(run.manifest.vintages["2021-04"].published.values()) == pytest.approx(
-        [5.985] * 2, abs=0.001
-    )
+    assert list(run.periods("2021-04").published.values()) == pytest.approx([5.985] * 2, abs=0.001)
     assert run.errors["outcome"].tolist() == pytest.approx([5.985] * 6, abs=0.001)
 
 

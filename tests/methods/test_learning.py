@@ -131,7 +131,7 @@ def test_personas_born_before_the_data_have_no_gap(begins, has_gap):
         for vintage in manifest.vintages
     }
     gaps = pd.DataFrame({"model": "all", "vintage": list(inflation), "gap": 1.0, "variant": "main"})
-    table = benchmark_frame(manifest, inflation, gaps)
+    table = benchmark_frame(manifest, "inflation", inflation, gaps)
     assert set(table["learning"]) == {"birth", "career", "career-even", "quarterly"}
     assert set(table["mn_gap"].notna()) == {has_gap}
     assert table["phi"].notna().any() == has_gap
