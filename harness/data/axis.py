@@ -95,8 +95,8 @@ def _down(grid: Grid) -> Axis | None:
     best = [axis for axis in varying if 2 * len(axis.rows) >= longest]
     best = [axis for axis in best if not axis.is_publication] or best
     best = [axis for axis in best if not axis.is_annual] or best
-    first, *others = [axis for axis in best if not _could_be_amounts(axis)] or best
-    for other in others:
+    first, *rivals = [axis for axis in best if not _could_be_amounts(axis)] or best
+    for other in rivals:
         if not _agree(first, other):
             doubt = (
                 f"{grid.name} has dates under both {first.header!r} and {other.header!r}. "

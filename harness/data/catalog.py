@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, islice
+from itertools import accumulate, compress, islice
 from typing import TypeVar
 
 import numpy as np
@@ -188,7 +188,7 @@ class Catalog:
         cells = {key: [row[column] for column in self._values] for key, row in rows.items()}
         if len(set(zip(*cells.values(), strict=True))) < len(self._values):
             # A heading that spans several columns is written only in the first.
-            cells = {key: list(accumulate(row, lambda a, b: b or a)) for key, row in cells.items()}
+            cells = {key: list(accumulate(row, _or_before)) for key, row in cells.items()}
         return {
             column: {key: row[at] for key, row in cells.items() if row[at]}
             for at, column in enumerate(self._values)
@@ -247,14 +247,14 @@ class Catalog:
         table = self.table
         text = {c: table.text(c) for c in self._label_columns() if c != self.end_column}
         labels = pd.DataFrame(text, range(len(table.periods)), dtype=object)
-        names = {c: table.header[c] or f"column {c + 1}" for c in labels}
+        names = {c: table.header[c] or f"column {c + 1}" for c in text}
         asked = [key for key, _ in self._settings.where]
         keys = [c for key in asked for c in _matching(key, names, lambda c: [names[c]])[:1]]
         identity = pd.factorize(pd.Series(table.periods))[0]
         for column in [*keys, *([] if self.edition_column is None else [self.edition_column])]:
             identity = _refined(identity, labels[column])
         # A date of update may tell two series apart, but a name does it better.
-        for column in sorted(labels, key=lambda c: bool(dates.readings(text[c][0]))):
+        for column in sorted(text, key=lambda c: bool(dates.readings(text[c][0]))):
             finer = _refined(identity, labels[column])
             if finer.max() > identity.max() and 2 * labels[column].nunique() <= len(labels):
                 identity, keys = finer, [*keys, column]
@@ -264,13 +264,14 @@ class Catalog:
         constant = (labels.groupby(group).nunique() == 1).to_numpy()
         self.unused += [
             names[c]
-            for c, same in zip(labels, constant.all(0), strict=True)
-            if not same and c != self.edition_column
+            for c, same in zip(text, constant.T, strict=True)
+            if not same.all() and c != self.edition_column
         ]
         self._keys = [names[column] for column in keys]
         found = []
-        for at, rows in pd.Series(group).groupby(group).indices.items():
-            first = {names[c]: text[c][rows[0]].strip() for c in labels.columns[constant[at]]}
+        in_groups = np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group))[:-1])
+        for rows, same in zip(in_groups, constant, strict=True):
+            first = {names[c]: text[c][rows[0]].strip() for c in compress(text, same)}
             found.append(({key: value for key, value in first.items() if value}, rows))
         return found
 
@@ -327,6 +328,10 @@ def varying_labels(entries: list[Entry]) -> list[str]:
     return [key for key in keys if len({entry.labels.get(key) for entry in entries}) > 1]
 
 
+def _or_before(before: str, cell: str) -> str:
+    return cell or before
+
+
 def _known(cells: Iterable[str]) -> Iterable[str]:
     return (cell for cell in cells if not is_missing(cell))
 
@@ -334,7 +339,7 @@ def _known(cells: Iterable[str]) -> Iterable[str]:
 def _refined(groups: np.ndarray, labels: pd.Series) -> np.ndarray:
     """Numbers for the groups that are left when each is divided by `labels`."""
     codes, distinct = pd.factorize(labels)
-    return pd.factorize(groups * len(distinct) + codes)[0]
+    return np.asarray(pd.factorize(groups * len(distinct) + codes)[0])
 
 
 def _having(entries: list[Entry], value: str, keys: list[str] | None, what: str) -> list[Entry]:

@@ -59,7 +59,7 @@ def by_month(matrix: pd.DataFrame, *, changes_only: bool) -> pd.DataFrame:
         matrix = matrix.ffill(axis=1).replace(np.inf, np.nan)
     months = matrix.columns.to_numpy(dtype=np.int64) // 32
     last = np.r_[months[1:] != months[:-1], True]
-    editions = matrix.loc[:, last].set_axis(
+    editions = matrix.iloc[:, np.flatnonzero(last)].set_axis(
         pd.PeriodIndex.from_ordinals(months[last], freq="M"), axis=1
     )
     return editions.dropna(axis=1, how="all")
