@@ -1,0 +1,1 @@
+"""Weighted estimates from respondents' answers, with the respondent as the unit of sampling."""

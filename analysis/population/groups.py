@@ -1,0 +1,88 @@
+"""Respondents put into groups by a column, and tables with a row for each group."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from analysis.population.sample import Sample
+
+CELL = ["model", "vintage", "question", "variant", "turn"]
+EVERYONE = "all"
+BLANK = "(blank)"
+AGE_BANDS = (40, 60)
+_MOST_CODES = 60
+
+Row = Mapping[str, object]
+Measure = Callable[[Sample, Sample], Iterable[Row]]
+"""Rows of results for a group, given also the first group of its column to measure gaps from."""
+
+
+def written(value: object) -> str:
+    """A cell as a person would write it: `4` for 4.0."""
+    return f"{value:.15g}" if isinstance(value, float) else str(value)
+
+
+def grouped(
+    values: pd.Series, cuts: Sequence[float] = (), labels: Mapping[str, str] | None = None
+) -> pd.Series:
+    """Each value's group, as ordered categories with the blanks last.
+
+    A band starts at each of the `cuts`: (40, 60) gives "under 40", "40 to 59" and "60 or more".
+    Without cuts each value is a group, named by `labels` if they have it. Numbers with more than
+    60 values are cut at their quartiles.
+    """
+    known = values.dropna().infer_objects()
+    if not (cuts or labels) and known.dtype.kind in "iuf" and known.nunique() > _MOST_CODES:
+        cuts = known.quantile([0.25, 0.5, 0.75], interpolation="higher").tolist()
+    if cuts:
+        cuts, whole = sorted(set(cuts)), all(number % 1 == 0 for number in [*known, *cuts])
+        inner = [
+            f"{written(low)} to {written(high - 1) if whole else f'under {written(high)}'}"
+            for low, high in pairwise(cuts)
+        ]
+        names = [f"under {written(cuts[0])}", *inner, f"{written(cuts[-1])} or more"]
+        found = np.searchsorted(cuts, known.to_numpy(float), side="right")
+    else:
+        found, codes = pd.factorize(known, sort=True)
+        names = [(labels or {}).get(written(code), written(code)) for code in codes]
+    named = pd.Series(np.array(names, object)[found], known.index).reindex(values.index)
+    order = pd.CategoricalDtype(list(dict.fromkeys([*names, BLANK])), ordered=True)
+    return named.fillna(BLANK).astype(order).cat.remove_unused_categories()
+
+
+def tabulate(
+    rows: pd.DataFrame, keys: Sequence[str], groups: pd.DataFrame, measure: Measure
+) -> pd.DataFrame:
+    """What `measure` finds in each cell of the `keys`: for everyone, and then for each group.
+
+    `rows` has `persona` and `weight`; a respondent whose weight is zero is left out. `groups` has
+    a row for each persona, and a `grouped` column for each way of splitting them. In the result,
+    `by` names that column and `group` the group, and both are "all" for everyone. Where several
+    personas are one unit of sampling, as one reader of several documents is, `unit` names it.
+    """
+    rows = rows[rows["weight"] > 0]
+    columns = {str(name): rows[name].to_numpy() for name in rows}
+    columns["persona"] = groups.index.get_indexer(pd.Index(rows["persona"]))
+    columns["unit"] = pd.factorize(rows["unit"])[0] if "unit" in rows else columns["persona"]
+    for by in groups:
+        columns[f"by {by}"] = groups[by].cat.codes.to_numpy()[columns["persona"]]
+    cells = rows.groupby(list(keys), observed=True, dropna=False).ngroup()
+    found = [
+        {key: columns[key][own[0]] for key in keys} | {"by": by, "group": group} | dict(row)
+        for _, own in sorted(cells.groupby(cells.to_numpy()).indices.items())
+        for by, group, *samples in _split(Sample(columns, np.asarray(own)), groups)
+        for row in measure(*samples)
+    ]
+    return pd.DataFrame(found) if found else pd.DataFrame(columns=[*keys, "by", "group"])
+
+
+def _split(sample: Sample, groups: pd.DataFrame) -> Iterator[tuple[str, str, Sample, Sample]]:
+    nobody = sample.where("unit", -1)
+    yield EVERYONE, EVERYONE, sample, nobody
+    for by in groups:
+        first = sample.where(f"by {by}", 0)
+        for code in np.unique(sample[f"by {by}"]):
+            name, own = groups[by].cat.categories[code], sample.where(f"by {by}", code)
+            yield str(by), name, own, first if code else nobody

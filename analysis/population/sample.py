@@ -1,0 +1,105 @@
+"""Weighted answers, several of which may come from one respondent."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.inference.welch import ROUNDING
+from analysis.population.estimate import Codes, Estimate, Floats
+
+
+class Quantile(NamedTuple):
+    value: float
+    low: float
+    high: float
+    influence: Floats
+    """Numbers, one for each answer, whose mean has the quantile's sampling error."""
+
+
+class Sample:
+    """Some rows of a table. A respondent's weight is divided among their rows.
+
+    So repetitions are not more people, and a person with fewer answers counts no less. `columns`
+    has a number for each respondent in `unit`, and a `weight` above zero.
+    """
+
+    def __init__(self, columns: Mapping[str, NDArray[Any]], rows: Codes) -> None:
+        self._columns, self._rows = columns, rows
+        self._respondents, self._whose, counts = np.unique(
+            self["unit"], return_inverse=True, return_counts=True
+        )
+        weights = self["weight"] / counts[self._whose]
+        self.weights: Floats = weights / weights.sum()
+        self.n = len(self._respondents)
+
+    def __getitem__(self, column: str) -> NDArray[Any]:
+        return self._columns[column][self._rows]
+
+    def where(self, column: str, value: object) -> "Sample":
+        """The rows in which `column` has that value. There may be none."""
+        return Sample(self._columns, self._rows[self[column] == value])
+
+    def mean(self, values: NDArray[Any]) -> Estimate:
+        """Σ w y / Σ w."""
+        if not self.n:
+            return Estimate()
+        mean, shares = float(self.weights @ values), self._totals(1.0)
+        return self._estimate(mean, self._totals(values - mean), 1 - shares, shares)
+
+    def slope(self, y: Floats, x: Floats) -> Estimate:
+        """Of the weighted least-squares line of y on x. It is missing where x does not vary."""
+        if not self.n or np.ptp(x) < ROUNDING:
+            return Estimate()
+        x, y, variance = x - self.weights @ x, y - self.weights @ y, self.sd(x) ** 2
+        slope = float(self.weights @ (x * y)) / variance
+        errors, others, moved = y - slope * x, 1 - self._totals(1.0), self._totals(x)
+        # The two normal equations without each respondent, solved by Cramer's rule.
+        changes = others * self._totals(x * errors) + moved * self._totals(errors)
+        determinants = others * (variance - self._totals(x * x)) - moved**2
+        parts = self._totals(abs(x)) / variance
+        return self._estimate(slope, changes / variance, determinants / variance, parts)
+
+    def sd(self, values: Floats) -> float:
+        """√(Σ w (y − mean)² / Σ w)."""
+        return math.sqrt(self.weights @ (values - self.weights @ values) ** 2)
+
+    def ranks(self, values: Floats) -> Floats:
+        """The share of the weight below each value, plus half of the share at it."""
+        places = np.unique(values, return_inverse=True)[1]
+        shares = np.bincount(places, self.weights)
+        return np.asarray(shares.cumsum() - shares / 2)[places]
+
+    def quantile(self, values: Floats, share: float) -> Quantile:
+        """The first value at which the weights add up to more than `share`, as Stata has it.
+
+        Where they add up to it exactly, it is the mean of two neighbours. The 95% interval is
+        Woodruff's (1952): that of the share of answers below it, read off the distribution.
+        """
+        order = np.argsort(values, kind="stable")
+        reached = self.weights[order].cumsum()
+
+        def at(level: float) -> float:
+            if not ROUNDING < level < 1 - 2 * ROUNDING:
+                return math.nan
+            places = reached.searchsorted([level - ROUNDING, level + ROUNDING])
+            return float(values[order[places]].mean())
+
+        # By position and not by value, since many people give the same round number.
+        below = np.empty(len(values))
+        below[order] = reached <= share + ROUNDING
+        margin = self.mean(below).margin
+        low, high = at(share - margin), at(share + margin)
+        if math.isnan(high - low):
+            low = high = math.nan
+        return Quantile(at(share), low, high, -below * (high - low) / (2 * margin))
+
+    def _totals(self, values: NDArray[Any] | float) -> Floats:
+        return np.bincount(self._whose, self.weights * values).astype(float)
+
+    def _estimate(self, value: float, changes: Floats, left: Floats, parts: Floats) -> Estimate:
+        """Leaving a respondent out moves `value` by `changes / left`, if any data are `left`."""
+        shifts = changes / np.where(left > ROUNDING, left, np.nan) * math.sqrt(1 - 1 / self.n)
+        return Estimate(value, self._respondents, shifts, parts**2)
