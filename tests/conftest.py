@@ -116,3 +116,14 @@ def block_sockets(monkeypatch):
         monkeypatch.setattr("socket.getaddrinfo", refuse)
 
     return block
+
+
+@pytest.fixture(scope="session")
+def all_vintages_and_more(shared_data, all_vintages, tmp_path_factory):
+    """A data folder with every FRED-MD vintage, and the publishers' other files."""
+    folder = tmp_path_factory.mktemp("everything")
+    for path in shared_data.iterdir():
+        (folder / path.name).symlink_to(
+            all_vintages / path.name if path.name == "fred-md" else path
+        )
+    return folder

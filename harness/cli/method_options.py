@@ -72,7 +72,7 @@ def _described(role: str, series: str, options: Mapping[str, object]) -> "str | 
     if not is_file_name(series):
         raise InputError(f"Settings for {role} describe a file, and --{role} does not name one.")
     known = set(OwnSeries.model_fields) - {"path"}
-    if strange := sorted(set(options) - known):
+    if strange := sorted({key.partition(".")[0] for key in options} - known):
         raise unknown(f"{role} setting", strange[0], known)
     try:
         return OwnSeries.model_validate({**options, "path": series})

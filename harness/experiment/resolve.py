@@ -8,7 +8,7 @@ from datetime import date
 from harness._util.errors import InputError, unknown
 from harness.data import DataFolder
 from harness.providers.resolve import resolve_model
-from harness.study.design import Study
+from harness.study.design import Study, same_region
 from harness.study.vintages import LATEST
 
 _CONTROL = "control"
@@ -18,6 +18,7 @@ def resolve(study: Study, folder: DataFolder) -> Study:
     """A study with every model defined, every default filled in, and no "latest" vintage."""
     _check_questions(study)
     _check_variants(study)
+    _check_region(study)
     control = study.control or (_CONTROL if _CONTROL in study.variants else None)
     prior, posterior = study.turns[0].ask, study.turns[-1].ask
     is_experiment = len(study.turns) > 1 and (study.compare or set(prior) & set(posterior))
@@ -85,3 +86,13 @@ def _check_variants(study: Study) -> None:
             )
         if level.task == "date" and not study.data.months:
             raise InputError(f"Variant {name!r} asks for the date of a table, and none is shown.")
+
+
+def _check_region(study: Study) -> None:
+    """Or the prompt would give American prices another country's name."""
+    data = study.data
+    if study.asks_papers_question and not (data.target or same_region(data.region, "U.S.")):
+        raise InputError(
+            f"The region is {data.region!r}, but the target is still the U.S. CPI. Name your own "
+            "series under [data.own], and set data.target to it."
+        )

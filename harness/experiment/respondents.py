@@ -1,6 +1,5 @@
 """Who is asked: personas, cohorts or a population's rows, and the variant of each."""
 
-import re
 from collections import Counter
 from dataclasses import replace
 
@@ -9,7 +8,7 @@ from harness._util.errors import InputError, unknown
 from harness._util.files import named_files
 from harness.store.manifest import Manifest
 from harness.study.definitions import digest, draw_marks
-from harness.study.design import Study
+from harness.study.design import Study, same_region
 from harness.study.documents import Document
 from harness.study.personas import NOBODY, Persona, Respondent, load_persona
 from harness.study.population import column_name, read_population
@@ -71,7 +70,7 @@ def _personas(study: Study, wording: Wording) -> dict[str, Persona]:
 
 
 def _in_region(name: str, persona: Persona, region: str) -> Persona:
-    if persona.region is None or _plain(persona.region) == _plain(region):
+    if persona.region is None or same_region(persona.region, region):
         return persona
     if not (persona.portable and persona.text):
         raise InputError(
@@ -81,11 +80,6 @@ def _in_region(name: str, persona: Persona, region: str) -> Persona:
         )
     text, *wordings = (t.replace(persona.region, region) for t in (persona.text, *persona.wordings))
     return persona.model_copy(update={"text": text, "wordings": wordings, "region": region})
-
-
-def _plain(region: str) -> str:
-    letters = re.sub(r"^the |\W", "", region.casefold())
-    return "us" if letters in ("usa", "unitedstates", "american") else letters
 
 
 def _sampled(

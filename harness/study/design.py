@@ -1,5 +1,6 @@
 """The design of an experiment."""
 
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -29,6 +30,7 @@ from harness.study.vintages import LATEST, checked_vintage, expanded
 FIRST_RELEASE = "first-release"
 Unit = Literal["annualized", "yearly", "percent", "level"]
 
+_DEFAULT_REGION = "U.S."
 _HEADLINE_CPI = {"fred-md": "CPIAUCSL", "bls": "CUSR0000SA0"}
 _TARGET_LABELS = {
     "CPIAUCSL": "CPI inflation (all items)",
@@ -77,7 +79,7 @@ class Data(Settings):
     """The price index to forecast. The default is the source's headline CPI."""
     target_label: str = ""
     """What the prompt calls the target's inflation."""
-    region: str = "U.S."
+    region: str = _DEFAULT_REGION
     state: str = DEFAULT_STATE
     """The kernel benchmark's state variable."""
     months: Annotated[Count, Field(ge=0, le=1200)] = 24
@@ -311,23 +313,34 @@ def _field(settings: object, name: str) -> Any:
     return settings.get(name) if isinstance(settings, Mapping) else getattr(settings, name, None)
 
 
+def same_region(one: str, other: str) -> bool:
+    def plain(region: str) -> str:
+        letters = re.sub(r"^the |\W", "", region.casefold())
+        return "us" if letters in ("usa", "unitedstates", "american") else letters
+
+    return plain(one) == plain(other)
+
+
 def merged(base: Mapping[str, Any], changes: Mapping[str, object]) -> dict[str, Any]:
-    """`base` with `changes` laid over it."""
+    """`base` with `changes` laid over it, less whatever they would make untrue."""
     result = dict(base)
+    if changes.get("name", base.get("name")) != base.get("name"):
+        result.pop("description", None)
     if changes.get("population") and not base.get("population"):
         result |= {"personas": [], "gap": None}
+    old, new = base.get("data"), changes.get("data")
+    if isinstance(old, Mapping) and isinstance(new, Mapping):
+        region, untrue = str(old.get("region", _DEFAULT_REGION)), set()
+        if old.get("target") and new.get("target") not in (None, old["target"]):
+            untrue.add("target_label")
+        moves_source = new.get("source") == "own" != old.get("source")
+        if moves_source or not same_region(str(new.get("region", region)), region):
+            untrue |= {"columns", "state", "survey"}
+            result.pop("outcomes", None)
+        result["data"] = {name: value for name, value in old.items() if name not in untrue}
     for key, value in changes.items():
-        if key in ("data", "templates", "model", "persona", "population") and isinstance(
-            value, Mapping
-        ):
-            kept = dict(base[key]) if isinstance(base.get(key), Mapping) else {}
-            if (
-                key == "data"
-                and kept.get("target")
-                and value.get("target") not in (None, kept["target"])
-            ):
-                kept.pop("target_label", None)  # Or the prompt would ask for the old target.
-            result[key] = {**kept, **value}
-        else:
-            result[key] = value
+        is_table = key in ("data", "templates", "model", "persona", "population")
+        if is_table and isinstance(value, Mapping) and isinstance(result.get(key), Mapping):
+            value = {**result[key], **value}
+        result[key] = value
     return result

@@ -1,0 +1,47 @@
+"""The nine designs in examples/, run small on the publishers' files against a loopback server."""
+
+import shutil
+
+import pytest
+
+import harness
+from tests.studies import ROOT
+
+# For each: its limit in lines, the vintage to run, and the calls that it then takes.
+DESIGNS = {
+    "dated-forecasts": (40, "2021Q2", 5),
+    "memorization": (40, "2021Q2", 2),
+    "live": (40, "latest", 5),
+    "synthetic-panel": (60, "2021Q2", 8),
+    "random-arms": (60, "2021-10", 2 * 24),
+    "repeated-waves": (60, "2021-10", 4 * 24),
+    "news": (60, "2021-04", 1),
+    "policy-statement": (60, "2021Q2", 5),
+    "attitudes": (60, "2021-10", 24),
+}
+
+
+def test_every_example_is_here_and_in_the_manual():
+    manual = (ROOT / "docs/designs.md").read_text("utf-8")
+    files = {path.stem: path.read_text("utf-8") for path in ROOT.glob("examples/*.toml")}
+    assert files.keys() == DESIGNS.keys()
+    for name, text in files.items():
+        assert len(text.splitlines()) <= DESIGNS[name][0]
+        assert text in manual
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+def test_an_example_runs(cli, server, shared_data, all_vintages_and_more, monkeypatch, name):
+    shutil.copytree(ROOT / "examples", ".", dirs_exist_ok=True)
+    for path in ("households/SCE-Oct-2021.csv", "fomc/fomc_statements.csv"):
+        shutil.copy(shared_data / path, ".")
+    monkeypatch.setenv("HARNESS_DATA", str(all_vintages_and_more))
+    study = harness.load_study(f"{name}.toml")
+    if study.population and study.population.sample:
+        study = study.changed(population={"sample": 24})
+    server.respond = lambda call: call.answer(lambda _: 0.5 + call.serial % 5 / 10)
+    _, vintage, calls = DESIGNS[name]
+    run = harness.run_study(study, vintages=vintage)
+    assert (run.complete, server.count) == (True, calls)
+    assert set(run.responses["question"]) == set(study.questions)
+    assert (run.path / "report.html").is_file()

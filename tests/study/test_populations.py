@@ -1,0 +1,183 @@
+import re
+from collections import Counter
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import harness
+from tests.studies import GPT, log_of, write
+
+PEOPLE = "id;w;age;educ;note;secret\n1.0;0.5;54.0;4.0;a;s3cr3t\n2.0;1.5;54.0;4.0;b;s3cr3t\n3;1;30;;c;s3cr3t\n"
+AGE = 'text = "You are {{ age }}."'
+EDUC = 'labels.educ = { 4 = "a degree" }\ntext = '
+RUN = "run --study s.toml --no-report"
+
+
+def study(population=AGE, top="", people=PEOPLE, rest=""):
+    write("people.csv", people)
+    head = f'vintages = ["2021-10"]\nmodels = "{GPT}"\nreps = 1\n{top}\n'
+    table = f'[population]\nfile = "people.csv"\nid = "id"\nweight = "w"\n{population}\n'
+    return write("s.toml", f'{head}{table}[question.q]\ntext = "How high?"\n{rest}')
+
+
+def many(count):
+    return "id,w,age,educ\n" + "".join(f"p{i},1,{20 + i % 60},{i % 3}\n" for i in range(count))
+
+
+def texts(server):
+    return sorted(call.prompt.rpartition("\n\n")[2].strip() for call in server.calls)
+
+
+def run(path="s.toml", **options):
+    return harness.run_study(path, report=False, **options)
+
+
+def test_two_people_with_one_text_are_two_calls_and_no_other_column_is_kept(server, block_sockets):
+    done = run(study())
+    assert texts(server) == ["You are 30.", "You are 54.", "You are 54."]
+    table = pd.read_csv("runs/s/results/responses.csv")
+    contract = "model persona vintage variant rep turn question value weight age"
+    assert list(table.columns[:10]) == contract.split()
+    assert table[["persona", "weight", "age"]].to_numpy().tolist() == [
+        [1, 0.5, 54],
+        [2, 1.5, 54],
+        [3, 1, 30],
+    ]
+    assert table["value"].nunique() == 3
+    assert done.personas["3"].born == "1991-07"
+    assert not any(b"s3cr3t" in path.read_bytes() for path in Path("runs").rglob("*.*"))
+    Path("people.csv").unlink()
+    block_sockets()
+    copy = harness.run_study(replay="runs/s", out="copy", report=False)
+    pd.testing.assert_frame_equal(copy.responses, done.responses)
+
+
+@pytest.mark.parametrize("blank", ["", "NA", "nan", "."])
+def test_a_blank_is_refused_skipped_or_worded_otherwise(cli, server, blank):
+    people = PEOPLE.replace(";;", f";{blank};")
+    study(EDUC + '"You have {{ educ }}."', people=people)
+    assert "row 4 has no 'educ'" in cli(RUN).err
+    study(EDUC + '"You have {{ educ }}."\nblank = "skip"', people=people)
+    assert (cli(RUN).status, server.count) == (0, 2)
+    study(
+        EDUC + "\"You have {{ educ if educ is defined and educ > 3 else 'a job' }}.\"",
+        people=people,
+    )
+    cli(RUN)
+    assert texts(server) == ["You have a degree.", "You have a degree.", "You have a job."]
+
+
+def test_a_cells_text_stays_text(server):
+    people = 'id,w,Zip code,said\n007,1,01234,"{{ 7 * 7 }} {% if %}"\n7,1,99999,=1+1\n'
+    done = run(study('text = "{{ Zip_code }}: {{ said }}"', people=people))
+    assert texts(server) == ["01234: {{ 7 * 7 }} {% if %}", "99999: =1+1"]
+    assert done.study.personas == ["007", "7"]
+    assert ",'=1+1," in Path("runs/s/results/responses.csv").read_text("utf-8")
+
+
+@pytest.mark.parametrize("save", ["to_excel", "to_stata"])
+def test_a_workbook_or_stata_file(server, save):
+    path = {"to_excel": "people.xlsx", "to_stata": "people.dta"}[save]
+    frame = pd.DataFrame({"id": [1, 2], "w": [0.5, 1], "age": [54.0, 30.0]}).set_index("id")
+    getattr(frame, save)(path)
+    done = run(harness.load_study(study(), population={"file": path}))
+    assert (done.study.personas, texts(server)) == (["1", "2"], ["You are 30.", "You are 54."])
+
+
+def test_growing_the_sample_or_the_table_buys_only_the_new(server):
+    def members(size, rows):
+        settings = f'{AGE}\nfilter = "age >= 40 and educ != 0"\nsample = {size}'
+        table = run(study(settings, people=many(rows))).responses
+        assert table["age"].min() >= 40
+        assert table["educ"].min() == 1
+        return set(table["persona"])
+
+    first = members(10, 100)
+    assert first < members(15, 100) == members(15, 300)
+    assert server.count == 15
+    assert members(10, 100) == first
+    assert set(run(harness.load_study("s.toml", seed=1), out="other").study.personas) != first
+
+
+def test_a_column_says_who_takes_part_when(server):
+    people = "id,w,age,waves\na,1,30,2021Q4\nb,1,40,202102\nc,1,50,2021-02; 2021-09..2021-11\n"
+    done = run(study(f'{AGE}\nvintages = "waves"', people=people), vintages=["2021-02", "2021-10"])
+    assert done.responses.groupby("vintage")["persona"].agg("".join).to_dict() == {
+        "2021-02": "bc",
+        "2021-10": "ac",
+    }
+    assert len(run(personas="a").responses) == server.count == 4
+
+
+def test_random_arms_are_balanced_in_each_stratum_and_stay_as_the_table_grows(server):
+    def arms(rows):
+        variants = "".join(f"[variants.{arm}]\nvalues.n = '{arm}'\n" for arm in "xyz")
+        path = study(top='assign = "random"\nstrata = ["educ"]', people=many(rows), rest=variants)
+        table = run(path).responses.set_index("persona")
+        assert set(Counter(zip(table["educ"], table["variant"], strict=True)).values()) == {
+            rows // 9
+        }
+        return table["variant"].to_dict()
+
+    assert arms(18).items() < arms(36).items()
+    assert server.count == len(log_of()) == 36
+
+
+def test_choices_are_shuffled_by_seed_for_each_respondent(server):
+    choices = 'answer = "choice"\nshuffle = true\nchoices = ["up", "down", "same"]'
+    server.respond = lambda call: call.answer("down")
+    done = run(study(people=many(40), rest=choices))
+    orders = {tuple(call.schema["properties"]["q"]["enum"]) for call in server.calls}
+    assert len(orders) == 6
+    for call in server.calls:
+        shown = re.findall(r'"(\w+)"', re.search("one of these: (.*)", call.prompt)[1])
+        assert shown == call.schema["properties"]["q"]["enum"]
+    assert set(zip(done.responses["text"], done.responses["value"], strict=True)) == {("down", -1)}
+    assert (run().complete, server.count) == (True, 40)
+
+
+def test_a_population_can_be_asked_the_papers_question(server):
+    study()
+    write(
+        "s.toml",
+        'extends = "pilot"\n' + Path("s.toml").read_text("utf-8").partition("[question")[0],
+    )
+    done = run()
+    assert (done.study.gap, len(done.answers)) == (None, 3)
+    assert "Forecast U.S. CPI inflation" in server.calls[0].prompt
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"people": PEOPLE.replace("\n3;", "\n1;")}, "row 4 repeats the id '1' of row 2"),
+        ({"people": PEOPLE.replace("1.5", "-1.5")}, "row 3: the weight -1.5"),
+        ({"population": 'text = "{{ agee }}"'}, "Unknown column 'agee'. Did you mean 'age'?"),
+        ({"population": 'labels.age = { 30 = "young" }\n' + AGE}, "labels has no age 54"),
+        ({"population": AGE + '\nfilter = "note.__class__.__mro__"'}, "unsafe"),
+        ({"population": AGE + '\nfilter = "age = 3"'}, "population.filter"),
+        ({"population": AGE + "\nsample = 4"}, "only 3 rows"),
+        ({"rest": '[[turn]]\nname = "a"\nask = ["qq"]'}, "Turn 'a': Unknown question 'qq'"),
+        ({"top": 'control = "none"'}, "control: Unknown variant 'none'"),
+    ],
+)
+def test_bad_input_is_refused_before_any_call(cli, server, settings, cause):
+    study(**settings)
+    status, _, err = cli(RUN)
+    assert (status, server.count) == (2, 0)
+    assert cause in err
+
+
+def test_the_sce_file_works_as_it_is(server, shared_data):
+    path = shared_data / "households/SCE-Oct-2021.csv"
+    table = pd.read_csv(path, sep=";").dropna(subset=["age", "educ", "female", "owner", "weight"])
+    settings = {"file": path, "id": "userid", "blank": "skip"}
+    assert harness.estimate(harness.load_study("households", population=settings))[
+        "calls"
+    ].sum() == len(table)
+    run(harness.load_study("households", population=settings | {"sample": 20}))
+    for call in server.calls:
+        assert re.search(
+            r"You are a \d\d-year-old (wo)?man .* you (own|rent) ", call.messages[0][1]
+        )
