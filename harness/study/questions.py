@@ -116,7 +116,7 @@ class Question(Settings):
             scores = self.choices if isinstance(self.choices, dict) else {}
             if not scores and (ends := self.up_and_down):
                 scores = dict.fromkeys(self.choices, 0.0) | {ends[0]: 1.0, ends[1]: -1.0}
-            return Choice(choices=tuple(self.choices), scores=scores)
+            return Choice(choices=tuple(self.choices), scores=tuple(scores.items()))
         if self.answer == "quantiles":
             return Quantiles(quantiles=tuple(self.quantiles or (0.05, 0.25, 0.5, 0.75, 0.95)))
         if self.answer == "bins":

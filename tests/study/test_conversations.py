@@ -194,7 +194,7 @@ def test_the_latest_document_before_the_vintage_is_shown(workspace, folder):
     assert "# Document, 2021-04-28\n\nOf {{ April }}." in prompt
     assert "March" not in prompt
     assert "June" not in prompt
-    with pytest.raises(harness.InputError, match="No document .* before 2021-02"):
+    with pytest.raises(harness.InputError, match=r"No document .* before 2021-02"):
         harness.render_prompt("s.toml", "2021-02")
 
 

@@ -8,7 +8,11 @@ import pytest
 import harness
 from tests.studies import GPT, log_of, write
 
-PEOPLE = "id;w;age;educ;note;secret\n1.0;0.5;54.0;4.0;a;s3cr3t\n2.0;1.5;54.0;4.0;b;s3cr3t\n3;1;30;;c;s3cr3t\n"
+PEOPLE = """id;w;age;educ;note;secret
+1.0;0.5;54.0;4.0;a;s3cr3t
+2.0;1.5;54.0;4.0;b;s3cr3t
+3;1;30;;c;s3cr3t
+"""
 AGE = 'text = "You are {{ age }}."'
 EDUC = 'labels.educ = { 4 = "a degree" }\ntext = '
 RUN = "run --study s.toml --no-report"

@@ -138,7 +138,10 @@ def test_hidden_dates_leave_no_year_in_the_prompt(workspace):
         ("[question.q]", "needs a series or a text"),
         ('[question.explanation]\ntext = "?"', "needs another name"),
         ("[question.q]\ntext = \"{{ ''.__class__.__mro__ }}\"", "unsafe"),
-        ('[data]\nsource = "own"\nown.x.path = "x.csv"\n[question.q]\nseries = "x"', "growth"),
+        (
+            '[data]\nsource = "own"\nown.x.path = "x.csv"\n[question.q]\nseries = "x"',
+            "looks like a rate",
+        ),
     ],
 )
 def test_a_bad_question_is_refused_before_any_call(cli, server, text, cause):
@@ -191,7 +194,7 @@ def test_a_study_of_another_region_inherits_nothing_american(workspace):
     rows = (f"{2015 + i // 12}-{i % 12 + 1:02d},{100 * 1.002**i}" for i in range(80))
     write("hicp.csv", "\n".join(["month,hicp", *rows]))
     write("s.toml", EURO)
-    with pytest.raises(harness.InputError, match="'experienced' is set in .* cohort"):
+    with pytest.raises(harness.InputError, match=r"'experienced' is set in .* cohort"):
         harness.render_prompt("s.toml")
     write(
         "s.toml", f'personas = ["neutral", "cohort-1970"]\ncohorts.career_starts = [1970]\n{EURO}'
@@ -202,5 +205,5 @@ def test_a_study_of_another_region_inherits_nothing_american(workspace):
         prompt = harness.render_prompt(loaded, persona=persona)
         assert "forecast euro area inflation" in prompt
         assert not re.search(r"U\.S\.|CPI|Federal", prompt)
-    with pytest.raises(harness.InputError, match="still the U.S. CPI"):
+    with pytest.raises(harness.InputError, match=r"still the U\.S\. CPI"):
         harness.render_prompt(harness.load_study("pilot", data={"region": "Japan"}))

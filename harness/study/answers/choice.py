@@ -12,7 +12,7 @@ class Choice(AnswerType):
     name: Literal["choice"] = "choice"
     choices: tuple[str, ...]
     """In the order in which they are shown."""
-    scores: dict[str, float] = {}
+    scores: tuple[tuple[str, float], ...] = ()
     """The number that a choice stands for in means, gaps and effects."""
 
     def schema_part(self) -> dict[str, Any]:
@@ -33,4 +33,4 @@ class Choice(AnswerType):
         raise InvalidAnswerError("is not one of the choices")
 
     def point(self, value: str) -> float:
-        return self.scores.get(value, math.nan)
+        return dict(self.scores).get(value, math.nan)
