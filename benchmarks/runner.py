@@ -1,121 +1,165 @@
-"""The runner against Curator, Inspect and the bare openai SDK, on one loopback server.
+"""The runner against the bare openai SDK, Curator, Inspect and EDSL, on one loopback server.
 
-    python benchmarks/runner.py [--peer NAME=COMMAND]... [--scale]
+    python benchmarks/runner.py [--curator PYTHON] [--inspect PYTHON] [--edsl PYTHON] [JOB]...
 
-Every row makes 2,400 calls with prompts of about 8 KB, 64 at a time, at zero latency, in a fresh
-process; the best of three is shown. A peer's COMMAND gets BASE_URL CALLS CONCURRENCY FOLDER
-appended, and is run again on the same folder for the "finished run" column. The answers are
-simulated. --scale adds 24,000 and 100,000 calls, and 9,600 at one second of latency.
-It needs `os.wait4`, so Linux or macOS.
+Each peer needs an environment of its own, and PYTHON is that environment's interpreter. Its driver
+in benchmarks/peers says what to install. The answers are simulated. The jobs are:
+
+  calls       2,400 calls with prompts of about 8 KB
+  experiment  200 respondents in three arms, with two turns
+  scale       24,000 and 100,008 calls, and 10,000 respondents, without peers
+
+Every run is a fresh process that makes 64 calls at a time and writes no report. The tools take
+turns, and the best of each is shown. It needs `os.wait4`, so Linux or macOS.
 """
 
 import argparse
 import json
 import os
-import shlex
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from http.client import HTTPConnection
 from pathlib import Path
 from typing import NamedTuple
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-from tests.server import Call, Say, Server
+PEERS = Path(__file__).resolve().parent / "peers"
+CONCURRENCY = 64
+MODELS = 'models = ["openai:gpt-4o-2024-08-06"]'
 
-CALLS, CONCURRENCY = 2400, 64
-WORDS = " ".join(["supply chains and energy prices keep inflation high for now"] * 30)
-STUDY = """
-extends = "pilot"
-models = ["openai:gpt-4o-2024-08-06"]
-horizon = 12
-[data]
-months = 140
-"""
+Tool = Callable[[str, Path], list[str]]
+"""Gives the command, from the server's address and an empty folder."""
 
 
 class Measure(NamedTuple):
-    wall: float
     cpu: float
+    wall: float
     megabytes: float
+    calls: int
 
 
-def respond(call: Call) -> Say:
-    plenty = {"x-ratelimit-limit-requests": "10000000", "x-ratelimit-limit-tokens": "100000000000"}
-    # Curator opens with a request that has no schema, to read these headers.
-    answer = (
-        call.answer(reasoning=f"{call.serial} {WORDS}") if "response_format" in call.body else {}
-    )
-    return Say(json.dumps(answer), headers=plenty)
+@contextmanager
+def mock() -> Iterator[str]:
+    command = [sys.executable, PEERS / "mock.py"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield server.stdout.readline().strip()
+        finally:
+            server.terminate()
 
 
-def measure(command: list[str], server: Server) -> Measure:
-    started = time.perf_counter()
+def calls_so_far(url: str) -> int:
+    connection = HTTPConnection(url.removeprefix("http://"))
+    connection.request("GET", "/count")
+    return json.load(connection.getresponse())
+
+
+def measure(command: list[str], url: str) -> Measure:
+    variables = os.environ | {
+        "OPENAI_BASE_URL": f"{url}/v1",
+        "OPENAI_API_KEY": "sk-mock-0123456789",
+    }
+    before, started = calls_so_far(url), time.perf_counter()
     with tempfile.TemporaryFile() as output:
-        process = subprocess.Popen(
-            command, env=os.environ | server.env, stdout=output, stderr=output
-        )
+        process = subprocess.Popen(command, env=variables, stdout=output, stderr=output)
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode:
             output.seek(0)
             sys.exit(output.read().decode()[-2000:])
+    wall = time.perf_counter() - started
     megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Measure(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, megabytes)
+    return Measure(usage.ru_utime + usage.ru_stime, wall, megabytes, calls_so_far(url) - before)
 
 
-def ours(folder: str, calls: int) -> list[str]:
-    (study := Path(folder, "study.toml")).write_text(STUDY, encoding="utf-8")
-    flags = f"--reps {calls // 12} --concurrency {CONCURRENCY} --max-cost 5000 --no-report"
-    return [
-        sys.executable,
-        "-m",
-        "harness",
-        "run",
-        "--study",
-        str(study),
-        "--out",
-        folder,
-        *flags.split(),
-    ]
+def harness_command(folder: Path, study: str) -> list[str]:
+    (path := folder / "study.toml").write_text(f"{MODELS}\n{study}", encoding="utf-8")
+    flags = f"--concurrency {CONCURRENCY} --max-cost 5000 --no-report".split()
+    return [sys.executable, "-m", "harness", "run", "--study", path, "--out", folder, *flags]
 
 
-def twice(peer: str | None, calls: int = CALLS, latency: float = 0) -> tuple[Measure, Measure, int]:
-    """A run, the same run again, and the calls that the second one made."""
-    with (
-        Server(respond, latency, keep_calls=False) as server,
-        tempfile.TemporaryDirectory() as folder,
-    ):
-        arguments = [f"{server.url}/v1", str(calls), str(CONCURRENCY), folder]
-        command = shlex.split(peer) + arguments if peer else ours(folder, calls)
-        first, made = measure(command, server), server.count
-        if made < calls:
-            sys.exit(f"{command} made {made} calls, not {calls}.")
-        return first, measure(command, server), server.count - made
+def our_calls(calls: int) -> Tool:
+    study = f'extends = "pilot"\nhorizon = 12\nreps = {calls // 12}\ndata.months = 140'
+    return lambda url, folder: harness_command(folder, study)
+
+
+def our_experiment(respondents: int) -> Tool:
+    """As in EDSL's driver, no two people are alike."""
+    study = (
+        'extends = "information"\n[population]\nfile = "people.csv"\nid = "id"\n'
+        'text = "You are {{ age }} years old, and earn ${{ income }} a year."'
+    )
+
+    def command(url: str, folder: Path) -> list[str]:
+        rows = (
+            f"r{i},1,{18 + i % 70},{20_000 + 100 * i},{i % 2},{1 + i % 4},{i // 7 % 2}\n"
+            for i in range(respondents)
+        )
+        table = "id,weight,age,income,female,educ,owner\n" + "".join(rows)
+        (folder / "people.csv").write_text(table, encoding="utf-8")
+        return harness_command(folder, study)
+
+    return command
+
+
+def peer(python: str, driver: str, size: int) -> Tool:
+    script = PEERS / f"run_{driver}.py"
+    return lambda url, folder: [python, script, f"{url}/v1", str(size), str(CONCURRENCY), folder]
+
+
+def twice(tool: Tool) -> tuple[Measure, Measure]:
+    """A run, and the same run again."""
+    with mock() as url, tempfile.TemporaryDirectory() as folder:
+        command = tool(url, Path(folder))
+        return measure(command, url), measure(command, url)
+
+
+def compare(tools: dict[str, Tool], rounds: int) -> None:
+    runs = [{name: twice(tool) for name, tool in tools.items()} for _ in range(rounds)]
+    print("| | Calls | CPU (s) | Wall (s) | Peak memory (MB) | Finished run again, CPU (s) |")
+    print("| --- | ---: | ---: | ---: | ---: | ---: |")
+    for name in tools:
+        first, second = (
+            Measure(*map(min, zip(*measures, strict=True)))
+            for measures in zip(*(run[name] for run in runs), strict=True)
+        )
+        again = "asks again" if second.calls >= first.calls else f"{second.cpu:.2f}"
+        print(
+            f"| {name} | {first.calls:,} | {first.cpu:.2f} | {first.wall:.2f} "
+            f"| {first.megabytes:.0f} | {again} |"
+        )
+    print(flush=True)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peer", action="append", default=[], metavar="NAME=COMMAND")
-    parser.add_argument("--scale", action="store_true")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("jobs", nargs="*", metavar="JOB", default=["calls", "experiment"])
+    parser.add_argument("--rounds", type=int, default=3)
+    for name in ("curator", "inspect", "edsl"):
+        parser.add_argument(f"--{name}", metavar="PYTHON")
     options = parser.parse_args()
-    print("| Tool | CPU (s) | Wall (s) | Peak memory (MB) | Finished run again (s) |")
-    print("| --- | --- | --- | --- | --- |")
-    for name, peer in [("persona-harness", None), *(p.split("=", 1) for p in options.peer)]:
-        runs = [twice(peer) for _ in range(3)]
-        best = Measure(*map(min, zip(*(run[0] for run in runs), strict=True)))
-        again = "asks again" if runs[0][2] >= CALLS else f"{min(run[1].wall for run in runs):.2f}"
-        print(f"| {name} | {best.cpu:.2f} | {best.wall:.2f} | {best.megabytes:.0f} | {again} |")
-    if not options.scale:
-        return
-    print("\n| Calls | Latency (s) | Wall (s) | CPU a call (ms) | Peak memory (MB) | Again (s) |")
-    print("| --- | --- | --- | --- | --- | --- |")
-    for calls, latency in ((2400, 0), (24_000, 0), (100_008, 0), (9600, 1)):
-        first, second, _ = twice(None, calls, latency)
-        print(
-            f"| {calls:,} | {latency} | {first.wall:.1f} | {first.cpu / calls * 1000:.2f} "
-            f"| {first.megabytes:.0f} | {second.wall:.1f} |"
-        )
+    if strange := set(options.jobs) - {"calls", "experiment", "scale"}:
+        parser.error(f"There is no job {min(strange)!r}.")
+    if "calls" in options.jobs:
+        tools = {"persona-harness": our_calls(2400)}
+        tools["Bare openai SDK"] = peer(sys.executable, "openai", 2400)
+        for name in ("curator", "inspect"):
+            if python := getattr(options, name):
+                tools[name.title()] = peer(python, name, 2400)
+        compare(tools, options.rounds)
+    if "experiment" in options.jobs:
+        tools = {"persona-harness": our_experiment(200)}
+        if options.edsl:
+            tools["EDSL"] = peer(options.edsl, "edsl_panel", 200)
+        compare(tools, options.rounds)
+    if "scale" in options.jobs:
+        tools = {"Three personas": our_calls(24_000), "The same": our_calls(100_008)}
+        compare(tools | {"10,000 respondents": our_experiment(10_000)}, 1)
 
 
 if __name__ == "__main__":
