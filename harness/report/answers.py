@@ -38,7 +38,8 @@ def section(view: View, text: TextIndicators) -> Section:
         "records": packed,
     }
     blocks: list[Block] = [
-        f"Each card is one answer, from a call of its own. Its figure is the {view.headline}. "
+        f"Each card is one answer, from a call of its own. "
+        f"Its figure is the {view.words.headline}. "
         "The search finds the answers that hold all of your words; put a phrase in quotation "
         "marks. Highlighted words are the ones that the text indicators count. Those in italics "
         "are negated, and count for the opposite side."
@@ -71,7 +72,7 @@ def _records(view: View, text: TextIndicators) -> Iterator[Record]:
         answer = rows[row]
         place = tuple(answer[key] for key in (*CELL, "rep"))
         periods = view.periods_asked(answer["vintage"])
-        span = " to ".join(dict.fromkeys([periods[0], periods[-1]]))
+        span = " to ".join(dict.fromkeys([*periods[:1], *periods[-1:]]))
         path = ", ".join(f"{value:g}" for value in values[places[place]]).replace("-", "−")
         yield Record(
             **dict(zip((*CELL, "rep"), place, strict=True)),

@@ -99,6 +99,8 @@ class Section:
     title: str
     blocks: Sequence[Block] = ()
     """In reading order. A string is a paragraph, and a section is a subsection."""
+    folded: bool = field(default=False, kw_only=True)
+    """Whether the page shows only the title until it is clicked."""
 
 
 Block = str | Bullets | Notice | Code | Table | Figure | Browser | Section

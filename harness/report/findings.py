@@ -7,11 +7,19 @@ import pandas as pd
 from analysis.inference.gap import POOLED
 from analysis.inference.narrowing import NO_TREND, NOT_COMPARABLE, SHARED
 from analysis.inference.welch import ALPHA, CANNOT_TELL, ROUNDING
-from harness._util.periods import month_in_words
 from harness.report.cells import number
 from harness.report.diagnostics.parts import Diagnostic
 from harness.report.document import Block, Bullets, Section
-from harness.report.prose import counted, estimate, listed, listed_months, sentences, share, span
+from harness.report.prose import (
+    counted,
+    estimate,
+    in_words,
+    listed,
+    listed_months,
+    sentences,
+    share,
+    span,
+)
 from harness.report.view import MAX_PERSONAS, View, rows
 from harness.results.gap_notes import gap_notes
 
@@ -44,7 +52,7 @@ def _terms(view: View) -> str:
     pair = view.study.gap
     return sentences(
         f"Each forecast is of annualized {view.study.data.target_label}, "
-        f"{'as a' if view.study.horizon != 1 else 'for the'} {view.headline}{filled}.",
+        f"{'as a' if view.study.horizon != 1 else 'for the'} {view.words.headline}{filled}.",
         f"The gap Δ is the mean forecast of “{pair[0]}” less that of “{pair[1]}”." if pair else "",
         view.pooling,
         f"These findings are for the variant “{view.variant}”." if len(view.variants) > 1 else "",
@@ -69,9 +77,7 @@ def _gap(view: View) -> Iterator[Finding]:
     elif number(ordered[0]["gap"]) == number(ordered[1]["gap"]):
         size = f"It is {number(ordered[0]['gap'])} percentage points throughout."
     else:
-        least, most = (
-            f"{number(row['gap'])} in {month_in_words(row['vintage'])}" for row in ordered
-        )
+        least, most = (f"{number(row['gap'])} in {in_words(row['vintage'])}" for row in ordered)
         size = f"In percentage points, it ranges from {least} to {most}."
     missing = [vintage for vintage in view.study.vintages if vintage not in set(gaps["vintage"])]
     # A sign alone is no finding, so the lead says at once when it may be noise.
@@ -86,7 +92,7 @@ def _signs(gaps: pd.DataFrame) -> str:
     signs = {"positive": gap > 0, "negative": gap < 0, "zero": gap == 0}
     counts = {sign: int(holds.sum()) for sign, holds in signs.items() if holds.any()}
     if len(gaps) == 1:
-        return f"{next(iter(counts))} in {month_in_words(gaps['vintage'].iloc[0])}"
+        return f"{next(iter(counts))} in {in_words(gaps['vintage'].iloc[0])}"
     if len(counts) == 1:
         return f"{next(iter(counts))} at {share(len(gaps), len(gaps))} vintages"
     return f"{listed(f'{sign} at {n}' for sign, n in counts.items())} of {len(gaps)} vintages"
@@ -188,8 +194,7 @@ def _course(subject: str, trends: pd.DataFrame, gaps: pd.DataFrame) -> str:
         return f"{subject} stays at {span(gaps['gap'])}."
     turns = sorted({0, int(gaps["gap"].abs().round(2).argmax()), len(gaps) - 1})
     first, *later = (
-        f"{number(row['gap'])} in {month_in_words(row['vintage'])}"
-        for row in rows(gaps.iloc[turns])
+        f"{number(row['gap'])} in {in_words(row['vintage'])}" for row in rows(gaps.iloc[turns])
     )
     return f"{subject} goes from {first} to {' and '.join(later)}."
 
@@ -247,5 +252,5 @@ def _distances(known: pd.DataFrame) -> str:
     ]
     told = listed(sizes) if len(sizes) <= MAX_PERSONAS else f"from {sizes[0]} to {sizes[-1]}"
     if len(table) == 1:
-        return f"In {month_in_words(table.index[0])}, the absolute error in points is {told}."
+        return f"In {in_words(table.index[0])}, the absolute error in points is {told}."
     return f"Over {len(table)} vintages, the mean absolute error in points is {told}."

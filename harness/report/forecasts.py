@@ -7,11 +7,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from analysis.inference.gap import CELL, POOLED
-from harness._util.periods import month_in_words
 from harness.report import panels, style
 from harness.report.document import Figure, Panel, Section, Table
 from harness.report.panels import OUTCOME, Line
-from harness.report.prose import left_out, sentences
+from harness.report.prose import in_words, left_out, sentences
 from harness.report.view import MAX_PANELS, MAX_PERSONAS, View, in_order, spread
 
 MAX_ROWS = 40
@@ -23,7 +22,8 @@ _PUBLISHED = style.Key("Published by then", style.GREY, "o", hollow=True)
 def section(view: View) -> Section:
     """A figure and a table of means, and a figure of paths."""
     means = _many_personas(view) if len(view.personas) > MAX_PERSONAS else means_figure(view)
-    return Section("Forecasts", [means, _means_table(view), _paths_figure(view)])
+    paths = [_paths_figure(view)] if view.words.has_path or view.words.is_papers else []
+    return Section(f"{view.words.noun.capitalize()}s", [means, _means_table(view), *paths])
 
 
 def _facets(view: View) -> list[tuple[str, str, str, str]]:
@@ -55,11 +55,11 @@ def means_figure(view: View) -> Figure:
         # Side by side, panels share a scale. Stacked, a volatile one need not flatten the rest.
         alike = [line for _, other, some in drawn if other == measure or not wide for line in some]
         draw = partial(panels.draw_by_vintage, lines, vintages, panels.line_limits(alike))
-        return Panel(draw, title, "Vintage", view.unit)
+        return Panel(draw, title, "Vintage", view.words.axis)
 
     scope = view.scope if view.model == POOLED else ""
     if len(view.distinct_variants) > 1:
-        scope = sentences(f"Each is the {view.headline}.", view.pooling)
+        scope = sentences(f"Each is the {view.words.headline}.", view.pooling)
     note = sentences(scope, left_out(personas=(keys, present), panels=(drawn, facets)))
     legend = keys + [OUTCOME] * bool(outcomes.notna().any(axis=None))
     return Figure("means", _MEANS, [panel(*facet) for facet in drawn], legend, wide=wide, note=note)
@@ -75,7 +75,7 @@ def _many_personas(view: View) -> Figure:
     def panel(vintage: str) -> Panel:
         dots = [(name, view.keys[name], means[vintage][name]) for name in personas]
         draw = partial(panels.draw_dots, dots, outcomes[vintage], x_range)
-        return Panel(draw, f"Vintage {month_in_words(vintage)}", "Forecast, percent")
+        return Panel(draw, f"Vintage {in_words(vintage)}", "Forecast, percent")
 
     shown = left_out(personas=(personas, view.personas), vintages=(vintages, view.vintages))
     legend, note = [OUTCOME] if outcomes.count() else [], sentences(view.scope, shown)
@@ -142,7 +142,7 @@ def _paths_figure(view: View) -> Figure:
     return Figure(
         "paths",
         "Monthly paths: each persona’s mean in bold, and its single runs faint.",
-        [Panel(partial(draw, v), f"Vintage {month_in_words(v)}", "", view.unit) for v in vintages],
+        [Panel(partial(draw, v), f"Vintage {in_words(v)}", "", view.words.axis) for v in vintages],
         legend + [OUTCOME] * any(map(len, outcomes.values())),
         height=2.9,
         note=note.strip(),

@@ -39,7 +39,7 @@ def gap_figure(view: View) -> Figure:
     variants = [name for name in view.distinct_variants if name in set(gaps["variant"].unique())]
     measures = {"gap": "Δ, calendar year", "gap_ahead": "Gap over forecast months only"}
     if not view.to_december:
-        measures = {"gap": f"Δ, {view.headline}"}
+        measures = {"gap": f"Δ, {view.words.headline}"}
     facets = [(variant, measure) for variant in variants for measure in measures]
     keys = dict(view.model_keys) if len(view.models) > 1 else {}
     keys[POOLED] = style.Key("All models" if keys else view.models[0], style.INK, "o")

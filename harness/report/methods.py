@@ -13,13 +13,12 @@ import pandas as pd
 from analysis.methods import DEFAULT_METHODS
 from analysis.methods.base import CannotForecastError
 from analysis.methods.learning import learn
-from harness._util.periods import month_in_words
 from harness.compare import Comparison, compare_history
 from harness.data import DEFAULT_STATE
 from harness.report import style
 from harness.report.document import Block, Figure, Panel, Section, Table
 from harness.report.panels import OUTCOME, dots_height, draw_dots, limits
-from harness.report.prose import left_out, listed_months, sentences
+from harness.report.prose import in_words, left_out, listed_months, sentences
 from harness.report.view import View, spread
 
 if TYPE_CHECKING:
@@ -40,8 +39,13 @@ _METHOD = style.Key("Statistical method", style.GREY, "D", line="")
 _DOUBTFUL = style.Key("Method, with a doubt noted below", style.GREY, "D", line="", hollow=True)
 
 
-def section(view: View) -> Section:
-    """The personas beside the methods, and the weight that each method gives to the past."""
+def section(view: View) -> Section | None:
+    """The personas beside the methods, and the weight that each method gives to the past.
+
+    These are the paper's methods for the paper's question. Others have the scoreboard.
+    """
+    if not view.words.is_papers:
+        return None
     comparisons = {
         vintage: compare_history(view.run.history(vintage), vintage, view.study.horizon, METHODS)
         for vintage in spread(view.vintages, MAX_VINTAGES)
@@ -86,7 +90,7 @@ def _figure(view: View, frame: pd.DataFrame) -> Figure:
         keys = [_METHOD if sound else _DOUBTFUL for sound in own["note"].isna()]
         dots += zip(methods, keys, own["headline"], strict=True)
         draw = partial(draw_dots, dots, outcomes[vintage], x_range)
-        return Panel(draw, f"Vintage {month_in_words(vintage)}", "Forecast, percent")
+        return Panel(draw, f"Vintage {in_words(vintage)}", "Forecast, percent")
 
     legend = {_METHOD: len(ran), _DOUBTFUL: ran["note"].count(), OUTCOME: outcomes.count()}
     return Figure(
@@ -120,7 +124,7 @@ def _table(view: View, frame: pd.DataFrame) -> Table:
     texts = (notes["vintage"] + ": " + notes["note"].astype(str)).groupby(notes["method"])
     columns = {"method": "Method"} | {vintage: vintage for vintage in wide.columns}
     table = wide.assign(notes=texts.agg(" ".join)).reset_index().rename_axis(columns=None)
-    caption = f"The methods’ forecasts by vintage: {view.headline}, in percent."
+    caption = f"The methods’ forecasts by vintage: {view.words.headline}, in percent."
     return Table("methods", caption, table, columns, note=_notes(frame), folded=True)
 
 
@@ -149,8 +153,7 @@ def _weights(view: View, comparison: Comparison) -> Iterator[Block]:
         return
     yield Figure(
         "weights",
-        "The weight given to each past month, at the vintage of "
-        f"{month_in_words(comparison.vintage)}.",
+        f"The weight given to each past month, at the vintage of {in_words(comparison.vintage)}.",
         [
             Panel(partial(_draw_weights, key, values), key.label, y_label="Percent")
             for key, values in weights.items()

@@ -3,14 +3,23 @@
 from collections.abc import Sequence
 
 from analysis.inference.welch import ALPHA
-from harness._util.periods import month_in_words
 from harness.report.diagnostics import leakage
-from harness.report.diagnostics.parts import Diagnostic
 from harness.report.document import Block, Bullets, Section
-from harness.report.prose import counted, left_out, listed, listed_months, sentences, share, span
+from harness.report.prose import (
+    counted,
+    in_words,
+    left_out,
+    listed,
+    listed_months,
+    sentences,
+    share,
+    span,
+)
+from harness.report.questions import QuestionReport
 from harness.report.style import shorten
 from harness.report.view import MAX_PERSONAS, View, spread
 from harness.results.gap_notes import gap_notes
+from harness.results.results import Results
 
 _MAX_VINTAGES = 6
 _MAX_DESCRIPTION = 600
@@ -18,8 +27,11 @@ _MUCH_MISSING = 0.2
 """From this share on, missing answers are a run's main limit."""
 
 
-def summary(view: View, diagnostics: Sequence[Diagnostic]) -> list[Block]:
+def summary(run: Results, reports: Sequence[QuestionReport]) -> list[Block]:
     """A design that was built to test something, such as a placebo, adds that result too."""
+    if not reports:
+        return []
+    view, diagnostics = reports[0].view, reports[0].checks
     points = [("The question.", _question(view)), ("The finding.", _finding(view))]
     # Every run is checked for leakage, and its main limit says why.
     tested = [d for d in diagnostics if d.finding and d.title != leakage.TITLE]
@@ -52,7 +64,7 @@ def _question(view: View) -> str:
     vintages = sorted(study.vintages)
     when = listed_months(vintages)
     if len(vintages) > _MAX_VINTAGES:
-        first, last = month_in_words(vintages[0]), month_in_words(vintages[-1])
+        first, last = in_words(vintages[0]), in_words(vintages[-1])
         when = f"{len(vintages):,} dates from {first} to {last}"
     models = f"{'The models' if len(study.models) > 1 else 'The model'} {listed(study.models)}"
     names = [_introduced(view, name) for name in spread(study.personas, MAX_PERSONAS)]
@@ -63,7 +75,7 @@ def _question(view: View) -> str:
         "Does a language model’s forecast depend on who it is told it is?"
         if len(study.personas) > 1
         else "What does a language model forecast?",
-        f"{models} forecast {view.subject}, as {counted(len(study.personas), 'persona')}"
+        f"{models} forecast {view.words.subject}, as {counted(len(study.personas), 'persona')}"
         f"{': ' if who else ''}{who}.",
         f"Each prompt showed only the data published by a given date, its vintage: {when}.",
     )

@@ -34,9 +34,14 @@ def listed(names: Iterable[str], limit: int = 6) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
+def in_words(period: str) -> str:
+    """A month as `April 2021`. A quarter or a year reads well as it is."""
+    return month_in_words(period) if "-" in period else period
+
+
 def listed_months(months: Iterable[str]) -> str:
     """`January 2021 and April 2021`."""
-    return listed(map(month_in_words, months))
+    return listed(map(in_words, months))
 
 
 def counted(count: int, noun: str) -> str:

@@ -8,13 +8,16 @@ import pandas as pd
 
 from harness.report.document import Block, Bullets, Code, Section, Table
 from harness.report.prose import counted, sentences
-from harness.report.view import HEADINGS, View
+from harness.report.view import HEADINGS
+from harness.results.results import Results
+from harness.results.words import Words
+from harness.study.personas import NOBODY
 
 MAX_COMMANDS = 20
 _FAILURES = ("cut_off", "refused", "malformed", "errors")
 
 
-def section(view: View) -> Section:
+def section(run: Results) -> Section:
     """The data, the models, the failures and the commands."""
     parts = {
         "Data": _data,
@@ -22,36 +25,38 @@ def section(view: View) -> Section:
         "Answers and failures": _failures,
         "To reproduce": _commands,
     }
-    return Section("Provenance", [Section(title, [*part(view)]) for title, part in parts.items()])
+    return Section("Provenance", [Section(title, [*part(run)]) for title, part in parts.items()])
 
 
-def _data(view: View) -> Iterator[Block]:
-    manifest, data = view.run.manifest, view.study.data
-    first, outcomes = (
-        next(iter(manifest.vintages.values())),
-        next(iter(manifest.outcomes.values()), None),
+def _data(run: Results) -> Iterator[Block]:
+    manifest, targets = run.manifest, [name for name, q in run.study.questions.items() if q.series]
+    first = next(iter(manifest.vintages.values()))
+    if not run.study.series:
+        yield first.provenance
+        return
+    points = []
+    for name in targets:
+        words, lead = Words(run.question(name)), f"Target “{name}”." if targets[1:] else "Target."
+        points.append((lead, f"Each figure is {words.definition}. {words.adjustment}"))
+    points.append(
+        ("First vintage." if len(manifest.vintages) > 1 else "Vintage.", first.provenance)
     )
-    yield Bullets(
-        [
-            ("Target.", f"{data.target}, as 1200 times the monthly change in its log."),
-            ("First vintage." if len(manifest.vintages) > 1 else "Vintage.", first.provenance),
-            ("Outcomes.", outcomes.provenance if outcomes else "The run has none."),
-        ]
-    )
+    outcomes = dict.fromkeys(source.provenance for source in manifest.outcomes.values())
+    yield Bullets([*points, ("Outcomes.", sentences(*outcomes) or "The run has none.")])
+    sources = [*manifest.vintages.items(), *(("outcomes", s) for s in manifest.outcomes.values())]
     rows = [
         (use, source.source, source.real_time, name, digest)
-        for use, source in [*manifest.vintages.items(), ("outcomes", outcomes)]
-        if source
+        for use, source in sources
         for name, digest in source.hashes.items()
     ]
     columns = {"use": "Vintage", "source": "Source", "real_time": "Real-time", "file": "File"}
     columns["sha256"] = "SHA-256"
-    frame = pd.DataFrame(rows, columns=list(columns))
+    frame = pd.DataFrame(rows, columns=list(columns)).drop_duplicates()
     yield Table("sources", "The data files and their hashes.", frame, columns, folded=True)
 
 
-def _models(view: View) -> Iterator[Block]:
-    study, usage = view.study, view.run.usage
+def _models(run: Results) -> Iterator[Block]:
+    study, usage = run.study, run.usage
     rows = [
         (name, model.provider, model.id, json.dumps(model.params, ensure_ascii=False))
         for name, model in study.model.items()
@@ -74,15 +79,17 @@ def _models(view: View) -> Iterator[Block]:
         note="Saved is what caching took off the cost. A dash is a figure that is not known. For a "
         "replay, these are the recording’s figures.",
     )
-    personas = [(n, p.born, p.career_start, p.text) for n, p in view.run.personas.items()]
+    if run.study.has_many_respondents or run.study.personas == [NOBODY]:
+        return
+    personas = [(n, p.born, p.career_start, p.text) for n, p in run.personas.items()]
     columns = {"persona": "Persona", "born": "Born", "career_start": "Career from", "text": "Text"}
     frame = pd.DataFrame(personas, columns=list(columns))
     note = "A variant or an early vintage may use another wording. Each answer’s prompt shows it."
     yield Table("personas", "The personas.", frame, columns, note=note, folded=True)
 
 
-def _failures(view: View) -> Iterator[Block]:
-    cells = view.run.cells
+def _failures(run: Results) -> Iterator[Block]:
+    cells = run.cells
     counts = {n: _heading(n) for n in ("asked", "answered", "failed", "pending", *_FAILURES)}
     total = cells[list(counts)].sum()
     kinds = ", ".join(
@@ -96,7 +103,12 @@ def _failures(view: View) -> Iterator[Block]:
         else "No attempt failed.",
     )
     trouble = cells[["failed", "pending", *_FAILURES]].sum(axis=1)
-    labels = {key: heading for key, heading in HEADINGS.items() if cells[key].nunique() > 1}
+    headings = HEADINGS | ({"turn": "Turn"} if "turn" in cells else {})
+    labels = {key: heading for key, heading in headings.items() if cells[key].nunique() > 1}
+    if run.study.has_many_respondents:
+        trouble = trouble[trouble > 0]
+        if trouble.empty:
+            return
     yield Table(
         "failures",
         "Trials and failed attempts in each cell, those with most trouble first.",
@@ -111,12 +123,12 @@ def _heading(column: str) -> str:
     return column.replace("_", " ").capitalize()
 
 
-def _commands(view: View) -> Iterator[Block]:
-    commands = view.run.manifest.commands
+def _commands(run: Results) -> Iterator[Block]:
+    commands = run.manifest.commands
     which = f" (the last {MAX_COMMANDS} of {len(commands)})" * (len(commands) > MAX_COMMANDS)
     yield f"This run was made by{which}:"
     yield Code("\n".join(commands[-MAX_COMMANDS:]))
     yield "From beside the run’s folder, this rebuilds every number here, with no key or network:"
-    yield Code(shlex.join(["python", "-m", "harness", "report", view.run.path.resolve().name]))
-    versions = ", ".join(f"{name} {number}" for name, number in view.run.manifest.versions.items())
+    yield Code(shlex.join(["python", "-m", "harness", "report", run.path.resolve().name]))
+    versions = ", ".join(f"{name} {number}" for name, number in run.manifest.versions.items())
     yield f"Versions at the last run: {versions}."

@@ -5,20 +5,11 @@ from pathlib import Path
 import matplotlib.figure
 
 from harness.indicators import text_indicators
-from harness.report import (
-    answers,
-    diagnostics,
-    findings,
-    forecasts,
-    gaps,
-    methods,
-    opening,
-    provenance,
-    text,
-)
-from harness.report.document import Document, Section
+from harness.report import answers, opening, provenance, text
+from harness.report.document import Document
 from harness.report.drawing import compose
 from harness.report.prose import counted, sentences
+from harness.report.questions import QuestionReport
 from harness.report.view import View
 from harness.report.write import write_document
 from harness.results.results import Results
@@ -46,29 +37,25 @@ def figures(run: Results) -> dict[str, matplotlib.figure.Figure]:
 
 def run_document(run: Results) -> Document:
     """Every section that the run's design and answers allow."""
-    view = View(run)
-    checks = diagnostics.sections(view)
-    sections: list[Section | None] = [opening.personas(view), findings.section(view, checks)]
-    if view.variants:
-        indicators = text_indicators(run)
-        sections += [
-            forecasts.section(view),
-            gaps.section(view),
-            *checks,
-            methods.section(view),
-            text.section(view, indicators),
-            answers.section(view, indicators),
-        ]
-    elif len(run.recalls) or len(run.date_guesses):
-        sections += checks
+    # A population has too many respondents to show one by one.
+    names = [] if run.study.has_many_respondents else list(run.study.questions)
+    views = [View(run.question(name)) for name in names]
+    reports = [QuestionReport(view) for view in views if view.run.asked.is_numeric]
+    sections = [opening.personas(view) for view in views[:1]]
+    for report in reports:
+        sections += report.sections(alone=len(reports) == 1)
+    if views and views[0].variants:
+        indicators = text_indicators(views[0].run)
+        sections += [text.section(views[0], indicators), answers.section(views[0], indicators)]
+    held_in = {name + view.suffix: files for name, files in _HELD_IN.items() for view in views}
     return Document(
         f"Persona forecasts: {run.study.name}",
-        [*filter(None, sections), provenance.section(view)],
+        [*filter(None, sections), provenance.section(run)],
         subtitle=sentences(run.study.description, _design(run)),
         caveats=[*_incomplete(run), *run.caveats],
         stamp=stamp(run),
-        opening=opening.summary(view, checks),
-        held_in=_HELD_IN,
+        opening=opening.summary(run, reports),
+        held_in=_HELD_IN | held_in,
     )
 
 

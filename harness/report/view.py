@@ -13,6 +13,8 @@ from harness.report.document import Table
 from harness.report.prose import sentences
 from harness.results.diagnostics import Diagnostics
 from harness.results.results import Results
+from harness.results.words import Words
+from harness.study.design import Data
 
 Item = TypeVar("Item")
 
@@ -29,22 +31,37 @@ HEADINGS = {"variant": "Variant", "model": "Model", "vintage": "Vintage", "perso
 
 
 class View:
-    """What the sections of a run's page share. Only this knows which question was asked."""
-
-    unit = "Inflation, annualized %"
+    """What the sections on one question share. `run` has one question."""
 
     def __init__(self, run: Results) -> None:
-        self.run, self.study = run, run.study
+        self.run, self.study, self.words = run, run.study, Words(run)
         self.diagnostics = Diagnostics(run)
         self.variants = self.diagnostics.variants
         self.variant = next(iter(in_order(self.variants, run.gaps["variant"]) or self.variants), "")
         """The variant that sentences and figures are about, unless they name another."""
         self.keys = style.persona_keys(run.study.personas)
         self.models = in_order(run.study.models, run.answers["model"])
-        self.to_december = run.study.horizon is None
+        self.to_december = run.to_december
         in_variant = self.rows(run.means, None)["model"]
         self.model = next(iter(in_order([POOLED, *self.models], in_variant)), POOLED)
         """Whose means are shown: the pooled ones, unless no two models share a persona."""
+
+    @property
+    def title(self) -> str:
+        """The question's heading on a page of several."""
+        name = self.run.name
+        if not self.run.asked.series:
+            return f"Question “{name}”"
+        quantity = self.words.quantity
+        return f"{quantity[0].upper()}{quantity[1:]} ({name})"
+
+    @property
+    def suffix(self) -> str:
+        """What the names of the question's files end in. Some disks cannot tell `x` from `X`."""
+        if self.words.is_papers:
+            return ""
+        alike = [name for name in self.study.questions if name.lower() == self.run.name.lower()]
+        return f"-{self.run.name}" + f"--{alike.index(self.run.name) + 1}" * (len(alike) > 1)
 
     def rows(
         self, frame: pd.DataFrame, model: str | None = POOLED, variant: str | None = None
@@ -71,6 +88,7 @@ class View:
             self.study.gap == PAPER_PAIR
             and self.to_december
             and self.study.data.target.upper() in _HEADLINE_CPI
+            and self.study.data.region == Data().region
             and not self.study.variants[variant].hide_dates
         )
 
@@ -108,7 +126,7 @@ class View:
             record = self.run.periods(vintage)
             ahead = [month for month in record.averaged if month in record.asked]
             rows[vintage] = [
-                np.mean([known.get(month, np.nan) for month in months])
+                np.mean([known.get(month, np.nan) for month in months] or np.nan)
                 for months in (record.averaged, ahead)
             ]
         return pd.DataFrame.from_dict(rows, orient="index", columns=["headline", "ahead"])
@@ -120,7 +138,7 @@ class View:
     def published(self, vintage: str) -> pd.Series:
         """The last values that the vintage showed, from just before the headline's first."""
         history = self.run.history(vintage).inflation
-        first = pd.Period(self.run.periods(vintage).averaged[0])
+        first = pd.Period(self.run.periods(vintage).averaged[0], history.index[-1].freq)
         return history[history.index >= min(first - _PERIODS_OF_HISTORY, history.index[-1])]
 
     @property
@@ -128,22 +146,7 @@ class View:
         """The columns of `means` that sum up a forecast, each with its title."""
         if self.to_december:
             return {"headline": "Calendar year", "ahead": "Forecast months only"}
-        return {"headline": self.headline.capitalize()}
-
-    @property
-    def headline(self) -> str:
-        """The one number that sums up a forecast, in words."""
-        if self.to_december:
-            return "mean over the calendar year"
-        months = self.study.horizon
-        return "next month" if months == 1 else f"mean over the next {months} months"
-
-    @property
-    def subject(self) -> str:
-        """What was forecast, as it reads after "forecast"."""
-        data, months = self.study.data, self.study.horizon
-        period = "the next month" if months == 1 else f"the next {months} months"
-        return f"{data.region} {data.target_label} for {period if months else 'the calendar year'}"
+        return {"headline": self.words.headline.capitalize()}
 
     @property
     def pooling(self) -> str:

@@ -27,10 +27,11 @@ def learned_headline(
 
 
 def applies(manifest: Manifest, question: str) -> bool:
-    """It is a model of inflation from one month or quarter to the next."""
+    """It is a model of coming inflation, from one month or quarter to the next."""
     asked, record = manifest.study.questions[question], next(iter(manifest.vintages.values()))
     is_growth = asked.transform in ("log-growth", "growth") and asked.frequency != "year"
-    return bool(asked.series) and is_growth and record.periods[question].is_price_index
+    looks_ahead = bool(asked.series) and max(asked.horizons) >= 0
+    return looks_ahead and is_growth and record.periods[question].is_price_index
 
 
 def _why_no_gap(manifest: Manifest, inflation: pd.Series, names: Iterable[str]) -> str:
@@ -38,7 +39,7 @@ def _why_no_gap(manifest: Manifest, inflation: pd.Series, names: Iterable[str]) 
     personas = (manifest.study.persona[name] for name in names)
     births = (experience_start(each.career_start, each.born, "birth") for each in personas)
     begins = inflation.index[0]
-    if any(birth is None or birth > begins for birth in births):
+    if any(birth is None or birth.asfreq(begins.freq) > begins for birth in births):
         return ""
     return (
         f"There is no Malmendier-Nagel gap: the personas were born before the data begin in "

@@ -29,7 +29,7 @@ class Diagnostics:
     """Each table is computed when first asked for, and is empty where the design lacks it."""
 
     def __init__(self, run: Results, *, keep_odd: bool = True) -> None:
-        self.run = run
+        self.run = run = run.question(run.name)
         self._pair = run.study.pair
         self.answers = run.answers if keep_odd else run.answers[~run.answers["odd"]]
 
@@ -144,10 +144,14 @@ class Diagnostics:
         benchmarks = {}
         vintages = self.run.cells["vintage"].unique() if len(self.run.outcomes) else []
         for vintage in vintages:
-            periods = len(self.run.periods(vintage).asked)
-            with suppress(CannotForecastError):
-                benchmarks[vintage] = get_method(BENCHMARK)(self.run.history(vintage), periods)
-        return leakage.surprises(benchmarks, self.run.outcomes)
+            history, last = self.run.history(vintage), self.run.periods(vintage).asked[-1]
+            steps = pd.Period(last, history.origin.freq).ordinal - history.origin.ordinal
+            if steps > 0:
+                with suppress(CannotForecastError):
+                    benchmarks[vintage] = get_method(BENCHMARK)(history, steps)
+        table = leakage.surprises(benchmarks, self.run.outcomes)
+        asked = [(v, period) for v in benchmarks for period in self.run.periods(v).asked]
+        return table[table.set_index(["vintage", "month"]).index.isin(asked)].reset_index(drop=True)
 
     @cached_property
     def leakage(self) -> pd.DataFrame:

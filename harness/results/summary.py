@@ -11,6 +11,7 @@ from harness._util.output import printable, table_text
 from harness.results.diagnostics import Diagnostics
 from harness.results.gap_notes import gap_notes, missing_contrasts
 from harness.results.results import Results
+from harness.results.words import Words
 
 _KEYS = ["variant", "model", "vintage"]
 _MAX_PERSONA_COLUMNS = 6
@@ -25,10 +26,9 @@ _HEADINGS = {
 def results_text(run: Results, *, benchmark: bool) -> str:
     """The gaps, errors, failures, caveats and cost. `benchmark` adds the learning model's gap."""
     blocks = []
-    if len(run.answers):
-        diagnostics = Diagnostics(run)
-        notes = [*gap_notes(diagnostics), *missing_contrasts(diagnostics)]
-        blocks = [_gap_block(run), *map(_wrapped, notes), _outcome_block(run, benchmark)]
+    # A population has too many respondents to show one by one.
+    for name in [] if run.study.has_many_respondents else run.study.questions:
+        blocks += _question_blocks(run.question(name), benchmark)
     if not run.complete or run.cells[["cut_off", "refused", "malformed"]].any(axis=None):
         blocks.append(_failure_block(run))
     blocks += [_wrapped(f"Note: {caveat}") for caveat in _brief_caveats(run)]
@@ -70,6 +70,14 @@ def estimate_text(estimate: pd.DataFrame, max_cost: float) -> str:
     return f"{table_text(table)}\n\n{_wrapped(note)}"
 
 
+def _question_blocks(run: Results, benchmark: bool) -> list[str]:
+    if not run.asked.is_numeric or run.answers.empty:
+        return []
+    diagnostics = Diagnostics(run)
+    notes = [*gap_notes(diagnostics), *missing_contrasts(diagnostics)]
+    return [_gap_block(run), *map(_wrapped, notes), _outcome_block(run, benchmark)]
+
+
 def _gap_block(run: Results) -> str:
     personas, pair = run.study.personas, run.study.gap
     if len(personas) > _MAX_PERSONA_COLUMNS:
@@ -78,8 +86,11 @@ def _gap_block(run: Results) -> str:
     rows = pd.MultiIndex.from_frame(run.means[_KEYS].drop_duplicates())
     means = means.reindex(index=rows, columns=personas)
     gaps = run.gaps.set_index(_KEYS)[["gap", "ci_low", "ci_high", "gap_ahead"]]
+    words = Words(run)
     span = f"the next {run.study.horizon} months" if run.study.horizon else "the calendar year"
     title = f"Mean forecast of inflation over {span}, in percent"
+    if not words.is_papers:
+        title = f"Mean {words.noun}: {words.subject}{words.in_units}"
     if hidden := len(run.study.personas) - len(personas):
         title += f" ({hidden} more personas are in means.csv)"
     if not (pair and len(gaps)):
@@ -162,7 +173,7 @@ def _totals(run: Results) -> str:
 
 def _without_copies(table: pd.DataFrame, run: Results) -> pd.DataFrame:
     """With one model, the pooled rows only repeat its own."""
-    single = run.answers["model"].nunique() < 2
+    single = run.cells.loc[run.cells["answered"] > 0, "model"].nunique() < 2
     return table[table.index.get_level_values("model") != POOLED] if single else table
 
 

@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from analysis.inference.welch import ALPHA
-from harness._util.periods import month_in_words
 from harness.report import style
 from harness.report.cells import number
 from harness.report.diagnostics.parts import Diagnostic
 from harness.report.document import Block, Bullets, Figure, Panel
 from harness.report.panels import LEARNING
-from harness.report.prose import estimate, left_out, listed_months, sentences, share
+from harness.report.prose import estimate, in_words, left_out, listed_months, sentences, share
 from harness.report.view import INTERVAL, MAX_PANELS, View, rows, spread
 
 if TYPE_CHECKING:
@@ -73,7 +72,7 @@ def _finding(slopes: pd.DataFrame) -> str:
 
 def _sentence(row: pd.Series) -> str:
     text = (
-        f"In {month_in_words(row['vintage'])}, a career that starts ten years later changes the "
+        f"In {in_words(row['vintage'])}, a career that starts ten years later changes the "
         f"forecast by {estimate(row, 'per_decade')}"
     )
     if row["p_holm"] >= ALPHA:
@@ -87,7 +86,7 @@ def _sentence(row: pd.Series) -> str:
 def _panel(view: View, vintage: str) -> Panel:
     curves = view.rows(view.diagnostics.cohort_curves, None)
     draw = partial(_draw, curves[curves["vintage"] == vintage], view.model_keys)
-    return Panel(draw, f"Vintage {month_in_words(vintage)}", "Career start", "Forecast, percent")
+    return Panel(draw, f"Vintage {in_words(vintage)}", "Career start", "Forecast, percent")
 
 
 def _draw(curves: pd.DataFrame, keys: dict[str, style.Key], axes: "Axes") -> None:
