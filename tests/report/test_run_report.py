@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from harness.report import browser, forecasts, gaps, methods, opening
+from harness.report import browser, forecasts, gaps, methods
 from harness.report.drawing import compose
 from harness.report.latex import table_latex
 from harness.report.run_report import figures, run_document, write_report
@@ -73,7 +73,7 @@ def test_no_figure_speaks_of_a_headline(pilot):
     ],
 )
 def test_the_opening_says_no_more_than_the_run_shows(design, finding, limit, tmp_path):
-    [bullets] = opening.summary(View(simulate(tmp_path, **APRIL | design)), [])
+    [bullets] = run_document(simulate(tmp_path, **APRIL | design)).opening
     said = dict(bullets.items)
     assert finding in said["The finding."]
     assert limit in said["The main limit."]
