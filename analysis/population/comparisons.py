@@ -19,11 +19,11 @@ _ENDS = ("", "_ci_low", "_ci_high")
 def beside_humans(answers: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
     """The model's `value` and the `human` one, over the respondents who have both.
 
-    A gap is a group's mean less that of the first group of its column. The correlation of ranks
+    A gap is a group's mean less that of the base group of its column. The correlation of ranks
     has an interval. The ordinary one has none, since a few extreme answers decide it.
     """
 
-    def measure(sample: Sample, first: Sample) -> Iterator[Row]:
+    def measure(sample: Sample, reference: Sample) -> Iterator[Row]:
         row: dict[str, float] = {"n": sample.n}
         for side, column in _SIDES.items():
             values, mean = sample[column], sample.mean(sample[column])
@@ -31,7 +31,7 @@ def beside_humans(answers: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
             row |= mean.columns(f"{side}_mean")
             row |= {f"{side}_median": median, f"{side}_sd": sample.sd(values)}
             row |= {f"{side}_iqr": upper - lower}
-            row |= (mean - first.mean(first[column])).columns(f"{side}_gap")
+            row |= (mean - reference.mean(reference[column])).columns(f"{side}_gap")
         model, human = sample["value"], sample["human"]
         row |= sample.mean(model - human).columns("difference")
         row["correlation"] = _correlation(sample, model, human)[0]
@@ -72,7 +72,7 @@ def _correlation(sample: Sample, x: Floats, y: Floats) -> tuple[float, float, fl
     """
     if min(np.ptp(x), np.ptp(y)) < ROUNDING:
         return math.nan, math.nan, math.nan
-    x, y = ((each - sample.weights @ each) / sample.sd(each) for each in (x, y))
+    x, y = ((each - sample.weights @ each) / math.sqrt(sample.variance(each)) for each in (x, y))
     r = float(sample.weights @ (x * y))
     if abs(r) > 1 - ROUNDING:
         return round(r), math.nan, math.nan

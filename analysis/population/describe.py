@@ -18,11 +18,11 @@ def summary(
 ) -> pd.DataFrame:
     """The weighted mean, median, standard deviation and quartiles of `value`.
 
-    `gap` is a group's mean less that of the first group of its column. The interquartile range
+    `gap` is a group's mean less that of the base group of its column. The interquartile range
     has an interval. The standard deviation has none, since a few extreme answers decide it.
     """
 
-    def measure(sample: Sample, first: Sample) -> Iterator[Row]:
+    def measure(sample: Sample, reference: Sample) -> Iterator[Row]:
         values = sample["value"]
         mean = sample.mean(values)
         lower, median, upper = (sample.quantile(values, share) for share in (0.25, 0.5, 0.75))
@@ -36,7 +36,7 @@ def summary(
             **{"median": median.value, "median_ci_low": median.low, "median_ci_high": median.high},
             **{"sd": sample.sd(values), "q25": lower.value, "q75": upper.value, "iqr": iqr},
             **{"iqr_ci_low": np.maximum(iqr - margin, 0), "iqr_ci_high": iqr + margin},
-            **(mean - first.mean(first["value"])).tested("gap"),
+            **(mean - reference.mean(reference["value"])).tested("gap"),
         }
 
     return tabulate(answers, keys, groups, measure)
@@ -83,14 +83,14 @@ def nonresponse(cells: pd.DataFrame, groups: pd.DataFrame, control: str | None) 
     """The weighted share of trials without a valid answer, and its `excess` over the control's.
 
     `cells` counts the trials that were `asked`, and those `answered`, `failed` and `pending`.
-    `gap` is a group's share less that of the first group of its column, in the same arm.
+    `gap` is a group's share less that of the base group of its column, in the same arm.
     """
     counts = ["asked", "answered", "failed", "pending"]
 
-    def measure(sample: Sample, first: Sample) -> Iterator[Row]:
+    def measure(sample: Sample, reference: Sample) -> Iterator[Row]:
         base = sample.where("variant", control)
         for variant in pd.unique(sample["variant"]):
-            own, other = sample.where("variant", variant), first.where("variant", variant)
+            own, other = sample.where("variant", variant), reference.where("variant", variant)
             missing = own.mean(own["missing"])
             excess = Estimate() if variant == control else missing - base.mean(base["missing"])
             yield {

@@ -39,14 +39,14 @@ def effects(
     `effect` is the arm's weighted mean of posterior less prior, less the control's.
     `learning_rate` is the control's weighted slope of posterior on prior, less the arm's: someone
     who moves to (1 − g) × prior + g × news has the rate g. `gap` is a
-    group's effect less that of the first group of its column. Where two or more models of the
+    group's effect less that of the base group of its column. Where two or more models of the
     `pool` have an arm's effect, the model "all" has their mean.
     """
     arms = [name for name in pairs["variant"].drop_duplicates().sort_values() if name != control]
 
-    def measure(sample: Sample, first: Sample) -> Iterator[Row]:
+    def measure(sample: Sample, reference: Sample) -> Iterator[Row]:
         for variant in arms:
-            own, others = (_by_model(each, variant, control) for each in (sample, first))
+            own, others = (_by_model(each, variant, control) for each in (sample, reference))
             pooled = [model for model in own if model in pool]
             rows = {model: [model] for model in own} | ({POOLED: pooled} if pooled[1:] else {})
             for name, models in rows.items():

@@ -13,10 +13,11 @@ EVERYONE = "all"
 BLANK = "(blank)"
 AGE_BANDS = (40, 60)
 _MOST_CODES = 60
+_SMALLEST_BASE = 0.1
 
 Row = Mapping[str, object]
 Measure = Callable[[Sample, Sample], Iterable[Row]]
-"""Rows of results for a group, given also the first group of its column to measure gaps from."""
+"""Rows of results for a group, given also the base group of its column to measure gaps from."""
 
 
 def written(value: object) -> str:
@@ -59,8 +60,9 @@ def tabulate(
 
     `rows` has `persona` and `weight`; a respondent whose weight is zero is left out. `groups` has
     a row for each persona, and a `grouped` column for each way of splitting them. In the result,
-    `by` names that column and `group` the group, and both are "all" for everyone. Where several
-    personas are one unit of sampling, as one reader of several documents is, `unit` names it.
+    `by` names that column and `group` the group, and both are "all" for everyone. `base` is the
+    group that gaps are measured from. Where several personas are one unit of sampling, as one
+    reader of several documents is, the column `unit` of `rows` names it.
     """
     rows = rows[rows["weight"] > 0]
     columns = {str(name): rows[name].to_numpy() for name in rows}
@@ -68,21 +70,31 @@ def tabulate(
     columns["unit"] = pd.factorize(rows["unit"])[0] if "unit" in rows else columns["persona"]
     for by in groups:
         columns[f"by {by}"] = groups[by].cat.codes.to_numpy()[columns["persona"]]
+    names = {by: groups[by].cat.categories for by in groups.columns}
+    bases = {by: _base(groups[by]) for by in groups.columns}
     cells = rows.groupby(list(keys), observed=True, dropna=False).ngroup()
     found = [
-        {key: columns[key][own[0]] for key in keys} | {"by": by, "group": group} | dict(row)
+        {key: columns[key][own[0]] for key in keys} | dict(labels) | dict(row)
         for _, own in sorted(cells.groupby(cells.to_numpy()).indices.items())
-        for by, group, *samples in _split(Sample(columns, np.asarray(own)), groups)
+        for labels, *samples in _split(Sample(columns, np.asarray(own)), names, bases)
         for row in measure(*samples)
     ]
-    return pd.DataFrame(found) if found else pd.DataFrame(columns=[*keys, "by", "group"])
+    return pd.DataFrame(found) if found else pd.DataFrame(columns=[*keys, "by", "group", "base"])
 
 
-def _split(sample: Sample, groups: pd.DataFrame) -> Iterator[tuple[str, str, Sample, Sample]]:
+def _base(groups: pd.Series) -> int:
+    """The first group with a tenth of the respondents, since gaps from a tiny one say nothing."""
+    shares = groups.value_counts(normalize=True, sort=False).drop(BLANK, errors="ignore")
+    return int(np.argmax(shares >= min(_SMALLEST_BASE, shares.max()))) if len(shares) else 0
+
+
+def _split(
+    sample: Sample, names: Mapping[str, pd.Index], bases: Mapping[str, int]
+) -> Iterator[tuple[Row, Sample, Sample]]:
     nobody = sample.where("unit", -1)
-    yield EVERYONE, EVERYONE, sample, nobody
-    for by in groups:
-        first = sample.where(f"by {by}", 0)
+    yield {"by": EVERYONE, "group": EVERYONE, "base": ""}, sample, nobody
+    for by, first in bases.items():
+        base = sample.where(f"by {by}", first)
         for code in np.unique(sample[f"by {by}"]):
-            name, own = groups[by].cat.categories[code], sample.where(f"by {by}", code)
-            yield str(by), name, own, first if code else nobody
+            labels = {"by": by, "group": names[by][code], "base": names[by][first]}
+            yield labels, sample.where(f"by {by}", code), nobody if code == first else base

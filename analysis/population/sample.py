@@ -53,7 +53,7 @@ class Sample:
         """Of the weighted least-squares line of y on x. It is missing where x does not vary."""
         if not self.n or np.ptp(x) < ROUNDING:
             return Estimate()
-        x, y, variance = x - self.weights @ x, y - self.weights @ y, self.sd(x) ** 2
+        x, y, variance = x - self.weights @ x, y - self.weights @ y, self.variance(x)
         slope = float(self.weights @ (x * y)) / variance
         errors, others, moved = y - slope * x, 1 - self._totals(1.0), self._totals(x)
         # The two normal equations without each respondent, solved by Cramer's rule.
@@ -62,9 +62,14 @@ class Sample:
         parts = self._totals(abs(x)) / variance
         return self._estimate(slope, changes / variance, determinants / variance, parts)
 
+    def variance(self, values: Floats) -> float:
+        """Σ w (y − mean)² / Σ w."""
+        return float(self.weights @ (values - self.weights @ values) ** 2)
+
     def sd(self, values: Floats) -> float:
-        """√(Σ w (y − mean)² / Σ w)."""
-        return math.sqrt(self.weights @ (values - self.weights @ values) ** 2)
+        """√(variance × n / (n − 1)), as in Stata. For one respondent, n counts their answers."""
+        n = self.n if self.n > 1 else len(values)
+        return math.sqrt(self.variance(values) * n / (n - 1)) if n > 1 else math.nan
 
     def ranks(self, values: Floats) -> Floats:
         """The share of the weight below each value, plus half of the share at it."""

@@ -137,7 +137,7 @@ def test_effects_by_group_recover_each_groups_rate_and_their_gap():
 def test_weights_count_as_copies_and_zero_as_absent():
     found = summary(people([1.0, 2, 3, 10, 99], [0.1, 0.2, 0.1, 0.2, 0]))
     copies = [1, 2, 2, 3, 10, 10]
-    expected = [4, np.mean(copies), 2.5, np.std(copies), 2, 10]
+    expected = [4, np.mean(copies), 2.5, np.std(copies) * (4 / 3) ** 0.5, 2, 10]
     assert found[["n", "mean", "median", "sd", "q25", "q75"]].tolist() == pytest.approx(expected)
 
 
@@ -210,3 +210,10 @@ def test_phi_needs_forecasts_that_differ(spread, phi):
     answers = people(1 + 0.7 * mn, mn=mn, human=np.nan)
     found = comparisons.experience_slopes(answers, everyone(answers))
     assert found["phi"].item() == pytest.approx(phi, nan_ok=True)
+
+
+def test_gaps_are_not_measured_from_a_tiny_group():
+    answers = people([9.0] + [1, 3] * 5 + [4, 6] * 5, age=[20] + [50] * 10 + [70] * 10)
+    found = describe.summary(answers, by_age(answers)).iloc[1:]
+    assert set(found["base"]) == {"40 to 59"}
+    assert found["gap"].tolist() == pytest.approx([7, np.nan, 3], nan_ok=True)

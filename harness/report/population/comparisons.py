@@ -1,0 +1,201 @@
+"""The model beside the respondents' real answers, and beside learning from experience."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from analysis.population.describe import summary
+from analysis.population.groups import grouped
+from harness.report import style
+from harness.report.cells import number
+from harness.report.document import Block, Figure, Panel
+from harness.report.panels import LEARNING
+from harness.report.population.focus import (
+    Finding,
+    Focus,
+    dots_figure,
+    group_names,
+    overall,
+    pick,
+    table,
+)
+from harness.report.prose import estimate, sentences
+from harness.report.view import INTERVAL, rows
+
+_SIDES = {
+    "value": style.Key("Model", style.BLUE, "o"),
+    "human": style.Key("Real answers", style.VERMILION, "s"),
+}
+_SCORES = (
+    "A choice counts as its score here. A real answer that names no choice counts as the number "
+    "that it is, so it can lie beyond the scores."
+)
+_MAX_POINTS = 500
+_SHOWN_SHARES = (0.025, 0.975)
+
+
+def humans_section(focus: Focus) -> Finding | None:
+    """Distributions, group gaps and the correlation."""
+    humans = focus.run.humans
+    if humans.empty:
+        return None
+    blocks, results = list[Block](), []
+    for name in focus.questions(humans):
+        own = pick(focus.baseline(humans, name), model=focus.model)
+        for row in rows(overall(own)):
+            scores = _SCORES * bool(focus.study.questions[name].choices)
+            results.append(sentences(_comparison(row), scores, focus.baseline_scope(name)))
+            blocks += [results[-1], *_human_figures(focus, name, own)]
+    columns = {
+        f"{side}_{figure}": f"{heading} {figure}"
+        for figure in ("mean", "median", "gap")
+        for side, heading in (("model", "Model"), ("human", "Real"))
+    }
+    columns |= {"base": "Base", "correlation": "Correlation", "rank_correlation": "Of ranks"}
+    note = "A gap is a group’s mean less that of the base group of its column."
+    blocks.append(table("humans", "The model and the real answers.", humans, columns, note))
+    return Finding("Beside the real answers", blocks, next(iter(results), ""))
+
+
+def _comparison(row: pd.Series) -> str:
+    link = "One side’s answers do not vary, so there is no correlation."
+    if pd.notna(row["rank_correlation"]):
+        noise = row["rank_correlation_ci_low"] <= 0 <= row["rank_correlation_ci_high"]
+        link = (
+            "Person by person, the correlation between the ranks of the two is "
+            f"{estimate(row, 'rank_correlation', 'rank_correlation_')}"
+            f"{', which cannot be told from zero' * bool(noise)}."
+        )
+    return (
+        f"For “{row['question']}”, the model’s median is {number(row['model_median'])} and that "
+        f"of the real answers is {number(row['human_median'])}. Their interquartile ranges are "
+        f"{number(row['model_iqr'])} and {number(row['human_iqr'])}. {link}"
+    )
+
+
+def _human_figures(focus: Focus, question: str, groups: pd.DataFrame) -> Iterator[Figure]:
+    pairs = _baseline_answers(focus, focus.run.numbers, question).dropna(subset="human")
+    ends = pairs[list(_SIDES)].quantile(list(_SHOWN_SHARES))
+    low, high = float(ends.to_numpy().min()), float(ends.to_numpy().max())
+    limits = low - 0.05 * (high - low or 1), high + 0.05 * (high - low or 1)
+    stem, scope = focus.name("humans", question), focus.baseline_scope(question)
+    yield Figure(
+        stem,
+        f"The model’s answers to “{question}” and the real ones.",
+        [
+            Panel(
+                partial(_draw_shares, pairs, limits), "Distributions", "Answer", "Share at or below"
+            ),
+            Panel(partial(_draw_pairs, pairs, limits), "Person by person", "Real answer", "Model"),
+        ],
+        [style.Key(key.label, key.colour) for key in _SIDES.values()],
+        note=sentences(
+            "The axes leave out the most extreme answers.",
+            f"The dots are a random {_MAX_POINTS} answers." * (len(pairs) > _MAX_POINTS),
+            scope,
+        ),
+    )
+    if len(groups) > 1:
+        sides = [
+            groups.set_axis(groups.columns.str.removeprefix(side), axis=1).assign(side=key.label)
+            for side, key in zip(("model_", "human_"), _SIDES.values(), strict=True)
+        ]
+        both = pd.concat([side.filter(regex="^(by|group|side|mean|gap)") for side in sides])
+        measures = {"Mean": ("mean", "mean_"), "Gap from the base": ("gap", "gap_")}
+        caption = f"Mean answers to “{question}” in each group, with 95% intervals."
+        yield dots_figure(
+            f"{stem}_by_group",
+            caption,
+            both,
+            group_names(both),
+            "side",
+            measures,
+            zero=True,
+            note=scope,
+        )
+
+
+def _draw_shares(pairs: pd.DataFrame, limits: tuple[float, float], axes: Axes) -> None:
+    grid = np.linspace(*limits, 300)
+    for column, key in _SIDES.items():
+        below = np.bincount(grid.searchsorted(pairs[column]), pairs["weight"], len(grid) + 1)
+        axes.step(grid, below.cumsum()[:-1] / below.sum(), where="post", color=key.colour)
+    axes.set(xlim=limits, ylim=(0, 1.02))
+
+
+def _draw_pairs(pairs: pd.DataFrame, limits: tuple[float, float], axes: Axes) -> None:
+    some = pairs.sample(min(len(pairs), _MAX_POINTS), random_state=0)
+    axes.plot(limits, limits, color=style.GREY, linewidth=0.8)
+    axes.plot(some["human"], some["value"], ".", color=style.INK, alpha=0.3, markeredgewidth=0)
+    axes.set(xlim=limits, ylim=limits)
+
+
+def experience_section(focus: Focus) -> Finding | None:
+    """Answers by birth, against the Malmendier-Nagel forecast."""
+    slopes = focus.run.experience
+    if slopes.empty:
+        return None
+    blocks: list[Block] = [
+        "In the model of Malmendier and Nagel (MN), people forecast from the inflation that they "
+        "have seen since birth. φ is the slope of the answers on those forecasts: 1 if generations "
+        "differ as MN say, and 0 if the two are unrelated. Anything else that goes with age also "
+        "moves φ, so it does not show that the model learns from experience."
+    ]
+    results = []
+    for name in focus.questions(slopes):
+        for row in rows(overall(pick(focus.baseline(slopes, name), model=focus.model))):
+            text = f"The slope φ of “{name}” on Malmendier-Nagel forecasts is "
+            text += f"{estimate(row, 'phi')}."
+            if pd.isna(row["phi"]):
+                text = f"The Malmendier-Nagel forecasts of “{name}” differ too little for a slope."
+            elif pd.notna(row["human_phi"]):
+                text += f" For the real answers it is {estimate(row, 'human_phi', 'human_phi_')}."
+            scope, answers = (
+                focus.baseline_scope(name),
+                _baseline_answers(focus, focus.run.learned, name),
+            )
+            results.append(sentences(text, scope))
+            panel = Panel(partial(_draw_births, answers), "", "Year of birth", "Percent")
+            caption = f"The mean answer to “{name}” by decade of birth, with 95% intervals."
+            legend = [_SIDES["value"], LEARNING]
+            blocks += [
+                results[-1],
+                Figure(
+                    focus.name("experience", name), caption, [panel], legend, wide=True, note=scope
+                ),
+            ]
+    columns = {
+        "mean": "Mean",
+        "mn_min": "Lowest MN",
+        "mn_max": "Highest MN",
+        "phi": "φ",
+        **INTERVAL,
+    }
+    blocks.append(table("experience", "The slope on MN forecasts.", slopes, columns))
+    return Finding("Learning from experience", blocks, next(iter(results), ""))
+
+
+def _draw_births(answers: pd.DataFrame, axes: Axes) -> None:
+    born = pd.Series(style.years(answers["born"]), answers.index)
+    decades = grouped((born // 10).groupby(answers["persona"], observed=True).first()).to_frame(
+        "decade"
+    )
+    x, means = (
+        summary(answers.assign(value=values), decades).iloc[1:]
+        for values in (born, answers["value"])
+    )
+    axes.vlines(x["mean"], means["ci_low"], means["ci_high"], _SIDES["value"].colour, linewidth=1)
+    axes.plot(x["mean"], means["mean"], **_SIDES["value"].style)
+    learned = answers["mn"].groupby(born).first()
+    axes.plot(learned.index, learned, **LEARNING.style)
+    axes.locator_params(axis="x", integer=True)
+
+
+def _baseline_answers(focus: Focus, answers: pd.DataFrame, question: str) -> pd.DataFrame:
+    """Those behind the figures of `Focus.baseline`."""
+    own = pick(focus.baseline(answers, question), model=focus.model)
+    own = own[(own["weight"] > 0) & ~own["persona"].isin(focus.run.outsiders)]
+    return own.assign(weight=own["weight"] / own.groupby("unit")["weight"].transform("size"))

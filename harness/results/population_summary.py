@@ -1,0 +1,48 @@
+"""A survey's main results as text for the terminal."""
+
+import pandas as pd
+
+from analysis.population.groups import CELL, EVERYONE
+from harness._util.output import table_text
+from harness.results.population import PopulationResults
+
+_MAX_ROWS = 24
+_INTERVAL = {"ci_low": "95% from", "ci_high": "to"}
+
+
+def population_blocks(run: PopulationResults) -> list[str]:
+    """A short table of each kind that the study has, for all respondents together."""
+    summary = {"n": "n", "mean": "mean", **_INTERVAL, "median": "median", "sd": "sd"}
+    rates = {"learning_rate": "learning rate", "learning_rate_se": "its se"}
+    effects = {"n": "n", "effect": "effect", **_INTERVAL, **rates}
+    humans = {"model_median": "model's median", "human_median": "real median"}
+    shares = {"choice": "choice", "share": "share", **_INTERVAL}
+    blocks = {
+        "summary": ("Weighted answers", summary),
+        "shares": ("Shares of the choices", shares),
+        "balance": ("The share who say up, less down", {"balance": "balance", **_INTERVAL}),
+        "effects": (f'Effects against "{run.study.control}"', effects),
+        "humans": ("Beside the real answers", humans | {"rank_correlation": "rank correlation"}),
+        "experience": ("The slope on Malmendier-Nagel forecasts", {"phi": "slope", **_INTERVAL}),
+    }
+    tables = run.population_tables()
+    if "nonresponse" in tables and tables["nonresponse"]["missing"].any():
+        counts = {name: name for name in ("asked", "failed", "pending")}
+        title = "Missing answers, which can bias these results"
+        blocks["nonresponse"] = title, counts | {"missing": "share missing"}
+    return [
+        _block(f"{title} (results/{stem}.csv)", tables[stem], columns, run)
+        for stem, (title, columns) in blocks.items()
+        if len(tables.get(stem, ()))
+    ]
+
+
+def _block(title: str, table: pd.DataFrame, columns: dict[str, str], run: PopulationResults) -> str:
+    if "by" in table:
+        table = table[(table["by"] == EVERYONE) | table["group"].isin(run.outsiders)]
+    differ = {key for key in (*CELL, "group") if key in table and table[key].nunique() > 1}
+    always = {"question", "variant"} if "effect" in table else {"question"}
+    labels = [key for key in (*CELL, "group") if key in table and key in differ | always]
+    shown = table[[*labels, *columns]].head(_MAX_ROWS).rename(columns=columns)
+    more = f"\n... and {len(table) - len(shown):,} more rows" * (len(table) > len(shown))
+    return f"{title}\n{table_text(shown)}{more}"
