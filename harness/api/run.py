@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from harness._util.errors import InputError
 from harness.results.files import write_results
-from harness.results.results import Results
+from harness.results.population import PopulationResults
 from harness.store.folder import Plan, RunFolder
 from harness.store.log_summary import LogSummary
 from harness.store.manifest import Cell, Manifest
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from harness.results.diagnostics import Diagnostics
 
 
-class Run(Results):
+class Run(PopulationResults):
     """A run's answers and results as tidy tables, with its diagnostics and its report."""
 
     def __init__(

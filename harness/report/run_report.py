@@ -5,13 +5,14 @@ from pathlib import Path
 import matplotlib.figure
 
 from harness.indicators import text_indicators
-from harness.report import answers, opening, provenance, text
+from harness.report import answers, opening, population, provenance, text
 from harness.report.document import Document
 from harness.report.drawing import compose
 from harness.report.prose import counted, sentences
 from harness.report.questions import QuestionReport
 from harness.report.view import View
 from harness.report.write import write_document
+from harness.results.population import PopulationResults
 from harness.results.results import Results
 
 # These tables only rearrange files that every run has.
@@ -24,18 +25,18 @@ _HELD_IN = {
 }
 
 
-def write_report(run: Results, export: bool = False) -> Path:
+def write_report(run: PopulationResults, export: bool = False) -> Path:
     """Write `report.html` and its tables; with `export`, also PDF, PNG and LaTeX files."""
     return write_document(run_document(run), run.path, export)
 
 
-def figures(run: Results) -> dict[str, matplotlib.figure.Figure]:
+def figures(run: PopulationResults) -> dict[str, matplotlib.figure.Figure]:
     """The report's figures by name, as they are exported."""
     document = run_document(run)
     return {figure.name: compose(figure, document.stamp) for figure in document.figures}
 
 
-def run_document(run: Results) -> Document:
+def run_document(run: PopulationResults) -> Document:
     """Every section that the run's design and answers allow."""
     # A population has too many respondents to show one by one.
     names = [] if run.study.has_many_respondents else list(run.study.questions)
@@ -44,6 +45,8 @@ def run_document(run: Results) -> Document:
     sections = [opening.personas(view) for view in views[:1]]
     for report in reports:
         sections += report.sections(alone=len(reports) == 1)
+    findings, surveyed = population.page(run)
+    sections += surveyed
     if views and views[0].variants:
         indicators = text_indicators(views[0].run)
         sections += [text.section(views[0], indicators), answers.section(views[0], indicators)]
@@ -54,8 +57,8 @@ def run_document(run: Results) -> Document:
         subtitle=sentences(run.study.description, _design(run)),
         caveats=[*_incomplete(run), *run.caveats],
         stamp=stamp(run),
-        opening=opening.summary(run, reports),
-        held_in=_HELD_IN | held_in,
+        opening=[*opening.summary(run, reports), *findings],
+        held_in=_HELD_IN | held_in | population.HELD_IN,
     )
 
 

@@ -7,12 +7,14 @@ import pandas as pd
 
 from harness._util.files import read_text, write_atomically
 from harness._util.output import write_csv
-from harness.results.results import Results
+from harness.results.population import PopulationResults
 
 _INDEX = ".written"
 
 
-def write_results(run: Results, write_page: Callable[[bool], None] | None, export: bool) -> None:
+def write_results(
+    run: PopulationResults, write_page: Callable[[bool], None] | None, export: bool
+) -> None:
     """Replace every derived file, so that none is left from before the latest answers.
 
     Only files written here are ever removed. Once exported, figures and tables are kept current.
@@ -36,7 +38,7 @@ def write_results(run: Results, write_page: Callable[[bool], None] | None, expor
         write_atomically(index, "".join(f"{name}\n" for name in sorted(written)))
 
 
-def _tables(run: Results, report: bool) -> dict[str, pd.DataFrame]:
+def _tables(run: PopulationResults, report: bool) -> dict[str, pd.DataFrame]:
     tables = {
         "forecasts": run.forecasts,
         "gaps": run.gaps,
@@ -52,6 +54,7 @@ def _tables(run: Results, report: bool) -> dict[str, pd.DataFrame]:
         tables["forecasts"] = run.forecasts.drop(columns="variant")
     if run.study.question or run.study.turn or run.study.population:
         tables["responses"] = run.responses
+    tables |= run.population_tables()
     other_tasks = {"recalls": run.recalls, "date_guesses": run.date_guesses}
     tables |= {name: table for name, table in other_tasks.items() if len(table)}
     return tables | {"benchmark": run.benchmark} if report else tables

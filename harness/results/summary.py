@@ -10,6 +10,8 @@ from analysis.inference.gap import POOLED
 from harness._util.output import printable, table_text
 from harness.results.diagnostics import Diagnostics
 from harness.results.gap_notes import gap_notes, missing_contrasts
+from harness.results.population import PopulationResults
+from harness.results.population_summary import population_blocks
 from harness.results.results import Results
 from harness.results.words import Words
 
@@ -23,12 +25,13 @@ _HEADINGS = {
 }
 
 
-def results_text(run: Results, *, benchmark: bool) -> str:
+def results_text(run: PopulationResults, *, benchmark: bool) -> str:
     """The gaps, errors, failures, caveats and cost. `benchmark` adds the learning model's gap."""
     blocks = []
     # A population has too many respondents to show one by one.
     for name in [] if run.study.has_many_respondents else run.study.questions:
         blocks += _question_blocks(run.question(name), benchmark)
+    blocks += population_blocks(run)
     if not run.complete or run.cells[["cut_off", "refused", "malformed"]].any(axis=None):
         blocks.append(_failure_block(run))
     blocks += [_wrapped(f"Note: {caveat}") for caveat in _brief_caveats(run)]
