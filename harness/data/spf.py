@@ -30,12 +30,12 @@ class _Variable(NamedTuple):
 
 
 _VARIABLES = {
-    **dict.fromkeys(("CPIAUCSL", "CUSR0000SA0"), _Variable("CPI", "growth")),
-    **dict.fromkeys(("CPILFESL", "CUSR0000SA0L1E"), _Variable("CORECPI", "growth")),
+    **dict.fromkeys(("CPIAUCSL", "CUSR0000SA0", "PCPI"), _Variable("CPI", "growth")),
+    **dict.fromkeys(("CPILFESL", "CUSR0000SA0L1E", "PCPIX"), _Variable("CORECPI", "growth")),
     **dict.fromkeys(("GDPC1", "ROUTPUT"), _Variable("RGDP", "index")),
     "PCEPI": _Variable("PCE", "growth"),
     "PCEPILFE": _Variable("COREPCE", "growth"),
-    "UNRATE": _Variable("UNEMP", "percent"),
+    **dict.fromkeys(("UNRATE", "RUC"), _Variable("UNEMP", "percent")),
     "TB3MS": _Variable("TBILL", "percent"),
     "GS10": _Variable("TBOND", "percent"),
     "INDPRO": _Variable("INDPROD", "index"),
@@ -144,7 +144,8 @@ def _as_target(answers: pd.DataFrame, medians: pd.DataFrame, target: Target) -> 
             logs = path.where(path > 0).apply(np.log, axis=1).diff()
         yearly = sum((logs.shift(back) for back in range(1, per_year)), logs)
         annual = (yearly if target.transform == "yearly" else per_year * logs).loc[-1:]
-        values = 100 * (annual if target.transform == "log-growth" else np.exp(annual) - 1)
+        compounded = annual.apply(np.expm1, axis=1)
+        values = 100 * (annual if target.transform == "log-growth" else compounded)
     table = {
         "survey": np.repeat(answers.index, len(values)),
         "horizon": np.tile(values.index, len(answers)),
