@@ -6,9 +6,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import pandas as pd
+
 from harness._util.errors import InputError
 from harness.results.files import write_results
 from harness.results.population import PopulationResults
+from harness.results.scores import Scores, open_scores
 from harness.store.folder import Plan, RunFolder
 from harness.store.log_summary import LogSummary
 from harness.store.manifest import Cell, Manifest
@@ -16,6 +19,7 @@ from harness.store.manifest import Cell, Manifest
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from harness.api.scoring import Against
     from harness.results.diagnostics import Diagnostics
 
 
@@ -39,6 +43,32 @@ class Run(PopulationResults):
         from harness.results.diagnostics import Diagnostics
 
         return Diagnostics(self.pooled)
+
+    def score(
+        self,
+        against: "Against" = (),
+        outcomes: str | None = None,
+        data_dir: Path | str | None = None,
+    ) -> pd.DataFrame:
+        """Score the forecasts beside benchmarks, and return the table of `results/scores.csv`.
+
+        A benchmark is "spf", a method's name or a file, and the first is the baseline. `outcomes`
+        is a vintage, "latest" or "first-release". The report is brought up to date, if there is
+        one. For example, `run.score(["spf", "arma"], outcomes="first-release")`.
+        """
+        from harness.api.scoring import score
+
+        with self._folder.locked():
+            current = self if self._folder.stamp() == self._stamp else open_run(self.path)
+            scores = score(current, against, outcomes, data_dir)
+            if (self.path / "report.html").exists():
+                current.write(report=True)
+        return scores.board.scores
+
+    @property
+    def scoreboard(self) -> Scores | None:
+        """The tables and notes of the last `score`, with any answers since. None before it."""
+        return open_scores(self)
 
     def figures(self) -> dict[str, "Figure"]:
         """The report's figures by name."""

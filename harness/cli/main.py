@@ -16,12 +16,13 @@ from harness.cli.data import data
 from harness.cli.pasting import export, import_
 from harness.cli.replicate import replicate
 from harness.cli.run import drop, report, run, status
+from harness.cli.score import score
 from harness.cli.study import init, prompt
 
 
 @click.group(
     commands=[
-        *(run, report, status, drop, prompt, export, import_, init),
+        *(run, score, report, status, drop, prompt, export, import_, init),
         *(compare, backtest, replicate, data),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},

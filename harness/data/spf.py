@@ -139,12 +139,12 @@ def _as_target(answers: pd.DataFrame, medians: pd.DataFrame, target: Target) -> 
             # The two surveys before this one were told the growth of two quarters more.
             told = [medians["1"].reindex(answers.index - back).to_numpy() for back in (2, 1)]
             rates = pd.DataFrame(np.vstack([*told, path]), range(-3, 5), path.columns)
-            logs = (rates / 100).apply(np.log1p, axis=1) / 4
+            logs = pd.DataFrame(np.log1p(rates / 100) / 4)
         else:
-            logs = path.where(path > 0).apply(np.log, axis=1).diff()
+            logs = pd.DataFrame(np.log(path.where(path > 0))).diff()
         yearly = sum((logs.shift(back) for back in range(1, per_year)), logs)
         annual = (yearly if target.transform == "yearly" else per_year * logs).loc[-1:]
-        compounded = annual.apply(np.expm1, axis=1)
+        compounded = np.e**annual - 1
         values = 100 * (annual if target.transform == "log-growth" else compounded)
     table = {
         "survey": np.repeat(answers.index, len(values)),
@@ -193,10 +193,18 @@ def _sheet(path: Path, modified: int, variable: str, suffixes: tuple[str, ...]) 
         header = [cell.upper() for cell in grid.row(0)] if grid.height else []
         if set(wanted) <= set(header):
             columns = {
-                name: column_numbers(grid.column(header.index(name))[1:], f"{grid.name}, {name}")
+                name: _numbers(grid.column(header.index(name))[1:], f"{grid.name}, {name}")
                 for name in wanted
             }
             table = pd.DataFrame(columns).dropna(subset=wanted[:2])
             quarters = 4 * (table.pop("YEAR") - 1970) + table.pop("QUARTER") - 1
             return table.set_axis(quarters.astype(int)).set_axis(list(suffixes), axis=1)
     raise InputError(f"{path} has no sheet with the columns {', '.join(wanted)}.")
+
+
+def _numbers(cells: list[str], where: str) -> np.ndarray:
+    """Only the cells that are not plain numbers are read one by one."""
+    values = np.array(pd.to_numeric(np.array(cells, object), errors="coerce"), float)
+    odd = np.flatnonzero(~np.isfinite(values))
+    values[odd] = column_numbers([cells[at] for at in odd], where)
+    return values

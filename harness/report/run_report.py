@@ -5,7 +5,7 @@ from pathlib import Path
 import matplotlib.figure
 
 from harness.indicators import text_indicators
-from harness.report import answers, opening, population, provenance, text
+from harness.report import answers, opening, population, provenance, scores, text
 from harness.report.document import Document
 from harness.report.drawing import compose
 from harness.report.prose import counted, sentences
@@ -14,6 +14,7 @@ from harness.report.view import View
 from harness.report.write import write_document
 from harness.results.population import PopulationResults
 from harness.results.results import Results
+from harness.results.scores import open_scores
 
 # These tables only rearrange files that every run has.
 _HELD_IN = {
@@ -51,14 +52,15 @@ def run_document(run: PopulationResults) -> Document:
         indicators = text_indicators(views[0].run)
         sections += [text.section(views[0], indicators), answers.section(views[0], indicators)]
     held_in = {name + view.suffix: files for name, files in _HELD_IN.items() for view in views}
+    scored = open_scores(run)
     return Document(
         f"Persona forecasts: {run.study.name}",
-        [*filter(None, sections), provenance.section(run)],
+        [*scores.sections(scored), *filter(None, sections), provenance.section(run)],
         subtitle=sentences(run.study.description, _design(run)),
         caveats=[*_incomplete(run), *run.caveats],
         stamp=stamp(run),
-        opening=[*opening.summary(run, reports), *findings],
-        held_in=_HELD_IN | held_in | population.HELD_IN,
+        opening=[*opening.summary(run, reports), *findings, *scores.opening(scored)],
+        held_in=_HELD_IN | held_in | population.HELD_IN | scores.HELD_IN,
     )
 
 

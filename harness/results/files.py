@@ -8,6 +8,7 @@ import pandas as pd
 from harness._util.files import read_text, write_atomically
 from harness._util.output import write_csv
 from harness.results.population import PopulationResults
+from harness.results.scores import open_scores
 
 _INDEX = ".written"
 
@@ -57,6 +58,8 @@ def _tables(run: PopulationResults, report: bool) -> dict[str, pd.DataFrame]:
     tables |= run.population_tables()
     other_tasks = {"recalls": run.recalls, "date_guesses": run.date_guesses}
     tables |= {name: table for name, table in other_tasks.items() if len(table)}
+    if scores := open_scores(run):
+        tables |= scores.tables()
     return tables | {"benchmark": run.benchmark} if report else tables
 
 

@@ -1,0 +1,205 @@
+"""Scoring a run against surveys, statistical methods and a user's own benchmarks."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.methods import LIGHT_METHODS, expand, method_names
+from analysis.methods.base import History
+from harness._util.errors import HarnessError, InputError, unknown
+from harness._util.files import user_path
+from harness._util.output import tell, write_csv
+from harness.data import DataFolder, spf
+from harness.data.forecast_file import read_forecasts
+from harness.data.names import vintage_name
+from harness.data.outcomes import FIRST_RELEASE
+from harness.data.surveys import MissingDataError
+from harness.parallel import workers
+from harness.results.results import Results
+from harness.results.rivals import PLACE, Kind, Request, Rivals, at_vintages, method_forecasts
+from harness.results.scores import TABLES, Scores, edges, open_scores, targets
+from harness.study.answers.bins import Bins
+
+Against = Iterable[str | Path] | str | Path
+
+
+def score(
+    run: Results,
+    against: Against = (),
+    outcomes: str | None = None,
+    data_dir: Path | str | None = None,
+) -> Scores:
+    """Keep the benchmarks in the run's folder, and write its scores. The caller holds the lock.
+
+    Nothing is written unless every benchmark has a forecast of something that the run asked.
+    """
+    run, folder = run.pooled, DataFolder(data_dir)
+    if not targets(run):
+        raise InputError("No question of this run has a series, so there is no outcome to score.")
+    if (asked := run.forecast_table[PLACE].drop_duplicates()).empty:
+        raise InputError(f"{run.path} has no forecasts yet. Run the study first.")
+    given = [against] if isinstance(against, str | Path) else list(against)
+    chosen = _benchmarks(run, given or _default(run))
+    if outcomes not in (None, "latest", FIRST_RELEASE):
+        outcomes = vintage_name(outcomes)
+    outcomes = None if outcomes == run.study.outcomes else outcomes
+    realized = dict(_outcomes(run, folder, outcomes))
+
+    forecasts, densities, problems = [], [], []
+    # Methods come last, so that a wrong file is found before any time is spent.
+    for name, (kind, path) in sorted(chosen.items(), key=lambda item: item[1][0] == "method"):
+        if kind == "method":
+            with nullcontext() if name in LIGHT_METHODS else workers(None, -1):
+                table, failures = method_forecasts(
+                    name, asked, partial(_history, run, folder, name)
+                )
+            if given and table["value"].isna().all():
+                raise InputError(" ".join(failures[:1]) or f"{name} has none of these periods.")
+            problems += failures
+        else:
+            if kind == "survey":
+                try:
+                    table, bins = _survey(run, folder)
+                except MissingDataError as error:
+                    if given:
+                        raise
+                    problems.append(str(error))
+                    continue
+                densities += bins
+            else:
+                table = read_forecasts(path, {q: t.frequency for q, t in targets(run).items()})
+            table = table.assign(forecaster=name)
+            if given:
+                _check_match(table, asked, "The SPF" if kind == "survey" else str(path))
+        forecasts.append(table)
+
+    request = Request(
+        against={name: kind for name, (kind, _) in chosen.items()},
+        targets=targets(run),
+        outcomes=outcomes,
+        study_outcomes=run.study.outcomes,
+        editions={name: edition for name, (edition, _) in realized.items()},
+        problems=problems,
+    )
+    kept = [
+        pd.DataFrame({"question": name, "period": values.index.astype(str), "value": values})
+        for name, (_, values) in realized.items()
+    ]
+    Rivals.of(request, forecasts=forecasts, densities=densities, outcomes=kept).write(run.path)
+    scores = open_scores(run)
+    assert scores is not None
+    tables = scores.tables()
+    for name in TABLES:
+        if name in tables:
+            write_csv(run.path / "results" / f"{name}.csv", tables[name])
+        else:
+            (run.path / "results" / f"{name}.csv").unlink(missing_ok=True)
+    return scores
+
+
+def _default(run: Results) -> list[str | Path]:
+    return ["spf", "arma"] if any(map(spf.covers, targets(run).values())) else ["arma"]
+
+
+def _benchmarks(run: Results, against: list[str | Path]) -> dict[str, tuple[Kind, Path]]:
+    """Each benchmark's kind and, for a file, its path, by the name that it gets in the tables."""
+    chosen: dict[str, tuple[Kind, Path]] = {}
+    for given in against:
+        word, path = str(given).strip().lower(), user_path(given)
+        found: dict[str, tuple[Kind, Path]]
+        if isinstance(given, str) and word == "spf":
+            found = {word: ("survey", Path())}
+        elif isinstance(given, str) and word in (*LIGHT_METHODS, "ml"):
+            found = dict.fromkeys(expand([word]), ("method", Path()))
+        elif path.suffix or path.is_file() or isinstance(given, Path):
+            # A spreadsheet would take a name that begins with one of these for a formula.
+            found = {path.stem.lstrip("=+-@ \t") or "file": ("file", path)}
+        elif word in method_names():
+            found = {word: ("method", Path())}
+        else:
+            raise unknown("benchmark", word, ["spf", *method_names()])
+        for name, source in found.items():
+            if chosen.setdefault(name, source) != source or name in run.study.models:
+                raise InputError(f"Two forecasters would be named {name!r}. Rename one's file.")
+    return chosen
+
+
+def _survey(run: Results, folder: DataFolder) -> tuple[pd.DataFrame, list[pd.DataFrame]]:
+    """The SPF's medians and bins. Beside bins, its point is made from them as a model's is."""
+    points, densities = [], []
+    for name, target in targets(run).items():
+        if spf.has_bins(target, edges(run, name)):
+            bins = spf.probabilities(folder, target, edges(run, name))
+            point = Bins(edges=edges(run, name)).point
+            means = bins.groupby(["vintage", "period"])["value"].agg(tuple).map(point)
+            points.append(means.reset_index().assign(question=name))
+            densities.append(bins.assign(forecaster="spf", question=name))
+        elif spf.covers(target):
+            points.append(spf.forecasts(folder, target).assign(question=name))
+    if not points:
+        forms = (f"{t.series} as {t.transform!r} by {t.frequency}" for t in targets(run).values())
+        raise InputError(
+            f"The SPF does not forecast {' or '.join(forms)}. It asks by quarter or year, for the "
+            "series that docs/scoring.md lists. Try --against arma."
+        )
+    return pd.concat(points), densities
+
+
+def _check_match(table: pd.DataFrame, asked: pd.DataFrame, where: str) -> None:
+    def span(values: pd.Series) -> str:
+        return " to ".join(dict.fromkeys([values.min(), values.max()])) if len(values) else "none"
+
+    matched = at_vintages(table, asked["vintage"].unique())
+    if matched.empty:
+        raise InputError(
+            f"{where} has no forecast from any of the run's vintages ({span(asked['vintage'])}). "
+            f"Its own are {span(table['vintage'])}."
+        )
+    if matched.merge(asked).empty:
+        raise InputError(
+            f"{where} forecasts none of the periods that the run asked at the same vintage. It has "
+            f"{span(matched['period'])}, and the run {span(asked['period'])}."
+        )
+
+
+def _history(run: Results, folder: DataFolder, method: str, question: str, vintage: str) -> History:
+    """The target as the run keeps it, with any other series that the method needs."""
+    history, study = run.question(question).history(vintage), run.study
+    if method in LIGHT_METHODS and (method != "kernel" or history.state is not None):
+        return history
+    target, state = targets(run)[question], study.data.state
+    named = [target.series, state]
+    series = named if method == "kernel" else None
+    data = folder.vintage(vintage, study.data.source, study.own_series, series, also=named)
+    return replace(target.history(data, state), inflation=history.inflation)
+
+
+def _outcomes(
+    run: Results, folder: DataFolder, named: str | None
+) -> Iterator[tuple[str, tuple[str, pd.Series]]]:
+    """The edition and the values, for each question whose outcomes in the run may not do."""
+    study, which = run.study, named or run.study.outcomes
+    for name, target in targets(run).items():
+        view = run.question(name)
+        asked = list(map(view.periods, run.manifest.vintages))
+        held, wanted = view.outcome_source, {period for each in asked for period in each.asked}
+        is_whole = wanted <= set(map(str, view.outcomes.index))
+        if not named and held and which != "latest" and (is_whole or which != FIRST_RELEASE):
+            continue
+        adjusted = {target.series: all(each.adjustment != "stl" for each in asked)}
+        try:
+            found = folder.outcomes(
+                target, which, study.data.source, study.own_series, adjusted, wanted
+            )
+        except HarnessError as error:
+            if named:
+                raise
+            if not is_whole:
+                tell(f"No newer outcomes of {name} could be read. {error}")
+            continue
+        if named or not held or found.vintage >= held.vintage:
+            yield name, (found.vintage, found.values)

@@ -1,0 +1,189 @@
+"""The scoreboard in a run's report: the scores, the forecasts and their calibration."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from analysis.scoring.densities import DENSITY_SCORES
+from analysis.scoring.scoreboard import Scoreboard, month_numbers
+from harness.report import style
+from harness.report.document import Block, Bullets, Figure, Panel, Section, Table
+from harness.report.panels import OUTCOME
+from harness.report.prose import left_out, sentences
+from harness.report.score_findings import findings, leading
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from harness.results.scores import Scores
+
+_HEADINGS = {
+    "question": "Question",
+    "horizon": "Horizon",
+    "name": "Forecaster",
+    "n": "n",
+    "rmse": "RMSE",
+    "relative_rmse": "Relative",
+    "bias": "Bias",
+    "mae": "MAE",
+    "p_value": "p",
+    "wins": "Wins",
+    "iqr": "Dispersion",
+}
+_DENSITY_HEADINGS = {
+    "crps": "CRPS",
+    "rps": "RPS",
+    "coverage": "Inside",
+    "stated_coverage": "Stated",
+}
+_DIGITS = dict.fromkeys(("rmse", "p_value", "crps", "rps"), 3)
+HELD_IN = {
+    "scoreboard": ["scores"],
+    "scoreboard_by_cutoff": ["scores_by_cutoff"],
+    "scoreboard_regressions": ["regressions"],
+    "scoreboard_densities": ["scores"],
+}
+"""The files in `results/` that hold each table's numbers."""
+_ROWS, _MAX_QUESTIONS, _MAX_LINES = 200, 6, 6
+_HOW_TO_READ = (
+    "The horizon counts periods after the vintage's own, and n counts vintages. RMSE is the root "
+    "mean squared error, and Relative divides it by that of the first benchmark. Bias is forecast "
+    "less outcome, and MAE is the mean absolute error. p is from the Diebold-Mariano test against "
+    "the first benchmark, for one comparison; a dash means too few vintages to test. Wins is the "
+    "share of vintages with the smaller error. Dispersion is the mean interquartile range within "
+    "the panel."
+)
+
+
+def opening(scores: Scores | None) -> list[Block]:
+    """The scoreboard's finding, for the top of the page."""
+    if scores is None:
+        return []
+    return [Bullets([("Against the benchmarks.", sentences(*findings(scores.board)))])]
+
+
+def sections(scores: Scores | None) -> list[Section]:
+    """What leads the report of a run that has been scored."""
+    if scores is None:
+        return []
+    board = scores.board
+    if not board.scores["n"].any():
+        return [Section("Scoreboard", [Bullets(scores.notes)])]
+    main = leading(board, board.scores)
+    blocks: list[Block] = [
+        "Are the models' forecasts any better than the benchmarks'? Each model is represented by "
+        "the median of its personas or, with fewer than two, of its repetitions.",
+        _table("scoreboard", "Errors by question and horizon.", main, _HEADINGS, _HOW_TO_READ),
+        Bullets(scores.notes),
+    ]
+    if len(board.by_cutoff):
+        caption = "The same, before and after the training cutoff. Only the second is a forecast."
+        headings = {"cutoff": "Cutoff", "sample": "Sample"} | _HEADINGS
+        blocks.append(
+            _table("scoreboard_by_cutoff", caption, leading(board, board.by_cutoff), headings)
+        )
+    blocks += [_against_outcomes(board), _regressions(board)]
+    found = [Section("Scoreboard", blocks)]
+    if len(board.calibration):
+        found.append(Section("Stated uncertainty", _uncertainty(board, main)))
+    return found
+
+
+def _table(
+    name: str, caption: str, rows: pd.DataFrame, headings: dict[str, str], note: str = ""
+) -> Table:
+    shown = {column: text for column, text in headings.items() if rows[column].notna().any()}
+    return Table(name, caption, rows[list(shown)], shown, _DIGITS, note, _ROWS)
+
+
+def _against_outcomes(board: Scoreboard) -> Figure:
+    rows = leading(board, board.forecasts).query("scored")
+    questions, names = board.scores.query("n > 0")["question"].unique(), rows["name"].unique()
+    keys = style.series_keys(names[:_MAX_LINES])
+
+    def draw(own: pd.DataFrame, axes: Axes) -> None:
+        own = own.assign(year=1970 + month_numbers(own["period"], "start") / 12).sort_values("year")
+        for name, line in own[own["name"].isin(keys)].groupby("name", sort=False):
+            look = keys[str(name)].styled(markevery=max(1, len(line) // 8), linewidth=1)
+            axes.plot(line["year"], line["value"], **look)
+        lone = "x" if own["year"].nunique() == 1 else "none"
+        axes.plot(own["year"], own["outcome"], **OUTCOME.styled(marker=lone))
+        style.month_axis(axes)
+
+    panels = []
+    for question in questions[:_MAX_QUESTIONS]:
+        own = rows[rows["question"] == question]
+        for horizon in sorted({own["horizon"].min(), own["horizon"].max()}):
+            title = f"{style.shorten(question, 20)}, horizon {horizon}"
+            panels.append(Panel(partial(draw, own[own["horizon"] == horizon]), title, "Period"))
+    return Figure(
+        "scoreboard-forecasts",
+        "Forecasts against outcomes, at the nearest and the farthest horizon.",
+        panels,
+        legend=[OUTCOME, *keys.values()],
+        height=2.1,
+        note=left_out(questions=(questions[:_MAX_QUESTIONS], questions), forecasters=(keys, names)),
+    )
+
+
+def _regressions(board: Scoreboard) -> Table:
+    rows = leading(board, board.regressions)
+    headings = {"regression": "Regression"} | dict(list(_HEADINGS.items())[:4])
+    headings |= {
+        "intercept": "Intercept",
+        "slope": "Slope",
+        "slope_se": "Its error",
+        "p_value": "p",
+    }
+    note = (
+        "Mincer-Zarnowitz regresses the outcome on the forecast, and p tests an intercept of 0 "
+        "with a slope of 1. Coibion-Gorodnichenko regresses the outcome less the forecast on the "
+        "forecast's last revision, and p tests a slope of 0. A positive slope there means too "
+        "little reaction to news. Standard errors allow for autocorrelation."
+    )
+    caption = "Did the forecasts use what was known?"
+    return Table(
+        "scoreboard_regressions",
+        caption,
+        rows[list(headings)],
+        headings,
+        _DIGITS,
+        note,
+        _ROWS,
+        True,
+    )
+
+
+def _uncertainty(board: Scoreboard, main: pd.DataFrame) -> list[Block]:
+    rows = leading(board, board.calibration)
+    keys = style.series_keys(rows["name"].unique()[:_MAX_LINES])
+
+    def draw(own: pd.DataFrame, axes: Axes) -> None:
+        axes.plot([0, 1], [0, 1], color=style.GREY, linewidth=0.6)
+        for name, line in own[own["name"].isin(keys)].groupby("name", sort=False):
+            axes.plot(line["stated"], line["observed"], **keys[str(name)].style)
+
+    note = (
+        "CRPS scores quantiles, and RPS (the ranked probability score) scores bins. Lower is "
+        "better. Inside is the share of outcomes between the outermost quantiles, or in the bins "
+        "that hold the central 80%. Stated is the probability that the forecaster gave to that."
+    )
+    headings = dict(list(_HEADINGS.items())[:4]) | _DENSITY_HEADINGS
+    stated = main.dropna(subset=DENSITY_SCORES, how="all")
+    figure = Figure(
+        "scoreboard-calibration",
+        "How often the outcome lay below a value, by the probability given to that. Honest "
+        "probabilities lie on the diagonal, and a flatter line means too much confidence.",
+        [
+            Panel(partial(draw, own), style.shorten(str(question)), "Stated", "Observed")
+            for question, own in list(rows.groupby("question", sort=False))[:_MAX_QUESTIONS]
+        ],
+        legend=list(keys.values()),
+    )
+    return [
+        _table("scoreboard_densities", "Scores of the densities.", stated, headings, note),
+        figure,
+    ]

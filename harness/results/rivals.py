@@ -1,0 +1,158 @@
+"""The benchmarks that a run was scored against. They are kept in its `data/scoring/`.
+
+A survey's or a file's forecasts are kept whole, so that vintages asked later find theirs too.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from analysis.methods.base import CannotForecastError, History
+from harness._util.errors import InputError
+from harness._util.files import read_text, write_atomically
+from harness._util.output import csv_text
+from harness._util.settings import Settings
+from harness.data.target import Target
+from harness.fits import checked_forecast
+
+Kind = Literal["survey", "method", "file"]
+
+FOLDER = Path("data", "scoring")
+PLACE = ["question", "vintage", "period"]
+_RECORD = "request.json"
+_TEXT: dict[str, type] = dict.fromkeys(["forecaster", *PLACE], str)
+_COLUMNS: dict[str, Mapping[str, type]] = {
+    "forecasts": _TEXT | dict.fromkeys(["value", "iqr", "se"], float),
+    "densities": _TEXT | dict.fromkeys(["low", "high", "value"], float),
+    "outcomes": {"question": str, "period": str, "value": float},
+}
+
+
+class Request(Settings):
+    """What `score` was asked, and what it read."""
+
+    against: dict[str, Kind]
+    targets: dict[str, Target]
+    """By question. One that has since been given another target loses its benchmarks."""
+    outcomes: str | None
+    """As named in the request, if they were."""
+    study_outcomes: str
+    editions: dict[str, str]
+    """For each question whose outcomes were read afresh, the edition that they came from."""
+    problems: list[str]
+
+
+@dataclass(frozen=True)
+class Rivals:
+    """The request, with the benchmarks' forecast table, their bins and the outcomes."""
+
+    request: Request
+    forecasts: pd.DataFrame
+    densities: pd.DataFrame
+    outcomes: pd.DataFrame
+
+    @classmethod
+    def of(cls, request: Request, **parts: Iterable[pd.DataFrame]) -> Self:
+        """From each table's pieces, which may lack a column."""
+        return cls(request, **{name: stacked(parts[name], name) for name in _COLUMNS})
+
+    @staticmethod
+    def stamp(run: Path) -> tuple[int, int] | None:
+        """It changes each time that the run is scored, and is None before the first."""
+        if not (record := run / FOLDER / _RECORD).exists():
+            return None
+        return record.stat().st_mtime_ns, record.stat().st_size
+
+    @classmethod
+    def read(cls, run: Path) -> Self:
+        """Those of a run that has been scored."""
+        folder = run / FOLDER
+        try:
+            tables = {
+                name: pd.read_csv(
+                    folder / f"{name}.csv", dtype=types, keep_default_na=False, na_values=""
+                )[list(types)]
+                for name, types in _COLUMNS.items()
+            }
+            return cls(Request.model_validate_json(read_text(folder / _RECORD)), **tables)
+        except (OSError, ValueError, KeyError):
+            raise InputError(
+                f"{folder} is damaged. Run `harness score` again, or delete it."
+            ) from None
+
+    def write(self, run: Path) -> None:
+        """The record goes first and comes back last, so that a kill leaves no mixture."""
+        (run / FOLDER / _RECORD).unlink(missing_ok=True)
+        for name in _COLUMNS:
+            write_atomically(run / FOLDER / f"{name}.csv", csv_text(getattr(self, name)))
+        write_atomically(run / FOLDER / _RECORD, self.request.model_dump_json(indent=1) + "\n")
+
+
+def stacked(pieces: Iterable[pd.DataFrame], table: str = "forecasts") -> pd.DataFrame:
+    """Pieces of one of the kept tables, as one with all of its columns."""
+    types = _COLUMNS[table]
+    rows = pd.concat(
+        [piece for piece in pieces if len(piece)] or [pd.DataFrame()], ignore_index=True
+    )
+    return rows.reindex(columns=list(types)).astype(types)
+
+
+def at_vintages(table: pd.DataFrame, vintages: Iterable[str]) -> pd.DataFrame:
+    """A benchmark's rows under the names of a run's vintages.
+
+    A month without rows of its own takes its quarter's. A quarter takes those of its first month
+    or else its second, which is when the SPF is taken.
+    """
+    pairs = []
+    for vintage in vintages:
+        month = pd.Period(vintage).asfreq("M", "start")
+        others = [month, month + 1] if "Q" in vintage else [month.asfreq("Q")]
+        pairs += [(vintage, str(name), rank) for rank, name in enumerate([vintage, *others])]
+    choices = pd.DataFrame(pairs, columns=["asked", "vintage", "rank"])
+    rows = table.merge(choices.astype({"vintage": str}), on="vintage")
+    best = rows.groupby(["forecaster", "question", "asked"])["rank"].transform("min")
+    return rows[rows["rank"] == best].assign(vintage=rows["asked"])[table.columns]
+
+
+def method_forecasts(
+    name: str, asked: pd.DataFrame, history: Callable[[str, str], History]
+) -> tuple[pd.DataFrame, list[str]]:
+    """A method's forecasts of the places `asked`, and why it failed where it did.
+
+    `history` gives a question's data at a vintage. A period that they already hold takes its
+    published value, and a place where the method failed has no value.
+    """
+    tables, failures = [], []
+    for question, rows in asked.groupby("question", sort=False):
+        periods = {text: pd.Period(text).ordinal for text in rows["period"].unique()}
+        ordinals, failed = rows["period"].map(periods).to_numpy(), {}
+        numbers = np.full((len(rows), 2), np.nan)
+        for vintage, at in rows.groupby("vintage").indices.items():
+            try:
+                numbers[at] = _path(name, history(str(question), str(vintage)), ordinals[at])
+            except CannotForecastError as error:
+                failed[vintage] = error
+        tables.append(rows[PLACE].assign(forecaster=name, value=numbers[:, 0], se=numbers[:, 1]))
+        for vintage, reason in list(failed.items())[:1]:
+            share = f"{len(failed)} of {rows['vintage'].nunique()} vintages"
+            failures.append(
+                f"{name} could not forecast {question} at {share}. In {vintage}: {reason}"
+            )
+    return stacked(tables), failures
+
+
+def _path(name: str, history: History, periods: np.ndarray) -> np.ndarray:
+    """The value and standard error of each period, given by its ordinal."""
+    ahead = periods - history.origin.ordinal
+    values, se = history.inflation.to_numpy(), np.full(len(history.inflation), np.nan)
+    places = ahead + len(values) - 1
+    if (steps := int(ahead.max())) > 0:
+        forecast = checked_forecast(name, history, steps, {})
+        covariance = forecast.error_covariance
+        values = np.r_[values, forecast.path.to_numpy(dtype=float)]
+        se = np.r_[se, np.full(steps, np.nan) if covariance is None else np.diag(covariance) ** 0.5]
+    return np.where(places[:, None] >= 0, np.column_stack([values, se])[places.clip(0)], np.nan)

@@ -1,0 +1,145 @@
+"""A run's scoreboard, from its folder alone, so that it follows every later answer."""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import pandas as pd
+
+from analysis.methods import LIGHT_METHODS
+from analysis.scoring.densities import normal_densities
+from analysis.scoring.scoreboard import Scoreboard
+from harness.data import spf
+from harness.data.target import Target
+from harness.results import score_notes
+from harness.results.results import Results
+from harness.results.rivals import PLACE, Rivals, at_vintages, method_forecasts, stacked
+
+TABLES = {
+    "scores": "scores",
+    "scores_by_cutoff": "by_cutoff",
+    "scored_forecasts": "forecasts",
+    "regressions": "regressions",
+    "calibration": "calibration",
+}
+"""Each file's name in `results/`, and the table of the `Scoreboard` that it holds."""
+
+
+@dataclass(frozen=True)
+class Scores:
+    """The scoreboard's tables, and what a reader must know before trusting them."""
+
+    board: Scoreboard
+    notes: list[str]
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Those that have rows, by the names of their files."""
+        tables = {name: getattr(self.board, table) for name, table in TABLES.items()}
+        # The personas' own forecasts are in the run's other files.
+        shown = tables["scored_forecasts"]["persona"].isin(["", self.board.panel])
+        tables["scored_forecasts"] = tables["scored_forecasts"][shown]
+        return {name: table for name, table in tables.items() if len(table)}
+
+
+# The tables and the page both ask for a run's scores.
+_OPENED = WeakKeyDictionary[Results, tuple[object, Scores | None]]()
+
+
+def targets(run: Results) -> dict[str, Target]:
+    """The target of each question that has an outcome."""
+    return {name: asked.target for name, asked in run.study.questions.items() if asked.target}
+
+
+def open_scores(run: Results) -> Scores | None:
+    """None for a run that has not been scored, or has no forecast to score."""
+    run, stamp = run.pooled, Rivals.stamp(run.path)
+    if run not in _OPENED or _OPENED[run][0] != stamp:
+        _OPENED[run] = stamp, _scores(run, Rivals.read(run.path)) if stamp else None
+    return _OPENED[run][1]
+
+
+def _scores(run: Results, rivals: Rivals) -> Scores | None:
+    now, request = targets(run), rivals.request
+    answers = run.forecast_table[run.forecast_table["question"].isin(now)]
+    if answers.empty:
+        return None
+    kept = [name for name, target in now.items() if request.targets.get(name) == target]
+    vintages, asked = answers["vintage"].unique(), answers[PLACE].drop_duplicates()
+    parts, problems = [], list(request.problems)
+    for name, kind in request.against.items():
+        rows = rivals.forecasts.query("forecaster == @name and question in @kept")
+        parts.append(rows if kind == "method" else at_vintages(rows, vintages))
+        if kind == "method" and len(new := _without(asked, rows)):
+            if name not in LIGHT_METHODS or name == "kernel":
+                problems.append(f"{name} lacks the newest answers' vintages. Run `score` again.")
+                continue
+            found, failures = method_forecasts(name, new, lambda q, at: run.question(q).history(at))
+            parts.append(found)
+            problems += failures
+    if new_questions := [name for name in now if name not in kept]:
+        listed = ", ".join(new_questions)
+        problems.append(f"Run `score` again to look for surveys and files that forecast {listed}.")
+    benchmarks = stacked(parts).dropna(subset="value")
+    bins = at_vintages(rivals.densities.query("question in @kept"), vintages)
+    outcomes, editions = _outcomes(run, rivals, kept)
+    models = run.study.model
+    board = Scoreboard(
+        answers,
+        benchmarks,
+        outcomes,
+        _densities(run, answers, benchmarks, bins),
+        {
+            label: month
+            for label in answers["forecaster"].unique()
+            if (month := models[label].cutoff)
+        },
+        {name: 1 for name, target in now.items() if spf.has_bins(target, edges(run, name))},
+    )
+    notes = [
+        *dict.fromkeys(filter(None, (model.note for model in models.values()))),
+        *score_notes.on_memory(board),
+        *(score_notes.on_timing(board) if request.against.get("spf") == "survey" else ()),
+        *score_notes.on_vintages(board, list(request.against)),
+        *problems,
+        score_notes.on_data(editions, run.manifest.vintages.values()),
+    ]
+    return Scores(board, notes)
+
+
+def edges(run: Results, question: str) -> tuple[float, ...]:
+    """The edges between a question's bins. There are none if its answer is of another type."""
+    return tuple(run.study.questions[question].bins)
+
+
+def _without(asked: pd.DataFrame, done: pd.DataFrame) -> pd.DataFrame:
+    rows = asked.merge(done[PLACE], "left", indicator=True)
+    return rows.loc[rows["_merge"] == "left_only", PLACE]
+
+
+def _densities(
+    run: Results, answers: pd.DataFrame, benchmarks: pd.DataFrame, bins: pd.DataFrame
+) -> pd.DataFrame:
+    """The models' densities, with the benchmarks' in the same quantiles or bins."""
+    own = run.densities[run.densities["question"].isin(answers["question"].unique())]
+    if own.empty:
+        return own
+    shapes = own.reindex(columns=["question", "level", "low", "high"]).drop_duplicates()
+    others = pd.concat([bins.merge(shapes), normal_densities(benchmarks, shapes)])
+    return pd.concat([own, others.assign(persona="", variant="", weight=1.0)], ignore_index=True)
+
+
+def _outcomes(
+    run: Results, rivals: Rivals, kept: list[str]
+) -> tuple[dict[str, pd.Series], dict[str, str]]:
+    """Each question's outcomes and their edition: those that `score` read, unless a later run has
+    read newer ones or the study now names others."""
+    request, values, editions = rivals.request, {}, {}
+    for name in targets(run):
+        view = run.question(name)
+        source = view.outcome_source
+        values[name], editions[name] = view.outcomes, source.vintage if source else ""
+        if name in kept and name in request.editions:
+            read = rivals.outcomes.query("question == @name").set_index("period")["value"]
+            newer = max(map(str, view.outcomes.index), default="") > max(read.index, default="")
+            if request.outcomes or not (newer or run.study.outcomes != request.study_outcomes):
+                values[name], editions[name] = read, request.editions[name]
+    return values, editions
