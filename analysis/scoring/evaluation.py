@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -85,8 +86,13 @@ def long_run_variance(x: NDArray[np.float64], overlap: int) -> tuple[NDArray[np.
     """
     n = len(x)
     df = int(min(0.4 * n ** (2 / 3), n / (2 * overlap)))
-    waves = np.cos(np.pi * np.outer(np.arange(1, df + 1), np.arange(n) + 0.5) / n) @ x
+    waves = _cosines(n, df) @ x
     return 2 * waves.T @ waves / max(n * df, 1), df
+
+
+@lru_cache(maxsize=32)
+def _cosines(n: int, count: int) -> NDArray[np.float64]:
+    return np.cos(np.pi * np.outer(np.arange(1, count + 1), np.arange(n) + 0.5) / n)
 
 
 def verdicts(scores: pd.DataFrame) -> pd.Series:

@@ -56,23 +56,20 @@ def _fit(
     """
     from scipy.special import fdtrc
 
-    if len(y) < 3 or np.ptp(x) < 1e-8:
+    n, centre = len(y), x.sum() / len(y)
+    spread = (x - centre) @ (x - centre)
+    if n < 3 or spread < 1e-14:
         return [np.nan] * 5
-    design = np.column_stack([np.ones(len(x)), x])
-    bread = np.linalg.inv(design.T @ design)
-    estimate = bread @ design.T @ y
-    residual = y - design @ estimate
-    variance, df = long_run_variance(design * residual[:, None], overlap)
-    if df < 2 or np.abs(residual).max() < 1e-7:
+    # Each estimate is a weighted sum of y, and its error the same sum of the residuals.
+    of_slope = (x - centre) / spread
+    weights = np.array([1 / n - centre * of_slope, of_slope])
+    estimate = weights @ y
+    residual = y - estimate[0] - estimate[1] * x
+    variance, df = long_run_variance((weights * residual).T, overlap)
+    covariance = n * variance
+    if df < 2 or residual @ residual < 1e-12 or np.linalg.det(covariance) <= 0:
         return [estimate[0], np.nan, estimate[1], np.nan, np.nan]
-    covariance = len(y) * bread @ variance @ bread
-    m = len(estimate[tested])
-    wald = estimate[tested] @ np.linalg.pinv(covariance[tested, tested]) @ estimate[tested]
-    se = np.sqrt(np.diag(covariance))
-    return [
-        estimate[0],
-        se[0],
-        estimate[1],
-        se[1],
-        fdtrc(m, df - m + 1, wald * (df - m + 1) / (df * m)),
-    ]
+    m, se = len(estimate[tested]), covariance.diagonal() ** 0.5
+    wald = estimate[tested] @ np.linalg.solve(covariance[tested, tested], estimate[tested])
+    p_value = fdtrc(m, df - m + 1, wald * (df - m + 1) / (df * m))
+    return [estimate[0], se[0], estimate[1], se[1], p_value]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -99,13 +100,22 @@ def _table(
     return Table(name, caption, rows[list(shown)], shown, _DIGITS, note, _ROWS)
 
 
+def _keys(board: Scoreboard, names: Iterable[str]) -> dict[str, style.Key]:
+    """One look for a forecaster in every figure. If there are too many, the models go first."""
+    rows = leading(board, board.scores).sort_values("persona", ascending=False, kind="stable")
+    keys = style.series_keys(rows["name"].unique()[:_MAX_LINES])
+    return {name: keys[name] for name in names if name in keys}
+
+
 def _against_outcomes(board: Scoreboard) -> Figure:
     rows = leading(board, board.forecasts).query("scored")
     questions, names = board.scores.query("n > 0")["question"].unique(), rows["name"].unique()
-    keys = style.series_keys(names[:_MAX_LINES])
+    keys = _keys(board, names)
 
     def draw(own: pd.DataFrame, axes: Axes) -> None:
-        own = own.assign(year=1970 + month_numbers(own["period"], "start") / 12).sort_values("year")
+        own = own.assign(year=1970 + month_numbers(own["vintage"], "start") / 12).sort_values(
+            "year"
+        )
         for name, line in own[own["name"].isin(keys)].groupby("name", sort=False):
             look = keys[str(name)].styled(markevery=max(1, len(line) // 8), linewidth=1)
             axes.plot(line["year"], line["value"], **look)
@@ -118,10 +128,10 @@ def _against_outcomes(board: Scoreboard) -> Figure:
         own = rows[rows["question"] == question]
         for horizon in sorted({own["horizon"].min(), own["horizon"].max()}):
             title = f"{style.shorten(question, 20)}, horizon {horizon}"
-            panels.append(Panel(partial(draw, own[own["horizon"] == horizon]), title, "Period"))
+            panels.append(Panel(partial(draw, own[own["horizon"] == horizon]), title, "Vintage"))
     return Figure(
         "scoreboard-forecasts",
-        "Forecasts against outcomes, at the nearest and the farthest horizon.",
+        "Each vintage's forecast and its outcome, at the nearest and the farthest horizon.",
         panels,
         legend=[OUTCOME, *keys.values()],
         height=2.1,
@@ -159,7 +169,7 @@ def _regressions(board: Scoreboard) -> Table:
 
 def _uncertainty(board: Scoreboard, main: pd.DataFrame) -> list[Block]:
     rows = leading(board, board.calibration)
-    keys = style.series_keys(rows["name"].unique()[:_MAX_LINES])
+    keys = _keys(board, rows["name"].unique())
 
     def draw(own: pd.DataFrame, axes: Axes) -> None:
         axes.plot([0, 1], [0, 1], color=style.GREY, linewidth=0.6)
