@@ -1,69 +1,101 @@
-"""The manual's examples, run in order in an empty folder against a loopback server."""
+"""The manual agrees with the program. tests/test_recipes.py runs its examples."""
 
 import re
 import shlex
 
+import click
 import pytest
 
 import harness
 from harness.cli.main import harness as program
-from harness.study.design import Column, Data, Study, Variant
+from harness.data import OwnSeries
+from harness.study.design import Cohorts, Column, Data, Study, Templates, Variant
+from harness.study.documents import Documents
 from harness.study.models import Model
 from harness.study.personas import Persona
+from harness.study.population import Population
+from harness.study.questions import Question, Turn
+from tests.manual import PAGES, blocks, commands, prose, read
 from tests.studies import ROOT, write
 
-BLOCK = re.compile(r"^```(\w+)(?: title=\"(\S+)\")?\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "CONTRIBUTING.md"]
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+KEYS = {
+    "studies.md": (Study, Data, Column, Variant, Templates, Cohorts, Model, Persona),
+    "questions.md": (Question, Turn, Documents),
+    "populations.md": (Population,),
+    "data.md": (OwnSeries,),
+}
 
 
-def read(name):
-    return (ROOT / name).read_text("utf-8")
+def named_commands(group=program, prefix=""):
+    for name, command in group.commands.items():
+        if isinstance(command, click.Group):
+            yield from named_commands(command, f"{name} ")
+        else:
+            yield prefix + name, command
 
 
-@pytest.mark.parametrize("page", ["docs/tutorial.md", "docs/python.md"])
-def test_a_page_runs_from_top_to_bottom(cli, server, page):
-    names, printed, steps = {}, "", 0
-    for language, title, text in BLOCK.findall(read(page)):
-        if title:
-            write(title, text.replace("http://127.0.0.1:8080", server.url))
-        elif language == "python":
-            exec(text, names)
-        elif language == "bash":
-            for line in text.splitlines():
-                status, printed, err = cli(line.removeprefix("python -m harness "))
-                assert status == 0, (line, err)
-        elif language == "text":
-            assert text in printed
-        steps += 1
-    assert steps > 3
-    assert server.count
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def test_the_readme_shows_what_the_pilot_prints(cli):
-    [shown] = [text for language, _, text in BLOCK.findall(read("README.md")) if language == "text"]
+    [shown] = [text for language, _, text in blocks("README.md") if language == "text"]
     assert shown in cli("run --study pilot --no-report").out
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
-def test_commands_parse_and_links_lead_somewhere(page):
-    text = page.read_text("utf-8")
-    for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", text):
-        assert (page.parent / link).exists(), link
-    for language, _, block in BLOCK.findall(text):
-        for line in re.findall(r"(?:^|-m )harness (.+)", block.replace("\\\n", ""), re.MULTILINE):
-            if language in ("bash", "sh", "console"):
-                name, *arguments = shlex.split(line.partition(" > ")[0], comments=True)
-                program.commands[name].make_context(name, arguments)
+def test_the_readme_leads_to_every_page():
+    linked = set(re.findall(r"\]\(docs/([\w-]+\.md)", read("README.md")))
+    assert linked == {path.name for path in ROOT.glob("docs/*.md")}
 
 
-def test_the_reference_names_every_flag_setting_and_function():
-    commands = read("docs/commands.md")
-    for name, command in program.commands.items():
-        assert f"`{name}" in commands
-        for flag in (flag for option in command.params for flag in option.opts if "--" in flag):
-            assert flag in commands, (name, flag)
-    studies = read("docs/studies.md")
-    for kind in (Study, Data, Column, Variant, Model, Persona):
+@every_page
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), (path, anchor)
+
+
+@every_page
+def test_commands_parse(page):
+    shell = (text for language, _, text in blocks(page) if language in ("", "bash", "sh"))
+    for line in commands("".join(shell)):
+        command, arguments = program, shlex.split(line, comments=True)
+        while isinstance(command, click.Group):
+            command = command.commands[arguments.pop(0)]
+        command.make_context(command.name, arguments)
+
+
+@every_page
+def test_pieces_of_study_files_load(workspace, page):
+    for language, title, text in blocks(page):
+        if language == "toml" and not title and text.startswith("[") and "[project" not in text:
+            harness.load_study(write("piece.toml", f'extends = "paper"\n{text}'))
+
+
+def test_the_reference_has_exactly_each_commands_flags():
+    rows = re.findall(
+        r"^\| `([a-z ]+?)(?: [A-Z\[].*?)?` \|.*\|(.*)\|$", read("docs/commands.md"), re.M
+    )
+    listed = {name: set(re.findall(r"--[a-z-]+", flags)) for name, flags in rows}
+    flags = {
+        name: {flag for option in command.params for flag in option.opts if "--" in flag}
+        for name, command in named_commands()
+    }
+    assert listed == {name: own - {"--data-dir"} for name, own in flags.items()}
+
+
+@pytest.mark.parametrize("page", KEYS)
+def test_the_reference_names_every_key(page):
+    text = prose(f"docs/{page}")
+    for kind in KEYS[page]:
         for name, field in kind.model_fields.items():
-            assert field.exclude or re.search(rf"[`\[.]{name}\b", studies), name
-    assert all(f"`{name}" in read("docs/python.md") for name in harness.__all__)
+            assert field.exclude or re.search(rf"`\[*{name}\b", text), (kind.__name__, name)
+
+
+def test_the_reference_names_every_function_and_built_in_study():
+    assert not [name for name in harness.__all__ if f"`{name}" not in read("docs/python.md")]
+    studies = read("docs/studies.md")
+    assert not [path for path in ROOT.glob("studies/*.toml") if f"`{path.stem}`" not in studies]

@@ -1,0 +1,122 @@
+"""The manual's examples, run in order in an empty folder against a loopback server."""
+
+import math
+import random
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import harness
+from tests.manual import blocks, commands, prose
+from tests.studies import write
+
+EXAMPLE_ADDRESSES = r"https://(llm\.example\.edu|your-resource\.openai\.azure\.com)"
+
+
+@pytest.fixture
+def follow(cli, server):
+    """Does what a page says, and checks the output and the files that it promises."""
+
+    def run(page, reports=()):
+        """Drawing a report is slow, so only the commands in `reports` do."""
+        page, names, printed = f"docs/{page}", {}, ""
+        for language, title, text in blocks(page):
+            if title:
+                write(title, re.sub(EXAMPLE_ADDRESSES, server.url, text))
+            elif language == "python":
+                exec(text, names)
+            elif language == "bash":
+                for line in commands(text):
+                    is_brief = line.startswith(("run", "import")) and line not in reports
+                    status, printed, err = cli(line + " --no-report" * is_brief)
+                    assert status == 0, (line, err)
+            elif language == "text":
+                assert text.strip("\n") in printed
+        for path in re.findall(r"`(runs/[a-z-]+/\S+\.csv)`", prose(page)):
+            assert len(pd.read_csv(path)), path
+        return printed
+
+    return run
+
+
+@pytest.fixture
+def publishers(shared_data, all_vintages_and_more, server, monkeypatch):
+    monkeypatch.setenv("HARNESS_DATA", str(all_vintages_and_more))
+
+
+def made_up_index(periods, per_year):
+    """About 2% a year, with seasons."""
+    noise = random.Random(1)
+    trend = [(0.02 * i + noise.gauss(0, 0.004)) / per_year for i in range(periods)]
+    return [100 * math.exp(t + 0.004 * (i % per_year == 1)) for i, t in enumerate(trend)]
+
+
+def test_first_steps(follow, server):
+    follow("tutorial.md")
+    assert server.count == 30
+    assert harness.open_run("runs/check").gaps.equals(harness.open_run("runs/my-study").gaps)
+
+
+def test_python(follow, server):
+    follow("python.md")
+    assert server.count == 10
+
+
+def test_repeat_the_paper(follow, server, publishers):
+    printed = follow("paper.md")
+    assert server.count == 120
+    assert "similarity" in printed
+
+
+def test_survey_a_population(follow, server):
+    rows = [
+        f"{i};{1 + i % 3};{20 + i % 60}.0;{i % 2};{1 + i % 4};{['', 0, 1][i % 3]};{i % 9};secret"
+        for i in range(150)
+    ]
+    header = "userid;weight;age;female;educ;owner;inflation;address"
+    write("SCE-Oct-2021.csv", "\n".join([header, *rows, "blank;1;;0;1;1;2;secret"]))
+    assert "years old." in follow("populations.md")
+    assert server.count == 40 + 100
+    assert {"owner", "educ"} <= set(harness.open_run("runs/sce").responses)
+    assert not [p for p in Path("runs").rglob("*") if p.is_file() and b"secret" in p.read_bytes()]
+
+
+def test_run_an_information_experiment(follow, server):
+    follow("experiments.md")
+    assert server.count == 120 + 80
+
+
+def test_use_your_countrys_data(follow, server):
+    months = pd.period_range("1997-01", "2022-12", freq="M")
+    head = ["Frequency", "Reference area", "Unit of measure", "Time Period", *map(str, months)]
+    rows = [
+        ["M:Monthly", f"{code}:Made up", "628:Index, 2010 = 100", f"M:{code}:628", *values]
+        for code, values in dict.fromkeys(("JP", "XM"), made_up_index(len(months), 12)).items()
+    ]
+    bis = pd.DataFrame(rows, columns=head).round(2).to_csv(index=False)
+    write("vintages/international/WS_LONG_CPI_csv_col.csv", bis)
+    quarters = pd.date_range("1990-03-01", periods=132, freq="3MS")
+    index = pd.DataFrame({"Series ID": quarters, "A2325846C": made_up_index(132, 4), "Other": 5.0})
+    index.to_excel("australia.xlsx", index=False)
+    follow("country.md", reports=["run --study euro.toml"])
+    assert server.count == 18 + 12
+    assert not [call for call in server.calls if "U.S." in call.prompt]
+    assert "seasonally adjusted by the STL method" in server.calls[0].prompt
+    assert "euro area" in Path("runs/euro/report.html").read_text("utf-8")
+    assert pd.read_csv("runs/australia/results/scores.csv")["n"].eq(4).all()
+
+
+def test_use_another_model(follow, server, monkeypatch):
+    for service in ("GEMINI", "OPENROUTER", "OLLAMA"):
+        monkeypatch.setenv(f"{service}_BASE_URL", f"{server.url}/v1")
+    monkeypatch.setenv("ANTHROPIC_BEDROCK_BASE_URL", server.url)
+    monkeypatch.delenv("AZURE_OPENAI_ENDPOINT", raising=False)
+    follow("providers.md")
+    assert server.count == 6 * 3
+    assert sum("Bearer your-key" in call.headers.values() for call in server.calls) == 5 * 3
+
+
+def test_questions(follow):
+    assert "expects the rise" in follow("questions.md")
