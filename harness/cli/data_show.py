@@ -9,29 +9,25 @@ import pandas as pd
 from harness._util.errors import InputError
 from harness._util.files import user_path
 from harness._util.output import csv_text, printable, table_text, tell
-from harness._util.periods import month_text, read_period
 from harness._util.settings import validated
 from harness.data.catalog import SeveralSeriesError
 from harness.data.grid import encoding_hint, read_bytes
 from harness.data.meaning import doubts
+from harness.data.names import vintage_month, vintage_name
 from harness.data.own import OwnSeries
 from harness.data.reader import Published, read_series
-from harness.data.settings import TableSettings
 
 _FREQUENCIES = {"M": "monthly", "Q": "quarterly", "Y": "annual"}
 _VALUES_AT_EACH_END = 3
 _MOST_CHOICES = 300
 
 
-class _Shown(OwnSeries, TableSettings):
-    pass
-
-
 def show_series(
     file: Path, assignments: tuple[str, ...], vintage: str | None, *, as_csv: bool
 ) -> None:
     """Print a file's series as published. Doubts are reported, and never acted on."""
-    own = validated(_Shown, _settings(assignments) | {"path": file}, "--set")
+    own = validated(OwnSeries, _settings(assignments) | {"path": file}, "--set")
+    vintage = vintage and vintage_name(vintage)
     content = read_bytes(user_path(file))
     try:
         published = read_series(content, str(file), own)
@@ -82,10 +78,7 @@ def _list_choices(error: SeveralSeriesError, hint: str) -> None:
 def _known_at(published: Published, vintage: str, lag: int) -> pd.Series:
     if published.editions is not None:
         return published.as_of(vintage)
-    written = read_period(vintage)
-    if written and written.year and written.quarter:
-        vintage = f"{written.year}-{3 * written.quarter - 2}"
-    last = pd.Period(month_text(vintage, "vintage"), "M") - lag
+    last = pd.Period(vintage_month(vintage), "M") - lag
     values = published.values[pd.PeriodIndex(published.values.index).asfreq("M") <= last]
     if values.empty:
         raise InputError(
