@@ -1,18 +1,19 @@
 """The statistical methods side by side, on one vintage."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
-from analysis.inflation import forecast_months, headline, headline_months, published_months
 from analysis.methods import DEFAULT_METHODS, LIGHT_METHODS
 from analysis.methods.base import CannotForecastError, Forecast, History
-from harness._util.errors import HarnessError, InputError
-from harness._util.periods import month_text
-from harness.data import DEFAULT_STATE, DataFolder, OwnSeries, Vintage
+from analysis.transforms import PER_YEAR, TRANSFORMS, frequency_of
+from harness._util.errors import HarnessError, InputError, unknown
+from harness.data import DEFAULT_STATE, DataFolder, OwnSeries, Target, Vintage
+from harness.data.names import vintage_name
 from harness.fits import checked_forecast
 from harness.method_settings import Settings, checked_settings, chosen_methods
 from harness.parallel import workers
@@ -26,7 +27,7 @@ class Comparison:
 
     vintage: str
     horizon: int | None
-    """Months ahead, or None for the rest of the vintage's calendar year."""
+    """Periods ahead, or None for the rest of the vintage's calendar year."""
     history: History
     forecasts: Mapping[str, Forecast]
     not_run: Mapping[str, str]
@@ -36,24 +37,23 @@ class Comparison:
     data_notes: tuple[str, ...] = ()
 
     @property
+    def periods(self) -> pd.PeriodIndex:
+        """The months, quarters or years that the mean covers."""
+        return _covered(self.history, self.vintage, self.horizon)
+
+    @property
     def means(self) -> pd.Series:
-        """Each method's headline: its mean over the year, published months included."""
-        inflation = self.history.inflation
-        means = {
-            name: headline(inflation, forecast.path, self.vintage, self.horizon)
-            for name, forecast in self.forecasts.items()
-        }
-        return pd.Series(means, dtype=float, name="mean").rename_axis("method")
+        """Each method's headline: its mean over the year, published periods included."""
+        return self.table.set_index("method")["mean"].astype(float)
 
     @property
     def table(self) -> pd.DataFrame:
-        """`method`, `mean`, then a column for each month that the mean covers."""
-        months = headline_months(self.history.origin, self.vintage, self.horizon)
-        rows = [
-            [name, mean, *pd.concat([self.history.inflation, forecast.path]).reindex(months)]
-            for (name, forecast), mean in zip(self.forecasts.items(), self.means, strict=True)
-        ]
-        return pd.DataFrame(rows, columns=["method", "mean", *map(str, months)])
+        """`method`, `mean`, then a column for each period that the mean covers."""
+        periods, rows = self.periods, []
+        for name, forecast in self.forecasts.items():
+            values = pd.concat([self.history.inflation, forecast.path]).reindex(periods).to_numpy()
+            rows.append([name, values.mean(), *values])
+        return pd.DataFrame(rows, columns=["method", "mean", *map(str, periods)])
 
     @property
     def flags(self) -> dict[str, tuple[str, ...]]:
@@ -62,7 +62,7 @@ class Comparison:
 
     @property
     def weights(self) -> pd.DataFrame:
-        """The weight of each past month, with a column for each method that weights them."""
+        """The weight of each past period, with a column for each method that weights them."""
         given = {k: each.weights for k, each in self.forecasts.items() if each.weights is not None}
         return pd.DataFrame(given, index=self.history.inflation.index).fillna(0.0)
 
@@ -71,8 +71,9 @@ class Comparison:
         """What must be read with the numbers."""
         notes = [self.provenance] if self.provenance else []
         notes += self.data_notes
-        if len(published := published_months(self.history.origin, self.vintage, self.horizon)):
-            notes.append(f"Months up to {published[-1]} are published values, not forecasts.")
+        if self.periods[0] <= (origin := self.history.origin):
+            unit = self.history.frequency.capitalize()
+            notes.append(f"{unit}s up to {origin} are published values, not forecasts.")
         notes += [f"* {name}: {' '.join(flags)}" for name, flags in self.flags.items()]
         return notes + [f"{name} was not run. {why}" for name, why in self.not_run.items()]
 
@@ -91,6 +92,8 @@ def compare(
     series: str | Path | OwnSeries = "CPIAUCSL",
     methods: Iterable[str] | str = DEFAULT_METHODS,
     *,
+    transform: str = "log-growth",
+    frequency: str | None = None,
     horizon: int | None = None,
     source: str = "fred-md",
     state: str | Path | OwnSeries | None = None,
@@ -99,40 +102,46 @@ def compare(
     scheduler: str | None = None,
     jobs: int = -1,
 ) -> Comparison:
-    """Forecast the inflation of a price index from what `vintage` showed.
+    """Forecast a series from what `vintage` showed: a month, a quarter or "latest".
 
-    `series` and `state` are ids in `source`, or files of your own. The kernel's state is the
-    growth of the oil price unless you name another. `settings` reads like
-    `{"kernel": {"bandwidth": 30}}`. The forecast runs to December unless `horizon` is given.
+    `series` and `state` are ids in `source`, or files of your own. `transform` and `frequency` are
+    those of a `Target`: by default, annualized log growth at the series' own frequency. The
+    kernel's state is the growth of the oil price unless you name another. `settings` reads like
+    `{"kernel": {"bandwidth": 30}}`. The forecast runs to the end of the vintage's year, or for
+    `horizon` periods after the last one published.
+
+        compare("2019Q1", "UNRATE", "arma", transform="level", frequency="quarter", horizon=5)
     """
     names = chosen_methods(methods)
     check_horizon(horizon)
     checked = checked_settings(settings or {}, names)
     own: dict[str, OwnSeries] = {}
-    target = series_id(series, own)
+    target = chosen_target(series_id(series, own), transform, frequency)
     state_id = DEFAULT_STATE if state is None else series_id(state, own, "the state")
-    wanted = [target, state_id] if state is not None or "kernel" in names else [target]
+    wanted = [target.series] if state is None else [target.series, state_id]
 
     folder, notes = DataFolder(data_dir), []
-    try:
-        if _needs_panel(names):
-            data = folder.vintage(vintage, source, own, also=wanted)
-        else:
-            data = folder.vintage(vintage, source, own, wanted)
-    except HarnessError as error:
-        if target not in own or _needs_panel(names) or (state and state_id not in own):
-            raise
-        # Only the default state was to come from the source, and the other methods need none.
-        data = folder.vintage(vintage, source, own, list(own))
-        notes.append(f"The oil price could not be read. {error}")
+    if vintage == "latest":
+        vintage = folder.newest(source, own, wanted)
+    seasonal = [target.series] if target.has_seasons else []
+    read = partial(folder.vintage, vintage, source, own, targets=seasonal)
+    data = read(also=wanted) if _needs_panel(names) else read(wanted)
     if state is not None:
         data.series(state_id)  # A state that was asked for by name has to exist.
-    history = data.history(target, state_id)
+    elif "kernel" in names and not _needs_panel(names):
+        try:
+            data = read([*wanted, DEFAULT_STATE])
+        except HarnessError as error:  # The other methods can do without it.
+            notes.append(f"The oil price could not be read. {error}")
+    target = chosen_target(
+        target.series, transform, frequency or frequency_of(data.series(target.series))
+    )
+    history = target.history(data, state_id)
     result = compare_history(
         history, vintage, horizon, names, settings=checked, scheduler=scheduler, jobs=jobs
     )
-    notes += _data_notes(data, target, history)
-    provenance = f"{target}, annualized monthly inflation in percent. {data.provenance}"
+    notes += _data_notes(data, target.series, history)
+    provenance = f"{target.series}, {_in_words(history)}. {data.provenance}"
     return replace(result, provenance=provenance, data_notes=tuple(notes))
 
 
@@ -147,13 +156,13 @@ def compare_history(
     jobs: int = -1,
 ) -> Comparison:
     """Run `methods` on a history. One that cannot run is listed with its reason."""
-    vintage = month_text(vintage, "vintage")
+    vintage = vintage_name(vintage)
     names = chosen_methods(methods)
     check_horizon(horizon)
     checked = checked_settings(settings or {}, names)
-    if history.origin > pd.Period(vintage, "M"):
+    if history.origin.asfreq("M") > pd.Period(vintage).asfreq("M"):
         raise InputError(f"The history runs to {history.origin}, past vintage {vintage}.")
-    steps = len(forecast_months(history.origin, vintage, horizon))
+    steps = (_covered(history, vintage, horizon)[-1] - history.origin).n
     if not steps:
         raise InputError(f"Vintage {vintage} already shows its whole year. Give a horizon.")
 
@@ -167,15 +176,34 @@ def compare_history(
     return Comparison(vintage, horizon, history, forecasts, not_run)
 
 
-def _data_notes(data: Vintage, target: str, history: History) -> list[str]:
+def _covered(history: History, vintage: str, horizon: int | None) -> pd.PeriodIndex:
+    if horizon is not None:
+        return history.months_ahead(horizon)
+    first = pd.Period(vintage[:4], "Y").asfreq(history.origin.freqstr, "start")
+    return pd.period_range(first, periods=history.per_year)
+
+
+def _in_words(history: History) -> str:
+    each, growth = f"{history.frequency}ly", "inflation" if history.is_inflation else "growth"
+    return {
+        "level": f"{each} level",
+        "change": f"change on the {history.frequency} before",
+        "log-growth": f"annualized {each} {growth} in percent",
+        "growth": f"{each} {growth} in percent, compounded to an annual rate",
+        "yearly": f"{growth} in percent on a year before, by {history.frequency}",
+    }[history.transform]
+
+
+def _data_notes(data: Vintage, series: str, history: History) -> Iterator[str]:
     """What is unusual about the target in this vintage."""
-    notes = []
-    if gaps := data.interpolated(target):
-        listed = ", ".join(gaps) if len(gaps) <= 6 else f"{len(gaps)} months"
-        notes.append(f"{target} has no value for {listed}: interpolated in logs.")
-    if history.origin + 1 < pd.Period(data.month, "M"):
-        notes.append(f"{target} ends in {history.origin}, so the forecasts start from there.")
-    return notes
+    origin, last = history.origin, data.series(series).dropna().index[-1]
+    if gaps := data.interpolated(series):
+        listed = ", ".join(gaps) if len(gaps) <= 6 else f"{len(gaps)} periods"
+        yield f"{series} has no value for {listed}, so it is interpolated."
+    if last.end_time > origin.end_time:
+        yield f"{series} runs to {last}, but the methods use only whole {history.frequency}s."
+    if (origin + 1).asfreq("M") < pd.Period(data.month, "M"):
+        yield f"{series} ends in {origin}, so the forecasts start from there."
 
 
 def _needs_panel(methods: list[str]) -> bool:
@@ -185,7 +213,16 @@ def _needs_panel(methods: list[str]) -> bool:
 def check_horizon(horizon: int | None) -> None:
     """Refuse a horizon that is out of range."""
     if horizon is not None and not 1 <= horizon <= MAX_HORIZON:
-        raise InputError(f"The horizon must be from 1 to {MAX_HORIZON} months, not {horizon}.")
+        raise InputError(f"The horizon must be from 1 to {MAX_HORIZON} periods, not {horizon}.")
+
+
+def chosen_target(series: str, transform: str, frequency: str | None) -> Target:
+    """The target that these options name. It is monthly until a frequency is known."""
+    options = {"series": series, "transform": transform, "frequency": frequency or "month"}
+    for name, known in ("transform", list(TRANSFORMS)), ("frequency", list(PER_YEAR)):
+        if options[name] not in known:
+            raise unknown(name, options[name], known)
+    return Target.model_validate(options)
 
 
 def is_file_name(series: str) -> bool:

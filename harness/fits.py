@@ -56,7 +56,8 @@ def checked_forecast(
     if forecast.status is Status.NOT_CONVERGED or "did not converge" in "".join(forecast.flags):
         raise CannotForecastError(next(iter(forecast.flags), "The fit did not converge."))
     if not forecast.path.index.equals(history.months_ahead(horizon)):
-        raise CannotForecastError(f"Its path is not the {horizon} months after the origin.")
+        periods = f"{horizon} {history.frequency}s"
+        raise CannotForecastError(f"Its path is not the {periods} after the origin.")
     if not np.isfinite(forecast.path.to_numpy(dtype=float)).all():
         raise CannotForecastError("Its path has missing or infinite values.")
     return forecast

@@ -7,11 +7,21 @@ import click
 from harness._util.errors import HarnessError
 from harness._util.output import csv_text, printable, tell
 from harness.cli.data import data_dir_option
-from harness.cli.method_options import method_options, series_and_settings, worker_options
+from harness.cli.method_options import (
+    method_options,
+    series_and_settings,
+    target_options,
+    worker_options,
+)
 
 
 @click.command()
-@click.option("--vintage", required=True, metavar="YYYY-MM", help="Use what was known this month.")
+@click.option(
+    "--vintage",
+    required=True,
+    metavar="WHEN",
+    help="Use what was known then: a month (2021-01), a quarter (2021Q1) or latest.",
+)
 @click.option(
     "--method",
     "methods",
@@ -21,8 +31,11 @@ from harness.cli.method_options import method_options, series_and_settings, work
     "last-year and mn. On request: constant, analogue, ridge, lasso, elastic-net, random-forest, "
     "neural-net, or ml for those last five.",
 )
-@click.option("--horizon", type=int, metavar="N", help="Months ahead. By default, to December.")
+@click.option(
+    "--horizon", type=int, metavar="N", help="Periods ahead. By default, to the year's end."
+)
 @method_options
+@target_options
 @click.option(
     "--format", "form", type=click.Choice(["table", "csv"]), default="table", show_default=True
 )
@@ -30,7 +43,7 @@ from harness.cli.method_options import method_options, series_and_settings, work
 @data_dir_option
 @worker_options
 def compare(methods: tuple[str, ...], form: str, details: bool, **options: Any) -> None:
-    """Forecast inflation from one vintage with the statistical methods."""
+    """Forecast inflation, or any series, from one vintage with the statistical methods."""
     from harness.compare import compare as run_methods
 
     given = options.pop("series"), options.pop("state"), options.pop("assignments")

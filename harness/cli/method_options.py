@@ -19,7 +19,7 @@ def method_options(function: F) -> F:
         default="CPIAUCSL",
         show_default=True,
         metavar="ID|FILE",
-        help="The price index: an id in the source, or your own CSV file or workbook.",
+        help="What to forecast: an id in the source, or your own CSV file or workbook.",
     )
     source = click.option(
         "--source",
@@ -40,6 +40,24 @@ def method_options(function: F) -> F:
         "as in series.column=CPI or state.kind=rate. Repeat for several.",
     )
     return series(source(state(settings(function))))
+
+
+def target_options(function: F) -> F:
+    """Add `--transform` and `--frequency`, which are those of a question."""
+    transform = click.option(
+        "--transform",
+        type=click.Choice(["level", "change", "log-growth", "growth", "yearly"]),
+        default="log-growth",
+        show_default=True,
+        help="Both log-growth and growth, which is compounded, are at an annual rate. yearly is "
+        "the percent change on a year before.",
+    )
+    frequency = click.option(
+        "--frequency",
+        type=click.Choice(["month", "quarter", "year"]),
+        help="Average the series to this frequency first. By default, it keeps its own.",
+    )
+    return transform(frequency(function))
 
 
 def worker_options(function: F) -> F:

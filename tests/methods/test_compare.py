@@ -44,6 +44,46 @@ def test_a_fixed_horizon_has_no_published_months(cli):
     assert result.stdout.startswith("method,mean,2021-04,2021-05\narma,")
 
 
+def test_quarters_are_averaged_then_transformed(cli):
+    result = cli("--vintage 2021Q2 --frequency quarter --transform growth --format csv")
+    table = pd.read_csv(io.StringIO(result.stdout), index_col="method")
+    assert list(table) == ["mean", "2021Q1", "2021Q2", "2021Q3", "2021Q4"]
+    assert tuple(table.index) == DEFAULT_METHODS
+    prices = levels()["CPIAUCSL"]
+    ratio = prices["2021-01":"2021-03"].mean() / prices["2020-10":"2020-12"].mean()
+    assert table["2021Q1"].to_numpy() == pytest.approx(100 * (ratio**4 - 1))
+    assert table["mean"].to_numpy() == pytest.approx(table.iloc[:, 1:].mean(axis=1))
+    assert "Quarters up to 2021Q1 are published" in result.stderr
+
+
+def test_a_year_is_forecast_from_whole_years_and_says_so(cli):
+    result = cli("--vintage 2021-04 --frequency year --method arma --format csv")
+    assert result.stdout.startswith("method,mean,2021\narma,")
+    assert "runs to 2021-03, but the methods use only whole years" in result.stderr
+
+
+def test_a_quarterly_file_keeps_its_frequency(cli):
+    prices = levels()["CPIAUCSL"]
+    prices.groupby(prices.index.asfreq("Q")).mean().rename_axis("date").to_csv("cpi.csv")
+    words = "--vintage 2021-04 --method arma --method mn --horizon 2 --format csv"
+    own = cli(f"{words} --series cpi.csv --set series.lag=1")
+    assert own.stdout.startswith("method,mean,2021Q2,2021Q3\n")
+    assert means(own).to_numpy() == pytest.approx(means(cli(f"{words} --frequency quarter")))
+
+
+def test_the_unemployment_rate_gets_no_forecast_of_inflation(shared_data):
+    target = {"transform": "level", "frequency": "quarter", "data_dir": shared_data}
+    result = compare("2008Q3", "UNRATE", ["arma", "constant", "mn"], horizon=5, **target)
+    assert list(result.not_run) == ["constant", "mn"]
+    assert list(result.table)[2:] == ["2008Q3", "2008Q4", "2009Q1", "2009Q2", "2009Q3"]
+    assert result.forecasts["arma"].path.between(5.3, 6).all()
+
+
+def test_an_unknown_transform_is_named():
+    with pytest.raises(InputError, match="Did you mean 'growth'"):
+        compare("2021-04", source="bls", transform="grwth")
+
+
 def test_a_method_that_cannot_run_says_why_and_the_others_run(cli):
     result = cli("--vintage 2021-04 --source bls")
     assert "kernel was not run. It needs a state variable" in result.stdout
