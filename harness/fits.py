@@ -53,7 +53,7 @@ def checked_forecast(
         forecast = cached_forecast(name, history, horizon, **settings)
     except SettingError as error:
         raise InputError(f"{name}: {error}") from None
-    if forecast.status is Status.NOT_CONVERGED or "did not converge" in "".join(forecast.flags):
+    if forecast.status is Status.NOT_CONVERGED:
         raise CannotForecastError(next(iter(forecast.flags), "The fit did not converge."))
     if not forecast.path.index.equals(history.months_ahead(horizon)):
         periods = f"{horizon} {history.frequency}s"

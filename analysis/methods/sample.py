@@ -47,10 +47,6 @@ class Sample:
     def last(self) -> pd.Period:
         return self.periods[-1]
 
-    @property
-    def months(self) -> pd.PeriodIndex:
-        return self.periods
-
     def __str__(self) -> str:
         return f"{self.first} to {self.last}"
 
