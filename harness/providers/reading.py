@@ -73,6 +73,8 @@ def _stopped_at_its_context(usage: Usage, least: int) -> bool:
 
 
 def _without_thinking(text: str) -> str:
+    if "<" not in text and "THINK]" not in text:
+        return text
     # A chat template can open the thinking itself, and then the text has only its end.
     rest = re.split(_CLOSES, _THINKING.sub("", text))[-1]
     # Inside an answer, a tag is only a word.

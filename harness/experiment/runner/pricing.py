@@ -2,9 +2,12 @@
 
 import json
 import re
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from decimal import Decimal
+from functools import cache, lru_cache
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from harness.providers import get_provider
@@ -71,32 +74,55 @@ class Tariff:
 
     def _listed_cost(self, usage: Usage, price_list: str | None, model_id: str) -> float | None:
         """From that provider's list or, without one, from the list that the base URL points to."""
-        import genai_prices
-
-        context = {
-            name: str(value)
+        context = tuple(
+            (name, str(value))
             for name in ("service_tier", "speed")
             if (value := self.tier.get(name) or self.model.params.get(name))
-        }
+        )
         if self.batch:
-            context["processing"] = "batch"
-        tokens = genai_prices.Usage(
-            input_tokens=usage.input,
-            output_tokens=usage.output,
-            cache_read_tokens=usage.cache_read,
-            cache_write_tokens=usage.cache_write,
-        )
+            context += (("processing", "batch"),)
         by_address = price_list is None and self.model.base_url
-        where: Json = (
-            {"provider_api_url": by_address} if by_address else {"provider_id": price_list}
-        )
-        try:
-            price = genai_prices.calc_price(tokens, model_id, price_context=context, **where)
-        except LookupError:
-            return None
-        # The list has entries without prices, which come out as zero.
-        unpriced = price.model_price.output_mtok is None and not price.total_price
-        return None if unpriced else float(price.total_price)
+        where = ("provider_api_url", by_address) if by_address else ("provider_id", price_list)
+        read = Usage(usage.input, 0, usage.cache_read, usage.cache_write)
+        rates = _listed_rates(model_id, where, context, read, minute=int(time.time() // 60))
+        return None if rates is None else float(rates.request + rates.output_token * usage.output)
+
+
+class _Rates(NamedTuple):
+    request: Decimal
+    """For all but the output."""
+    output_token: Decimal
+
+
+@lru_cache(maxsize=4096)
+def _listed_rates(
+    model_id: str,
+    where: tuple[str, str | None],
+    context: tuple[tuple[str, str], ...],
+    read: Usage,
+    minute: int,
+) -> _Rates | None:
+    """A look-up takes a sixth of a call's time, so calls that read as many tokens share one.
+
+    The lists' tiers go by the input alone, and their off-peak prices by the time of day.
+    """
+    import genai_prices
+
+    tokens = genai_prices.Usage(
+        input_tokens=read.input,
+        output_tokens=1,
+        cache_read_tokens=read.cache_read,
+        cache_write_tokens=read.cache_write,
+    )
+    options: Json = {where[0]: where[1], "price_context": dict(context)}
+    try:
+        price = genai_prices.calc_price(tokens, model_id, **options)
+    except LookupError:
+        return None
+    # The list has entries without prices, which come out as zero.
+    if price.model_price.output_mtok is None and not price.total_price:
+        return None
+    return _Rates(price.total_price - price.output_price, price.output_price)
 
 
 @cache
