@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_ROWS_AT_A_TIME = 10_000
 
 
 def printable(text: str) -> str:
@@ -24,17 +26,32 @@ def tell(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
 
 
-def csv_text(table: "pd.DataFrame") -> str:
+def csv_text(table: "pd.DataFrame", header: bool = True) -> str:
     """CSV in which a spreadsheet takes no text cell for a formula."""
+    import numpy as np
+
     safe = table.rename(columns=_inert)
-    for name in safe.select_dtypes(exclude=["number", "bool"]).columns:
-        if any(_inert(value) is not value for value in safe[name].unique()):
-            safe[name] = safe[name].astype(object).map(_inert)
-    return safe.to_csv(index=False, lineterminator="\n", float_format="%.12g")
+    for position, (_, column) in enumerate(table.items()):
+        if column.dtype == "float64":
+            # As `float_format` below would, in a third of its time.
+            cells = [f"{value:.12g}" if value == value else "" for value in column.tolist()]
+            safe.isetitem(position, np.array(cells, dtype=object))
+        elif column.dtype.kind not in "biufm" and any(_inert(v) is not v for v in column.unique()):
+            safe.isetitem(position, column.astype(object).map(_inert).to_numpy())
+    return safe.to_csv(index=False, header=header, lineterminator="\n", float_format="%.12g")
 
 
-def write_csv(path: Path, table: "pd.DataFrame") -> None:
-    write_atomically(path, csv_text(table))
+def write_csv(path: Path, table: "pd.DataFrame | Iterable[pd.DataFrame]") -> None:
+    """A table that is too large to hold can come in parts."""
+    import pandas as pd
+
+    parts = in_parts(table) if isinstance(table, pd.DataFrame) else table
+    write_atomically(path, "".join(csv_text(p, header=i == 0) for i, p in enumerate(parts)))
+
+
+def in_parts(table: "pd.DataFrame", rows: int = _ROWS_AT_A_TIME) -> Iterator["pd.DataFrame"]:
+    """A table's rows, some at a time. An empty table is one part."""
+    return (table.iloc[start : start + rows] for start in range(0, len(table) or 1, rows))
 
 
 def table_text(table: "pd.DataFrame", digits: int = 2) -> str:

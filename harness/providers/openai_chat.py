@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from harness._util.files import sha256
@@ -39,7 +40,7 @@ class OpenAIProvider(SdkProvider):
         fields: Json = {}
         mark = None
         if self._marks_the_cache and not model.base_url:
-            fields["prompt_cache_key"] = sha256(base.opening(conversation)[0])[:32]
+            fields["prompt_cache_key"] = _cache_key(base.opening(conversation)[0])
             if _has_cache_breakpoints(model.id):
                 # The implicit breakpoint would pay to cache each persona's whole prompt.
                 fields["prompt_cache_options"] = {"mode": "explicit"}
@@ -133,6 +134,11 @@ class AzureChat(CompatibleChat):
 
     def _settings(self, model: Model) -> Json:
         return {"max_completion_tokens": model.max_tokens}
+
+
+@lru_cache(maxsize=64)
+def _cache_key(prefix: str) -> str:
+    return sha256(prefix)[:32]
 
 
 def _text(message: Json) -> str:

@@ -1,14 +1,17 @@
 """One question's answers, gathered from the log, and the long tables that are made of them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from analysis.inference.gap import CELL
 from analysis.inference.odd import odd_answers
+from harness.store.accepted import Shelf
 from harness.store.log_summary import LogSummary
 from harness.store.manifest import Manifest
 from harness.study.answers.base import AnswerType, Value
@@ -16,7 +19,7 @@ from harness.study.answers.form import Task
 from harness.study.design import Study
 from harness.study.questions import Periods
 
-_TRIAL = [*CELL, "rep", "turn", "reasoning", "prompt", "served", "asked_at"]
+_TRIAL = [*CELL, "rep", "turn", "shelved", "prompt", "served", "asked_at"]
 _RESPONSE = [*CELL, "rep", "turn", "question", "value", "weight"]
 _FORECAST = "forecaster persona variant rep question vintage period horizon value weight asked_at"
 
@@ -26,21 +29,39 @@ class Gathered:
     question: str
     answer_type: AnswerType
     trials: pd.DataFrame
-    values: list[tuple[Value, ...]]
-    """For each trial, one for each period asked."""
+    """`shelved` is the position of the whole answer on the shelf."""
+    places: list[slice]
+    """For each trial, where this question's values lie among its answer's."""
+    shelf: Shelf
     periods: Mapping[str, Periods]
     """By vintage."""
+
+    @property
+    def values(self) -> Iterator[tuple[Value, ...]]:
+        """For each trial, one for each period asked."""
+        for position, place in zip(self.trials["shelved"].tolist(), self.places, strict=True):
+            yield self.shelf.get(position).answer.values[place]
+
+    def part(self, rows: np.ndarray) -> Self:
+        """The trials at these positions."""
+        trials = self.trials.take(rows).reset_index(drop=True)
+        return replace(self, trials=trials, places=[self.places[row] for row in rows])
 
     @cached_property
     def _points(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         """For each vintage, the positions of its trials, and their numbers by period."""
         point, found = self.answer_type.point, {}
         for vintage, rows in self.trials.groupby("vintage").indices.items():
-            numbers = [[point(value) for value in self.values[row]] for row in rows]
-            found[str(vintage)] = np.asarray(rows), np.array(numbers, dtype=float)
+            numbers = (point(value) for own in self.part(np.asarray(rows)).values for value in own)
+            by_period = np.fromiter(numbers, float).reshape(len(rows), -1)
+            found[str(vintage)] = np.asarray(rows), by_period
         return found
 
     def answers(self, past: Mapping[str, pd.Series]) -> pd.DataFrame:
+        """`headlines`, with the explanations."""
+        return explained(self.headlines(past), self.shelf)
+
+    def headlines(self, past: Mapping[str, pd.Series]) -> pd.DataFrame:
         """A row for each trial. `past` is the target's history at each vintage."""
         headline, ahead = np.empty((2, len(self.trials)))
         odd = np.zeros(len(self.trials), dtype=bool)
@@ -56,7 +77,7 @@ class Gathered:
                 history = past[vintage].to_numpy() if past else np.empty(0)
                 odd[rows] = odd_answers(numbers, history, cells[rows])
         table = self.trials[[*CELL, "rep"]].assign(headline=headline, ahead=ahead, odd=odd)
-        return table.join(self.trials[["reasoning", "prompt", "served", "asked_at"]])
+        return table.join(self.trials[["shelved", "prompt", "served", "asked_at"]])
 
     def long(self, *, with_published: bool = False) -> pd.DataFrame:
         """`row` (the trial's position), `value, period, horizon, observed`, in that order."""
@@ -88,25 +109,36 @@ class Gathered:
         return table.rename(columns={"period": "month"})[columns]
 
 
+def explained(headlines: pd.DataFrame, shelf: Shelf) -> pd.DataFrame:
+    """With each answer's explanation, as `reasoning`, in place of its position on the shelf."""
+    texts = [shelf.get(position).answer.reasoning for position in headlines["shelved"].tolist()]
+    return headlines.assign(shelved=texts).rename(columns={"shelved": "reasoning"})
+
+
 def gather(
     manifest: Manifest, logged: LogSummary, question: str, task: Task, *, every_turn: bool = False
 ) -> Gathered:
     """The answers of the last turn that asks `question` or, with `every_turn`, of each."""
     turns = [turn.name for turn in manifest.study.turns if question in turn.ask]
     turns = turns if every_turn else turns[-1:]
-    rows, values = [], []
+    rows, places = [], []
     for cell in manifest.cells:
         if cell.form.task == task and cell.turn in turns and question in cell.form.places:
             place = cell.form.places[question][1]
-            for rep, (answer, _, served, started, _) in sorted(logged.answers(cell).items()):
-                rows.append(
-                    (*cell.place, rep, cell.turn, answer.reasoning, cell.prompt, served, started)
-                )
-                values.append(answer.values[place])
+            for rep, position in sorted(logged.answers(cell).positions.items()):
+                accepted = logged.shelf.get(position)
+                served, started = sys.intern(accepted.served_model), accepted.started
+                rows.append((*cell.place, rep, cell.turn, position, cell.prompt, served, started))
+                places.append(place)
     trials = pd.DataFrame(rows, columns=_TRIAL).astype(dict.fromkeys(CELL, str) | {"rep": int})
     periods = {name: record.periods[question] for name, record in manifest.vintages.items()}
     return Gathered(
-        question, manifest.study.questions[question].answer_type, trials, values, periods
+        question,
+        manifest.study.questions[question].answer_type,
+        trials,
+        places,
+        logged.shelf,
+        periods,
     )
 
 

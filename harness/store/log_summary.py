@@ -1,33 +1,21 @@
 """What the log amounts to: answers, failures and money. Runs and reports share this reading."""
 
-import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from harness.providers.base import Reply
 from harness.providers.reading import read_reply
+from harness.store.accepted import Accepted, CellAnswers, Shelf
 from harness.store.ledger import Ledger
 from harness.store.log import Attempt
 from harness.store.manifest import Cell, Trial, TrialKey
-from harness.study.answers.form import Answer
 from harness.study.answers.spelling import InvalidAnswerError
 from harness.study.conversation import Conversation, Message
 
 Verdict = Literal["valid", "cut_off", "refused", "malformed", "errors"]
 TOKENS = ("input", "output", "reasoning", "cache_read", "cache_write")
-
-
-class Accepted(NamedTuple):
-    """A trial's answer, and the attempt that gave it."""
-
-    answer: Answer
-    id: str
-    served_model: str
-    started: str
-    text: str
-    """As the model wrote it, kept only where a later turn sends it back."""
 
 
 @dataclass
@@ -55,7 +43,9 @@ class LogSummary:
         for cell in (cell for cell in self.cells.values() if cell.after):
             self._next[cell.after or ""].append(cell)
         self.models: defaultdict[str, ModelTotals] = defaultdict(ModelTotals)
-        self._answers: dict[str, dict[int, Accepted]] = {}
+        self.shelf = Shelf()
+        self._answers: dict[str, dict[int, int]] = {}
+        """Where on the shelf each answer is, by key and repetition."""
         self.failures: dict[TrialKey, Counter[str]] = {}
         """The verdicts on each trial's attempts that gave no answer."""
         self.declined: dict[TrialKey, str] = {}
@@ -119,10 +109,10 @@ class LogSummary:
         standing = self.answer(trial)
         if standing is None or attempt.replaces == standing.id:
             self._forget_after(trial)
-            served = sys.intern(attempt.served_model or "")
+            served = attempt.served_model or ""
             text = reply.text if attempt.key in self._next else ""
             accepted = Accepted(answer, attempt.id, served, attempt.started, text)
-            self._answers.setdefault(attempt.key, {})[attempt.rep] = accepted
+            self._answers.setdefault(attempt.key, {})[attempt.rep] = self.shelf.put(accepted)
             totals.replayed += attempt.replayed
             totals.served_models.update(filter(None, [attempt.served_model]))
             totals.endpoints.update(filter(None, [attempt.endpoint]))
@@ -131,7 +121,7 @@ class LogSummary:
     def _forget_after(self, trial: Trial) -> None:
         """Later turns belong to the answer that they followed."""
         for cell in self._next.get(trial.cell.key, ()):
-            if self._answers.get(cell.key, {}).pop(trial.rep, None):
+            if self._answers.get(cell.key, {}).pop(trial.rep, None) is not None:
                 self._forget_after(Trial(cell, trial.rep))
 
     def before(self, trial: Trial) -> Trial | None:
@@ -141,12 +131,13 @@ class LogSummary:
 
     def follows(self, trial: Trial) -> str | None:
         """The id of the answer to the turn before."""
-        earlier = self._answers.get(trial.cell.after or "", {}).get(trial.rep)
-        return earlier.id if earlier else None
+        position = self._answers.get(trial.cell.after or "", {}).get(trial.rep)
+        return None if position is None else self.shelf.get(position).id
 
     def is_due(self, trial: Trial) -> bool:
         """Whether it can be asked now: it is open, and the turn before has its answer."""
-        return not self.is_settled(trial) and (not trial.cell.after or bool(self.follows(trial)))
+        may_follow = not trial.cell.after or trial.rep in self._answers.get(trial.cell.after, ())
+        return may_follow and not self.is_settled(trial)
 
     def conversation(self, trial: Trial, prompts: Callable[[str], str]) -> Conversation:
         """What a trial sends. An earlier turn that has no answer yet is given an empty one."""
@@ -158,29 +149,32 @@ class LogSummary:
         reply = Message("assistant", accepted.text if accepted else "")
         return replace(so_far, messages=(*so_far.messages, reply, asked))
 
-    def answers(self, cell: Cell) -> Mapping[int, Accepted]:
+    def answers(self, cell: Cell) -> CellAnswers:
         """By repetition. The first valid answer stands, unless a pasted one corrects it."""
-        return self._answers.get(cell.key, {})
+        return CellAnswers(self.shelf, self._answers.get(cell.key, {}))
 
     def answer(self, trial: Trial) -> Accepted | None:
-        return self.answers(trial.cell).get(trial.rep)
+        return self.answers(trial.cell)[trial.rep] if self.is_answered(trial) else None
+
+    def is_answered(self, trial: Trial) -> bool:
+        return trial.rep in self._answers.get(trial.cell.key, ())
 
     def is_attempted(self, trial: Trial) -> bool:
-        return bool(self.answer(trial)) or trial.key in self.failures
+        return self.is_answered(trial) or trial.key in self.failures
 
     def is_settled(self, trial: Trial) -> bool:
         """Whether it is never asked again: it has an answer, or the provider's policy bars one."""
-        if self.answer(trial) or trial.key in self.declined:
+        if self.is_answered(trial) or trial.key in self.declined:
             return True
         earlier = self.before(trial)
-        return bool(earlier and not self.answer(earlier) and self.is_settled(earlier))
+        return bool(earlier and not self.is_answered(earlier) and self.is_settled(earlier))
 
     def missing(self, cells: Iterable[Cell]) -> list[Trial]:
         """A turn that several variants share comes once."""
         distinct: dict[str, Cell] = {}
         for cell in cells:
             distinct.setdefault(cell.key, cell)
-        return [t for cell in distinct.values() for t in cell.trials() if not self.answer(t)]
+        return [t for cell in distinct.values() for t in cell.trials() if not self.is_answered(t)]
 
     @property
     def unconfirmed(self) -> float:
