@@ -93,6 +93,10 @@ class Run(PopulationResults):
             from harness.report.run_report import write_report
 
             write_report(self.pooled, export)
+            if export:
+                from harness.report.paper.export import write_paper_files
+
+                write_paper_files(self, self._logged)
 
         write_results(self, write_page if report else None, export)
 

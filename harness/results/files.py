@@ -1,13 +1,15 @@
 """A run's derived files: `results/` and `report.html`."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
 
 from harness._util.files import read_text, write_atomically
-from harness._util.output import write_csv
+from harness._util.output import printable, write_csv
 from harness.results.population import PopulationResults
+from harness.results.results import Results
 from harness.results.scores import open_scores
 
 _INDEX = ".written"
@@ -39,11 +41,19 @@ def write_results(
         write_atomically(index, "".join(f"{name}\n" for name in sorted(written)))
 
 
+def answers_table(run: Results) -> pd.DataFrame:
+    """`answers` as its files have it. The explanation comes last, where it hides no number."""
+    answers = run.answers
+    # A lone carriage return would start a new row in a spreadsheet.
+    texts = [printable(re.sub(r"\r\n?", "\n", text)) for text in answers["reasoning"]]
+    return answers.drop(columns="reasoning").assign(explanation=texts)
+
+
 def _tables(run: PopulationResults, report: bool) -> dict[str, pd.DataFrame]:
     tables = {
         "forecasts": run.forecasts,
         "gaps": run.gaps,
-        "answers": run.answers.drop(columns="reasoning"),
+        "answers": answers_table(run),
         "means": run.means,
         "paths": run.paths,
         "ordering": run.ordering,

@@ -1,0 +1,146 @@
+"""The methods' first paragraph: who was asked what, and how often."""
+
+import json
+from collections.abc import Iterable, Iterator
+
+from harness.report.paper.references import Claim
+from harness.report.prose import counted, listed, sentences
+from harness.results.results import Results
+from harness.results.words import Words
+from harness.study.design import Study, Variant
+from harness.study.personas import NOBODY
+from harness.study.questions import PaperQuestion, Question
+
+_TASKS = {"recall": "asks for the outcomes from memory", "date": "asks for the date of the data"}
+
+
+def claims(run: Results) -> Iterator[Claim]:
+    """The vintages, respondents, questions, turns and variants."""
+    study, vintages = run.study, sorted(run.manifest.vintages)
+    dates = listed(vintages) if len(vintages) <= 6 else f"from {vintages[0]} to {vintages[-1]}"
+    yield Claim(
+        f"We put {counted(len(study.questions), 'question')} to "
+        f"{counted(len(study.models), 'language model')} at {counted(len(vintages), 'vintage')} "
+        f"({dates}). A vintage is the date as of which a question is asked."
+    )
+    yield from map(Claim, _respondents(study))
+    for name, question in study.questions.items():
+        yield Claim(_question(run.question(name)))
+        if isinstance(question, PaperQuestion):
+            yield Claim("It is modelled on that of an earlier experiment.", ("stevanovic2026",))
+    yield from map(Claim, (*_turns(study), *_variants(study)))
+    reps = {cell.reps - len(cell.dropped) for cell in run.manifest.cells}
+    times = " to ".join(dict.fromkeys(f"{count:,}" for count in (min(reps), max(reps))))
+    yield Claim(
+        f"The design puts each prompt to a model {'once' if reps == {1} else f'{times} times'}."
+    )
+
+
+def quoted(names: Iterable[str], limit: int = 8) -> str:
+    """`“a”, “b” and “c”`."""
+    return listed((f"“{name}”" for name in names), limit)
+
+
+def _respondents(study: Study) -> Iterator[str]:
+    people = study.persona
+    if study.documents and study.documents.each:
+        people = {str(p.attributes.get("reader", NOBODY)): p for p in people.values()}
+    if not (population := study.population):
+        if named := [name for name, persona in people.items() if persona.text]:
+            yield f"A model answered as {counted(len(named), 'persona')}: {quoted(named)}."
+        if len(named) < len(people):
+            yield "It also answered with no persona." if named else "No persona was given."
+        return
+    rows = {name for name, p in people.items() if p.attributes.keys() - {"reader", "document_date"}}
+    rows = rows or set(people)
+    yield sentences(
+        f"A model answered as {counted(len(rows), 'respondent')}, each described to it from a row "
+        f"of the table {population.file.name}.",
+        f"Only rows that meet the condition “{population.filter}” were used."
+        * bool(population.filter),
+        "Rows that lack a value that is needed were left out." * (population.blank == "skip"),
+        f"The respondents are a random sample of the rows (seed {study.seed})."
+        * bool(population.sample),
+        f"The column “{population.vintages}” says at which vintages each takes part."
+        * bool(population.vintages),
+        f"Their weights are the column “{population.weight}”."
+        if population.weight
+        else "They have equal weights.",
+    )
+    if others := [name for name in people if name not in rows]:
+        yield f"It also answered as {quoted(others)}, from outside that table."
+
+
+def _question(run: Results) -> str:
+    question, words = run.asked, Words(run)
+    if not question.series:
+        return f"Question “{run.name}” reads “{words.text}” The answer is {_form(question)}."
+    periods = "the rest of the vintage’s year" if run.to_december else words.when
+    if words.is_papers and run.study.horizon:
+        periods = f"the {counted(run.study.horizon, 'month')} after the last published one"
+    return sentences(
+        f"Question “{run.name}” asks for {words.quantity} for {periods}.",
+        f"Each figure is {words.definition}, and is answered with {_form(question)}.",
+    )
+
+
+def _form(question: Question) -> str:
+    if question.answer == "quantiles":
+        levels = (f"{each['level']:g}" for each in question.answer_type.layout())
+        return f"a set of quantiles ({listed(levels, 20)})"
+    if question.answer == "bins":
+        edges = (f"{edge:g}".replace("-", "−") for edge in question.bins)
+        return f"a probability for each of the bins that {listed(edges, 20)} divide"
+    if question.answer == "choice":
+        order = ", in an order drawn for each respondent" * question.shuffle
+        return f"a choice among {quoted(question.choices, 20)}{order}"
+    if question.answer == "text":
+        return "free text"
+    bounds = " from {:g} to {:g}".format(*question.bounds) if question.bounds else ""
+    return f"a number{bounds.replace('-', '−')}"
+
+
+def _turns(study: Study) -> Iterator[str]:
+    if len(study.turns) > 1:
+        turns = listed((f"“{turn.name}” asks {quoted(turn.ask)}" for turn in study.turns), 12)
+        yield (
+            f"A conversation has {len(study.turns)} turns, in which {turns}. Each turn carries "
+            "the earlier messages and answers."
+        )
+    elif len(study.questions) > 1:
+        yield "The questions were asked together, in one message."
+
+
+def _variants(study: Study) -> Iterator[str]:
+    described = [f"“{name}”{_variant(study, name, each)}" for name, each in study.variants.items()]
+    if len(described) == 1:
+        if next(iter(study.variants.values())) != Variant():
+            yield f"The prompts are those of the variant {described[0]}."
+        return
+    yield f"There are {len(described)} variants of the prompt: {listed(described, 12)}."
+    if study.assign == "random":
+        strata = f", within strata of {quoted(study.strata)}" if study.strata else ""
+        yield f"Each respondent was assigned to one of them at random{strata} (seed {study.seed})."
+    else:
+        yield "Every respondent is in every variant." + (len(study.turns) > 1) * (
+            " Where variants share the start of a conversation, it was asked once, and they "
+            "continue from the same answer."
+        )
+
+
+def _variant(study: Study, name: str, variant: Variant) -> str:
+    """What sets it apart, in brackets."""
+    values = (
+        f"{key} is “{value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}”"
+        for key, value in variant.values.items()
+    )
+    traits = [
+        "the control" * (name == study.control),
+        _TASKS.get(variant.task, ""),
+        "hides calendar dates" * variant.hide_dates,
+        f"paraphrase {variant.wording} of the personas" * bool(variant.wording),
+        f"leaves out the {listed(variant.hide)}" if variant.hide else "",
+        "has templates of its own" * (variant.templates != Variant().templates),
+        *(text if len(text) <= 200 else f"{text[:200]}…”" for text in values),
+    ]
+    return f" ({'; '.join(filter(None, traits))})" if any(traits) else ""
