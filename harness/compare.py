@@ -12,6 +12,7 @@ from analysis.methods import DEFAULT_METHODS, LIGHT_METHODS
 from analysis.methods.base import CannotForecastError, Forecast, History
 from analysis.transforms import PER_YEAR, TRANSFORMS, frequency_of
 from harness._util.errors import HarnessError, InputError, unknown
+from harness._util.notebook import display
 from harness.data import DEFAULT_STATE, DataFolder, OwnSeries, Target, Vintage
 from harness.data.names import vintage_name
 from harness.fits import checked_forecast
@@ -85,6 +86,12 @@ class Comparison:
         ]
         shown = [table.to_string(index=False, float_format="{:.2f}".format), ""]
         return "\n".join([*(shown if self.forecasts else []), *self.notes])
+
+    def _repr_html_(self) -> str:
+        table = self.table
+        table["method"] = [name + " *" * (name in self.flags) for name in table["method"]]
+        tables = {"Each method's mean, and the periods that it covers.": table}
+        return display(f"Forecasts from vintage {self.vintage}", tables, self.notes)
 
 
 def compare(

@@ -37,6 +37,11 @@ class Run(PopulationResults):
         super().__init__(folder, manifest, logged, asked, stopped)
         self._stamp = folder.stamp()
 
+    def _repr_html_(self) -> str:
+        from harness.report.notebook import run_html
+
+        return run_html(self)
+
     @cached_property
     def diagnostics(self) -> "Diagnostics":
         """Tests of the gap, its narrowing, leakage, wording and cohorts, for the pooled models."""

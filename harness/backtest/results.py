@@ -9,6 +9,7 @@ import pandas as pd
 
 from analysis.scoring import evaluation
 from analysis.scoring.table import FORECAST_COLUMNS, complete_means, shared, with_outcomes
+from harness._util.notebook import display
 from harness.backtest import notes
 from harness.backtest.fitting import Fit
 from harness.backtest.plan import Plan
@@ -48,6 +49,10 @@ class Backtest:
 
     def __repr__(self) -> str:
         return f"<Backtest of {self.plan.series}, {self.scores['n'].max()} vintages scored>"
+
+    def _repr_html_(self) -> str:
+        caption = f"Errors in the mean over the horizon. The baseline is {self.baseline}."
+        return display(repr(self)[1:-1], {caption: self.scores}, self.notes)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Every table, under the name of its file."""
