@@ -3,30 +3,43 @@
 import pandas as pd
 
 from analysis.inference.gap import POOLED
+from analysis.population.groups import EVERYONE
 from harness._util.notebook import display
 from harness.report.prose import counted
-from harness.results.results import Results
+from harness.results.population import PopulationResults
 
-_LABELS = ("question", "variant", "model", "vintage", "persona")
+_LABELS = ("question", "variant", "model", "vintage", "turn", "persona")
 
 
-def run_html(run: Results) -> str:
+def run_html(run: PopulationResults) -> str:
     """It fits no method and draws no figure, so that showing a run is quick."""
-    own = run if run.focus else run.pooled
-    tables = {}
+    own, tables = run.pooled, {}
+    if own.is_survey:
+        everyone = _everyone(own.summary())
+        columns = ["mean", "ci_low", "ci_high", "median", "sd", "n"]
+        tables["The weighted answers, with the mean's 95% interval."] = _brief(everyone, *columns)
+        shares = _everyone(own.shares)
+        tables["The share of each choice."] = _brief(shares, "period", "choice", "share", "n")
+    if own.study.control:
+        columns = ["effect", "ci_low", "ci_high", "learning_rate", "n"]
+        tables[f"Each arm against {own.study.control}."] = _brief(own.effects, *columns)
     if not own.study.has_many_respondents:
         means = own.means.rename(columns={"headline": "mean"})
         caption = "The gap between {} and {}, with its 95% interval.".format(*own.study.pair)
-        tables[caption] = _brief(own, own.gaps, "gap", "ci_low", "ci_high")
-        tables["Each persona's mean answer."] = _brief(own, means, "mean", "sd", "n")
+        tables[caption] = _brief(own.gaps, "gap", "ci_low", "ci_high")
+        tables["Each persona's mean answer."] = _brief(means, "mean", "sd", "n")
     answered, asked = run.cells[["answered", "asked"]].sum()
     title = f"Run of {run.study.name}: {answered:,} of {counted(asked, 'answer')}"
     return display(title, tables, [*run.problems, *run.caveats, f"The folder is {run.path}."])
 
 
-def _brief(run: Results, table: pd.DataFrame, *columns: str) -> pd.DataFrame:
-    """Without a variant that never varies, or pooled rows that repeat a single model's."""
-    if len(run.study.models) == 1:
+def _everyone(table: pd.DataFrame) -> pd.DataFrame:
+    return table[table["by"] == EVERYONE]
+
+
+def _brief(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
+    """Without pooled rows that repeat a single model's, or the name of an only variant."""
+    if table["model"].nunique() <= 2:
         table = table[table["model"] != POOLED]
-    constant = ["variant"] * (len(run.study.variants) == 1)
-    return table[[name for name in (*_LABELS, *columns) if name in table and name not in constant]]
+    shown = table.filter([*_LABELS, *columns])
+    return shown.drop(columns="variant") if set(table.get("variant", ())) == {"base"} else shown

@@ -8,6 +8,7 @@ import pandas as pd
 from analysis.methods import LIGHT_METHODS
 from analysis.scoring.densities import normal_densities
 from analysis.scoring.scoreboard import Scoreboard
+from harness._util.notebook import display
 from harness.data import spf
 from harness.data.target import Target
 from harness.results import score_notes
@@ -30,6 +31,12 @@ class Scores:
 
     board: Scoreboard
     notes: list[str]
+
+    def _repr_html_(self) -> str:
+        scores = self.board.scores
+        rows = scores[scores["persona"].isin(["", self.board.panel])].dropna(axis=1, how="all")
+        caption = "The benchmarks, and each model's whole panel. `board.scores` has each persona."
+        return display("Scores", {caption: rows}, self.notes)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Those that have rows, by the names of their files."""

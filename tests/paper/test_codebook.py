@@ -19,10 +19,15 @@ def test_every_column_of_every_design_has_a_meaning(
     monkeypatch.setenv("HARNESS_DATA", str(all_vintages_and_more))
     study = harness.load_study(path.stem if path.parent.name == "studies" else path.name)
     if study.population:
-        study = study.changed(population={"sample": 6})
+        study = study.changed(population={"sample": 4})
     server.respond = lambda call: call.answer(lambda _: 0.5 + call.serial % 7 / 10)
     reps = 1 if study.has_many_respondents else 2
-    run = exported(study, vintages=study.vintages[:2], models=[GPT], reps=reps)
+    run = harness.run_study(
+        study, vintages=study.vintages[:2], models=[GPT], reps=reps, report=False
+    )
+    if any(question.series for question in study.question.values()):
+        run.score("last-year")
+    run.report(export=True)
     assert run.complete
     assert not unexplained(run)
 

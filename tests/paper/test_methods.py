@@ -4,7 +4,7 @@ import tomllib
 
 import harness
 from harness.report.paper import appendix, references
-from tests.paper.exported import HOSTILE, exported, methods, survey, typeset
+from tests.paper.exported import HOSTILE, exported, methods, survey, typeset, unexplained
 from tests.server import Say
 from tests.studies import CLAUDE, GPT, ROOT, log_of, small_study, write
 
@@ -58,6 +58,24 @@ def test_pooled_models_and_missing_answers(server):
     assert f"Model ``{CLAUDE}'' gave no valid answer" in text
     assert "``openai:gpt-5'', which are not pooled" in text
     assert "Of 6 answers planned, we have 3.\nThe run is incomplete" in text
+
+
+def test_scores_bring_their_methods_outcomes_and_columns(server):
+    study = small_study(
+        f'[model."{GPT}"]\ncutoff = "2016-06"\n[question.cpi]\nseries = "CUSR0000SA0"',
+        'horizons = [0, 1]\nanswer = "quantiles"',
+        vintages=["2016-01..2017-06"],
+        reps=1,
+    )
+    run = harness.run_study(study, personas=["neutral"], report=False)
+    run.score("last-year", outcomes="2020-01")
+    run.report(export=True)
+    assert "beside the statistical method ``last-year''" in methods(run)
+    assert "Outcomes are from vintage 2020-01" in methods(run)
+    assert {"diebold1995", "gneiting2007", "mincer1969", "coibion2015"} <= cited(run)
+    assert "spf" not in cited(run)
+    assert (run.path / "results/scores_by_cutoff.csv").exists()
+    assert not unexplained(run)
 
 
 def test_seasonal_adjustment_is_told_and_cited(server):

@@ -46,6 +46,18 @@ def test_a_comparison_shows_its_means_and_notes(workspace):
 
 def test_a_backtest_shows_its_scores_and_notes(workspace):
     result = simulated.run(simulated.write_vintages(workspace), "last-year", outcomes="2001-07")
+    result.notes.append(RISKY[0])
     text = shown(result)
     assert f"last-year 7 {result.scores.loc[0, 'rmse']:.3f}" in text
-    assert result.notes[0] in text
+    assert RISKY[0] in text
+
+
+def test_an_experiment_shows_its_effects(server):
+    run = harness.run_study("information", report=False)
+    assert f"{run.effects.loc[0, 'effect']:.3f}" in shown(run)
+
+
+def test_scores_show_a_benchmarks_name_as_text(workspace):
+    run = harness.run_study("pilot", report=False)
+    run.score(write("a&amp;b.csv", "question,vintage,period,value\ninflation,2021-01,2021-01,3"))
+    assert "a&amp;b inflation 0 1 0.064" in shown(run.scoreboard)

@@ -59,9 +59,8 @@ def _shown(study: Study) -> Iterator[Claim]:
     if study.templates.data:
         yield Claim(f"The prompts’ data are laid out by the template “{study.templates.data}”.")
     elif data.months and study.series:
-        series = dict.fromkeys(
-            filter(None, (each.series for each in (*data.columns, *study.question.values())))
-        )
+        series = dict.fromkeys(column.series for column in data.columns)
+        series |= dict.fromkeys(each.series for each in study.question.values() if each.series)
         yield Claim(
             f"{prompts} show the last {counted(data.months, 'month')} of data on "
             f"{listed(series, 30)}."

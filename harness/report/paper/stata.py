@@ -11,6 +11,7 @@ from pandas.io.stata import StataParser
 from harness.report.paper.codebook import Entry
 
 _LONGEST_NAME, _LONGEST_LABEL = 32, 80
+_RESERVED: set[str] = StataParser().RESERVED_WORDS  # type: ignore[attr-defined]
 _LARGEST = 8e307
 """Stata keeps larger numbers for its missing values."""
 _FIXED_WIDTH_UP_TO = 80
@@ -63,7 +64,7 @@ def _name(column: str, position: int) -> str:
     """A name that Stata does not allow gets the column's position, which keeps it distinct."""
     name = re.sub(r"\W|[\x80-\xbf]", "_", column)
     is_allowed = name == column and name.isidentifier() and len(name) <= _LONGEST_NAME
-    if is_allowed and name not in StataParser().RESERVED_WORDS:
+    if is_allowed and name not in _RESERVED:
         return name
     return f"{'_' * (not name.isidentifier())}{name[:26]}_{position}"
 

@@ -21,7 +21,7 @@ def unit(run: Results, *, of_difference: bool = False) -> str:
     """The unit of an answer, or of the difference between two."""
     question, words = run.asked, Words(run)
     if isinstance(kind := question.answer_type, Choice):
-        return f"score ({', '.join(f'{name} = {score:g}' for name, score in kind.scores.items())})"
+        return f"score ({', '.join(f'{name} = {score:g}' for name, score in kind.scores)})"
     percent = "percentage points" if of_difference else "percent"
     if words.is_growth:
         return f"{percent} {_RATES[question.transform]}"

@@ -1,0 +1,114 @@
+"""The methods' last paragraph: what was computed from the answers."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from harness.report.paper import units
+from harness.report.paper.design import quoted
+from harness.report.paper.references import Claim
+from harness.report.prose import listed
+from harness.results.results import Results
+from harness.results.rivals import Rivals
+from harness.results.scores import Scores, open_scores
+
+# What to say if the CSV file with this stem has rows.
+_BY_FILE = {
+    "gap_tests": Claim(
+        "We test the gap by Welch’s test and by a permutation test, with Holm’s correction across "
+        "vintages.",
+        ("holm1979",),
+    ),
+    "benchmark": Claim(
+        "The benchmark for the gap is that between people of the personas’ ages who learn from "
+        "their experience of inflation.",
+        ("malmendier2016",),
+    ),
+    "leakage": Claim(
+        "To look for knowledge of the outcomes, we regress the forecasts on the surprises, which "
+        "are the outcomes less an ARMA(1,1) forecast from the same vintage."
+    ),
+    "text_cells": Claim(
+        "We count phrases from word lists in the explanations, per thousand words, and score "
+        "their tone with VADER.",
+        ("hutto2014",),
+    ),
+    "summary": Claim(
+        "Summaries over respondents divide each one’s weight among their answers, and have "
+        "standard errors clustered by respondent."
+    ),
+    "effects": Claim(
+        "An arm’s effect is its weighted mean change from the first answer to the last, less the "
+        "control’s, and its learning rate is the control’s slope of the last answer on the first, "
+        "less the arm’s. For a question that is asked once, the effect compares the answers "
+        "themselves."
+    ),
+    "balance": Claim("The balance is the share who say up less the share who say down."),
+    "humans": Claim("We set the model’s answers beside the respondents’ real ones."),
+    "experience": Claim(
+        "We regress the answers on the forecast of someone of the respondent’s age who learns "
+        "from their experience of inflation.",
+        ("malmendier2016",),
+    ),
+}
+_REGRESSIONS = {
+    "mincer-zarnowitz": Claim("We regress the outcomes on the forecasts.", ("mincer1969",)),
+    "coibion-gorodnichenko": Claim(
+        "We regress the outcomes less the forecasts on the forecasts’ revisions.", ("coibion2015",)
+    ),
+}
+_BENCHMARKS = {
+    "survey": "the Survey of Professional Forecasters",
+    "method": "the statistical method “{}”, fitted at each vintage",
+    "file": "the forecasts in our file “{}”",
+}
+
+
+def claims(run: Results, filled: Collection[str]) -> Iterator[Claim]:
+    """`filled` has the stems of the CSV files with rows, and so says what was estimated."""
+    study = run.study
+    rules = {name: units.summary(run.question(name)) for name in run.numeric_questions}
+    for rule in dict.fromkeys(rule for rule in rules.values() if rule != units.AS_GIVEN):
+        names = quoted(name for name in rules if rules[name] == rule)
+        yield Claim(f"We sum up an answer to {names} by {rule}.")
+    if study.gap and len(run.gaps):
+        yield Claim(
+            "The gap Δ is the mean answer of “{}” less that of “{}”. Its 95% interval is Welch’s, "
+            "and reflects only the variation between repetitions.".format(*study.gap),
+            ("welch1947",),
+        )
+    yield from (claim for stem, claim in _BY_FILE.items() if stem in filled)
+    if scores := open_scores(run):
+        yield from _scores(run, scores)
+    version = run.manifest.versions.get("persona-harness")
+    yield Claim(
+        f"The run was made with persona-harness{f' {version}' * bool(version)}.",
+        ("persona-harness",),
+    )
+
+
+def _scores(run: Results, scores: Scores) -> Iterator[Claim]:
+    board, against = scores.board, Rivals.read(run.path).request.against
+    present = set(board.scores["forecaster"])
+    kinds = {name: kind for name, kind in against.items() if name in present}
+    rivals = [_BENCHMARKS[kind].format(name) for name, kind in kinds.items()]
+    yield Claim(
+        "We score the forecasts by question and horizon, on the vintages that all forecasters "
+        f"share{f', beside {listed(rivals, 30)}' if rivals else ''}.",
+        ("spf",) * ("survey" in kinds.values()),
+    )
+    if board.scores["p_value"].notna().any():
+        yield Claim(
+            "We test for equal accuracy by the Diebold-Mariano test, with the equal-weighted "
+            "cosine estimate of the long-run variance.",
+            ("diebold1995", "lazarus2018"),
+        )
+    names = {"quantile_score": "the quantile score", "rps": "the ranked probability score"}
+    if used := [text for column, text in names.items() if board.scores[column].notna().any()]:
+        yield Claim(f"We judge densities by {listed(used)}.", ("gneiting2007",))
+    estimated = set(board.regressions.dropna(subset="slope")["regression"])
+    yield from (claim for name, claim in _REGRESSIONS.items() if name in estimated)
+    yield Claim("The following holds for these scores.")
+    # The models' notes are given already, and advice on commands is not for a paper's reader.
+    told = {model.note for model in run.study.model.values()}
+    for note in (note for note in scores.notes if note not in told):
+        yield from (Claim(part) for part in re.split(r"(?<=\.) ", note) if "`" not in part)
