@@ -7,6 +7,7 @@ import pandas as pd
 
 from analysis.transforms import PANDAS_FREQUENCY, PER_YEAR
 from harness._util.errors import InputError
+from harness._util.output import tell
 from harness._util.periods import WrittenPeriod
 from harness.data import dates
 from harness.data.numbers import evident_decimal, number
@@ -26,13 +27,18 @@ def read_forecasts(path: Path, frequencies: Mapping[str, str]) -> pd.DataFrame:
         raise InputError(
             f"{path} needs one column named {wrong[0]}. It needs {', '.join(COLUMNS)}."
         )
+    if len(blank := rows.index[rows["question"] == ""]):
+        raise InputError(f"{path}, row {blank[0]} names no question. Fill it in on every row.")
     spelled = {name.casefold(): name for name in frequencies} | {name: name for name in frequencies}
     questions = rows["question"].map(lambda name: spelled.get(name) or spelled.get(name.casefold()))
-    if questions.isna().all():
-        raise InputError(
-            f"{path} forecasts {', '.join(map(repr, rows['question'].unique()[:6]))}, but the "
-            f"run's questions are {', '.join(map(repr, frequencies))}."
+    if len(others := rows.loc[questions.isna(), "question"]):
+        problem = (
+            f"{path} forecasts {', '.join(repr(name[:40]) for name in others.unique()[:6])}, but "
+            f"the run's questions are {', '.join(map(repr, frequencies))}."
         )
+        if len(others) == len(rows):
+            raise InputError(problem)
+        tell(f"{problem} That leaves out {len(others):,} of its {len(rows):,} rows.")
     rows = rows.assign(question=questions).dropna(subset="question")
     rows = rows.assign(value=_values(path, rows["value"])).dropna(subset="value")
     table = rows[["question", "value"]].assign(

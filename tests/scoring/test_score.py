@@ -154,11 +154,12 @@ def test_scores_fill_in_as_outcomes_arrive(server):
 
 
 @pytest.mark.usefixtures("copycat")
-def test_a_file_of_forecasts_as_users_write_it(data):
+def test_a_file_of_forecasts_as_users_write_it(data, capsys):
     run = run_study()
     rows = ["prices,2010Q1,2010Q1,2.5", "prices,2010Q3,2010Q3,-1.25", "other,2010Q1,2010,7"]
     clean = run.score([write("mine.csv", "\n".join(["question,vintage,period,value", *rows]))])
     assert clean.groupby("horizon")["n"].max().tolist() == [2, 4]
+    assert "forecasts 'other'" in capsys.readouterr().err
     truth = run.outcomes[["2010Q1", "2010Q3"]].to_numpy()
     assert row(clean, "mine")["bias"] == pytest.approx(np.mean([2.5, -1.25] - truth))
     for text in (
@@ -183,6 +184,7 @@ def test_a_bad_request_names_its_cause_and_changes_nothing(data):
         head + "prices,2010Q1,2010-02,2": "row 2: the period '2010-02' is not a quarter",
         head + "prices,2010Q1,2010Q1,2\nprices,2010Q1,2010Q1,3": "row 3: a second forecast",
         head + "prices,2010Q1,2010Q1,high": "'high' is not a number",
+        head + "prices,2010Q1,2010Q1,2\n,2010Q1,2010Q2,3": "row 3 names no question",
         head + "prices,soon,2010Q1,2": "'soon' is not a date",
         "question,vintage,value\nprices,2010Q1,2": "column named period",
     }.items():
