@@ -19,6 +19,7 @@ ML_METHODS = ("ridge", "lasso", "elastic-net", "random-forest", "neural-net")
 
 _BUILT_IN = {
     **{name: f"{name.replace('-', '_')}:forecast" for name in (*LIGHT_METHODS, "analogue")},
+    "pooled": "pooled:forecast",
     **{name: f"ml:{name.replace('-', '_')}" for name in ML_METHODS},
 }
 

@@ -38,6 +38,8 @@ class History:
     """What was done to the target's series: level, change, log-growth, growth or yearly."""
     price_index: bool = True
     """Whether that series is a price index, so that its growth is inflation."""
+    peers: pd.DataFrame | None = None
+    """The same quantity in many countries, unadjusted and with gaps. One may be the target."""
 
     @property
     def origin(self) -> pd.Period:
