@@ -15,6 +15,7 @@ from harness._util.errors import HarnessError, InputError, unknown
 from harness._util.notebook import display
 from harness.data import DEFAULT_STATE, DataFolder, OwnSeries, Target, Vintage
 from harness.data.names import vintage_name
+from harness.data.panel import with_peers
 from harness.fits import checked_forecast
 from harness.method_settings import Settings, checked_settings, chosen_methods
 from harness.parallel import workers
@@ -135,7 +136,7 @@ def compare(
     data = read(also=wanted) if _needs_panel(names) else read(wanted)
     if state is not None:
         data.series(state_id)  # A state that was asked for by name has to exist.
-    elif "kernel" in names and not _needs_panel(names):
+    elif {"kernel", "pooled"} & set(names) and not _needs_panel(names):
         try:
             data = read([*wanted, DEFAULT_STATE])
         except HarnessError as error:  # The other methods can do without it.
@@ -143,11 +144,11 @@ def compare(
     target = chosen_target(
         target.series, transform, frequency or frequency_of(data.series(target.series))
     )
-    history = target.history(data, state_id)
+    history, on_peers = with_peers(target.history(data, state_id), data, folder, names)
     result = compare_history(
         history, vintage, horizon, names, settings=checked, scheduler=scheduler, jobs=jobs
     )
-    notes += _data_notes(data, target.series, history)
+    notes += [*_data_notes(data, target.series, history), *on_peers]
     provenance = f"{target.series}, {_in_words(history)}. {data.provenance}"
     return replace(result, provenance=provenance, data_notes=tuple(notes))
 
@@ -214,7 +215,7 @@ def _data_notes(data: Vintage, series: str, history: History) -> Iterator[str]:
 
 
 def _needs_panel(methods: list[str]) -> bool:
-    return not set(methods) <= set(LIGHT_METHODS)
+    return not set(methods) <= {*LIGHT_METHODS, "pooled"}
 
 
 def check_horizon(horizon: int | None) -> None:

@@ -29,6 +29,7 @@ _FEWEST_PEERS, _MOST_PEERS = 3, 30
 _FEWEST_ROWS = 100
 _YEARS_KEPT, _HALF_LIFE_YEARS = 30, 5
 _TREND_YEARS, _SEASON_YEARS = 15, 6
+_LONGEST_YEARS = 10
 _PENALTY = 0.05
 _REWEIGHTINGS = 2
 
@@ -42,6 +43,8 @@ def forecast(history: History, horizon: int) -> Forecast:
             "It needs other countries' price indexes. Get them with `harness data fetch worldbank`."
         )
     year, origin = history.per_year, history.origin
+    if horizon > _LONGEST_YEARS * year:
+        raise CannotForecastError(f"It forecasts at most {_LONGEST_YEARS} years ahead.")
     Sample.of(history.inflation).require(3 * year)
     own = _up_to(history.inflation, origin, _YEARS_KEPT * year)
     if (name := history.inflation.name) in history.peers:
