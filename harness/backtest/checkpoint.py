@@ -12,7 +12,7 @@ class Checkpoint:
 
     def __init__(self, folder: Path | None) -> None:
         self._cache = FitCache(folder / FILE) if folder else None
-        self._keys: dict[tuple[str, str], str] = {}
+        self._keys: dict[tuple[str, str, str], str] = {}
 
     def find(self, task: Task) -> dict[str, Fit]:
         """The task's fits that are already done, by method. Call it before `keep`."""
@@ -20,20 +20,22 @@ class Checkpoint:
             return {}
         request = (
             history_hash(task.history),
+            task.series,
             task.vintage,
             task.horizon,
             source_hash(Fit.__module__),
         )
         found = {}
         for name, settings in task.methods.items():
-            key = self._keys[task.vintage, name] = fit_key(name, *request, settings)
+            key = fit_key(name, *request, settings)
             if key in self._cache.stored:
                 found[name] = Fit(**self._cache.stored[key])
+            else:
+                self._keys[task.series, task.vintage, name] = key
         return found
 
     def keep(self, fits: Iterable[Fit]) -> None:
         """Store the fits that succeeded. The others are tried again next time."""
         if self._cache:
-            self._cache.add(
-                {self._keys[f.vintage, f.method]: vars(f) for f in fits if not f.failure}
-            )
+            keyed = {self._keys.pop((f.series, f.vintage, f.method)): f for f in fits}
+            self._cache.add({key: vars(fit) for key, fit in keyed.items() if not fit.failure})

@@ -13,11 +13,12 @@ class Fit:
     """What a backtest keeps of one method's forecast from one vintage, in JSON's types."""
 
     method: str
+    series: str
     vintage: str
     origin: str = ""
     path: list[float] = field(default_factory=list)
     se: list[float] = field(default_factory=list)
-    """Of each month and then of their mean. Empty for a method without intervals."""
+    """Of each period and then of their mean. Empty for a method without intervals."""
     flags: list[str] = field(default_factory=list)
     details: dict[str, float | str] = field(default_factory=dict)
     failure: str = ""
@@ -26,8 +27,9 @@ class Fit:
 
 @dataclass(frozen=True)
 class Task:
-    """The methods to fit on one vintage, each with its settings."""
+    """The methods to fit on one series at one vintage, each with its settings."""
 
+    series: str
     vintage: str
     history: History
     horizon: int
@@ -44,11 +46,13 @@ def _fit(name: str, task: Task) -> Fit:
     try:
         forecast = checked_forecast(name, task.history, task.horizon, task.methods[name])
     except CannotForecastError as error:
-        return Fit(name, task.vintage, origin, failure=str(error) or "It gave no reason.")
+        return Fit(
+            name, task.series, task.vintage, origin, failure=str(error) or "It gave no reason."
+        )
     path = [float(value) for value in forecast.path.to_numpy()]
     se = []
     if forecast.error_covariance is not None:
-        monthly, of_mean = standard_errors(forecast.error_covariance.to_numpy())
-        se = [*monthly.tolist(), of_mean]
+        single, of_mean = standard_errors(forecast.error_covariance.to_numpy())
+        se = [*single.tolist(), of_mean]
     details = {k: v if isinstance(v, str) else float(v) for k, v in forecast.details.items()}
-    return Fit(name, task.vintage, origin, path, se, list(forecast.flags), details)
+    return Fit(name, task.series, task.vintage, origin, path, se, list(forecast.flags), details)

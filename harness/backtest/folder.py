@@ -1,12 +1,12 @@
 """A backtest's folder: the headline scores, every table, and what they were computed from."""
 
 import json
-from dataclasses import asdict
 from pathlib import Path
 
 from harness._util.errors import InputError
 from harness._util.files import check_output_folder, write_atomically
 from harness._util.output import write_csv
+from harness.backtest.panel_results import PanelBacktest
 from harness.backtest.results import TABLES, Backtest
 from harness.fits import FILE
 
@@ -24,10 +24,10 @@ def prepare(folder: Path) -> Path:
     return folder
 
 
-def save(result: Backtest, folder: Path) -> None:
+def save(result: Backtest | PanelBacktest, folder: Path) -> None:
     """Write every table, and the record of the request and the data."""
     # An earlier backtest's page and exports would contradict the new tables.
-    tables = (*TABLES, "coverage_of_mean", "episodes")
+    tables = (*TABLES, "coverage_of_mean", "episodes", "overall", "overall_by_period", "left_out")
     for pattern in (
         *("report.html", "results/figures/backtest-*"),
         *(f"results/{name}.csv" for name in tables),
@@ -38,5 +38,4 @@ def save(result: Backtest, folder: Path) -> None:
     write_csv(folder / "scores.csv", result.scores)
     for name, table in result.tables().items():
         write_csv(folder / "results" / f"{name}.csv", table)
-    record = {**asdict(result.plan), "data": asdict(result.sources), "notes": result.notes}
-    write_atomically(folder / RECORD, json.dumps(record, indent=1, default=repr))
+    write_atomically(folder / RECORD, json.dumps(result.record, indent=1, default=repr))

@@ -4,20 +4,24 @@ from collections.abc import Collection, Iterator
 
 import pandas as pd
 
-from harness.backtest.plan import Plan
+from harness.backtest.plan import DESIGNED_BEFORE_2015, Plan
 from harness.backtest.reading import Sources
 
 
-def on_data(sources: Sources, means: pd.DataFrame, scored_months: set[str]) -> Iterator[str]:
+def on_data(
+    sources: Sources, means: pd.DataFrame, scored: set[str], frequency: str
+) -> Iterator[str]:
     """Data that were revised, and outcomes that are missing or interpolated."""
+    yield from sources.notes
     if revised := sources.revised:
         last = max(revised)
         yield f"{_count(revised)} used data that were revised later. In {last}: {revised[last]}"
     if incomplete := set(means.loc[means["outcome"].isna(), "vintage"]):
         reason = f"the outcomes in {sources.outcomes} are incomplete"
         yield f"Not scored, because {reason}: {_count(incomplete)} ({span(incomplete)})."
-    # A level enters the inflation of its own month and of the next.
-    used = [m for m in sources.interpolated if {m, str(pd.Period(m) + 1)} & scored_months]
+    # A level enters the change in its own period and in the next.
+    periods = {gap: pd.Period(gap).asfreq(frequency) for gap in sources.interpolated}
+    used = [gap for gap, at in periods.items() if {str(at), str(at + 1)} & scored]
     if used:
         yield f"The outcomes have no published level for {', '.join(used)}; it is interpolated."
 
@@ -34,15 +38,34 @@ def on_failures(problems: pd.DataFrame, dropped: int) -> Iterator[str]:
         yield f"So that all face the same test, that takes {dropped} from other methods."
 
 
+def on_panel(plan: Plan, scored: pd.DataFrame, problems: pd.DataFrame) -> Iterator[str]:
+    """Where a panel's scores rest on fewer series or vintages than were asked for."""
+    vintages = scored.groupby("series")["vintage"].nunique()
+    if short := int((vintages < len(plan.vintages)).sum()):
+        yield (
+            f"{short} of {len(vintages)} series are scored on fewer than all "
+            f"{_count(plan.vintages)}, because data or outcomes are missing or a method failed."
+        )
+    failed = problems[problems["kind"] == "failed"]
+    for method in plan.methods:
+        if lacking := set(vintages.index) - set(scored.loc[scored["method"] == method, "series"]):
+            rows = failed[(failed["method"] == method) & failed["series"].isin(lacking)]
+            why = "".join(f" For {r.series}: {r.reason}" for r in rows.tail(1).itertuples())
+            yield f"{method} has no score for {len(lacking)} of {len(vintages)} series.{why}"
+
+
 def on_methods(plan: Plan, scored: pd.DataFrame, baseline: str) -> Iterator[str]:
     """Doubtful fits, a changed baseline, and what the methods owe to hindsight."""
     doubtful = scored.loc[scored["flags"] != "", "method"].value_counts(sort=False)
     if flagged := [f"{name} {n}" for name, n in doubtful.items()]:
         yield f"Flagged fits, scored like the rest: {', '.join(flagged)}."
+    for flag in scored.loc[scored["method"] == "pooled", "flags"].drop_duplicates():
+        yield from [f"pooled, where flagged: {flag}"] if flag else []
     if baseline != plan.baseline:
         yield f"The baseline is {baseline}, since {plan.baseline} has no score."
-    if ((scored["method"] == "analogue") & (scored["vintage"] < "2015")).any():
-        yield "analogue was designed on vintages before 2015, which flatters it there."
+    for name in DESIGNED_BEFORE_2015:
+        if ((scored["method"] == name) & (scored["vintage"] < "2015")).any():
+            yield f"{name} was designed on vintages before 2015, which flatters it there."
     if chosen := [name for name in plan.with_hindsight if name in set(scored["method"])]:
         yield f"The 1970s window of {', '.join(chosen)} was itself chosen with hindsight."
 

@@ -3,12 +3,20 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from analysis.methods import DEFAULT_METHODS
+import pandas as pd
+
+from analysis.methods import LIGHT_METHODS
 from analysis.methods.analogue_states import SERIES
+from analysis.transforms import PANDAS_FREQUENCY
 from harness._util.errors import InputError
 from harness.backtest.fitting import Fit, Task
 from harness.backtest.plan import Plan
 from harness.data import DEFAULT_STATE, DataFolder, OwnSeries, Vintage
+from harness.data.names import vintage_month
+from harness.data.outcomes import FIRST_RELEASE
+from harness.data.panel import with_peers
+
+_MONTHS_LATE = 3
 
 
 @dataclass(frozen=True)
@@ -18,10 +26,11 @@ class Sources:
     name: str
     outcomes: str
     interpolated: Sequence[str]
-    """Months of the outcomes that have no published level."""
+    """Periods of the outcomes that have no published level."""
     hashes: dict[str, str]
     revised: dict[str, str] = field(default_factory=dict)
     """The provenance of each vintage that is not real-time."""
+    notes: list[str] = field(default_factory=list)
 
 
 class Reader:
@@ -37,33 +46,46 @@ class Reader:
     ) -> None:
         self._plan, self._folder, self._source, self._own = plan, folder, source, own
         # Download first, so that a vintage that cannot be had stops the job before it starts.
-        missing = sorted(set(plan.vintages) - set(folder.available()))
-        for month in [plan.vintages[-1], *missing] if missing and source == "fred-md" else []:
-            self._vintage(month)
-        target = source, own, [plan.series]
-        data = folder.latest(*target) if outcomes is None else folder.vintage(outcomes, *target)
-        self.outcomes = data.inflation(plan.series)
-        self.sources = Sources(source, data.month, data.interpolated(plan.series), {**data.hashes})
+        on_disk = set(folder.available())
+        missing = [name for name in plan.vintages if vintage_month(name) not in on_disk]
+        for name in [plan.vintages[-1], *missing] if missing and source == "fred-md" else []:
+            self._vintage(name)
+        periods = self._periods() if outcomes == FIRST_RELEASE else None
+        found = folder.outcomes(plan.target, outcomes or "latest", source, own, periods=periods)
+        self.outcomes = found.values
+        self.sources = Sources(found.source, found.vintage, found.interpolated, {**found.hashes})
 
-    def task(self, month: str) -> Task | list[Fit]:
+    def task(self, name: str) -> Task | list[Fit]:
         """Failed fits where the vintage lacks the series. An unreadable file is an error."""
-        plan, vintage = self._plan, self._vintage(month)
+        plan, vintage = self._plan, self._vintage(name)
         self.sources.hashes.update(vintage.hashes)
         if not vintage.real_time:
-            self.sources.revised[month] = vintage.provenance
+            self.sources.revised[name] = vintage.provenance
         try:
-            history = vintage.history(plan.series, plan.state or DEFAULT_STATE)
+            history = plan.target.history(vintage, plan.state or DEFAULT_STATE)
         except InputError as error:
             reason = str(error) if plan.series in vintage else f"The vintage has no {plan.series}."
-            return [Fit(name, month, failure=reason) for name in plan.methods]
-        return Task(month, history, plan.horizon, plan.methods)
+            return [Fit(method, plan.series, name, failure=reason) for method in plan.methods]
+        history, self.sources.notes[:] = with_peers(history, vintage, self._folder, plan.methods)
+        return Task(plan.series, name, history, plan.horizon, plan.methods)
 
-    def _vintage(self, month: str) -> Vintage:
+    def _periods(self) -> pd.PeriodIndex:
+        """Those that a forecast may be for. A late release moves its origin back a little."""
+        plan, frequency = self._plan, PANDAS_FREQUENCY[self._plan.frequency]
+        first, last = (pd.Period(vintage_month(plan.vintages[at])) for at in (0, -1))
+        start = (first - _MONTHS_LATE).asfreq(frequency)
+        return pd.period_range(start, last.asfreq(frequency) + plan.horizon - 1)
+
+    def _vintage(self, name: str) -> Vintage:
         plan, methods = self._plan, set(self._plan.methods)
         named = [plan.series, plan.state] if plan.state else [plan.series]
-        oil = [DEFAULT_STATE] if "kernel" in methods and not plan.state else []
+        # pooled can do without oil, so it is no reason to download a vintage.
+        at_hand = "pooled" in methods and self._folder.file("fred-md", vintage_month(name)).exists()
+        oil = [DEFAULT_STATE] if ("kernel" in methods or at_hand) and not plan.state else []
         needed = [*named, *oil, *(SERIES if "analogue" in methods else ())]
         # Machine learning uses the whole panel, and a plug-in may.
-        whole = self._source != "fred-md" or methods - {*DEFAULT_METHODS, "analogue", "constant"}
-        series = None if whole else needed
-        return self._folder.vintage(month, self._source, self._own, series, also=named)
+        whole = self._source != "fred-md" or methods - {*LIGHT_METHODS, "analogue", "pooled"}
+        seasonal = [plan.series] if plan.target.has_seasons else []
+        return self._folder.vintage(
+            name, self._source, self._own, None if whole else needed, also=named, targets=seasonal
+        )

@@ -1,14 +1,15 @@
 """A backtest's forecasts beside their outcomes, and the tables that score them."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from analysis.scoring import evaluation
 from analysis.scoring.table import FORECAST_COLUMNS, complete_means, shared, with_outcomes
+from analysis.transforms import PANDAS_FREQUENCY
 from harness._util.notebook import display
 from harness.backtest import notes
 from harness.backtest.fitting import Fit
@@ -23,7 +24,7 @@ _FIT, _NUMBERS = ["forecaster", "vintage", "origin"], ["value", "se", "outcome",
 
 
 class Backtest:
-    """Tidy tables, in percent a year. An error is the forecast less the outcome.
+    """Tidy tables, in the target's units. An error is the forecast less the outcome.
 
     Scores use the vintages whose outcomes are complete and at which every method ran. A method
     that never ran there is left out, so that it does not take the others with it.
@@ -36,14 +37,14 @@ class Backtest:
         self._fits = sorted(fits, key=lambda f: (list(plan.methods).index(f.method), f.vintage))
         self._made = made = [fit for fit in self._fits if not fit.failure]
         self.forecast_table = with_outcomes(_forecast_table(plan, made), {plan.series: outcomes})
-        """Each month of each path, in the layout of `analysis.scoring.table`."""
+        """Each period of each path, in the layout of `analysis.scoring.table`."""
         means = complete_means(self.forecast_table, ["question", *_FIT], _NUMBERS).reset_index()
         means["se"] = [fit.se[-1] if fit.se else np.nan for fit in made]
         flags = [" ".join(fit.flags) for fit in made]
         self._means = means.assign(horizon=plan.horizon, scored=shared(means), flags=flags)
         self._scored = self._means[self._means["scored"]]
-        months = self.forecast_table[np.repeat(self._means["scored"].to_numpy(), plan.horizon)]
-        self._scored_months = months.sort_values("horizon", kind="stable")
+        paths = self.forecast_table[np.repeat(self._means["scored"].to_numpy(), plan.horizon)]
+        self._scored_paths = paths.sort_values("horizon", kind="stable")
         ran = self._scored["forecaster"].unique().tolist()
         self.baseline: str = plan.baseline if plan.baseline in ran or not ran else ran[0]
 
@@ -58,6 +59,11 @@ class Backtest:
         """Every table, under the name of its file."""
         return {name: getattr(self, name) for name in TABLES}
 
+    @property
+    def record(self) -> dict[str, object]:
+        """The request, and what was read."""
+        return {**asdict(self.plan), "data": asdict(self.sources), "notes": self.notes}
+
     @cached_property
     def scores(self) -> pd.DataFrame:
         """Accuracy for the mean over the horizon, with a row for every method."""
@@ -67,23 +73,21 @@ class Backtest:
     @cached_property
     def by_period(self) -> pd.DataFrame:
         """`scores` within each named period. One that was chosen by its outcome has no test."""
-        plan = self.plan
-        inside = [(name, month) for name in plan.periods for month in chain(*plan.ranges(name))]
-        rows = pd.DataFrame(inside, columns=["period", "vintage"]).drop_duplicates()
-        scores = self._score(rows.merge(self._scored), "period")
-        scores.loc[scores["period"].isin(plan.untested), ["dm", "p_value"]] = np.nan
+        scores = self._score(self.plan.by_period(self._scored), "period")
+        scores.loc[scores["period"].isin(self.plan.untested), ["dm", "p_value"]] = np.nan
         return scores
 
     @cached_property
     def by_horizon(self) -> pd.DataFrame:
-        """Accuracy for the single month that lies `horizon` months ahead."""
-        return self._score(self._scored_months, "horizon")
+        """Accuracy for the single period that lies `horizon` periods ahead."""
+        return self._score(self._scored_paths, "horizon")
 
     @cached_property
     def coverage(self) -> pd.DataFrame:
         """How often intervals held the outcome. The `target` is "mean", "month 1", "month 2"..."""
-        months = self._scored_months.assign(target=lambda t: "month " + t["horizon"].astype(str))
-        targets = pd.concat([self._scored.assign(target="mean"), months])
+        paths = self._scored_paths
+        paths = paths.assign(target=f"{self.plan.frequency} " + paths["horizon"].astype(str))
+        targets = pd.concat([self._scored.assign(target="mean"), paths])
         return _published(evaluation.coverage(targets, ["target"]))
 
     @cached_property
@@ -101,9 +105,9 @@ class Backtest:
 
     @cached_property
     def forecasts(self) -> pd.DataFrame:
-        """Each month of each path."""
-        months = self.forecast_table[[*_FIT, "horizon", "period", *_NUMBERS]]
-        return _published(months).rename(columns={"period": "month"})
+        """Each period of each path."""
+        paths = self.forecast_table[[*_FIT, "horizon", "period", *_NUMBERS]]
+        return _published(paths).rename(columns={"period": self.plan.frequency})
 
     @cached_property
     def details(self) -> pd.DataFrame:
@@ -134,13 +138,22 @@ class Backtest:
     def notes(self) -> list[str]:
         """What a reader must know before trusting the scores."""
         return [
-            *notes.on_data(self.sources, self.means, set(self._scored_months["period"])),
+            *notes.on_data(
+                self.sources,
+                self.means,
+                set(self._scored_paths["period"]),
+                PANDAS_FREQUENCY[self.plan.frequency],
+            ),
             *notes.on_failures(self.problems, int(self.counts["dropped"].max())),
             *notes.on_methods(self.plan, _published(self._scored), self.baseline),
         ]
 
     def _score(self, table: pd.DataFrame, *by: str) -> pd.DataFrame:
-        return _published(evaluation.score(table, by, [self.baseline])).drop(columns="wins")
+        overlaps = {ahead: self.plan.overlap(ahead) for ahead in table["horizon"].unique()}
+        table = table.assign(overlap=table["horizon"].map(overlaps))
+        return _published(evaluation.score(table, by, [self.baseline], "overlap")).drop(
+            columns="wins"
+        )
 
 
 def _forecast_table(plan: Plan, fits: Sequence[Fit]) -> pd.DataFrame:

@@ -21,6 +21,11 @@ def method_options(function: F) -> F:
         metavar="ID|FILE",
         help="What to forecast: an id in the source, or your own CSV file or workbook.",
     )
+    return series(source_options(function))
+
+
+def source_options(function: F) -> F:
+    """Add `--source`, `--state` and `--set`."""
     source = click.option(
         "--source",
         type=click.Choice(["fred-md", "bls"]),
@@ -39,7 +44,7 @@ def method_options(function: F) -> F:
         help="A method's setting, as in kernel.bandwidth=30, or how to read a file of your own, "
         "as in series.column=CPI or state.kind=rate. Repeat for several.",
     )
-    return series(source(state(settings(function))))
+    return source(state(settings(function)))
 
 
 def target_options(function: F) -> F:
@@ -74,11 +79,11 @@ def series_and_settings(
     from harness.method_settings import parse_assignments
 
     settings = parse_assignments(assignments)
-    target = _described("series", series, settings.pop("series", {}))
-    return target, _described("state", state or "", settings.pop("state", {})) or None, settings
+    target = described("series", series, settings.pop("series", {}))
+    return target, described("state", state or "", settings.pop("state", {})) or None, settings
 
 
-def _described(role: str, series: str, options: Mapping[str, object]) -> "str | OwnSeries":
+def described(role: str, series: str, options: Mapping[str, object]) -> "str | OwnSeries":
     """`series` with the `--set` options that say how to read its file."""
     if not options:
         return series

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from analysis.transforms import GROWTH_RATES
 from harness.backtest import Backtest
 from harness.report import style
+from harness.report.backtest_findings import units
 from harness.report.document import Figure, Panel
 from harness.report.style import Key
 
@@ -34,7 +36,7 @@ def cumulative_loss(result: Backtest) -> Figure:
         f"Cumulative squared error, less that of {result.baseline}. "
         "A line falls while its method is the more accurate.",
         [
-            Panel(partial(_over_time, lines, keys), title, "Vintage", "Squared points")
+            Panel(partial(_over_time, lines, keys), title, "Vintage", "Squared error")
             for title, lines in views.items()
         ],
         legend=[keys[name] for name in loss.columns],
@@ -57,7 +59,12 @@ def forecasts(result: Backtest) -> Figure:
         "backtest-forecasts",
         "Each vintage's forecast of the mean over the horizon, and the outcome.",
         [
-            Panel(partial(draw, name), style.shorten(name), "Vintage", "Percent")
+            Panel(
+                partial(draw, name),
+                style.shorten(name),
+                "Vintage",
+                "Percent" if result.plan.transform in GROWTH_RATES else "",
+            )
             for name in made.columns
         ],
         legend=[_OUTCOME],
@@ -66,8 +73,9 @@ def forecasts(result: Backtest) -> Figure:
 
 
 def by_horizon(result: Backtest) -> Figure:
-    """RMSE and bias against the months ahead."""
+    """RMSE and bias against the periods ahead."""
     keys = style.series_keys(result.plan.methods)
+    ahead = f"{result.plan.frequency.capitalize()}s ahead"
 
     def draw(column: str, axes: Axes) -> None:
         for name, rows in result.by_horizon.groupby("method", sort=False):
@@ -78,9 +86,9 @@ def by_horizon(result: Backtest) -> Figure:
 
     return Figure(
         "backtest-by-horizon",
-        "Errors in single months, by how far ahead they lie.",
+        f"Errors in single {result.plan.frequency}s, by how far ahead they lie.",
         [
-            Panel(partial(draw, column), title, "Months ahead", "Percentage points")
+            Panel(partial(draw, column), title, ahead, units(result.plan).capitalize())
             for column, title in (("rmse", "RMSE"), ("bias", "Bias"))
         ],
         legend=[keys[name] for name in result.by_horizon["method"].unique()],

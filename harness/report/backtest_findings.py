@@ -3,11 +3,36 @@
 import pandas as pd
 
 from analysis.scoring.evaluation import verdicts
+from analysis.transforms import GROWTH_RATES
 from harness.backtest import Backtest
 from harness.backtest.notes import span
-from harness.backtest.plan import HELD_OUT
+from harness.backtest.plan import DESIGNED_BEFORE_2015, HELD_OUT, Plan
 from harness.report.cells import number
 from harness.report.prose import counted, listed, sentences
+
+
+def subject(plan: Plan) -> str:
+    """The target in a few words, such as "CPIAUCSL inflation"."""
+    if plan.transform in GROWTH_RATES:
+        return f"{plan.series} {'inflation' if plan.is_inflation else 'growth'}"
+    return plan.series if plan.transform == "level" else f"{plan.series} change"
+
+
+def measure(plan: Plan) -> str:
+    """What one forecast is: "mean of the next 12 months, in percent a year"."""
+    unit = {
+        "level": "in the series' own units",
+        "change": f"as the change on the {plan.frequency} before",
+        "log-growth": "in percent a year",
+        "growth": "in percent, compounded to an annual rate",
+        "yearly": "in percent on a year before",
+    }[plan.transform]
+    return f"mean of the next {counted(plan.horizon, plan.frequency)}, {unit}"
+
+
+def units(plan: Plan) -> str:
+    """What an error is measured in."""
+    return "percentage points" if plan.transform in GROWTH_RATES else "the series' own units"
 
 
 def description(result: Backtest) -> str:
@@ -15,9 +40,8 @@ def description(result: Backtest) -> str:
     plan, sources = result.plan, result.sources
     kind = "not real-time" if sources.revised else "real-time"
     return (
-        f"{plan.series} inflation, mean of the next {counted(plan.horizon, 'month')}, in percent a "
-        f"year. Vintages {span(plan.vintages)} ({sources.name}, {kind}); outcomes from "
-        f"{sources.outcomes}."
+        f"{subject(plan)}, {measure(plan)}. Vintages {span(plan.vintages)} ({sources.name}, "
+        f"{kind}); outcomes from {sources.outcomes}."
     )
 
 
@@ -25,10 +49,9 @@ def question(result: Backtest) -> str:
     """What the backtest asks, for a reader who has not seen the manual."""
     plan = result.plan
     return (
-        f"Which method would have forecast {plan.series} inflation best? At each vintage (the data "
-        f"as they stood in one month), each method forecast mean inflation over the next "
-        f"{counted(plan.horizon, 'month')}. RMSE, the root mean squared error, is the size of its "
-        "typical miss in percentage points."
+        f"Which method would have forecast {subject(plan)} best? At each vintage (the data as they "
+        f"stood in one month), each method forecast its {measure(plan).replace(' of ', ' over ')}. "
+        f"RMSE, the root mean squared error, is the size of its typical miss in {units(plan)}."
     )
 
 
@@ -38,11 +61,16 @@ def finding(scores: pd.DataFrame, baseline: str) -> str:
     if scores.empty:
         return "No forecast could be scored."
     ranked = _ranking(scores, baseline)
+    return sentences(ranked, verdict(scores, baseline))
+
+
+def verdict(scores: pd.DataFrame, baseline: str) -> str:
+    """Which methods differ from `baseline` by more than chance."""
     if len(scores) == 1:
-        return ranked
+        return ""
     found = verdicts(scores)
     if found.isna().all():
-        return f"{ranked} There are too few vintages to tell whether that is more than chance."
+        return "There are too few vintages to tell whether that is more than chance."
     clear = [
         f"{listed(names, limit=12)} {'was' if len(names) == 1 else 'were'} {kind} than {baseline}"
         for kind in ("more accurate", "less accurate")
@@ -50,9 +78,9 @@ def finding(scores: pd.DataFrame, baseline: str) -> str:
     ]
     if not clear:
         unclear = f"The test cannot tell any method from {baseline}"
-        return f"{ranked} {unclear}, which does not show that they are equally good."
+        return f"{unclear}, which does not show that they are equally good."
     rest = f"The test cannot tell the rest from {baseline}." if "cannot tell" in set(found) else ""
-    return sentences(ranked, f"By more than chance would explain, {', and '.join(clear)}.", rest)
+    return sentences(f"By more than chance would explain, {', and '.join(clear)}.", rest)
 
 
 def main_limit(result: Backtest) -> str:
@@ -65,7 +93,7 @@ def main_limit(result: Backtest) -> str:
             "who knew how 2021 turned out. A good score in that year is no evidence of foresight."
         )
     return (
-        "These vintages hold few large swings in inflation, and those swings decide the ranking. "
+        "These vintages hold few large swings, and those swings decide the ranking. "
         "It may not hold in other years."
     )
 
@@ -76,16 +104,23 @@ def by_period(result: Backtest) -> list[tuple[str, str]]:
     said = []
     if HELD_OUT in tables:
         rows = tables[HELD_OUT]
-        verdict = finding(rows, result.baseline)
-        if "analogue" in set(rows["method"]):
-            verdict += " analogue was designed on earlier vintages, so these are its fair test."
-        said.append(("Held-out years, from 2015.", verdict))
+        found = sentences(finding(rows, result.baseline), fair_test(rows))
+        said.append(("Held-out years, from 2015.", found))
     untested = "The year is singled out for how it turned out, so there is no test."
     return said + [
         (f"Forecasts made in {year}.", f"{_ranking(tables[year], result.baseline)} {untested}")
         for year in ("2021", "2022")
-        if year in tables
+        if year in tables and result.plan.is_inflation
     ]
+
+
+def fair_test(held_out: pd.DataFrame) -> str:
+    """Which of the methods scored from 2015 on were designed without those years."""
+    return " ".join(
+        f"{name} was designed on earlier vintages, so these are its fair test."
+        for name in DESIGNED_BEFORE_2015
+        if name in set(held_out["method"])
+    )
 
 
 def _ranking(scores: pd.DataFrame, baseline: str) -> str:

@@ -36,3 +36,25 @@ def write_vintage(folder, vintage, edit=lambda table: table):
 
 def run(data, methods=("arma", "last-year"), last="2000-07", **options):
     return backtest("2000-01", last, methods, data_dir=data, **options)
+
+
+def countries(count=6):
+    """Monthly inflation with a slow swing that all countries share, as AAA, BBB and so on."""
+    rng = np.random.default_rng(4)
+    shared = 3 + 2 * np.sin(np.arange(len(MONTHS)) / 20)
+    names = [3 * chr(ord("A") + at % 26) + "X" * (at // 26) for at in range(count)]
+    return pd.DataFrame(shared[:, None] + rng.normal(0, 1.5, (len(MONTHS), count)), MONTHS, names)
+
+
+def levels_of(rates):
+    return 50 * np.exp(rates.cumsum() / 1200)
+
+
+def write_panel(path, rates, edit=lambda levels: levels):
+    """In the World Bank's layout: a row for each country, and a column for each month."""
+    table = edit(levels_of(rates)).T
+    table.columns = table.columns.strftime("%Y%m")
+    table.insert(0, "Indicator Type", "Index")
+    path.parent.mkdir(exist_ok=True)
+    table.to_csv(path, index_label="Country Code")
+    return path

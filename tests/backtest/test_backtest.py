@@ -6,6 +6,7 @@ from analysis.methods import last_year
 from analysis.methods.base import Forecast
 from harness._util.errors import InputError
 from harness.backtest import backtest
+from harness.report.backtest_findings import description
 from tests.backtest.simulated import VINTAGES, inflation, run, write_vintage
 
 
@@ -133,3 +134,38 @@ def test_the_backtest_table_of_the_real_archive(all_vintages):
     assert rmse["outside the surge", "similarity"] > 2 * rmse["outside the surge", "arma"]
     held = result.coverage.set_index(["target", "method", "level"])["coverage"]
     assert held["mean", "arma", 0.9] == pytest.approx(0.91, abs=0.01)
+
+
+def test_a_quarterly_level_is_forecast_once_a_quarter_for_a_year(data):
+    result = run(data, (), "2000-06", transform="level", frequency="quarter")
+    assert result.scores["method"].tolist() == ["arma", "last-year"]
+    assert result.plan.vintages == ["2000-01", "2000-04"]
+    levels = np.exp(inflation("2001-07").cumsum() / 1200)
+    assert result.means["outcome"][1] == pytest.approx(levels["2000-04":"2001-03"].mean())
+    assert result.forecasts["quarter"].iloc[[0, 3]].tolist() == ["2000Q1", "2000Q4"]
+    assert result.coverage["target"].iloc[-1] == "quarter 4"
+    assert "next 4 quarters, in the series' own units" in description(result)
+
+
+@pytest.mark.parametrize(
+    ("first", "options", "overlap"),
+    [
+        ("2000-01", {}, 12),
+        ("2000-01", {"every": 5}, 3),
+        ("2000Q1", {}, 4),
+        ("2000Q1", {"frequency": "quarter", "horizon": 2}, 2),
+        ("2000-01", {"frequency": "quarter", "every": 1}, 12),
+    ],
+)
+def test_the_test_knows_how_many_vintages_overlap(data, first, options, overlap):
+    plan = backtest(first, "2000-06", "last-year", data_dir=data, **options).plan
+    assert plan.overlap(plan.horizon) == overlap
+
+
+def test_real_time_gdp_is_scored_on_its_first_releases(shared_data):
+    target = {"series": "ROUTPUT", "transform": "growth", "outcomes": "first-release"}
+    result = backtest("2008Q1", "2008Q4", horizon=1, data_dir=shared_data, **target)
+    assert result.scores["n"].tolist() == [4, 4]
+    assert result.means["outcome"].iloc[-1] == pytest.approx(-3.80, abs=0.005)
+    assert "ROUTPUT growth" in description(result)
+    assert not result.sources.revised
