@@ -64,7 +64,7 @@ class PanelReader:
                 name: self._panel.as_of(name, "2099-12").values(
                     plan.transform, plan.frequency, adjust=True
                 )
-                for name in values
+                for name in self._panel.series
             }
             values = pd.DataFrame(adjusted).reindex(values.index).where(values.notna())
         return values.rolling(plan.horizon).mean().shift(-plan.horizon)

@@ -36,7 +36,7 @@ class PanelBacktest:
     ) -> None:
         """`outcomes` has a row for each origin and a column for each series."""
         self.plan, self.sources, self.reused = plan, sources, reused
-        self._names, self._refused = list(outcomes), left_out
+        self._names, self._refused = list(map(str, outcomes)), left_out
         order = {name: at for at, name in enumerate(self._names)}
         methods = list(plan.methods)
         self._fits = sorted(
@@ -72,7 +72,7 @@ class PanelBacktest:
     @cached_property
     def series(self) -> list[str]:
         """The series that have a score."""
-        return self._scored["question"].unique().tolist()
+        return list(dict.fromkeys(self._scored["question"]))
 
     @cached_property
     def scores(self) -> pd.DataFrame:

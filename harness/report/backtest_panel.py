@@ -60,6 +60,7 @@ def _overall(result: PanelBacktest) -> Section:
     periods = result.by_period[result.by_period["series"] == ALL].drop(columns="series")
     if len(periods):
         note = period_note(result.plan, periods["period"].unique().tolist())
+        note += " Over few vintages, a lucky forecast by the baseline makes Relative very large."
         caption = "The same, by the period in which the vintage lies."
         tables.append(table("overall_by_period", caption, periods, note))
     return Section("Overall", [*_relative_errors(result), *map(_counting_forecasts, tables)])
