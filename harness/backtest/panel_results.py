@@ -9,6 +9,7 @@ import pandas as pd
 
 from analysis.scoring.across import ALL, score_across
 from analysis.scoring.table import shared
+from harness._util.notebook import display
 from harness.backtest import notes
 from harness.backtest.fitting import Fit
 from harness.backtest.plan import Plan
@@ -57,6 +58,10 @@ class PanelBacktest:
 
     def __repr__(self) -> str:
         return f"<PanelBacktest of {self.plan.series}, {len(self.series)} series scored>"
+
+    def _repr_html_(self) -> str:
+        caption = f"Errors, as means over series. The baseline is {self.baseline}."
+        return display(repr(self)[1:-1], {caption: self.overall}, self.notes)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Every table, under the name of its file."""
