@@ -31,11 +31,13 @@ def grouped(
     """Each value's group, as ordered categories with the blanks last.
 
     A band starts at each of the `cuts`: (40, 60) gives "under 40", "40 to 59" and "60 or more".
-    Without cuts each value is a group, named by `labels` if they have it. Numbers with more than
-    60 values are cut at their quartiles.
+    Without cuts, or for text, each value is a group, named by `labels` if they have it.
+    Numbers with more than 60 values are cut at their quartiles.
     """
     known = values.dropna().infer_objects()
-    if not (cuts or labels) and known.dtype.kind in "iuf" and known.nunique() > _MOST_CODES:
+    if known.dtype.kind not in "iuf":
+        cuts = ()
+    elif not (cuts or labels) and known.nunique() > _MOST_CODES:
         cuts = known.quantile([0.25, 0.5, 0.75], interpolation="higher").tolist()
     if cuts:
         cuts, whole = sorted(set(cuts)), all(number % 1 == 0 for number in [*known, *cuts])

@@ -6,27 +6,17 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from analysis.methods.learning import experience_start
+from analysis.inference import gap
 from analysis.population import comparisons, describe, effects
-from analysis.population.groups import AGE_BANDS, CELL, EVERYONE, grouped, written
-from harness._util.errors import unknown
+from analysis.population.groups import CELL, EVERYONE, grouped
 from harness.results import benchmark
+from harness.results.respondents import Respondents
 from harness.results.results import Results
 from harness.study.personas import Persona
-from harness.study.population import column_name
 
 EFFECTS = "model vintage question variant effect se ci_low ci_high learning_rate learning_rate_se n"
-TABLES = (
-    "summary",
-    "effects",
-    "effects_by_group",
-    "shares",
-    "balance",
-    "humans",
-    "experience",
-    "nonresponse",
-)
-_FEW_VALUES = 10
+TABLES = "summary effects effects_by_group shares balance humans experience nonresponse"
+_ONLY_TURN = "main"
 _PERIOD_COLUMNS = ("period", "horizon")
 
 Place = tuple[str, str]
@@ -52,17 +42,15 @@ class PopulationResults(Results):
             return self._summary
         names = [by] if isinstance(by, str) else list(by)
         apart = [name for name in names if name in _PERIOD_COLUMNS]
-        groups = self._grouped([name for name in names if name not in apart])
+        groups = self.respondents.grouped([name for name in names if name not in apart])
         rows = self._responses.dropna(subset="value") if apart else self.numbers
         return self._estimated(partial(describe.summary, keys=[*CELL, *apart]), rows, groups)
 
     @cached_property
     def effects(self) -> pd.DataFrame:
         """Each arm's effect and learning rate, against the control."""
-        table = self.effects_by_group
-        return (
-            table[table["by"] == EVERYONE].reindex(columns=EFFECTS.split()).reset_index(drop=True)
-        )
+        table = self.effects_by_group[self.effects_by_group["by"] == EVERYONE]
+        return table.reindex(columns=EFFECTS.split()).reset_index(drop=True)
 
     @cached_property
     def effects_by_group(self) -> pd.DataFrame:
@@ -76,15 +64,14 @@ class PopulationResults(Results):
     def shares(self) -> pd.DataFrame:
         """The weighted share of each choice."""
         choices = {name: list(q.choices) for name, q in self._questions.items() if q.choices}
-        rows = self._answers_to(list(choices))
-        rows = rows.assign(human_text=self._human(rows, "text"))
+        rows = self._with_real(self._answers_to(choices), "human_text")
         return self._estimated(partial(describe.shares, choices=choices), rows)
 
     @cached_property
     def balance(self) -> pd.DataFrame:
         """The share who say up less the share who say down, at each vintage."""
         ends = {name: q.up_and_down for name, q in self._questions.items() if q.up_and_down}
-        return self._estimated(partial(describe.balance, ends=ends), self._answers_to(list(ends)))
+        return self._estimated(partial(describe.balance, ends=ends), self._answers_to(ends))
 
     @cached_property
     def humans(self) -> pd.DataFrame:
@@ -100,23 +87,21 @@ class PopulationResults(Results):
     def nonresponse(self) -> pd.DataFrame:
         """The share of trials without a valid answer, in each turn, arm and group."""
         # `cells` has a turn that arms share once, and here it counts in each of them.
-        rows = {
-            key: row for row, key in enumerate(dict.fromkeys(c.key for c in self.manifest.cells))
-        }
         every = self.manifest.cells
-        table = self.cells[["asked", "answered", "failed", "pending"]].take(
-            [rows[c.key] for c in every]
-        )
-        places = ["model", "persona", "vintage", "variant", "turn"]
-        cells = pd.DataFrame([(*c.place, c.turn or "main") for c in every], columns=places)
-        cells = self._weighted(cells.join(table.reset_index(drop=True)))
+        rows, _ = pd.factorize(np.array([cell.key for cell in every], object))
+        counts = self.cells[["asked", "answered", "failed", "pending"]].take(rows)
+        places = [(*cell.place, cell.turn or _ONLY_TURN) for cell in every]
+        cells = pd.DataFrame(places, columns=[*gap.CELL, "turn"])
+        cells = self._weighted(cells.join(counts.reset_index(drop=True)))
         return self._estimated(partial(describe.nonresponse, control=self.study.control), cells)
 
     def population_tables(self) -> dict[str, pd.DataFrame]:
         """Those of these tables that the study has, by the stem of their file."""
         if not self.is_survey:
             return {}
-        tables = {name: getattr(self, name) for name in TABLES} | {"summary": self.summary()}
+        tables = {name: getattr(self, name) for name in TABLES.split()} | {
+            "summary": self.summary()
+        }
         expected = ["effects"] if self.study.control else []
         return {name: table for name, table in tables.items() if len(table) or name in expected}
 
@@ -137,27 +122,22 @@ class PopulationResults(Results):
     def turns_of(self) -> dict[str, list[str]]:
         """The turns that ask each question."""
         turns = self.study.turns
-        return {q: [t.name or "main" for t in turns if q in t.ask] for q in self._questions}
+        return {q: [t.name or _ONLY_TURN for t in turns if q in t.ask] for q in self._questions}
 
     @cached_property
     def numbers(self) -> pd.DataFrame:
         """Each answer that is a number, averaged over its periods, beside the `human` one."""
         keys = [*CELL, "persona", "rep"]
         values = self._responses.groupby(keys, observed=True)["value"].mean().dropna()
-        table = self._weighted(values.reset_index())
-        return table.assign(human=self._human(table, "value").astype(float))
+        return self._with_real(self._weighted(values.reset_index()), "human")
 
     @cached_property
     def learned(self) -> pd.DataFrame:
         """`numbers` that forecast inflation, with `born` and that birth's forecast, `mn`."""
         names = [name for name in self._questions if benchmark.applies(self.manifest, name)]
         table = self.numbers[self.numbers["question"].isin(names)]
-        births = {
-            name: each.born or experience_start(each.career_start, None, "birth")
-            for name, each in (self.personas if names else {}).items()
-        }
-        table = table.assign(born=table["persona"].astype(object).map(births)).dropna(subset="born")
-        table = table.astype({"born": str})
+        table = table.join(pd.Series(self.respondents.births, name="born", dtype=str), on="persona")
+        table = table.dropna(subset="born")
         wanted = table[["question", "vintage", "born"]].drop_duplicates()
         forecasts = [self._learned(*row) for row in wanted.itertuples(index=False)]
         return table.merge(wanted.assign(mn=np.array(forecasts, float))).dropna(subset="mn")
@@ -173,127 +153,65 @@ class PopulationResults(Results):
     ) -> dict[str, str]:
         """The model's explanation in each turn of a conversation that it answered."""
         cells = self._cells_at[model, persona, vintage, variant]
-        found = ((cell.turn or "main", self._logged.answers(cell).get(rep)) for cell in cells)
+        found = ((cell.turn or _ONLY_TURN, self._logged.answers(cell).get(rep)) for cell in cells)
         return {turn: accepted.answer.reasoning for turn, accepted in found if accepted}
 
     @cached_property
-    def groups(self) -> pd.DataFrame:
-        """Each respondent's group in every column that results are split by."""
-        population, columns = self.study.population, self._attributes
-        if population and population.by:
-            return self._grouped([*population.by, *population.bands])
-        others = {column_name(q.human) for q in self._questions.values() if q.human}
-        few = [
-            name
-            for name, count in columns.nunique().items()
-            if count > 1 and (count <= _FEW_VALUES or name in self._bands)
-        ]
-        return self._grouped([str(name) for name in few if name not in {*others, "document_date"}])
+    def respondents(self) -> Respondents:
+        return Respondents(self.study)
 
     @cached_property
     def _summary(self) -> pd.DataFrame:
         return self._estimated(describe.summary, self.numbers)
 
     @cached_property
-    def _attributes(self) -> pd.DataFrame:
-        people = pd.DataFrame([p.attributes for p in self.personas.values()], list(self.personas))
-        return people if self.study.has_many_respondents else people.assign(persona=people.index)
-
-    @cached_property
-    def _bands(self) -> dict[str, Sequence[float]]:
-        population = self.study.population
-        age = column_name(population.age or "age" if population else "age").casefold()
-        numbers = self._attributes.select_dtypes("number")
-        bands: dict[str, Sequence[float]] = {
-            n: AGE_BANDS for n in numbers.columns if n.casefold() == age
-        }
-        return bands | {
-            column_name(n): cuts for n, cuts in (population.bands if population else {}).items()
-        }
-
-    @cached_property
-    def _labels(self) -> dict[str, dict[str, str]]:
-        labels = self.study.population.labels if self.study.population else {}
-        return {column_name(name): own for name, own in labels.items()}
-
-    def _grouped(self, columns: Sequence[str]) -> pd.DataFrame:
-        people, found = self._attributes, {}
-        for name in map(column_name, columns):
-            if name not in people:
-                raise unknown("column", name, people.columns)
-            found[name] = grouped(people[name], self._bands.get(name, ()), self._labels.get(name))
-        return pd.DataFrame(found, people.index)
-
-    @cached_property
     def _responses(self) -> pd.DataFrame:
-        return self._weighted(
-            self.responses[[*CELL, "persona", "rep", *_PERIOD_COLUMNS, "value", "text"]]
-        )
+        """To every question, since one's prior can be the answer to another."""
+        whole = self._copy(self.manifest, None) if self.focus and self.study.question else self
+        columns = [*CELL, "persona", "rep", *_PERIOD_COLUMNS, "value", "text"]
+        return self._weighted(whole.responses[columns])
 
-    def _answers_to(self, questions: list[str]) -> pd.DataFrame:
-        return self._responses[self._responses["question"].isin(questions)]
+    def _answers_to(self, questions: Iterable[str]) -> pd.DataFrame:
+        return self._responses[self._responses["question"].isin(list(questions))]
 
     def _weighted(self, rows: pd.DataFrame) -> pd.DataFrame:
         """With `weight` and `unit`, and labels that sort in the study's order."""
-        study, people = self.study, self.personas
         orders: dict[str, Iterable[str]] = {
-            **{"model": study.models, "vintage": sorted(self.manifest.vintages), "persona": people},
-            **{"question": self._questions, "variant": study.variants},
-            "turn": [turn.name or "main" for turn in study.turns],
+            "model": self.study.models,
+            "vintage": sorted(self.manifest.vintages),
+            "question": self._questions,
+            "variant": self.study.variants,
+            "turn": [turn.name or _ONLY_TURN for turn in self.study.turns],
+            "persona": self.personas,
         }
-        rows = rows.astype(
-            {k: pd.CategoricalDtype(list(v)) for k, v in orders.items() if k in rows}
-        )
-        units = list(people)
-        if study.documents and study.documents.each:
-            # What is sampled: a population's readers, or else the documents.
-            units = [n.rpartition("/")[0 if study.population else 2] for n in people]
-        own = pd.DataFrame(
-            {
-                "weight": [p.weight for p in people.values()],
-                "unit": pd.factorize(pd.Index(units))[0],
-            }
-        )
-        return rows.assign(
-            **{name: own[name].to_numpy()[rows["persona"].cat.codes] for name in own.columns}
-        )
+        types = {key: pd.CategoricalDtype(list(own)) for key, own in orders.items() if key in rows}
+        rows = rows.astype(types)
+        sampling = self.respondents.sampling.take(rows["persona"].cat.codes.to_numpy())
+        return rows.join(sampling.set_axis(rows.index))
+
+    def _with_real(self, rows: pd.DataFrame, column: str) -> pd.DataFrame:
+        """With a column of `Respondents.real_answers`."""
+        found = np.full(len(rows), np.nan, float if column == "human" else object)
+        for name, question in self._questions.items():
+            if question.human and (own := rows["question"] == name).any():
+                real = self.respondents.real_answers(question)[column]
+                found[own] = real.reindex(rows["persona"][own])
+        return rows.assign(**{column: found})
 
     def _estimated(
         self, estimator: Estimator, rows: pd.DataFrame, groups: pd.DataFrame | None = None
     ) -> pd.DataFrame:
         """Personas that are asked beside a population are no part of it, and get their own rows."""
-        apart = rows["persona"].isin(self.outsiders)
-        table = estimator(rows[~apart], self.groups if groups is None else groups)
+        if self.focus and "question" in rows:
+            rows = rows[rows["question"] == self.focus]
+        outsiders = self.respondents.outsiders
+        apart = rows["persona"].isin(outsiders)
+        table = estimator(rows[~apart], self.respondents.groups if groups is None else groups)
         if apart.any():
-            names = pd.Series(self.outsiders, self.outsiders)
-            own = estimator(rows[apart], grouped(names).to_frame("persona"))
+            own = estimator(
+                rows[apart], grouped(pd.Series(outsiders, outsiders)).to_frame("persona")
+            )
             table = pd.concat([table, own[own["by"] != EVERYONE]], ignore_index=True)
         first = [name for name in (*CELL, *_PERIOD_COLUMNS, "by", "group", "base") if name in table]
         table = table[[*first, *table.columns.drop(first)]]
         return table if table.columns.str.endswith("gap").any() else table.drop(columns="base")
-
-    @cached_property
-    def outsiders(self) -> list[str]:
-        """The named personas of a study that also has a population."""
-        columns = {
-            n: set(p.attributes) - {"reader", "document_date"} for n, p in self.personas.items()
-        }
-        mixed = self.study.population and any(columns.values())
-        return [name for name, own in columns.items() if not own] if mixed else []
-
-    def _human(self, rows: pd.DataFrame, kind: str) -> pd.Series:
-        """Each row's real answer, as a `"value"` or as the `"text"` of a choice."""
-        found = pd.Series(None, rows.index, object)
-        for name, question in self._questions.items():
-            if not question.human:
-                continue
-            column, own = column_name(question.human), rows["question"] == name
-            cells, labels = self._attributes[column].dropna(), self._labels.get(column, {})
-            choices = {choice.casefold(): choice for choice in question.choices}
-            said = cells.map(written).map(lambda code, labels=labels: labels.get(code, code))
-            answers = said.astype(str).str.casefold().map(choices)
-            if kind == "value":
-                scores = answers.dropna().map(question.answer_type.point)
-                answers = pd.concat([scores, pd.to_numeric(cells[answers.isna()], errors="coerce")])
-            found[own] = answers.reindex(rows.loc[own, "persona"]).to_numpy(object)
-        return found

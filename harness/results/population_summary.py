@@ -39,7 +39,7 @@ def population_blocks(run: PopulationResults) -> list[str]:
 
 def _block(title: str, table: pd.DataFrame, columns: dict[str, str], run: PopulationResults) -> str:
     if "by" in table:
-        table = table[(table["by"] == EVERYONE) | table["group"].isin(run.outsiders)]
+        table = table[(table["by"] == EVERYONE) | table["group"].isin(run.respondents.outsiders)]
     differ = {key for key in (*CELL, "group") if key in table and table[key].nunique() > 1}
     always = {"question", "variant"} if "effect" in table else {"question"}
     labels = [key for key in (*CELL, "group") if key in table and key in differ | always]

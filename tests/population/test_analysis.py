@@ -164,6 +164,7 @@ def test_the_households_medians_by_age(shared_data, month, medians):
         ),
         ([1.5, 0.2], {"cuts": [1, 2]}, ["1 to under 2", "under 1"]),
         ([2.0, 1, 3, 10], {"labels": {"1": "low", "2": "low"}}, ["low", "low", "3", "10"]),
+        (["18-24", "65+"], {"cuts": AGE_BANDS}, ["18-24", "65+"]),
         (["NA", None], {}, ["NA", "(blank)"]),
         ([None, None], {"cuts": AGE_BANDS}, ["(blank)", "(blank)"]),
     ],

@@ -14,7 +14,7 @@ from harness.report.population import conversations
 from harness.report.run_report import run_document
 from harness.results.summary import results_text
 from tests.server import Say
-from tests.studies import GPT, write
+from tests.studies import CLAUDE, GPT, write
 
 PEOPLE = pd.DataFrame({"id": range(12), "age": range(22, 82, 5), "weight": [1, 2, 3] * 4})
 PEOPLE = PEOPLE.assign(owner=[0, 1] * 6, real=PEOPLE["age"] / 5, said=["Up", "down", None] * 4)
@@ -107,6 +107,8 @@ def test_a_prior_in_bins_is_paired_with_a_number(server):
     found = run(server, head, POPULATION, bins, EXPECTED, turns("density"), ARMS, respond=respond)
     rows = found.effects[["question", "learning_rate", "n"]].to_numpy().tolist()
     assert rows == [["expected", pytest.approx(0.75), 6]]
+    pd.testing.assert_frame_equal(found.question("expected").effects, found.effects)
+    assert set(found.question("density").summary()["question"]) == {"density"}
 
 
 def test_refusals_count_against_their_arm_and_a_shared_turn_in_every_arm(server):
@@ -195,3 +197,11 @@ def test_a_large_run_keeps_whole_respondents_in_its_browser(server, monkeypatch)
     prior = PRIORS[int(records[0].persona)]
     assert records[0].summary == f"{prior:.2f} → {prior + 0.5:.2f}"
     assert [role for role, _ in records[0].conversation] == ["user", "assistant"] * 2
+
+
+def test_two_models_with_repetitions_are_pooled_over_the_same_respondents(server):
+    run(server, 'control = "control"', POPULATION, EXPECTED, turns(), ARMS)
+    found = harness.run_study("s.toml", models=[GPT, CLAUDE], reps=2, report=False)
+    assert found.effects["model"].tolist() == [GPT, CLAUDE, "all"]
+    assert found.effects[["effect", "se", "n"]].round(9).nunique().tolist() == [1, 1, 1]
+    assert "Models are weighted equally" in opening(found)["The finding."]

@@ -9,7 +9,7 @@ from harness.report.view import spread
 from harness.results.population import TABLES, PopulationResults
 from harness.results.words import Words
 
-HELD_IN = {name: [name] for name in TABLES}
+HELD_IN = {name: [name] for name in TABLES.split()}
 """The files of these tables are written with or without a page."""
 _MAX_TEXT = 300
 _EXAMPLES = 3

@@ -197,5 +197,5 @@ def _draw_births(answers: pd.DataFrame, axes: Axes) -> None:
 def _baseline_answers(focus: Focus, answers: pd.DataFrame, question: str) -> pd.DataFrame:
     """Those behind the figures of `Focus.baseline`."""
     own = pick(focus.baseline(answers, question), model=focus.model)
-    own = own[(own["weight"] > 0) & ~own["persona"].isin(focus.run.outsiders)]
+    own = own[(own["weight"] > 0) & ~own["persona"].isin(focus.run.respondents.outsiders)]
     return own.assign(weight=own["weight"] / own.groupby("unit")["weight"].transform("size"))
