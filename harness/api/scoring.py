@@ -17,6 +17,7 @@ from harness.data import DataFolder, spf
 from harness.data.forecast_file import read_forecasts
 from harness.data.names import vintage_name
 from harness.data.outcomes import FIRST_RELEASE
+from harness.data.panel import with_peers
 from harness.data.surveys import MissingDataError
 from harness.parallel import workers
 from harness.results.results import Results
@@ -49,13 +50,14 @@ def score(
     outcomes = None if outcomes == run.study.outcomes else outcomes
     realized = dict(_outcomes(run, folder, outcomes))
 
-    forecasts, densities, problems = [], [], []
+    forecasts, densities = [], []
+    problems: list[str] = []
     # Methods come last, so that a wrong file is found before any time is spent.
     for name, (kind, path) in sorted(chosen.items(), key=lambda item: item[1][0] == "method"):
         if kind == "method":
             with nullcontext() if name in LIGHT_METHODS else workers(None, -1):
                 table, failures = method_forecasts(
-                    name, asked, partial(_history, run, folder, name)
+                    name, asked, partial(_history, run, folder, name, problems)
                 )
             if given and table["value"].isna().all():
                 raise InputError(" ".join(failures[:1]) or f"{name} has none of these periods.")
@@ -166,12 +168,20 @@ def _check_match(table: pd.DataFrame, asked: pd.DataFrame, where: str) -> None:
         )
 
 
-def _history(run: Results, folder: DataFolder, method: str, question: str, vintage: str) -> History:
+def _history(
+    run: Results, folder: DataFolder, method: str, notes: list[str], question: str, vintage: str
+) -> History:
     """The target as the run keeps it, with any other series that the method needs."""
     history, study = run.question(question).history(vintage), run.study
     if method in LIGHT_METHODS and (method != "kernel" or history.state is not None):
         return history
     target, state = targets(run)[question], study.data.state
+    if method == "pooled":
+        data = folder.vintage(vintage, study.data.source, study.own_series, [target.series])
+        own = history.inflation.rename(data.checked(target.series).name)
+        history, said = with_peers(replace(history, inflation=own), data, folder, [method])
+        notes += [note for note in said if note not in notes]
+        return history
     named = [target.series, state]
     series = named if method == "kernel" else None
     data = folder.vintage(vintage, study.data.source, study.own_series, series, also=named)

@@ -3,6 +3,7 @@
 A survey's or a file's forecasts are kept whole, so that vintages asked later find theirs too.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -121,7 +122,7 @@ def at_vintages(table: pd.DataFrame, vintages: Iterable[str]) -> pd.DataFrame:
 def method_forecasts(
     name: str, asked: pd.DataFrame, history: Callable[[str, str], History]
 ) -> tuple[pd.DataFrame, list[str]]:
-    """A method's forecasts of the places `asked`, and why it failed where it did.
+    """A method's forecasts of the places `asked`, and where it failed or was flagged.
 
     `history` gives a question's data at a vintage. A period that they already hold takes its
     published value, and a place where the method failed has no value.
@@ -130,10 +131,11 @@ def method_forecasts(
     for question, rows in asked.groupby("question", sort=False):
         periods = {text: pd.Period(text).ordinal for text in rows["period"].unique()}
         ordinals, failed = rows["period"].map(periods).to_numpy(), {}
-        numbers = np.full((len(rows), 2), np.nan)
+        numbers, flagged = np.full((len(rows), 2), np.nan), Counter[str]()
         for vintage, at in rows.groupby("vintage").indices.items():
             try:
-                numbers[at] = _path(name, history(str(question), str(vintage)), ordinals[at])
+                numbers[at], flags = _path(name, history(str(question), str(vintage)), ordinals[at])
+                flagged.update(flags)
             except CannotForecastError as error:
                 failed[vintage] = error
         tables.append(rows[PLACE].assign(forecaster=name, value=numbers[:, 0], se=numbers[:, 1]))
@@ -142,17 +144,22 @@ def method_forecasts(
             failures.append(
                 f"{name} could not forecast {question} at {share}. In {vintage}: {reason}"
             )
+        for flag, count in flagged.most_common(2):
+            share = f"{count} of {rows['vintage'].nunique()} vintages"
+            failures.append(f"{name}'s forecast of {question} is flagged at {share}. {flag}")
     return stacked(tables), failures
 
 
-def _path(name: str, history: History, periods: np.ndarray) -> np.ndarray:
-    """The value and standard error of each period, given by its ordinal."""
+def _path(name: str, history: History, periods: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:
+    """The value and standard error of each period, given by its ordinal, and the fit's flags."""
     ahead = periods - history.origin.ordinal
     values, se = history.inflation.to_numpy(), np.full(len(history.inflation), np.nan)
     places = ahead + len(values) - 1
+    flags: tuple[str, ...] = ()
     if (steps := int(ahead.max())) > 0:
         forecast = checked_forecast(name, history, steps, {})
-        covariance = forecast.error_covariance
+        covariance, flags = forecast.error_covariance, forecast.flags
         values = np.r_[values, forecast.path.to_numpy(dtype=float)]
         se = np.r_[se, np.full(steps, np.nan) if covariance is None else np.diag(covariance) ** 0.5]
-    return np.where(places[:, None] >= 0, np.column_stack([values, se])[places.clip(0)], np.nan)
+    numbers = np.column_stack([values, se])[places.clip(0)]
+    return np.where(places[:, None] >= 0, numbers, np.nan), flags

@@ -11,12 +11,14 @@ import pytest
 import harness
 from analysis.methods import arma
 from harness._util.errors import InputError
+from harness.compare import compare
 from harness.data import DataFolder, spf
 from harness.data.target import Target
 from harness.report.document import Document
 from harness.report.score_findings import findings
 from harness.report.scores import sections
 from harness.report.write import write_document
+from tests.backtest.simulated import countries, write_panel
 from tests.scoring.test_scoreboard import TRUTH, answers, board, forecasts, row
 from tests.scoring.test_spf import quarterly, write_survey
 from tests.studies import GPT, write
@@ -286,3 +288,20 @@ def test_the_published_bins_have_their_known_scores(server, shared_data):
         scores = run.score("spf", data_dir=shared_data)
         assert scores["rps"].tolist() == pytest.approx([rps] * 3, abs=0.0005)
         assert scores["relative_rmse"].tolist() == pytest.approx([1] * 3)
+
+
+@pytest.mark.usefixtures("copycat")
+def test_pooled_is_a_benchmark_that_says_what_it_used(tmp_path):
+    run, data = run_study("2000Q1..2000Q2"), tmp_path / "countries"
+    with pytest.raises(InputError, match="data fetch worldbank"):
+        run.score("pooled", data_dir=data)
+    data.mkdir()
+    write_panel(data / "international" / "hcpi_m.csv", countries())
+    assert row(run.score("pooled", data_dir=data), "pooled")["n"] == 2
+    notes = " ".join(run.scoreboard.notes)
+    assert notes.count("Those are revised data") == 1
+    assert "flagged at 2 of 2 vintages. There is no recent oil price" in notes
+    target = {"transform": "growth", "frequency": "quarter", "source": "bls", "data_dir": data}
+    alone = compare("2000Q2", methods="pooled", horizon=2, **target).forecasts["pooled"].path
+    kept = pd.read_csv(run.path / "data" / "scoring" / "forecasts.csv")
+    assert kept["value"].tolist()[-2:] == pytest.approx(alone.tolist())
