@@ -1,5 +1,6 @@
 """The manual's examples, run in order in an empty folder against a loopback server."""
 
+import json
 import math
 import random
 import re
@@ -19,7 +20,7 @@ EXAMPLE_ADDRESSES = r"https://(llm\.example\.edu|your-resource\.openai\.azure\.c
 def follow(cli, server):
     """Does what a page says, and checks the output and the files that it promises."""
 
-    def run(page, reports=()):
+    def run(page, reports=(), before=lambda line: None):
         """Drawing a report is slow, so only the commands in `reports` do."""
         page, names, printed = f"docs/{page}", {}, ""
         for language, title, text in blocks(page):
@@ -29,6 +30,7 @@ def follow(cli, server):
                 exec(text, names)
             elif language == "bash":
                 for line in commands(text):
+                    before(line)
                     is_brief = line.startswith(("run", "import")) and line not in reports
                     status, printed, err = cli(line + " --no-report" * is_brief)
                     assert status == 0, (line, err)
@@ -121,3 +123,21 @@ def test_use_another_model(follow, server, monkeypatch):
 
 def test_questions(follow):
     assert "expects the rise" in follow("questions.md")
+
+
+def test_running_a_study(follow, server, publishers):
+    def paste_answers(line):
+        if line.startswith("import"):
+            forecast = {f"2021-{month:02d}": 3 for month in range(4, 13)}
+            for path in Path("runs/paper/pasted/chatgpt/answers").iterdir():
+                write(path, json.dumps({"explanation": path.stem, "forecast": forecast}))
+
+    follow("running.md", before=paste_answers)
+    assert server.count == 6
+    assert len(harness.open_run("runs/paper").answers) == 6 + 3
+
+
+def test_series_in_python(publishers):
+    [example] = [text for language, _, text in blocks("docs/series.md") if language == "python"]
+    assert "assert" in example
+    exec(example, {})
