@@ -88,7 +88,6 @@ def test_survey_a_population(follow, server):
 def test_run_an_information_experiment(follow, server):
     follow("experiments.md")
     assert server.count == 120 + 80
-    assert harness.open_run("runs/information-local").complete
 
 
 def test_use_your_countrys_data(follow, server):

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 import harness
+from tests.manual import commands, read
 from tests.studies import ROOT
 
 # For each: its limit in lines, the vintage to run, and the calls that it then takes.
@@ -41,7 +42,10 @@ def test_an_example_runs(cli, server, shared_data, all_vintages_and_more, monkey
         study = study.changed(population={"sample": 24})
     server.respond = lambda call: call.answer(lambda _: 0.5 + call.serial % 5 / 10)
     _, vintage, calls = DESIGNS[name]
-    run = harness.run_study(study, vintages=vintage)
+    run = harness.run_study(study, vintages=vintage, report=False)
     assert (run.complete, server.count) == (True, calls)
     assert set(run.responses["question"]) == set(study.questions)
-    assert (run.path / "report.html").is_file()
+    for line in commands(read("docs/designs.md")):
+        if line.startswith(f"score runs/{name} "):
+            assert cli(line).status == 0
+    assert run.report().is_file()
