@@ -17,7 +17,7 @@ from harness.providers.resolve import resolve_model
 from harness.store.folder import RunFolder
 from harness.store.log import Attempt
 from harness.store.manifest import Manifest, Trial
-from harness.store.pasted_files import PastedFiles, is_named_for
+from harness.store.pasted_files import PastedFiles, answers_folder, is_named_for
 from harness.study.answers.spelling import InvalidAnswerError
 from harness.study.design import Study
 from harness.study.files import as_study
@@ -56,14 +56,14 @@ def export_prompts(
     plan, folder = prepared.plan, prepared.folder
     with folder.locked():
         merged = prepared.merge()
-        pasted_files = PastedFiles(folder, model, merged.plan.manifest.cells)
+        pasted_files = PastedFiles(folder, model, merged.plan.manifest.cells, merged.logged)
         for notice in merged.notices:
             tell(notice)
         prepared.store(merged)
         trials = interleaved(
             list(filter(merged.logged.is_due, merged.logged.missing(plan.manifest.cells)))
         )
-        return Exported(pasted_files.lay_out(trials, plan.prompts), pasted_files.answers)
+        return Exported(pasted_files.lay_out(trials), pasted_files.answers)
 
 
 def import_answers(
@@ -82,7 +82,7 @@ def import_answers(
     """
     folder = run_folder(_pasted_study(study, model), out)
     named = [paths] if isinstance(paths, str | Path) else list(paths)
-    files = _answer_files(map(user_path, named or [PastedFiles(folder, model).answers]))
+    files = _answer_files(map(user_path, named or [answers_folder(folder, model)]))
     with folder.locked():
         if not (folder.exists() and model in folder.read_manifest().study.models):
             prepared = _prepared("import", study, model, {}, out, data_dir)
@@ -103,7 +103,10 @@ def import_answers(
 def _take(
     files: list[Path], model: str, folder: RunFolder, manifest: Manifest, recorder: Recorder
 ) -> tuple[int, list[str]]:
-    pasted_files, logged = PastedFiles(folder, model, manifest.cells), recorder.logged
+    pasted_files, logged = (
+        PastedFiles(folder, model, manifest.cells, recorder.logged),
+        recorder.logged,
+    )
     # An answer that is in the log already cannot also be another trial's, or a new prompt's.
     taken = {_fingerprint(a.response): a for a in folder.attempts() if a.via == "pasted"}
     added, rejected = 0, []

@@ -133,5 +133,8 @@ def drop_pending(path: str | Path) -> int:
         lists = {n: text for n, text in folder.kept_files().items() if not n.endswith(".csv")}
         folder.store(Plan(manifest.narrowed(cells), {}, lists))
         open_run(folder.path).write(report=(folder.path / "report.html").exists())
-    before, after = (sum(c.reps - len(c.dropped) for c in own) for own in (manifest.cells, cells))
+    before, after = (
+        sum(c.reps - len(c.dropped) for c in {c.key: c for c in own}.values())
+        for own in (manifest.cells, cells)
+    )
     return before - after

@@ -23,7 +23,11 @@ def run_folder(study: Study, out: str | Path | None, source: RunFolder | None = 
         return folder
     folder = RunFolder(Path("runs", study.name))
     if source is None:
-        return folder if folder.exists() else _earlier_folder(study) or folder
+        earlier = _earlier_folder(study, look_above=not folder.exists())
+        if earlier is None or earlier.path.resolve() == folder.path.resolve():
+            return folder
+        tell(f"This study has been run before, so it goes on in {earlier.path}.")
+        return earlier
     if folder.path.resolve() == source.path.resolve() or folder.has_own_calls():
         folder = RunFolder(Path("runs", f"{study.name}-replay"))
         if folder.path.resolve() == source.path.resolve():
@@ -45,21 +49,21 @@ def remember(study: Study, folder: RunFolder) -> None:
         tell(f"{study.file.parent} is read-only. From another folder, add --out {place}.")
 
 
-def _earlier_folder(study: Study) -> RunFolder | None:
-    if study.file is None:
+def _earlier_folder(study: Study, look_above: bool) -> RunFolder | None:
+    if (file := study.file) is None:
         return None
     # A folder from before such notes is found if it lies above the study, and names its file.
-    above = (RunFolder(place / "runs" / study.name) for place in study.file.parents)
-    found = _noted_folder(study, study.file) or next(
-        (f for f in above if _ran(f, study.file)), None
-    )
-    if found:
-        tell(f"This study has been run before, so it goes on in {found.path}.")
-    return found
+    above = (RunFolder(place / "runs" / study.name) for place in file.parents if look_above)
+    return _noted_folder(study, file) or next((f for f in above if _ran(f, file)), None)
 
 
 def _noted_folder(study: Study, file: Path) -> RunFolder | None:
-    place = _notes(file).get(study.name)
+    notes = _notes(file)
+    place = notes.get(study.name)
+    if place is None and study.name == file.parent.name:
+        # The study is named for its folder, which was renamed. A copy leaves the original behind.
+        gone = (name for name in notes if not (file.parents[1] / name / file.name).exists())
+        place = notes.get(next(gone, ""))
     folder = RunFolder((file.parent / place).resolve()) if place else None
     return folder if folder and folder.exists() else None
 

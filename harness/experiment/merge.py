@@ -1,6 +1,7 @@
 """Adding a plan to what a run folder already holds, without ever pooling unlike answers."""
 
 import platform
+from collections import Counter
 from dataclasses import dataclass, replace
 from importlib.metadata import PackageNotFoundError, version
 
@@ -11,7 +12,7 @@ from harness.store.manifest import Cell, Manifest, Trial
 from harness.study.design import FIRST_RELEASE
 from harness.study.vintages import LATEST
 
-_EVERYWHERE = ("data", "series", "assignment")
+_EVERYWHERE = ("data", "series", "questions", "assignment")
 _PACKAGES = ("persona-harness", "anthropic", "openai", "genai-prices", "numpy", "pandas", "scipy")
 
 
@@ -33,7 +34,9 @@ def merge(folder: RunFolder, plan: Plan, command: str) -> Merge:
     new = plan.manifest
     folder.check_is_free()
     old = folder.read_manifest() if folder.exists() else replace(new, cells=[], commands=[])
-    removed = set(old.listed_personas) - {*new.listed_personas, *new.study.personas}
+    # Two studies can share a folder, and neither removes the other's personas.
+    listed = old.listed_personas if old.study.name == new.study.name else []
+    removed = set(listed) - {*new.listed_personas, *new.study.personas}
     kept, replaced, edited = _sort_out(old, new, removed)
     logged = folder.read_log([*kept, *new.cells])
     earlier = {cell.key: cell for cell in old.cells}
@@ -55,7 +58,12 @@ def merge(folder: RunFolder, plan: Plan, command: str) -> Merge:
     missing = logged.missing(cell for cell in new.cells if models[cell.model].is_called)
     to_buy = [trial for trial in missing if not (trial.key in ordered or logged.is_settled(trial))]
     whole = replace(plan, manifest=_manifest(old, plan.manifest, cells, command))
-    return Merge(whole, logged, notices, to_buy, *_rebought(to_buy, earlier, logged))
+    # In a population, an edit can give a person another id, arm or document.
+    moved = [c for c in replaced if new.study.has_many_respondents or c.persona not in removed]
+    edits = _edited(to_buy, earlier, moved, logged)
+    return Merge(
+        whole, logged, notices, to_buy, *_rebought(to_buy, edits, _edit_cause(old, new), logged)
+    )
 
 
 def _grown(cell: Cell, earlier: Cell | None, logged: LogSummary) -> Cell:
@@ -66,15 +74,42 @@ def _grown(cell: Cell, earlier: Cell | None, logged: LogSummary) -> Cell:
     return replace(cell, reps=reps, dropped=dropped) if reps != cell.reps else cell
 
 
-def _rebought(
-    trials: list[Trial], earlier: dict[str, Cell], logged: LogSummary
-) -> tuple[list[Trial], str]:
-    """The trials that were paid for once, and why. An edit's new cells are asked about once."""
+def _edited(
+    trials: list[Trial], earlier: dict[str, Cell], replaced: list[Cell], logged: LogSummary
+) -> list[Trial]:
+    """The trials that stand in for paid answers. An edit's new cells are asked about once."""
     paid = logged.outside_places | {_slot(trial) for trial in logged.ledger.ordered().values()}
+    lost = Counter[tuple[str, str]]()
+    for cell in {cell.key: cell for cell in replaced}.values():
+        lost[cell.model, cell.vintage] += min(logged.outside[cell.key], cell.reps)
+    new = [trial for trial in trials if trial.cell.key not in earlier]
+    found = []
+    for trial in sorted(new, key=lambda trial: _slot(trial) not in paid):
+        if _slot(trial) in paid or lost[trial.cell.model, trial.cell.vintage] > 0:
+            lost[trial.cell.model, trial.cell.vintage] -= 1
+            found.append(trial)
+    return found
+
+
+def _edit_cause(old: Manifest, new: Manifest) -> str:
+    was, now = (
+        any(own.adjustment == "stl" for v in each.vintages.values() for own in v.periods.values())
+        for each in (old, new)
+    )
+    if now and not was:
+        return (
+            "The target is now seasonally adjusted, and was not when they were bought. To keep "
+            "them, set adjusted = true under [data]."
+        )
+    return "The study or its data were edited since."
+
+
+def _rebought(
+    trials: list[Trial], edited: list[Trial], edit_cause: str, logged: LogSummary
+) -> tuple[list[Trial], str]:
+    """The trials that were paid for once, and why."""
     found = {
-        "The study or its data were edited since.": [
-            t for t in trials if t.cell.key not in earlier and _slot(t) in paid
-        ],
+        edit_cause: edited,
         "Their responses are in the log, but are not valid by today's rules: see `status`.": [
             trial for trial in trials if trial.key in logged.newly_invalid
         ],
@@ -137,9 +172,10 @@ def _sort_out(
     differing = {n for n, mark in old.definitions.items() if new.definitions.get(n, mark) != mark}
     everywhere = {name for name in differing if name.partition(" ")[0] in _EVERYWHERE}
     keys = {cell.key for cell in new.cells}
-    # Conversations and arms are whole designs: what a study no longer has does not linger.
-    axes = 3 if new.study.turn or new.study.population or old.study.turn else 4
-    places = {cell.place[:axes] for cell in new.cells}
+    places, study = {cell.place for cell in new.cells}, new.study
+    # Conversations, arms and waves are whole designs: what a study no longer has does not linger.
+    is_whole = study.turn or study.has_many_respondents or old.study.turn
+    covered = set(study.models), set(study.personas), set(study.vintages)
     kept, replaced, edited = [], [], set()
     for cell in old.cells:
         if cell.key in keys:
@@ -147,7 +183,8 @@ def _sort_out(
         changed = everywhere | differing.intersection(_definitions_behind(cell, old))
         if cell.persona in removed:
             changed = {f"{len(removed):,} personas are no longer in the study"}
-        if changed or cell.place[:axes] in places:
+        is_covered = is_whole and all(map(set.__contains__, covered, cell.place))
+        if changed or is_covered or cell.place in places:
             replaced.append(cell)
             edited |= changed or {"the prompt"}
         else:
@@ -184,12 +221,24 @@ def _manifest(old: Manifest, new: Manifest, cells: list[Cell], command: str) -> 
     whole = replace(
         new,
         study=study,
+        pool=_pool(new, cells),
         vintages=old.vintages | new.vintages,
         definitions=old.definitions | new.definitions,
         versions=_versions(),
         commands=list(dict.fromkeys([*old.commands, command])),
     )
     return whole.narrowed(cells)
+
+
+def _pool(new: Manifest, cells: list[Cell]) -> list[str]:
+    """The study's models. Others join only when a command names them beside one of those.
+
+    A smoke test with another model thus stays out of `all`, unless there is nothing else.
+    """
+    listed, asked = new.pool, new.study.models
+    if not {cell.model for cell in cells}.intersection(listed):
+        return asked
+    return listed if set(asked) <= set(listed) or set(asked).isdisjoint(listed) else asked
 
 
 def _versions() -> dict[str, str]:

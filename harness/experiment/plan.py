@@ -1,11 +1,13 @@
 """From a study to its cells, prompts and data, before anything is written or bought."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from harness import wordlists
 from harness._util.errors import InputError, unknown
 from harness._util.files import sha256
+from harness._util.output import tell
 from harness.data import DataFolder
 from harness.data.names import vintage_month
 from harness.experiment.resolve import resolve
@@ -18,6 +20,7 @@ from harness.study.definitions import digest, mark, prompt_mark, study_marks
 from harness.study.design import Study
 from harness.study.personas import Respondent
 from harness.study.prompt import Prompt, PromptMaker, Scene
+from harness.study.vintages import LATEST
 from harness.study.wording import Wording
 
 MAX_CELLS = 500_000
@@ -31,17 +34,23 @@ def make_plan(
     recorded: Mapping[str, Wording],
     earlier: Manifest | None = None,
     only: Sequence[str] | None = None,
+    written_vintages: Sequence[str] = (),
     with_outcomes: bool = True,
 ) -> Plan:
     """Models that are replayed keep the wording of their recording, which `recorded` gives.
 
-    `earlier` is what the run folder holds, and `only` narrows the respondents to these ids.
+    `earlier` is what the run folder holds, and `only` narrows the respondents to these ids. They
+    are drawn for the study's `written_vintages`, whichever of those a command asks for.
     """
     study = resolve(study, folder)
     documents = study.documents.read(study.located(study.documents.path)) if study.documents else []
-    everyone = respondents(study, wording, documents, earlier)
+    drawn_for = [name for name in written_vintages if name != LATEST] or study.vintages
+    everyone = respondents(
+        study.model_copy(update={"vintages": drawn_for}), wording, documents, earlier
+    )
     asked = _narrowed(everyone, only)
     study = study.with_respondents(asked)
+    asked = _in_work(asked, study.vintages)
     panels = {name: _panel(study, asked, name) for name in study.vintages}
     size = sum(1 if r.variant else len(study.variants) for panel in panels.values() for r in panel)
     check_size(size * len(study.models) * len(study.turns), study.reps)
@@ -76,8 +85,10 @@ def make_plan(
     files |= {f"templates/{name}": text for name, text in wording.files().items()}
     lists = wordlists.own_texts(*study.folders)
     files |= {f"data/wordlists/{name}": text for name, text in lists.items()}
-    known = [*(earlier.vintages.values() if earlier else ()), *records.values()]
-    outcomes, texts = load_outcomes(study, folder, known) if with_outcomes else ({}, {})
+    known = list(earlier.vintages.values()) if earlier else []
+    outcomes, texts = (
+        load_outcomes(study, folder, records.values(), known) if with_outcomes else ({}, {})
+    )
     listed = [respondent.id for respondent in everyone]
     manifest = Manifest(study, records, outcomes, cells, definitions, study.models, listed)
     return Plan(manifest, prompts, files | texts)
@@ -107,12 +118,23 @@ def _panel(study: Study, asked: list[Respondent], vintage: str) -> list[Responde
         read = list({each.document for each in panel if each.document})
         shown = set(study.documents.shown_at(read, vintage))
         panel = [each for each in panel if each.document in shown]
-    for each in panel:
-        if (start := each.persona.career_start) and start > month:
-            raise InputError(
-                f"Persona {each.id!r} starts work in {start}, after vintage {vintage}."
-            )
     return panel
+
+
+def _in_work(asked: list[Respondent], vintages: list[str]) -> list[Respondent]:
+    """A persona takes no part in the vintages before its career starts."""
+    months, found = set(map(vintage_month, vintages)), []
+    for each in asked:
+        if (start := each.persona.career_start) and start > max(months):
+            raise InputError(
+                f"Persona {each.id!r} starts work in {start}, after vintage {max(months)}."
+            )
+        if start and start > min(months):
+            each = replace(each, months=frozenset(month for month in months if month >= start))
+            if not each.document:
+                tell(f"Persona {each.id!r} starts work in {start}, and is not asked before then.")
+        found.append(each)
+    return found
 
 
 def _cells(

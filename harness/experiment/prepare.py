@@ -86,10 +86,10 @@ def prepare(
         data = DataFolder(data_dir, offline=is_replayed)
         recorded = {label: run.wording() for label, run in recordings.items()}
         earlier = (source or folder).read_manifest() if (source or folder).exists() else None
-        plan = make_plan(chosen, data, wording, recorded, earlier, only, command != "prompt")
-        # Naming some of the study's models asks only those, and still pools them all.
-        pool = written.models if set(chosen.models) <= set(written.models) else chosen.models
-        manifest = replace(plan.manifest, pool=pool)
+        plan = make_plan(
+            chosen, data, wording, recorded, earlier, only, written.vintages, command != "prompt"
+        )
+        manifest = replace(plan.manifest, pool=written.models)
         if not written.has_many_respondents:
             manifest = replace(manifest, listed_personas=written.persona_names)
         plan = replace(plan, manifest=manifest)

@@ -18,7 +18,7 @@ def resolve(study: Study, folder: DataFolder) -> Study:
     """A study with every model defined, every default filled in, and no "latest" vintage."""
     _check_questions(study)
     _check_variants(study)
-    _check_region(study)
+    _check_region(study, folder)
     control = study.control or (_CONTROL if _CONTROL in study.variants else None)
     prior, posterior = study.turns[0].ask, study.turns[-1].ask
     is_experiment = len(study.turns) > 1 and (study.compare or set(prior) & set(posterior))
@@ -88,11 +88,26 @@ def _check_variants(study: Study) -> None:
             raise InputError(f"Variant {name!r} asks for the date of a table, and none is shown.")
 
 
-def _check_region(study: Study) -> None:
-    """Or the prompt would give American prices another country's name."""
+def _check_region(study: Study, folder: DataFolder) -> None:
+    """Or the prompt would give American figures another country's name."""
     data = study.data
-    if study.asks_papers_question and not (data.target or same_region(data.region, "U.S.")):
+    if same_region(data.region, "U.S."):
+        return
+    if study.asks_papers_question and not data.target:
         raise InputError(
             f"The region is {data.region!r}, but the target is still the U.S. CPI. Name your own "
             "series under [data.own], and set data.target to it."
         )
+    own = {name.casefold() for name in data.own}
+    for name, question in study.question.items():
+        if not (series := question.series) or series.casefold() in own:
+            continue
+        fetched = (
+            folder.file("series", series.upper()),
+            folder.path / "real-time" / f"{series.upper()}.csv",
+        )
+        if not any(path.is_file() for path in fetched):
+            raise InputError(
+                f"The region is {data.region!r}, but question {name!r} would take {series} from "
+                "U.S. data. Name your own series under [data.own]."
+            )

@@ -6,6 +6,8 @@ from dataclasses import replace
 from analysis.methods.learning import AGE_AT_CAREER_START
 from harness._util.errors import InputError, unknown
 from harness._util.files import named_files
+from harness._util.output import tell
+from harness.data.names import vintage_month
 from harness.store.manifest import Manifest
 from harness.study.definitions import digest, draw_marks
 from harness.study.design import Study, same_region
@@ -30,6 +32,10 @@ def respondents(
         also = [*study.strata, *filter(None, (each.human for each in study.question.values()))]
         rows = read_population(population, study.located(population.file), also, study.first_month)
         members = set(earlier.listed_personas) if earlier and "sample" in same else set()
+        if population.sample:
+            months = set(map(vintage_month, study.vintages))
+            rows = [row for row in rows if row.months is None or row.months & months]
+        found = [_beside_population(each) for each in found]
         found += _sampled(rows, population.sample, study.seed, members)
         for name in (name for name, count in Counter(r.id for r in found).items() if count > 1):
             raise InputError(f"{name!r} is both a persona and an id in {population.file}.")
@@ -82,6 +88,16 @@ def _in_region(name: str, persona: Persona, region: str) -> Persona:
     return persona.model_copy(update={"text": text, "wordings": wordings, "region": region})
 
 
+def _beside_population(named: Respondent) -> Respondent:
+    """The answer without a persona is a point of comparison, and counts for nobody."""
+    if named.id != NOBODY:
+        raise InputError(
+            f"The study has a population, and also lists the persona {named.id!r}, who would be "
+            f'counted among its people. Remove `personas`, or keep only "{NOBODY}" in it.'
+        )
+    return replace(named, persona=named.persona.model_copy(update={"weight": 0.0}))
+
+
 def _sampled(
     rows: list[Respondent], size: int | None, seed: int, members: set[str]
 ) -> list[Respondent]:
@@ -92,6 +108,11 @@ def _sampled(
         raise InputError(f"population.sample is {size:,}, and there are only {len(rows):,} rows.")
     drawn = sorted((row.id not in members, digest("sample", seed, row.id), row.id) for row in rows)
     chosen = {name for _, _, name in drawn[:size]}
+    if chosen != {name for _, _, name in sorted(drawn, key=lambda draw: draw[1])[:size]}:
+        tell(
+            "The table has changed, and the sample keeps those who were drawn before. For a draw "
+            "from the table as it is now, change `seed` or use another --out."
+        )
     return [row for row in rows if row.id in chosen]
 
 

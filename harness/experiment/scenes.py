@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.inference.odd import possible_range
-from analysis.transforms import GROWTH_RATES, frequency_of
+from analysis.transforms import GROWTH_RATES, PANDAS_FREQUENCY, frequency_of
 from harness._util.errors import HarnessError, InputError
 from harness._util.output import tell
 from harness.data import DEFAULT_STATE, DataFolder, Vintage
@@ -67,17 +67,29 @@ def load_scene(
 
 
 def load_outcomes(
-    study: Study, folder: DataFolder, records: Iterable[VintageRecord]
+    study: Study,
+    folder: DataFolder,
+    records: Iterable[VintageRecord],
+    earlier: Iterable[VintageRecord] = (),
 ) -> tuple[dict[str, OutcomeRecord], Files]:
-    """What each question's target turned out to be. A run goes on without it."""
-    records, found, files = list(records), {}, Files()
+    """What each question's target turned out to be. A run goes on without it.
+
+    `earlier` are the folder's other vintages, whose periods need their outcomes too.
+    """
+    records, earlier, found, files = list(records), list(earlier), {}, Files()
     for name, question in study.questions.items():
         if (target := question.target) is None:
             continue
         own = [record.periods[name] for record in records if name in record.periods]
         # The outcomes are adjusted if the vintages were, whatever the longer series would suggest.
         adjusted = {target.series: not any(each.adjustment == "stl" for each in own)}
-        periods = {period for each in own for period in (*each.asked, *each.averaged)}
+        kept = [r.periods[name] for r in earlier if name in r.periods]
+        code = PANDAS_FREQUENCY[target.frequency]
+        periods = {
+            pd.Period(period, code)
+            for each in own + kept
+            for period in (*each.asked, *each.averaged)
+        }
         wanted = periods if study.outcomes == FIRST_RELEASE else None
         try:
             outcomes = folder.outcomes(

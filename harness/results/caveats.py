@@ -24,8 +24,8 @@ def caveats(manifest: Manifest, logged: LogSummary, odd: int) -> Iterator[str]:
     if len(study.models) > 1:
         others = [label for label in study.models if label not in manifest.pool]
         yield f"The rows of `all` pool {', '.join(manifest.pool)}." + bool(others) * (
-            f" Neither the study nor the last command names {', '.join(others)}, which is only in "
-            "the CSV tables. To pool and report a model, name it with the others."
+            f" The study does not list {', '.join(others)}, which is left out of them and of the "
+            "report. To pool a model, list it in the study, or name it beside the others."
         )
     if not all(record.real_time for record in manifest.vintages.values()):
         yield (

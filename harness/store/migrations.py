@@ -47,6 +47,7 @@ def _from_1_to_2(manifest: Json, folder: Path) -> Json:
     forms: dict[str, tuple[int, Json]] = {}
     for cell in cells:
         cell["form"] = forms.setdefault(repr(cell["form"]), (len(forms), cell["form"]))[0]
+    marks = {k: v for cell in manifest["cells"] for k, v in cell["definitions"].items()}
     commands = [shlex.split(line) for line in manifest["commands"] if line.startswith("python")]
     added = {name for words in commands for flag, name in pairwise(words) if flag == "--persona"}
     return manifest | {
@@ -55,7 +56,7 @@ def _from_1_to_2(manifest: Json, folder: Path) -> Json:
         "outcomes": {"inflation": manifest["outcomes"]} if manifest["outcomes"] else {},
         "cells": cells,
         "forms": [form for _, form in forms.values()],
-        "definitions": {k: v for cell in manifest["cells"] for k, v in cell["definitions"].items()},
+        "definitions": marks | {"questions": "paper"},
         "pool": study["models"],
         "listed_personas": [name for name in study["personas"] if name not in added],
     }

@@ -2,14 +2,15 @@
 
 import re
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 from harness._util.errors import InputError
-from harness._util.files import read_text, sha256, write_atomically
+from harness._util.files import read_text, write_atomically
 from harness._util.output import tell
 from harness.store.folder import RunFolder
 from harness.store.log import Attempt
+from harness.store.log_summary import LogSummary
 from harness.store.manifest import Cell, Trial
 
 # Windows hides endings, so people add a second one.
@@ -19,8 +20,11 @@ _FILE_NAME = re.compile(r"(?P<stem>.+)_(?P<rep>[0-9]{1,7})(?:\.(?:txt|md|json))*
 class PastedFiles:
     """The files of one chat window's cells. Letter case is ignored, as on many disks."""
 
-    def __init__(self, folder: RunFolder, model: str, cells: Iterable[Cell] = ()) -> None:
-        self._path = folder.path / "pasted" / _file_safe(model)
+    def __init__(
+        self, folder: RunFolder, model: str, cells: Iterable[Cell], logged: LogSummary
+    ) -> None:
+        self._folder, self._logged = folder, logged
+        self._path = answers_folder(folder, model).parent
         self.answers = self._path / "answers"
         self._cells: dict[str, Cell] = {}
         for cell in (cell for cell in cells if cell.model == model):
@@ -30,13 +34,13 @@ class PastedFiles:
                     "in the same file. Rename one."
                 )
 
-    def lay_out(self, trials: list[Trial], prompts: Mapping[str, str]) -> list[Path]:
+    def lay_out(self, trials: list[Trial]) -> list[Path]:
         """Write each trial's prompt, and an empty file for its answer."""
         self.answers.mkdir(parents=True, exist_ok=True)
         self._set_aside({trial.key for trial in trials if self.is_stale(trial)})
         written = [self._prompt(trial) for trial in trials]
         for trial, path in zip(trials, written, strict=True):
-            write_atomically(path, prompts[trial.cell.prompt])
+            write_atomically(path, self._text(trial))
             (self.answers / path.name).touch()
         return written
 
@@ -47,7 +51,17 @@ class PastedFiles:
     def is_stale(self, trial: Trial) -> bool:
         """Whether the prompt that was exported for this trial has been edited since."""
         path = self._prompt(trial)
-        return path.is_file() and sha256(read_text(path)) != trial.cell.prompt
+        return path.is_file() and read_text(path) != self._text(trial)
+
+    def _text(self, trial: Trial) -> str:
+        """A fresh chat has no system role and no earlier turns, so they are written out."""
+        conversation = self._logged.conversation(trial, self._folder.prompt)
+        earlier = [
+            f"[{'You answered' if role == 'assistant' else 'You were asked'}]\n{text.strip()}\n\n"
+            for role, text in conversation.messages[:-1]
+        ]
+        told = f"{''.join(earlier)}[Answer this now]\n" if earlier else ""
+        return f"{conversation.system}\n\n".lstrip("\n") + told + conversation.messages[-1].text
 
     def _set_aside(self, stale: set[tuple[str, int]]) -> None:
         aside, moved = self._path / "superseded", 0
@@ -61,6 +75,10 @@ class PastedFiles:
 
     def _prompt(self, trial: Trial) -> Path:
         return self._path / "prompts" / f"{_stem(trial.cell)}_{trial.rep}.txt"
+
+
+def answers_folder(folder: RunFolder, model: str) -> Path:
+    return folder.path / "pasted" / _file_safe(model) / "answers"
 
 
 def is_named_for(answer: Path, attempt: Attempt) -> bool:

@@ -12,7 +12,8 @@ from harness._util.files import sha256
 from harness.study.design import Study, Variant
 
 _QUESTION = (
-    "series label text transform frequency horizons year_end answer quantiles bins choices shuffle"
+    "series label text transform frequency horizons year_end answer quantiles bins choices "
+    "shuffle bounds"
 )
 
 
@@ -28,7 +29,7 @@ def mark(*values: object) -> str:
 def study_marks(study: Study) -> dict[str, str]:
     """The definitions that hold at every vintage, by name."""
     used = {name.casefold() for name in study.series}
-    found = {"data": data_mark(study)} | draw_marks(study)
+    found = {"data": data_mark(study), "questions": _questions_mark(study)} | draw_marks(study)
     for name, own in study.data.own.items():
         if name.casefold() in used:
             fields = _fields(
@@ -48,11 +49,19 @@ def data_mark(study: Study) -> str:
     return mark(asked | {"columns": columns}, study.horizon)
 
 
+def _questions_mark(study: Study) -> str:
+    if not (study.question or study.turn):
+        return "paper"
+    questions = {name: _fields(question, _QUESTION) for name, question in study.question.items()}
+    return mark(questions, [_fields(turn, "name text ask") for turn in study.turn])
+
+
 def draw_marks(study: Study) -> dict[str, str]:
     """What the sample and the assignment to variants were drawn from."""
     arms = sorted(study.variants) if study.assign == "random" else None
     assignment = mark(arms and (study.seed, study.strata, arms))
-    return {"sample": mark(study.seed), "assignment": assignment}
+    frame = study.population and _fields(study.population, "id filter vintages")
+    return {"sample": mark(study.seed, frame), "assignment": assignment}
 
 
 def prompt_mark(
@@ -60,12 +69,6 @@ def prompt_mark(
 ) -> str:
     templates = _fields(variant.templates, "data instructions persona")
     fields = _fields(variant, "task hide_dates wording values", "hide") | {"templates": templates}
-    if study.question:
-        fields["questions"] = {
-            name: _fields(question, _QUESTION) for name, question in study.question.items()
-        }
-    if study.turn:
-        fields["turns"] = [_fields(turn, "name text ask") for turn in study.turn]
     if study.documents:
         fields["documents"] = _fields(study.documents, "path label date text each ahead")
     return mark(fields | _fields(study, "", "system"), names, sources)

@@ -34,7 +34,7 @@ class Documents(Settings):
     date: str = "date"
     text: str = "text"
     each: bool = False
-    """One call for each document of the vintage's period, in place of the latest for all."""
+    """One call for each document that is new at the vintage, in place of the latest for all."""
     ahead: Annotated[Count, Field(ge=0, le=120)] = 0
     """Months after the vintage whose documents may be shown, which tells of the future."""
     sheet: str | None = None
@@ -43,15 +43,15 @@ class Documents(Settings):
     def read(self, path: Path) -> list[Document]:
         """Oldest first."""
         found = _in_folder(path) if path.is_dir() else self._in_table(path)
-        documents = {
-            Document(_date(date, at), text.strip()) for at, date, text in found if text.strip()
-        }
+        found = [(where, date, text.strip()) for where, date, text in found if text.strip()]
+        dates = _dates({where: date for where, date, _ in found})
+        documents = set(map(Document, dates, (text for *_, text in found)))
         if not documents:
             raise InputError(f"{path} holds no documents.")
         return sorted(documents)
 
     def shown_at(self, documents: list[Document], vintage: str) -> list[Document]:
-        """Those of the vintage's own period with `each`, and else those of the latest date."""
+        """Those of the latest date or, with `each`, all that are new since the vintage before."""
         year, month = map(int, vintage_month(vintage).split("-"))
         last = 12 * year + month + self.ahead
         ages = [(last - 12 * int(d.date[:4]) - int(d.date[5:7]), d) for d in documents]
@@ -78,11 +78,20 @@ def _in_folder(folder: Path) -> list[tuple[str, str, str]]:
     return [(str(path), at[0] if at else path.stem, read_text(path)) for path, at in dates.items()]
 
 
-def _date(written: str, where: str) -> str:
-    readings = {read_period(written), read_period(written, day_first=True)} - {None}
-    if len(readings) > 1:
-        raise InputError(f"{where}: {written!r} could be two dates. Write it as YYYY-MM-DD.")
-    period = next(iter(readings), None)
-    if not (period and period.month and (period.year or 0) > 1000):
-        raise InputError(f"{where}: {written[:40]!r} is not a date such as 2021-04-28.")
-    return f"{period.year}-{period.month:02d}" + (f"-{period.day:02d}" if period.day else "")
+def _dates(written: dict[str, str]) -> list[str]:
+    """Each as YYYY-MM-DD, from the texts by their place. One date can settle the order for all."""
+    orders = [
+        [read_period(text, day_first) for text in written.values()] for day_first in (False, True)
+    ]
+    periods, *others = [order for order in orders if all(order)] or [
+        max(orders, key=lambda o: sum(map(bool, o)))
+    ]
+    dates = []
+    for (where, text), period, *rivals in zip(written.items(), periods, *others, strict=True):
+        if rivals and rivals != [period]:
+            raise InputError(f"{where}: {text!r} could be two dates. Write it as YYYY-MM-DD.")
+        if not (period and period.month and (period.year or 0) > 1000):
+            raise InputError(f"{where}: {text[:40]!r} is not a date such as 2021-04-28.")
+        day = f"-{period.day:02d}" if period.day else ""
+        dates.append(f"{period.year}-{period.month:02d}{day}")
+    return dates

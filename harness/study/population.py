@@ -22,9 +22,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Row = dict[str, Attribute]
-# How R, Stata and pandas write a missing number. Among texts, NA can be a country.
-_BLANK_TEXTS = ("", "nan", "NaN")
-_BLANK_NUMBERS = (*_BLANK_TEXTS, "NA", "N/A", "#N/A", ".", "NULL", "null")
+# How pandas, R, Excel, Stata and databases write a missing value.
+_BLANKS = ("", "nan", "NaN", "NA", "N/A", "#N/A", ".", "NULL", "null")
+# Jinja's own names, such as `range`, must not hide a column.
+_PARSER = jinja2.Environment()
+_PARSER.globals.clear()
 
 
 class Population(Settings):
@@ -151,7 +153,7 @@ def column_name(heading: str) -> str:
 
 def _variables(template: str, where: str) -> list[str]:
     try:
-        return sorted(find_undeclared_variables(SANDBOX.parse(template)))
+        return sorted(find_undeclared_variables(_PARSER.parse(template)))
     except jinja2.TemplateError as error:
         raise InputError(f"{where}: {error}") from None
 
@@ -160,7 +162,7 @@ def _values(cells: "pd.Series") -> list[Attribute]:
     """Numbers if the whole column is, with 54.0 as 54; else text, so that 007 stays 007."""
     from harness.data.numbers import evident_decimal, number
 
-    written = sorted(set(cells) - set(_BLANK_NUMBERS))
+    written = sorted(set(cells) - set(_BLANKS))
     decimal = evident_decimal(written)
     # Where the column does not settle what 50,000 means, it is shown as it is written.
     plain = rf"[+-]?(?!0[0-9])[0-9.{',' if decimal else ''}]{{1,20}}([eE][+-]?[0-9]{{1,2}})?"
@@ -168,14 +170,16 @@ def _values(cells: "pd.Series") -> list[Attribute]:
     for text in written:
         value = number(text, decimal or ".") if re.fullmatch(plain, text) else None
         if value is None or not abs(value) < 2**53:
-            return [None if cell in _BLANK_TEXTS else cell for cell in cells]
+            return [None if cell in _BLANKS else cell for cell in cells]
         numbers[text] = int(value) if value.is_integer() else value
     return [numbers.get(cell) for cell in cells]
 
 
 def _text(settings: Population, known: Row, used: list[str], where: str) -> str | None:
     """None if it needs a column that is blank."""
-    shown: dict[str, object] = dict(known)
+    shown: dict[str, object] = {
+        name: known.get(name, jinja2.StrictUndefined(name=name)) for name in used
+    }
     for heading, labels in settings.labels.items():
         if (name := column_name(heading)) in used and name in known:
             if str(known[name]) not in labels:
@@ -195,7 +199,7 @@ def _months(cell: str, where: str) -> frozenset[str]:
     """The months that a cell such as "2021-04; 2022Q1..2022Q4" covers."""
     months: set[str] = set()
     items = [cell] if read_period(cell) else re.split(r"[\s;,|]+", cell)
-    for item in (re.sub(r"\.0$", "", item) for item in items if item not in _BLANK_NUMBERS):
+    for item in (re.sub(r"\.0$", "", item) for item in items if item not in _BLANKS):
         start, _, end = item.partition("..")
         first, last = read_period(start), read_period(end or start)
         if not (first and first.year and last and last.year and first.year > 1900):

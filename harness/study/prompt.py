@@ -1,6 +1,7 @@
 """The prompt ρ(D, I, P): data, instructions and persona, in that order, and any later turns."""
 
 import math
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -111,10 +112,13 @@ class PromptMaker:
         labels = _Labels(scene, self._questions, self._variant.hide_dates)
         values = self._scene_values(scene, labels, [document] if document else scene.documents)
         asked = [self._turn_values(turn, scene, labels, orders, values) for turn in self._turns]
-        has_context = values["survey"] or values["document"]
+        # A document that a turn's text quotes is that turn's news, and is not shown before it.
+        is_quoted = any(re.search(r"\{[{%][^}]*\bdocument\b", turn.text) for turn in self._turns)
+        first = asked[0][0] | ({"document": None} if is_quoted else {})
+        has_context = first["survey"] or first["document"]
         names = self.names["data"], "context" if has_context else "", self.names["instructions"]
         blocks = {
-            block: self.templates.render(name, asked[0][0])
+            block: self.templates.render(name, first)
             for block, name in zip(("data", "context", "instructions"), names, strict=True)
             if name
         }

@@ -102,6 +102,34 @@ def test_a_study_finds_its_folder_from_anywhere(cli, server, monkeypatch, worksp
     assert not Path("runs").exists()
 
 
+def test_a_renamed_study_folder_keeps_its_run_and_a_copy_starts_its_own(cli, server):
+    small_study(reps=1).rename(write("mine/study.toml", ""))
+    cli("run --study mine --no-report")
+    Path("mine").rename("renamed")
+    assert (cli("run --study renamed --no-report").status, server.count) == (0, 3)
+    Path("renamed").rename("mine")
+    shutil.copytree("mine", "copy")
+    cli("run --study copy --no-report")
+    assert len(log_of("runs/copy")) == 3
+
+
+def test_a_study_keeps_its_folder_beside_another_of_the_same_name(cli, server, monkeypatch):
+    for place in ("us", "de"):
+        small_study(reps=1).rename(write(f"{place}/s.toml", ""))
+    with monkeypatch.context() as patch:
+        patch.chdir("us")
+        cli(RUN)
+    cli("run --study de/s.toml --no-report --vintage 2021-07")
+    assert (cli("run --study us/s.toml --no-report").status, server.count) == (0, 6)
+
+
+def test_two_studies_in_one_folder_keep_each_others_personas(cli, server):
+    for name in ("young", "neutral"):
+        small_study(f'personas = "{name}"', reps=1).rename(f"{name}.toml")
+        cli(f"run --study {name}.toml --out both --no-report")
+    assert len(harness.open_run("both").answers) == 2
+
+
 def test_a_bare_run_takes_the_study_beside_it(cli, server):
     small_study(reps=1).rename("study.toml")
     assert (cli("run --no-report").status, server.count) == (0, 3)
@@ -152,6 +180,7 @@ def test_a_smoke_test_does_not_stay_in_the_pool(cli, server):
     assert pooled_gap() == pytest.approx(-1.25)
     assert f"pool {GPT}, {CLAUDE}." in " ".join(cli("run --study s.toml").out.split())
     cli(f"{RUN} --model {GPT} --reps 3")
+    cli(f"{RUN} --model {CHEAP}")
     run = harness.open_run("runs/s")
     assert pooled_gap() == pytest.approx(0.75)
     assert run.gaps["models"].tolist() == [1, 1, 1, 2]

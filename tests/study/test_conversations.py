@@ -161,6 +161,9 @@ def test_turns_can_be_pasted(workspace):
     def paste(value):
         exported = harness.export_prompts("s.toml")
         for number, path in enumerate(exported.prompts):
+            text = path.read_text("utf-8")
+            assert "year-old" in text
+            assert ('"expected": 3}' in text) == ("posterior" in path.name)
             answer = {"explanation": f"Why {number}.", "expected": value}
             write(exported.answers / path.name, json.dumps(answer))
         return len(exported.prompts), harness.import_answers((), "s.toml", report=False)
@@ -213,3 +216,20 @@ def test_one_call_for_each_document(server):
     ]
     assert len(run(vintages="2021-06").responses) == server.count == 3
     assert Path("runs/s/results/responses.csv").is_file()
+
+
+def test_a_document_can_be_the_treatment(workspace):
+    documents(
+        '[[turn]]\nname = "a"\nask = ["q"]\n[[turn]]\nname = "b"\nask = ["q"]\ntext = "{{ document.text }}"'
+    )
+    before, after = harness.render_prompt("s.toml").split("[the model answers]")
+    assert ("April" in before, "April" in after) == (False, True)
+
+
+def test_one_date_settles_the_order_of_day_and_month(workspace):
+    documents()
+    write("d.csv", "date,text\n04/05/2021,Of May.\n03/06/2021,Of June.\n")
+    with pytest.raises(harness.InputError, match="could be two dates"):
+        harness.render_prompt("s.toml")
+    write("d.csv", "date,text\n04/05/2021,Of May.\n16/06/2021,Of June.\n")
+    assert "2021-05-04\n\nOf May." in harness.render_prompt("s.toml")

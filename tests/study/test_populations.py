@@ -163,6 +163,7 @@ def test_a_population_can_be_asked_the_papers_question(server):
         ({"population": AGE + '\nfilter = "age = 3"'}, "population.filter"),
         ({"population": AGE + "\nsample = 4"}, "only 3 rows"),
         ({"rest": '[[turn]]\nname = "a"\nask = ["qq"]'}, "Turn 'a': Unknown question 'qq'"),
+        ({"top": 'personas = ["young"]'}, "counted among its people"),
         ({"top": 'control = "none"'}, "control: Unknown variant 'none'"),
     ],
 )
@@ -185,3 +186,34 @@ def test_the_sce_file_works_as_it_is(server, shared_data):
         assert re.search(
             r"You are a \d\d-year-old (wo)?man .* you (own|rent) ", call.messages[0][1]
         )
+
+
+def test_a_new_filter_gives_the_sample_that_a_new_folder_would(server):
+    run(study(f'{AGE}\nsample = 8\nfilter = "age >= 50"', people=many(40)))
+    study(f"{AGE}\nsample = 8", people=many(40))
+    assert run(yes=True).study.personas == run(out="fresh").study.personas
+
+
+def test_a_sample_is_of_those_who_take_part_and_a_moved_respondent_leaves_their_wave(server):
+    people = "id,w,age,wave\n" + "".join(f"p{i},1,30,2021-{10 + i % 2}\n" for i in range(12))
+    assert len(run(study(f'{AGE}\nvintages = "wave"\nsample = 5', people=people)).responses) == 5
+    both = {"vintages": ["2021-10", "2021-11"], "out": "waves"}
+    run(study(f'{AGE}\nvintages = "wave"', people=people), **both)
+    write("people.csv", people.replace("p0,1,30,2021-10", "p0,1,30,2021-11"))
+    assert run(**both).responses.query("persona == 'p0'")["vintage"].tolist() == ["2021-11"]
+
+
+def test_a_flag_does_not_change_a_birth_year(server):
+    assert run(study(), vintages="2015-10").personas["3"].born == "1991-07"
+
+
+def test_other_ids_for_the_same_people_are_bought_only_with_consent(cli, server):
+    run(study())
+    write("s.toml", Path("s.toml").read_text("utf-8").replace('id = "id"', 'id = "note"'))
+    assert "3 answers were paid for before" in cli(RUN).err
+    assert server.count == 3
+
+
+def test_na_among_texts_is_a_blank_and_any_name_can_be_a_column(server):
+    run(study('text = "In {{ range }}."\nblank = "skip"', people="id,w,range\na,1,90+\nb,1,NA\n"))
+    assert texts(server) == ["In 90+."]

@@ -207,3 +207,44 @@ def test_a_study_of_another_region_inherits_nothing_american(workspace):
         assert not re.search(r"U\.S\.|CPI|Federal", prompt)
     with pytest.raises(harness.InputError, match=r"still the U\.S\. CPI"):
         harness.render_prompt(harness.load_study("pilot", data={"region": "Japan"}))
+
+
+def test_an_answer_to_an_earlier_question_is_never_taken_for_the_new_one(server):
+    harness.run_study(study(BLS + CPI), report=False)
+    edited = study(f"{BLS}{CPI}horizons = [4]\n[variants.other]")
+    run = harness.run_study(edited, vintages="2021-06", report=False)
+    assert set(zip(run.forecasts["vintage"], run.forecasts["period"], strict=True)) == {
+        ("2021-06", "2021-10")
+    }
+
+
+def test_a_persona_joins_when_its_career_starts_and_knows_no_later_episode(server):
+    run = harness.run_study(study(BLS + CPI), vintages=["1975Q1", "2005Q1"], reps=1, report=False)
+    assert run.answers.groupby("vintage")["persona"].nunique().tolist() == [2, 3]
+    assert not any("Volcker" in call.prompt for call in server.calls if "1975Q1" in call.prompt)
+
+
+def test_another_regions_question_cannot_take_american_data(workspace):
+    with pytest.raises(harness.InputError, match=r"CPIAUCSL from U\.S\. data"):
+        harness.render_prompt(study(f'personas = []\n{BLS}region = "Japan"\n{CPI}'))
+
+
+def test_outcomes_are_adjusted_as_the_current_vintages_are(cli, server):
+    levels = [100 * math.exp(0.002 * i) * (0.99 if i % 12 == 6 else 1) for i in range(84)]
+    write(
+        "p.csv",
+        "month,P\n"
+        + "".join(f"{2015 + i // 12}-{i % 12 + 1:02d},{v}\n" for i, v in enumerate(levels)),
+    )
+    own = (
+        'personas = []\n[question.p]\nseries = "p"\n[data]\nsource = "own"\nown.p.path = "p.csv"\n'
+    )
+    published = harness.run_study(study(own + "adjusted = true"), report=False)
+    assert published.outcomes["2021-07"] == pytest.approx(-9.66, abs=0.01)
+    study(own)
+    assert "set adjusted = true" in cli("run --study s.toml --no-report").err
+    assert harness.run_study("s.toml", report=False, yes=True).outcomes["2021-07"] == pytest.approx(
+        2.4, abs=0.01
+    )
+    again = harness.run_study(study(own + "adjusted = true"), report=False)
+    assert again.outcomes["2021-07"] == pytest.approx(-9.66, abs=0.01)
