@@ -162,7 +162,12 @@ class RunFolder:
         """All that a replay needs of `data/` and `templates/`, as `Plan.files`."""
         found = (
             path
-            for pattern in ("data/**/*.csv", "data/wordlists/*.txt", "templates/used/*.j2")
+            for pattern in (
+                "data/**/*.csv",
+                "data/scoring/*.json",
+                "data/wordlists/*.txt",
+                "templates/used/*.j2",
+            )
             for path in self.path.glob(pattern)
         )
         names = (path.relative_to(self.path).as_posix() for path in found)

@@ -253,4 +253,4 @@ def test_latest_outcomes_say_when_they_move_and_never_go_back(cli, server, share
     assert "stay those of vintage 2026-02" in err
     assert kept == outcome
     manifest = json.loads(Path("runs/s/manifest.json").read_text("utf-8"))
-    assert manifest["outcomes"]["vintage"] == "2026-02"
+    assert manifest["outcomes"]["inflation"]["vintage"] == "2026-02"

@@ -220,7 +220,8 @@ def test_one_call_for_each_document(server):
 
 def test_a_document_can_be_the_treatment(workspace):
     documents(
-        '[[turn]]\nname = "a"\nask = ["q"]\n[[turn]]\nname = "b"\nask = ["q"]\ntext = "{{ document.text }}"'
+        '[[turn]]\nname = "a"\nask = ["q"]\n'
+        '[[turn]]\nname = "b"\nask = ["q"]\ntext = "{{ document.text }}"'
     )
     before, after = harness.render_prompt("s.toml").split("[the model answers]")
     assert ("April" in before, "April" in after) == (False, True)

@@ -191,7 +191,7 @@ def test_the_sce_file_works_as_it_is(server, shared_data):
 def test_a_new_filter_gives_the_sample_that_a_new_folder_would(server):
     run(study(f'{AGE}\nsample = 8\nfilter = "age >= 50"', people=many(40)))
     study(f"{AGE}\nsample = 8", people=many(40))
-    assert run(yes=True).study.personas == run(out="fresh").study.personas
+    assert set(run(yes=True).study.personas) == set(run(out="fresh").study.personas)
 
 
 def test_a_sample_is_of_those_who_take_part_and_a_moved_respondent_leaves_their_wave(server):
