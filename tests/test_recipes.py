@@ -4,6 +4,7 @@ import json
 import math
 import random
 import re
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -11,7 +12,7 @@ import pytest
 
 import harness
 from tests.manual import blocks, commands, prose
-from tests.studies import write
+from tests.studies import ROOT, write
 
 EXAMPLE_ADDRESSES = r"https://(llm\.example\.edu|your-resource\.openai\.azure\.com)"
 
@@ -140,3 +141,14 @@ def test_series_in_python(publishers):
     [example] = [text for language, _, text in blocks("docs/series.md") if language == "python"]
     assert "assert" in example
     exec(example, {})
+
+
+def test_beat_the_spf_and_forecast_live(follow, server, publishers):
+    shutil.copy(ROOT / "examples/live.toml", ".")
+    assert "my-forecasts" in follow("scoring.md")
+    assert server.count == 120 + 5
+    assert set(pd.read_csv("runs/spf/results/scores_by_cutoff.csv")["sample"]) == {
+        "before",
+        "after",
+    }
+    assert (harness.run_study("live.toml", report=False).complete, server.count) == (True, 125)
