@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import groupby
 
 from harness.report.latex import escape
@@ -93,5 +94,10 @@ def _typed(text: str) -> Iterator[str]:
 
 
 def _characters(text: str) -> str:
-    typed = (rf"{{\char{ord(c)}}}" if c in _TYPED_AS_CODE else escape(c) for c in text)
-    return re.sub(r"([-,])(?=\1)", r"\1{}", "".join(typed))  # Or two would make a ligature.
+    typed = "".join(map(_character, text))
+    return re.sub(r"([-,])(?=\1)", r"\1{}", typed)  # Or two would make a ligature.
+
+
+@cache
+def _character(character: str) -> str:
+    return rf"{{\char{ord(character)}}}" if character in _TYPED_AS_CODE else escape(character)

@@ -42,7 +42,9 @@ def claims(run: Results) -> Iterator[Claim]:
     for provenance, names in by_source.items():
         which = f" for {quoted(names)}" * (len(by_source) > 1)
         if provenance:
-            yield _sourced(f"The outcomes{which} are", provenance)
+            # An edition is real-time for a prompt, but its outcomes have been revised.
+            plain = re.sub("real-time data:? ", "", provenance, flags=re.IGNORECASE)
+            yield _sourced(f"The outcomes{which} are", plain)
         else:
             yield Claim(f"The run keeps no outcomes{which}.")
     if asked and not all(model.cutoff for model in study.model.values()):
@@ -97,4 +99,4 @@ def _vintages(manifest: Manifest) -> Iterator[Claim]:
 
 def _sourced(lead: str, provenance: str) -> Claim:
     sources = tuple(key for words, key in _SOURCES.items() if words in provenance)
-    return Claim(f"{lead} {provenance[:1].lower()}{provenance[1:]}", sources)
+    return Claim(f"{lead} {re.sub('^Re(?=al-time|vised)', 're', provenance)}", sources)

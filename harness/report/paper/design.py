@@ -93,7 +93,11 @@ def _form(question: Question) -> str:
         return f"a probability for each of the bins that {listed(edges, 20)} divide"
     if question.answer == "choice":
         order = ", in an order drawn for each respondent" * question.shuffle
-        return f"a choice among {quoted(question.choices, 20)}{order}"
+        text = f"a choice among {quoted(question.choices, 20)}{order}"
+        if not question.is_numeric:
+            return text
+        scores = (f"{question.answer_type.point(choice):g}" for choice in question.choices)
+        return f"{text}, which have the scores {listed(scores, 20).replace('-', '−')}"
     if question.answer == "text":
         return "free text"
     bounds = " from {:g} to {:g}".format(*question.bounds) if question.bounds else ""

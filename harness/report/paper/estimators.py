@@ -18,11 +18,6 @@ _BY_FILE = {
         "vintages.",
         ("holm1979",),
     ),
-    "benchmark": Claim(
-        "The benchmark for the gap is that between people of the personas’ ages who learn from "
-        "their experience of inflation.",
-        ("malmendier2016",),
-    ),
     "leakage": Claim(
         "To look for knowledge of the outcomes, we regress the forecasts on the surprises, which "
         "are the outcomes less an ARMA(1,1) forecast from the same vintage."
@@ -34,7 +29,7 @@ _BY_FILE = {
     ),
     "summary": Claim(
         "Summaries over respondents divide each one’s weight among their answers, and have "
-        "standard errors clustered by respondent."
+        "standard errors clustered by respondent, or by document where only documents vary."
     ),
     "effects": Claim(
         "An arm’s effect is its weighted mean change from the first answer to the last, less the "
@@ -75,6 +70,12 @@ def claims(run: Results, filled: Collection[str]) -> Iterator[Claim]:
             "The gap Δ is the mean answer of “{}” less that of “{}”. Its 95% interval is Welch’s, "
             "and reflects only the variation between repetitions.".format(*study.gap),
             ("welch1947",),
+        )
+    if run.benchmark["mn_gap"].notna().any():
+        yield Claim(
+            "For inflation, we compare it with the gap between people of the personas’ ages who "
+            "learn from their own experience.",
+            ("malmendier2016",),
         )
     yield from (claim for stem, claim in _BY_FILE.items() if stem in filled)
     if scores := open_scores(run):

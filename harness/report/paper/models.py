@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
+from analysis.inference.gap import CELL
 from harness.report.paper.design import quoted
 from harness.report.paper.references import Claim
 from harness.report.prose import counted, listed
@@ -117,7 +118,7 @@ def _failures(run: Results, logged: LogSummary) -> Iterator[str]:
         )
     else:
         yield "The log has no failed attempt."
-    if odd := int(run.answers["odd"].sum()):
+    if odd := len(run.answers[run.answers["odd"]].drop_duplicates([*CELL, "rep"])):
         yield (
             f"We keep {counted(odd, 'answer')} flagged as odd, for lying far from the series’ "
             "history or from other repetitions, or for seeming to be in other units."
