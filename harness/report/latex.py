@@ -8,10 +8,15 @@ from harness.report.cells import Column, columns
 from harness.report.document import Table
 
 _ROWS_ON_A_PAGE = 40
-_LINE_WIDTH = 105
-"""Roughly, in characters of \\footnotesize, between one-inch margins."""
+_SIZES = {
+    r"\footnotesize\setlength{\tabcolsep}{4pt}": (110, 1.9),
+    r"\scriptsize\setlength{\tabcolsep}{3pt}": (117, 1.5),
+}
+"""The width of a line between one-inch margins, and of the space between columns, in digits."""
 _WRAP_FROM = 30
-"""A column with a cell of this many characters is set as paragraphs."""
+"""A column with a cell of this many characters is set as paragraphs, even where it would fit."""
+_NARROWEST = 7
+"""A month, such as 2021-04, is never broken."""
 
 _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho "
@@ -55,16 +60,18 @@ def escape(text: str) -> str:
 def table_latex(table: Table, stamp: str = "") -> str:
     """A float to `\\input`, or a longtable if it would not fit on a page."""
     shown = columns(table)
+    size, widths = _fitted(shown)
     # \raggedright takes over \\, which then no longer ends a row.
-    end = r" \tabularnewline" if any(map(_wraps, shown)) else r" \\"
-    body = [" & ".join(row) + end for row in zip(*map(_cells, shown), strict=True)]
-    head = [r"\toprule", " & ".join(map(_heading, shown)) + r" \\", r"\midrule"]
+    end = r" \tabularnewline" if any(widths) else r" \\"
+    body = [" & ".join(row) + end for row in zip(*map(_cells, shown, widths), strict=True)]
+    head = [r"\toprule", " & ".join(map(_heading, shown, widths)) + r" \\", r"\midrule"]
     caption = f"\\caption{{{escape(table.caption)}}}\\label{{tab:{table.name}}}"
     note = escape(f"{table.note} {stamp}".strip())
     notes = [rf"\par\smallskip\noindent\parbox{{\linewidth}}{{\footnotesize {note}}}"] * bool(note)
-    size, layout = r"\footnotesize\setlength{\tabcolsep}{4pt}", _layout(shown)
-    if _fixed_width(shown) > _LINE_WIDTH:
-        size = r"\scriptsize\setlength{\tabcolsep}{3pt}"
+    layout = "".join(
+        f"p{{{width / _SIZES[size][0]:.3f}\\linewidth}}" if width else "lr"[column.numeric]
+        for column, width in zip(shown, widths, strict=True)
+    )
     foot = [*body, r"\bottomrule"]
     if len(body) > _ROWS_ON_A_PAGE:
         lines = [r"% Needs \usepackage{booktabs,longtable}", f"\\begingroup{size}"]
@@ -89,41 +96,45 @@ def _character(character: str) -> str:
     return f"{{[}}U+{ord(character):04X}{{]}}"
 
 
-def _wraps(column: Column) -> bool:
-    return column.longest >= _WRAP_FROM
-
-
-def _cells(column: Column) -> list[str]:
-    if not _wraps(column):
-        return list(map(escape, column.cells))
-    # A hash or an address has no spaces, and needs places to break.
-    pieces = (re.split(r"(\S{16})(?=\S{4})", cell) for cell in column.cells)
-    return [
-        r"\raggedright "
-        + "".join(escape(piece) + r"\allowbreak{}" * (n % 2) for n, piece in enumerate(cell))
-        for cell in pieces
+def _fitted(shown: list[Column]) -> tuple[str, list[int]]:
+    """The font's size, and each column's width if it wraps, or 0. The longest give way first."""
+    headings = [max(map(len, _heading_lines(column)), default=0) for column in shown]
+    for size in _SIZES:
+        line, gap = _SIZES[size]
+        for cap in range(line, _NARROWEST - 1, -1):
+            cells = [c.longest if c.numeric else min(c.longest, cap) for c in shown]
+            if sum(map(max, cells, headings)) + gap * len(shown) <= line:
+                break
+        if cap >= _WRAP_FROM:
+            break
+    return size, [
+        max(width, heading) * (not column.numeric and column.longest >= min(cap + 1, _WRAP_FROM))
+        for column, width, heading in zip(shown, cells, headings, strict=True)
     ]
 
 
-def _heading(column: Column) -> str:
+def _cells(column: Column, width: int) -> list[str]:
+    if not width:
+        return list(map(escape, column.cells))
+    # A hash or a model's name has no spaces, and needs places to break.
+    most = min(width, 20)
+    piece = re.compile(rf"\S{{1,{most}}}(?!\S)\s*|\S{{1,{most - 1}}}[-:/_]|\S{{{most}}}")
+    return [
+        r"\raggedright "
+        + "".join(
+            escape(part) + r"\allowbreak{}" * (not part[-1].isspace())
+            for part in piece.findall(f"{cell} ")
+        ).rstrip()
+        for cell in column.cells
+    ]
+
+
+def _heading_lines(column: Column, width: int = 0) -> list[str]:
     """Long headings over short cells are stacked, to keep the table within the margins."""
-    lines = textwrap.wrap(column.heading, max(column.longest, 10), break_long_words=False)
-    if len(lines) < 2:
+    return textwrap.wrap(column.heading, width or max(column.longest, 10), break_long_words=False)
+
+
+def _heading(column: Column, width: int) -> str:
+    if len(lines := _heading_lines(column, width)) < 2:
         return escape(column.heading)
     return "\\shortstack[{}]{{{}}}".format("lr"[column.numeric], r"\\".join(map(escape, lines)))
-
-
-def _fixed_width(shown: list[Column]) -> int:
-    return sum(max(column.longest, 7) + 2 for column in shown if not _wraps(column))
-
-
-def _layout(shown: list[Column]) -> str:
-    """Columns of long text share what the others leave of the line."""
-    long = sum(column.longest for column in shown if _wraps(column))
-    free = min(max(0.93 - _fixed_width(shown) / _LINE_WIDTH, 0.3), long / 85)
-    return "".join(
-        f"p{{{free * column.longest / long:.2f}\\linewidth}}"
-        if _wraps(column)
-        else "lr"[column.numeric]
-        for column in shown
-    )

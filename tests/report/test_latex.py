@@ -44,3 +44,13 @@ def test_long_text_wraps_within_the_margins(tmp_path):
     text, log = compiled(frame, tmp_path)
     assert "Overfull" not in log
     assert text.count("reason") == 40
+
+
+@pytest.mark.parametrize("rows", [2, 50])
+def test_many_labels_beside_many_numbers_stay_within_the_margins(tmp_path, rows):
+    labels = {"Variant": "pretended-cutoff", "Model": "anthropic:claude-opus-5-5"}
+    labels |= {"Vintage": "2021-01", "Persona": "experience-only", "Turn": "posterior"}
+    counts = ["Asked", "Answered", "Failed", "Pending", "Cut off", "Refused", "Malformed", "Errors"]
+    text, log = compiled(pd.DataFrame([labels | dict.fromkeys(counts, 5)] * rows), tmp_path)
+    assert "Overfull" not in log
+    assert text.count("2021-01") == rows
