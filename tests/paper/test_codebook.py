@@ -21,9 +21,11 @@ def test_every_column_of_every_design_has_a_meaning(
     if study.population:
         study = study.changed(population={"sample": 4})
     server.respond = lambda call: call.answer(lambda _: 0.5 + call.serial % 7 / 10)
+    # Further vintages and wordings add rows, not columns. The pilot's test has the trend's.
+    study = study.changed(variants={n: v for n, v in study.variants.items() if v.wording < 2})
     reps = 1 if study.has_many_respondents else 2
     run = harness.run_study(
-        study, vintages=study.vintages[:2], models=[GPT], reps=reps, report=False
+        study, vintages=study.vintages[:1], models=[GPT], reps=reps, report=False
     )
     if any(question.series for question in study.question.values()):
         run.score("last-year")

@@ -31,7 +31,7 @@ def test_the_pilot_is_a_replay_of_pasted_answers_with_its_note(workspace):
             assert len(line) > 60 or " ".join(line.split()) in text
 
 
-def test_calls_are_told_as_they_went_and_their_replay_is_no_call(server):
+def test_calls_are_told_as_they_went_and_their_replay_is_no_call(no_report, server):
     def respond(call):
         answer = json.dumps(call.answer())
         served = "gpt-old" if call.serial < 4 else "gpt-new"
@@ -51,8 +51,8 @@ def test_calls_are_told_as_they_went_and_their_replay_is_no_call(server):
     assert "6 answers replayed from a recording, with no new call" in copy
 
 
-def test_pooled_models_and_missing_answers(server):
-    harness.run_study(small_study(models=[GPT], reps=1), models=["openai:gpt-5"], report=False)
+def test_pooled_models_and_missing_answers(no_report, server):
+    harness.run_study(small_study(reps=1), models=["openai:gpt-5"], report=False)
     server.respond = lambda call: Say("", "cut_off") if call.api == "messages" else None
     text = methods(exported(small_study(models=[GPT, CLAUDE], reps=1)))
     assert f"Model ``{CLAUDE}'' gave no valid answer" in text
@@ -60,7 +60,7 @@ def test_pooled_models_and_missing_answers(server):
     assert "Of 6 answers planned, we have 3.\nThe run is incomplete" in text
 
 
-def test_scores_bring_their_methods_outcomes_and_columns(server):
+def test_scores_bring_their_methods_outcomes_and_columns(no_report, server):
     study = small_study(
         f'[model."{GPT}"]\ncutoff = "2016-06"\n[question.cpi]\nseries = "CUSR0000SA0"',
         'horizons = [0, 1]\nanswer = "quantiles"',
@@ -78,7 +78,7 @@ def test_scores_bring_their_methods_outcomes_and_columns(server):
     assert not unexplained(run)
 
 
-def test_seasonal_adjustment_is_told_and_cited(server):
+def test_seasonal_adjustment_is_told_and_cited(no_report, server):
     months = [(year, month) for year in range(2005, 2022) for month in range(1, 13)]
     rows = (
         f"{y}-{m:02d},{100 * 1.002**n * (1 + (m == 6) / 50)}" for n, (y, m) in enumerate(months)
@@ -97,7 +97,7 @@ def test_seasonal_adjustment_is_told_and_cited(server):
     assert "bls-cpi" not in cited(run)
 
 
-def test_a_large_experiment_with_hostile_text_compiles_without_natbib(server, workspace):
+def test_a_large_experiment_with_hostile_text_compiles_without_natbib(no_report, server, workspace):
     people = "id,town\n" + "".join(f"{HOSTILE[:30]}{n},{HOSTILE} {n}\n" for n in range(20))
     hostile, endless = json.dumps(HOSTILE, ensure_ascii=False), "W" * 20_000
     study = survey(

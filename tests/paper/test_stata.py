@@ -6,6 +6,8 @@ import pytest
 from tests.paper.exported import HOSTILE, codebook, exported, survey
 from tests.studies import small_study
 
+pytestmark = pytest.mark.usefixtures("no_report")
+
 
 def read(path):
     """With ReadStat, which shares no code with the writer."""
