@@ -46,6 +46,8 @@ class Scoreboard:
     """The last month that each model was trained on, where it is known."""
     decimals: Mapping[str, int] = field(default_factory=dict)
     """The questions whose bins are for a rounded outcome."""
+    is_rotating: bool = False
+    """Whether personas come and go. Each is then set against the baseline on its own vintages."""
 
     @cached_property
     def forecasts(self) -> pd.DataFrame:
@@ -134,7 +136,17 @@ class Scoreboard:
         table = self._numbered(pd.concat(parts))[["forecaster", *keys, "value", "iqr"]]
         table = with_outcomes(table.round({"value": _DECIMALS}), self.outcomes)
         table["error"] = table["error"].round(_DECIMALS - 1)
-        return table.assign(scored=shared(table, ["horizon"]), overlap=_overlap(table))
+        return table.assign(scored=self._shared(table), overlap=_overlap(table))
+
+    def _shared(self, table: pd.DataFrame) -> pd.Series:
+        if not self.is_rotating:
+            return shared(table, ["horizon"])
+        standing = self._who.index[self._who["persona"].isin(["", self.panel])]
+        is_shared = shared(table[table["forecaster"].isin(standing)], ["horizon"])
+        rows = table.assign(is_shared=is_shared.reindex(table.index, fill_value=False))
+        return (
+            rows.groupby([*_GROUP, "vintage"])["is_shared"].transform("any") & rows["error"].notna()
+        )
 
     @cached_property
     def _scored(self) -> pd.DataFrame:

@@ -89,6 +89,7 @@ def _scores(run: Results, rivals: Rivals) -> Scores | None:
     bins = at_vintages(rivals.densities.query("question in @kept"), vintages)
     outcomes, editions = _outcomes(run, rivals, kept)
     models = run.study.model
+    planned = {(cell.persona, cell.vintage) for cell in run.manifest.cells}
     board = Scoreboard(
         answers,
         benchmarks,
@@ -100,6 +101,8 @@ def _scores(run: Results, rivals: Rivals) -> Scores | None:
             if (month := models[label].cutoff)
         },
         {name: 1 for name, target in now.items() if spf.has_bins(target, edges(run, name))},
+        is_rotating=run.study.has_many_respondents
+        or len(planned) < len(run.personas) * len(run.manifest.vintages),
     )
     notes = [
         *dict.fromkeys(filter(None, (model.note for model in models.values()))),

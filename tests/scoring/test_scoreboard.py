@@ -206,3 +206,14 @@ def test_a_true_density_is_calibrated_and_beats_one_that_is_too_sure(shape):
         found.calibration.eval("abs(stated - observed)").groupby(found.calibration["persona"]).max()
     )
     assert gap["true"] < 0.05 < 0.12 < gap["sure"]
+
+
+def test_a_panel_whose_members_come_and_go_keeps_every_vintage():
+    early, late = (
+        answers(survey, "early", vintages=QUARTERS[:15]),
+        answers(survey, "late", vintages=QUARTERS[15:40]),
+    )
+    scores = board(early, late, is_rotating=True).scores
+    rows = [row(scores, "spf"), *(row(scores, "llm", name) for name in ("median", "early", "late"))]
+    assert [each["n"] for each in rows] == [40, 40, 15, 25]
+    assert [each["relative_rmse"] for each in rows] == pytest.approx([1] * 4)
