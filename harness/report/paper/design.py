@@ -7,6 +7,7 @@ from harness.report.paper.references import Claim
 from harness.report.prose import counted, listed, sentences
 from harness.results.results import Results
 from harness.results.words import Words
+from harness.study.answers.choice import Choice
 from harness.study.design import Study, Variant
 from harness.study.personas import NOBODY
 from harness.study.questions import PaperQuestion, Question
@@ -91,12 +92,12 @@ def _form(question: Question) -> str:
     if question.answer == "bins":
         edges = (f"{edge:g}".replace("-", "−") for edge in question.bins)
         return f"a probability for each of the bins that {listed(edges, 20)} divide"
-    if question.answer == "choice":
+    if isinstance(kind := question.answer_type, Choice):
         order = ", in an order drawn for each respondent" * question.shuffle
         text = f"a choice among {quoted(question.choices, 20)}{order}"
         if not question.is_numeric:
             return text
-        scores = (f"{question.answer_type.point(choice):g}" for choice in question.choices)
+        scores = (f"{kind.point(choice):g}" for choice in question.choices)
         return f"{text}, which have the scores {listed(scores, 20).replace('-', '−')}"
     if question.answer == "text":
         return "free text"
