@@ -66,7 +66,9 @@ def tabulate(
     group that gaps are measured from. Where several personas are one unit of sampling, as one
     reader of several documents is, the column `unit` of `rows` names it.
     """
-    rows = rows[rows["weight"] > 0]
+    rows, nothing = rows[rows["weight"] > 0], [*keys, "by", "group", "base"]
+    if rows.empty:
+        return pd.DataFrame(columns=nothing)
     columns = {str(name): rows[name].to_numpy() for name in rows}
     columns["persona"] = groups.index.get_indexer(pd.Index(rows["persona"]))
     columns["unit"] = pd.factorize(rows["unit"])[0] if "unit" in rows else columns["persona"]
@@ -81,13 +83,14 @@ def tabulate(
         for labels, *samples in _split(Sample(columns, np.asarray(own)), names, bases)
         for row in measure(*samples)
     ]
-    return pd.DataFrame(found) if found else pd.DataFrame(columns=[*keys, "by", "group", "base"])
+    return pd.DataFrame(found) if found else pd.DataFrame(columns=nothing)
 
 
 def _base(groups: pd.Series) -> int:
     """The first group with a tenth of the respondents, since gaps from a tiny one say nothing."""
-    shares = groups.value_counts(normalize=True, sort=False).drop(BLANK, errors="ignore")
-    return int(np.argmax(shares >= min(_SMALLEST_BASE, shares.max()))) if len(shares) else 0
+    named = groups.cat.categories != BLANK
+    shares = np.bincount(groups.cat.codes, minlength=len(named)) * named / len(groups)
+    return int(np.argmax(shares >= min(_SMALLEST_BASE, shares.max())))
 
 
 def _split(

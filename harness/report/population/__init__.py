@@ -8,6 +8,7 @@ from harness.report.style import shorten
 from harness.report.view import spread
 from harness.results.population import TABLES, PopulationResults
 from harness.results.words import Words
+from harness.study.design import Variant
 
 HELD_IN = {name: [name] for name in TABLES.split()}
 """The files of these tables are written with or without a page."""
@@ -92,11 +93,7 @@ def _design(run: PopulationResults) -> Section:
     if len(study.variants) > 1:
         assigned = "one of them, drawn at random" if study.assign == "random" else "all of them"
         arms = [
-            (
-                f"{name}{' (the control)' * (name == study.control)}:",
-                shorten(" ".join(map(str, variant.values.values())), _MAX_TEXT)
-                or "It adds no text.",
-            )
+            (f"{name}{' (the control)' * (name == study.control)}:", _arm(variant))
             for name, variant in study.variants.items()
         ]
         blocks += [
@@ -110,3 +107,13 @@ def _subjects(run: PopulationResults) -> dict[str, str]:
     return {
         name: shorten(Words(run.question(name)).subject, _MAX_TEXT) for name in run.study.questions
     }
+
+
+def _arm(variant: Variant) -> str:
+    """What it adds to the prompt, which can differ by vintage, and what it leaves out."""
+    texts = (
+        " / ".join(map(str, value.values())) if isinstance(value, dict) else str(value)
+        for value in variant.values.values()
+    )
+    hidden = f"It leaves out: {listed(variant.hide)}." if variant.hide else ""
+    return sentences(shorten(" ".join(texts), _MAX_TEXT), hidden) or "It adds no text."

@@ -156,7 +156,7 @@ def missing_section(focus: Focus) -> Finding:
     own = pick(last, model=worst["model"], vintage=worst["vintage"])
     arms = overall(own)
     unequal = [f"“{name}”" for name in arms["variant"][is_clear(arms, "excess_p")]]
-    where = f"Most are missing for model “{worst['model']}” at {worst['vintage']}, shown here."
+    where = f"The figure has the worst case: model “{worst['model']}” at {worst['vintage']}."
     where *= len(last.drop_duplicates(["model", "vintage"])) > 1
     warning = (
         f"The share missing in {listed(unequal)} clearly differs from the control’s, which can "

@@ -110,15 +110,18 @@ def _result(focus: Focus, question: str, latest: pd.DataFrame) -> str:
 def _verdicts(arms: pd.DataFrame, *, has_prior: bool) -> list[str]:
     found = []
     for row, clear in zip(rows(arms), is_clear(arms, "p"), strict=True):
-        arm, size = f"“{row['variant']}”", estimate(row, "effect")
+        arm, question = (f"“{row[key]}”" for key in ("variant", "question"))
+        size = estimate(row, "effect")
         if clear:
             side = "raised" if row["effect"] > 0 else "lowered"
-            text = f"Arm {arm} clearly {side} “{row['question']}”: its effect is {size}."
+            text = f"Arm {arm} clearly {side} {question}: its effect is {size}."
         elif pd.notna(row["p"]):
-            text = f"The effect of arm {arm} is {size}, which cannot be told from noise."
+            text = (
+                f"The effect of arm {arm} on {question} is {size}, which cannot be told from noise."
+            )
         else:
-            why = "no respondent differs" if row["se"] == 0 else "there are too few respondents"
-            text = f"The effect of arm {arm} is {size}. It cannot be tested, since {why}."
+            why = "the answers do not vary" if row["se"] == 0 else "there are too few respondents"
+            text = f"The effect of arm {arm} on {question} is {size}. It has no test: {why}."
         if pd.notna(row["learning_rate"]):
             text += f" Its learning rate is {estimate(row, 'learning_rate', 'learning_rate_')}."
         elif has_prior:

@@ -144,20 +144,20 @@ def dots_figure(
 ) -> Figure:
     """A row for each of the `labels`, with a dot and an interval for each value of `series`.
 
-    `measures` has each panel's title, with its column and the prefix of that column's interval.
+    `measures` has each panel's axis label, with its column and the prefix of its interval.
     """
     every_series, every_row = frame[series].unique(), labels.unique()
     keys = style.series_keys(every_series[:MAX_SERIES])
     rows = list(every_row[: max(MAX_DOTS // len(keys), MAX_OPEN_ROWS)])
     frame = frame.assign(row=pd.Index(rows).get_indexer(pd.Index(labels)), series=frame[series])
     panels = [
-        Panel(partial(_draw_dots, frame[frame["row"] >= 0], rows, keys, *columns, zero), title)
+        Panel(partial(_draw_dots, frame[frame["row"] >= 0], rows, keys, *columns, zero), "", title)
         for title, columns in measures.items()
         if frame[columns[0]].notna().any()
     ]
     shown = left_out(rows=(rows, every_row), series=(keys, every_series))
     wraps = max(map(len, rows)) > _LABEL_WIDTH
-    height = 0.8 + len(rows) * max(0.12 + 0.07 * len(keys), 0.3 * wraps)
+    height = 0.75 + len(rows) * max(0.12 + 0.07 * len(keys), 0.3 * wraps)
     legend = list(keys.values()) if len(keys) > 1 else []
     return Figure(name, caption, panels, legend, max(height, 1.5), note=sentences(note, shown))
 
@@ -182,7 +182,8 @@ def vintage_figure(
         for model, own in lines.items()
     ]
     note = left_out(arms=(keys, arms), models=(lines, models))
-    return Figure(name, caption, panels, list(keys.values()), wide=len(panels) == 1, note=note)
+    legend = list(keys.values()) if len(keys) > 1 else []
+    return Figure(name, caption, panels, legend, wide=len(panels) == 1, note=note)
 
 
 def _draw_dots(
