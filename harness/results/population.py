@@ -201,16 +201,15 @@ class PopulationResults(Results):
     def _estimated(
         self, estimator: Estimator, rows: pd.DataFrame, groups: pd.DataFrame | None = None
     ) -> pd.DataFrame:
-        """Personas that are asked beside a population are no part of it, and get their own rows."""
+        """Answers without a persona have no weight in a population, and get their own rows."""
         if self.focus and "question" in rows:
             rows = rows[rows["question"] == self.focus]
         outsiders = self.respondents.outsiders
         apart = rows["persona"].isin(outsiders)
         table = estimator(rows[~apart], self.respondents.groups if groups is None else groups)
         if apart.any():
-            own = estimator(
-                rows[apart], grouped(pd.Series(outsiders, outsiders)).to_frame("persona")
-            )
+            names = grouped(pd.Series(outsiders, outsiders)).to_frame("persona")
+            own = estimator(rows[apart].assign(weight=1.0), names)
             table = pd.concat([table, own[own["by"] != EVERYONE]], ignore_index=True)
         first = [name for name in (*CELL, *_PERIOD_COLUMNS, "by", "group", "base") if name in table]
         table = table[[*first, *table.columns.drop(first)]]

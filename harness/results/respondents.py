@@ -14,8 +14,6 @@ from harness.study.population import column_name
 from harness.study.questions import Question
 
 _FEW_VALUES = 10
-_OF_READINGS = {"reader", "document_date"}
-"""The columns that a study with one call for each document adds."""
 
 
 class Respondents:
@@ -49,9 +47,9 @@ class Respondents:
 
     @cached_property
     def outsiders(self) -> list[str]:
-        """The named personas of a study that also has a population. They have no columns."""
-        bare = [name for name, p in self._people.items() if p.attributes.keys() <= _OF_READINGS]
-        return bare if self._study.population and len(bare) < len(self._people) else []
+        """Beside a population, whoever was asked with no persona."""
+        bare = [name for name, person in self._people.items() if person.text is None]
+        return bare if self._study.population else []
 
     @cached_property
     def births(self) -> dict[str, str]:

@@ -159,11 +159,14 @@ def test_phi_is_the_slope_on_each_births_forecast(server):
     assert "experience" in found.figures()
 
 
-def test_a_named_persona_is_no_part_of_the_population(server):
-    named = 'personas = ["elder"]\npersona.elder.text = "You are 990 years old."'
-    table = run(server, named, POPULATION, EXPECTED).summary().set_index("group")
+def test_the_answer_without_a_persona_is_no_part_of_the_population(server):
+    def respond(call):
+        return rule(call) if "years old" in call.prompt else call.answer(99)
+
+    found = run(server, 'personas = ["none"]', POPULATION, EXPECTED, respond=respond)
+    table = found.summary().set_index("group")
     assert table.loc["all", "mean"] == pytest.approx(np.average(PRIORS, weights=PEOPLE["weight"]))
-    assert table.loc["elder", ["n", "mean"]].tolist() == [1, 99]
+    assert table.loc["none", ["n", "mean"]].tolist() == [1, 99]
 
 
 def test_one_turn_of_a_few_personas_gives_a_difference_in_means(server):
