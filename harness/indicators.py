@@ -19,6 +19,8 @@ class TextIndicators:
 
     names: list[str]
     """The indicators, the paper's four first and VADER's score last."""
+    texts: list[str]
+    """What was scored, for each of `run.answers`."""
     answers: pd.DataFrame
     """For each of `run.answers`: its cell, `rep, words`, the indicators, `count_LIST, english,
     declined`."""
@@ -29,7 +31,7 @@ class TextIndicators:
     matches: pd.DataFrame
     """`answer, start, end, wordlist, side, negated, entry, phrase` for each match, in order.
 
-    `answer` is a position in `run.answers`, and `phrase` is `reasoning[start:end]`.
+    `answer` is a position in `run.answers`, and `phrase` is its text from `start` to `end`.
     """
     phrases: pd.DataFrame
     """`persona, side, phrase, negated, count, wordlist, entry, variant`, the commonest first."""
@@ -43,12 +45,17 @@ def text_indicators(run: Results, folder: Path | str | None = None) -> TextIndic
     The lists are those in `folder`'s `wordlists/` if it is given, then the run folder's own
     `wordlists/`, then those kept with the run, then the built-in ones. Reasoning that is not in
     English is scored only by lists of the user's own.
+
+    The questions of one turn share their reasoning, so it is scored once. By default that is the
+    turn of the first question. `run.question(name)` chooses another or, for a question that is
+    answered in words, those words.
     """
+    run = run.question(run.focus or next(iter(run.study.questions)))
     if folder is not None and not (user_path(folder) / wordlists.FOLDER).is_dir():
         raise InputError(f"{folder} has no {wordlists.FOLDER}/ folder in it.")
     lists = wordlists.load(*filter(None, [folder]), run.path, run.path / "data")
     labels = run.answers[[*CELL, "rep"]].reset_index(drop=True)
-    texts = run.answers["reasoning"].fillna("").tolist()
+    texts = _texts(run)
     scores = indicators.score_texts(texts, lists.matcher)
     answers, used = labels.join(scores.texts), _provenance(lists)
     own = set(used.loc[~used["built_in"], "wordlist"])
@@ -61,6 +68,7 @@ def text_indicators(run: Results, folder: Path | str | None = None) -> TextIndic
     pair, served = run.study.gap, answers.assign(served=run.answers["served"].to_numpy())
     return TextIndicators(
         names=scores.indicators,
+        texts=texts,
         answers=answers,
         cells=indicators.cell_indicators(answers, scores.indicators),
         gaps=indicators.indicator_gaps(served, scores.indicators, *pair) if pair else None,
@@ -68,6 +76,14 @@ def text_indicators(run: Results, folder: Path | str | None = None) -> TextIndic
         phrases=_phrase_counts(matches, labels),
         wordlists=used,
     )
+
+
+def _texts(run: Results) -> list[str]:
+    if run.asked.answer != "text":
+        return run.answers["reasoning"].fillna("").tolist()
+    trial = [*CELL, "rep"]
+    said = run.responses.drop_duplicates(trial, keep="last")
+    return run.answers[trial].merge(said[[*trial, "text"]], how="left")["text"].tolist()
 
 
 def _phrase_counts(matches: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:

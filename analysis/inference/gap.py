@@ -24,13 +24,13 @@ def persona_means(answers: pd.DataFrame) -> pd.DataFrame:
     `sd` is that of the headline over repetitions. Pooled rows, which have none, weight models
     equally, and at one vintage they rest on the same models for every persona.
     """
-    means = _cell_means(answers, [], "headline", ahead="mean")
+    means = cell_means(answers, [], "headline", ahead="mean")
     return means[[*CELL[:3], "headline", "ahead", "sd", "n", "models", "variant"]]
 
 
 def monthly_paths(forecasts: pd.DataFrame) -> pd.DataFrame:
     """`model, persona, vintage, month, value, sd, n, observed, variant`, pooled as the means."""
-    paths = _cell_means(forecasts, ["month"], "value", observed="all")
+    paths = cell_means(forecasts, ["month"], "value", observed="all")
     return paths[[*CELL[:3], "month", "value", "sd", "n", "observed", "variant"]]
 
 
@@ -141,7 +141,7 @@ def poolable_cells(cells: pd.DataFrame) -> pd.DataFrame:
     return cells[full_model | (full_persona & ~any_full.transform("any"))]
 
 
-def _cell_means(rows: pd.DataFrame, by: list[str], value: str, **others: str) -> pd.DataFrame:
+def cell_means(rows: pd.DataFrame, by: list[str], value: str, **others: str) -> pd.DataFrame:
     """The mean of `value` with its `sd` and `n`, and `others` by the aggregations named."""
     how = {value: "mean", **others}
     groups = rows.astype({value: float}).groupby([*CELL, *by], observed=True)

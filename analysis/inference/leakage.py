@@ -1,13 +1,21 @@
 """Training leakage: how far forecasts follow what their vintage could not predict."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from analysis.inference.gap import one_served
-from analysis.inference.periods import month_numbers
-from analysis.inference.surprise_slopes import SCALES, Paths, Slope, episodes
+from analysis.inference.periods import month_numbers, period_name, period_numbers
+from analysis.inference.surprise_slopes import (
+    EPISODES,
+    Paths,
+    Slope,
+    across_episodes,
+    across_months,
+    episodes,
+)
 from analysis.inference.welch import ALPHA, CANNOT_TELL, holm, with_intervals
 from analysis.methods.base import Forecast
 
@@ -44,11 +52,11 @@ def following(
     """The slope of each model's forecasts on the surprises: 0 without foresight, 1 with all.
 
     `series` is "mean" (of the personas), "gap" (the `pair`'s difference, whose slope
-    is persona-specific leakage) or "persona". Each is measured on two scales, "months" and
-    "episodes", from that many `units`. `p_holm` corrects across models and scales. `finding` is
-    "follows", "no sign", or "cannot tell" with a `reason`. To follow, a slope must be
-    significant and at least `SMALLEST_SLOPE`; for "no sign", its interval must stay under
-    `RULED_OUT`. A gap can follow in either direction, and a forecast only upward.
+    is persona-specific leakage) or "persona". Each is measured on two scales, "months" (or
+    "quarters" or "years") and "episodes", from that many `units`. `p_holm` corrects across models
+    and scales. `finding` is "follows", "no sign", or "cannot tell" with a `reason`. To follow, a
+    slope must be significant and at least `SMALLEST_SLOPE`; for "no sign", its interval must stay
+    under `RULED_OUT`. A gap can follow in either direction, and a forecast only upward.
     """
     table = with_intervals(_slopes(forecasts, surprises, pair))
     # An exact fit has no t statistic, but with surprises as the sample it is no accident.
@@ -95,7 +103,7 @@ def _slopes(
     rows = [
         {**labels, "scale": scale, **vars(measure(paths))}
         for labels, paths in _series(one_served(forecasts, ["model", "variant"]), surprises, pair)
-        for scale, measure in SCALES.items()
+        for scale, measure in {f"{paths.period}s": across_months, EPISODES: across_episodes}.items()
     ]
     names = ["model", "series", "persona", "scale", "variant", *vars(Slope(0))]
     return pd.DataFrame(rows, columns=names).astype({"estimate": float})
@@ -111,7 +119,7 @@ def _series(
     means["excess"] = means["value"] - means["benchmark"]
     facts = surprises.assign(
         vintage_number=month_numbers(surprises["vintage"]),
-        month_number=month_numbers(surprises["month"]),
+        month_number=period_numbers(surprises["month"]),
     ).set_index(["vintage", "month"])
     for (variant, model), own in means.groupby(keys[:2], observed=True):
         wide = own.pivot(index=["vintage", "month"], columns="persona", values="excess")
@@ -127,5 +135,6 @@ def _series(
             rows = values.notna().to_numpy()
             labels = (vintage[rows], month[rows], episodes(vintage[rows], month[rows]))
             paths = Paths(*labels, values.to_numpy(float)[rows], *columns[rows].T)
+            paths = replace(paths, period=period_name(wide.index[0][1]))
             names = {"model": str(model), "variant": str(variant)}
             yield {**names, "series": kind, "persona": persona}, paths

@@ -2,6 +2,7 @@
 
 Every repetition and persona of a vintage faces the same surprises, and vintages that forecast
 the same month share that month's. So the evidence is counted in surprises, never in answers.
+A "month" here is the target's period, and may be a quarter or a year.
 """
 
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from analysis.inference.welch import ROUNDING
 Values = NDArray[np.float64]
 Labels = NDArray[np.intp]
 
+EPISODES = "episodes"
 FEWEST_MONTHS = 6
 FEWEST_EPISODES = 6
 
@@ -43,6 +45,8 @@ class Paths:
     benchmark: Values
     surprise: Values
     carry: Values
+    period: str = "month"
+    """What `month` counts: months, quarters or years."""
 
 
 def across_months(paths: Paths) -> Slope:
@@ -54,13 +58,17 @@ def across_months(paths: Paths) -> Slope:
     The variance is that of Σ w(t) × news(t), with the weights w(t) of all vintages that forecast
     month t added up first. For one vintage this is the ordinary t test.
     """
-    later = np.flatnonzero(np.diff(paths.vintage) == 0) + 1
+    # Across a skipped period, the news would overlap with that of other vintages.
+    later = np.flatnonzero((np.diff(paths.vintage) == 0) & (np.diff(paths.month) == 1)) + 1
     later = later[np.bincount(paths.vintage[later])[paths.vintage[later]] > 2]
     vintage = np.unique(paths.vintage[later], return_inverse=True)[1]
     month = np.unique(paths.month[later], return_inverse=True)[1]
     months = len(np.unique(month))
     if months < FEWEST_MONTHS:
-        return Slope(months, reason=f"it takes {FEWEST_MONTHS + 1} forecast months with outcomes")
+        lacking = f"{FEWEST_MONTHS + 1} forecast {paths.period}s with outcomes"
+        if not months:
+            lacking += ", and forecasts of four in a row"
+        return Slope(months, reason=f"it takes {lacking}")
     news, excess = (
         _detrended(values[later] - paths.carry[later] * values[later - 1], month, vintage)
         for values in (paths.surprise, paths.excess)
@@ -72,10 +80,12 @@ def across_months(paths: Paths) -> Slope:
     # degrees of freedom (Satterthwaite). So does each vintage's fitted line.
     influence = np.bincount(month, news_sd) ** 2
     if total < ROUNDING:
-        return Slope(months, reason="the surprises do not vary from month to month")
+        return Slope(
+            months, reason=f"the surprises do not vary from {paths.period} to {paths.period}"
+        )
     dimension = influence.sum() ** 2 / (influence @ influence) * (1 - 2 / sizes.mean())
     if dimension < 2:
-        return Slope(months, reason="a few months hold nearly all of the surprises")
+        return Slope(months, reason=f"a few {paths.period}s hold nearly all of the surprises")
     slope = float(news @ excess) / total
     weights = np.bincount(month, news_sd * (excess - slope * news))
     se = np.sqrt(float(weights @ weights) * dimension / (dimension - 1)) / total
@@ -108,10 +118,6 @@ def across_episodes(paths: Paths) -> Slope:
     slope, df = x @ y / (x @ x), count - int(rank) - 1
     se = np.sqrt(((y - slope * x) ** 2).sum() / df / (x @ x))
     return Slope(count, _rounded(slope), _rounded(se), df, points=(x, y))
-
-
-SCALES = {"months": across_months, "episodes": across_episodes}
-"""The two ways to measure a slope. "months" are the target's periods, whatever their length."""
 
 
 def episodes(vintage: Labels, month: Labels) -> Labels:

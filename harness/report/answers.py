@@ -1,10 +1,11 @@
 """The report's section for reading the answers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import cycle
 
 import numpy as np
+import pandas as pd
 
 from analysis.inference.gap import CELL
 from harness.indicators import TextIndicators
@@ -23,10 +24,16 @@ _LIST_COLOURS = {
 _UNDERLINED = ("forward", "backward")
 
 
-def section(view: View, text: TextIndicators) -> Section:
-    """The browser, with every answer or with as many as keep the page small."""
-    packed, kept = pack(_records(view, text))
-    total, spare = len(view.run.answers), cycle(style.PALETTE)
+Trial = tuple[str, str, str, str, int]
+Scored = Sequence[tuple[View, TextIndicators]]
+
+
+def section(views: Sequence[View], texts: Scored) -> Section:
+    """The browser, with every conversation or with as many as keep the page small."""
+    view, text = texts[0]
+    trials = pd.concat(each.answers[[*CELL, "rep"]] for _, each in texts).drop_duplicates()
+    packed, kept = pack(_records(views, texts, trials.reset_index(drop=True)))
+    total, spare = len(trials), cycle(style.PALETTE)
     data = {
         "models": view.models,
         "variants": view.variants,
@@ -37,9 +44,13 @@ def section(view: View, text: TextIndicators) -> Section:
         ],
         "records": packed,
     }
+    unit = "one conversation" if view.study.turns[1:] else "one answer, from a call of its own"
+    figure = ""
+    if first := next((each for each in views if each.run.asked.is_numeric), None):
+        which = f" in “{first.run.name}”" * (len(views) > 1)
+        figure = f" Its figure is the {first.words.headline}{which}."
     blocks: list[Block] = [
-        f"Each card is one answer, from a call of its own. "
-        f"Its figure is the {view.words.headline}. "
+        f"Each card is {unit}.{figure} "
         "The search finds the answers that hold all of your words; put a phrase in quotation "
         "marks. Highlighted words are the ones that the text indicators count. Those in italics "
         "are negated, and count for the opposite side."
@@ -55,30 +66,62 @@ def section(view: View, text: TextIndicators) -> Section:
     return Section("Read the answers", [*blocks, Browser(data)])
 
 
-def _records(view: View, text: TextIndicators) -> Iterator[Record]:
+def _records(views: Sequence[View], texts: Scored, trials: pd.DataFrame) -> Iterator[Record]:
     """Answers, the most wanted first: early repetitions, and vintages far from those taken."""
-    answers = view.run.answers.reset_index(drop=True)
-    turn = answers.sort_values("rep").groupby(CELL).cumcount().sort_index()
+    run = views[0].run
+    turn = trials.sort_values("rep").groupby(CELL).cumcount().sort_index()
     # Steps of the golden ratio leave any first few vintages evenly spread.
-    scatter = answers["vintage"].factorize(sort=True)[0] * (np.sqrt(5) - 1) / 2 % 1
+    scatter = trials["vintage"].factorize(sort=True)[0] * (np.sqrt(5) - 1) / 2 % 1
+    figures = [_figures(v, named=len(views) > 1) for v in views if v.run.asked.answer != "text"]
+    passages = [_passages(text) for _, text in texts]
+    hashes = dict(zip(_trials(run.answers), run.answers["prompt"], strict=True))
+    is_one_message, prompt = not (run.study.turn or run.study.system), lru_cache(1024)(run.prompt)
+    for trial in _trials(trials.iloc[np.lexsort((scatter, turn))]):
+        said = [each[trial] for each in figures if trial in each]
+        text, marks = "", []
+        for passage, own in (each[trial] for each in passages if trial in each):
+            text += "\n\n" * bool(text)
+            marks += (own + np.array([len(text), len(text), 0, 0])).tolist()
+            text += passage
+        yield Record(
+            *trial,
+            summary=next((summary for summary, _ in said if summary), ""),
+            detail=" · ".join(detail for _, detail in said if detail),
+            text=text,
+            conversation=[("user", prompt(hashes[trial]))]
+            if is_one_message
+            else run.conversation(*trial),
+            marks=marks,
+        )
 
+
+def _trials(table: pd.DataFrame) -> list[Trial]:
+    return list(table[[*CELL, "rep"]].itertuples(index=False, name=None))
+
+
+def _passages(text: TextIndicators) -> dict[Trial, tuple[str, np.ndarray]]:
+    """Each text with its highlights."""
     matches = text.matches.assign(side=text.matches["side"].cat.codes)
     marks = matches[["start", "end", "side", "negated"]].to_numpy(int)
-    bounds = np.searchsorted(matches["answer"], np.arange(len(answers) + 1))
-    ahead = view.run.forecasts[~view.run.forecasts["observed"]]
-    values, places = ahead["value"].to_numpy(), ahead.groupby([*CELL, "rep"]).indices
-    rows, prompt = answers.to_dict("records"), lru_cache(1024)(view.run.prompt)
-    for row in np.lexsort((scatter, turn)).tolist():
-        answer = rows[row]
-        place = tuple(answer[key] for key in (*CELL, "rep"))
-        periods = view.periods_asked(answer["vintage"])
-        span = " to ".join(dict.fromkeys([*periods[:1], *periods[-1:]]))
-        path = ", ".join(f"{value:g}" for value in values[places[place]]).replace("-", "−")
-        yield Record(
-            **dict(zip((*CELL, "rep"), place, strict=True)),
-            summary=f"{number(answer['headline'])}%",
-            detail=f"{span}: {path}{' (flagged as odd)' if answer['odd'] else ''}",
-            text=answer["reasoning"],
-            conversation=[("user", prompt(answer["prompt"]))],
-            marks=marks[bounds[row] : bounds[row + 1]].tolist(),
-        )
+    each = np.split(marks, np.searchsorted(matches["answer"], np.arange(1, len(text.texts))))
+    return dict(zip(_trials(text.answers), zip(text.texts, each, strict=True), strict=True))
+
+
+def _figures(view: View, *, named: bool) -> dict[Trial, tuple[str, str]]:
+    """Each answer to one question in a few characters, and in full."""
+    run, found = view.run, {}
+    lead = f"{run.name}, " if run.asked.series else f"{run.name}: "
+    if run.asked.answer == "choice":
+        choices = zip(_trials(run.responses), run.responses["text"], strict=True)
+        return {trial: ("", lead * named + choice) for trial, choice in choices}
+    # Every trial has its periods in a row, in the order of the answers.
+    values = iter(run.forecasts.loc[~run.forecasts["observed"], "value"].tolist())
+    rows = zip(_trials(run.answers), run.answers["headline"], run.answers["odd"], strict=True)
+    for trial, headline, is_odd in rows:
+        periods = view.periods_asked(trial[2])
+        path = ", ".join(f"{next(values):.7g}" for _ in periods or [""]).replace("-", "−")
+        if periods:
+            path = f"{' to '.join(dict.fromkeys([periods[0], periods[-1]]))}: {path}"
+        detail = (lead * named + path) * bool(named or periods) + " (flagged as odd)" * is_odd
+        found[trial] = number(headline, view.digits) + view.words.sign, detail
+    return found

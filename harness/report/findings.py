@@ -21,7 +21,6 @@ from harness.report.prose import (
     span,
 )
 from harness.report.view import MAX_PERSONAS, View, rows
-from harness.results.gap_notes import gap_notes
 
 Finding = tuple[str, str]
 TITLE = "Findings"
@@ -34,7 +33,8 @@ def section(view: View, diagnostics: Sequence[Diagnostic] = ()) -> Section:
     """The gap first, then each of the `diagnostics` in a sentence, then the outcome."""
     checks = [(d.finding, f"See “{d.title}” below.") for d in diagnostics if d.finding]
     if not view.variants:
-        nothing = "This run has no valid forecast, so there is no gap to report."
+        nothing = f"This run has no valid {view.words.noun}"
+        nothing += ", so there is no gap to report." if view.study.gap else "."
         return Section(TITLE, [nothing, Bullets(checks)] if checks else [nothing])
     findings = [*_gap(view), *_variants(view), *checks]
     findings += [*_narrowing(view), *_neutral(view), *_outcome(view)]
@@ -48,23 +48,41 @@ def section(view: View, diagnostics: Sequence[Diagnostic] = ()) -> Section:
 
 
 def _terms(view: View) -> str:
-    filled = ", with published months filled in" if view.to_december else ""
-    pair = view.study.gap
+    words, pair = view.words, view.study.gap
+    asked = f"The question was {words.subject}"
+    if words.is_papers:
+        summed = f"as a {words.headline}" if words.has_path else f"for {words.when}"
+        filled = ", with published months filled in" * view.to_december
+        asked = f"Each forecast is of annualized {view.study.data.target_label}, {summed}{filled}."
+    elif view.run.asked.series:
+        asked = f"Each {words.noun} is of {words.subject}{words.in_units}."
+        asked += f" Results are for the mean over those {words.period}s." * words.has_path
     return sentences(
-        f"Each forecast is of annualized {view.study.data.target_label}, "
-        f"{'as a' if view.study.horizon != 1 else 'for the'} {view.words.headline}{filled}.",
-        f"The gap Δ is the mean forecast of “{pair[0]}” less that of “{pair[1]}”." if pair else "",
+        asked,
+        words.stands_for,
+        f"The gap Δ is the mean {words.noun} of “{pair[0]}” less that of “{pair[1]}”."
+        if pair
+        else "",
         view.pooling,
         f"These findings are for the variant “{view.variant}”." if len(view.variants) > 1 else "",
     )
 
 
+def level(view: View) -> str:
+    """The range of the mean answers, in a sentence."""
+    words, means = view.words, view.means["headline"]
+    whose = "personas’ " if len(view.personas) > 1 else ""
+    verb = "s are" if len(means) > 1 else " is"
+    return f"The {whose}mean {words.noun}{verb} {span(means, view.digits)}{words.sign}."
+
+
 def _gap(view: View) -> Iterator[Finding]:
     if not view.study.gap:
-        yield "There is no Δ.", "The study names no pair of personas to compare."
+        unpaired = "The study names no pair of personas to compare." * (len(view.personas) > 1)
+        yield level(view), sentences(unpaired, *view.gap_notes)
         return
     high, low = view.study.gap
-    notes = gap_notes(view.diagnostics)
+    notes = view.gap_notes
     gaps = view.rows(view.run.gaps)
     if gaps.empty:
         lacking = f"No model has answered as both {high} and {low} at one vintage."
@@ -72,23 +90,27 @@ def _gap(view: View) -> Iterator[Finding]:
         return
     tests = view.rows(view.diagnostics.tests)
     ordered = rows(gaps.sort_values("gap", kind="stable").iloc[[0, -1]])
+    digits, points = view.digits, view.words.points
     if len(gaps) == 1:
-        size = f"It is {estimate(ordered[0], 'gap')}, in percentage points."
-    elif number(ordered[0]["gap"]) == number(ordered[1]["gap"]):
-        size = f"It is {number(ordered[0]['gap'])} percentage points throughout."
+        size = f"It is {estimate(ordered[0], 'gap', digits=digits)}, in {points}."
+    elif number(ordered[0]["gap"], digits) == number(ordered[1]["gap"], digits):
+        size = f"It is {number(ordered[0]['gap'], digits)} {points} throughout."
     else:
-        least, most = (f"{number(row['gap'])} in {in_words(row['vintage'])}" for row in ordered)
-        size = f"In percentage points, it ranges from {least} to {most}."
-    missing = [vintage for vintage in view.study.vintages if vintage not in set(gaps["vintage"])]
+        least, most = (
+            f"{number(row['gap'], digits)} in {in_words(row['vintage'])}" for row in ordered
+        )
+        size = f"In {points}, it ranges from {least} to {most}."
+    missing = sorted(set(view.study.vintages) - set(gaps["vintage"]))
     # A sign alone is no finding, so the lead says at once when it may be noise.
     noise = ", but within noise" if (tests["p_holm"] >= ALPHA).all() else ""
-    lead = f"Δ is {_signs(gaps)}{' that have one' if missing and len(gaps) > 1 else ''}{noise}."
+    among = " that have one" if missing and len(gaps) > 1 else ""
+    lead = f"Δ is {_signs(gaps, digits)}{among}{noise}."
     lacking = f"It cannot be computed for {listed_months(missing)}." if missing else ""
     yield lead, sentences(size, _evidence(tests), _models(view), lacking, *notes)
 
 
-def _signs(gaps: pd.DataFrame) -> str:
-    gap = gaps["gap"].round(2)  # As it is printed.
+def _signs(gaps: pd.DataFrame, digits: int) -> str:
+    gap = gaps["gap"].round(digits)  # As it is printed.
     signs = {"positive": gap > 0, "negative": gap < 0, "zero": gap == 0}
     counts = {sign: int(holds.sum()) for sign, holds in signs.items() if holds.any()}
     if len(gaps) == 1:
@@ -118,11 +140,11 @@ def _models(view: View) -> str:
     if len(view.models) < 2:
         return ""
     if len(view.models) > 3:
-        positive = int((own["gap"].round(2) > 0).sum())
+        positive = int((own["gap"].round(view.digits) > 0).sum())
         return f"Model by model, it is positive in {positive} of {counted(len(own), 'case')}."
     vintages = own["vintage"].nunique()
     signs = {
-        str(name): _signs(part) + " that it has" * (1 < len(part) < vintages)
+        str(name): _signs(part, view.digits) + " that it has" * (1 < len(part) < vintages)
         for name, part in own.groupby("model")
     }
     if len(signs) == len(view.models) and len(set(signs.values())) == 1:
@@ -135,7 +157,8 @@ def _variants(view: View) -> Iterator[Finding]:
     for variant in view.distinct_variants:
         gaps = view.rows(view.run.gaps, variant=variant)
         if variant != view.variant and not gaps.empty:
-            parts.append(f"In “{variant}”, Δ is {_signs(gaps)} ({span(gaps['gap'])}).")
+            signs, size = _signs(gaps, view.digits), span(gaps["gap"], view.digits)
+            parts.append(f"In “{variant}”, Δ is {signs} ({size}).")
     if parts:
         more = len(parts) - MAX_VARIANTS
         rest = f"results/gaps.csv has {counted(more, 'more variant')}." if more > 0 else ""
@@ -147,6 +170,9 @@ def _narrowing(view: View) -> Iterator[Finding]:
     if gaps.empty:
         return
     trends = view.rows(view.diagnostics.narrowing)
+    if not view.diagnostics.looks_equally_far:
+        yield "Narrowing cannot be judged.", "Later vintages are nearer to the periods asked."
+        return
     if trends.empty:
         same = " of the same year" if view.diagnostics.trends_by_year else ""
         yield "Narrowing cannot be judged.", f"It takes two vintages{same}."
@@ -159,13 +185,15 @@ def _narrowing(view: View) -> Iterator[Finding]:
     if (trends["finding"] == CANNOT_TELL).all():
         lead = "Narrowing cannot be tested without repetitions that differ."
     if not mixed:
-        yield lead, _course("Δ", trends, gaps)
+        yield lead, _course("Δ", trends, gaps, view.digits)
         return
     count = int(trends["horizons"].min())
     first = "month" if count == 1 else f"{count} months"
     detail = sentences(
-        _course(f"Over the first {first} that each vintage forecasts, it", trends, shared),
-        _course("Δ itself", trends, gaps),
+        _course(
+            f"Over the first {first} that each vintage forecasts, it", trends, shared, view.digits
+        ),
+        _course("Δ itself", trends, gaps, view.digits),
         "The course of Δ says nothing of convergence, since later vintages forecast fewer months "
         "and share more published ones.",
     )
@@ -184,17 +212,18 @@ def _verdict(trends: pd.DataFrame) -> str:
     return f"{listed(moves)} of {len(findings)} years"
 
 
-def _course(subject: str, trends: pd.DataFrame, gaps: pd.DataFrame) -> str:
+def _course(subject: str, trends: pd.DataFrame, gaps: pd.DataFrame, digits: int) -> str:
     if len(trends) > 1:
         return ""
     trend = rows(trends)[0]
     if trend["period"] != POOLED:
         gaps = gaps[gaps["vintage"].str.startswith(trend["period"])]
-    if len(set(map(number, gaps["gap"]))) == 1:
-        return f"{subject} stays at {span(gaps['gap'])}."
-    turns = sorted({0, int(gaps["gap"].abs().round(2).argmax()), len(gaps) - 1})
+    if gaps["gap"].round(digits).nunique() == 1:
+        return f"{subject} stays at {span(gaps['gap'], digits)}."
+    turns = sorted({0, int(gaps["gap"].abs().round(digits).argmax()), len(gaps) - 1})
     first, *later = (
-        f"{number(row['gap'])} in {in_words(row['vintage'])}" for row in rows(gaps.iloc[turns])
+        f"{number(row['gap'], digits)} in {in_words(row['vintage'])}"
+        for row in rows(gaps.iloc[turns])
     )
     return f"{subject} goes from {first} to {' and '.join(later)}."
 
@@ -220,37 +249,44 @@ def _neutral(view: View) -> Iterator[Finding]:
 
 
 def _outcome(view: View) -> Iterator[Finding]:
-    errors = view.rows(view.run.errors, view.model)
+    if not view.run.asked.series:
+        return
+    errors, words = view.rows(view.run.errors, view.model), view.words
     known = errors.dropna(subset="error")
     if known.empty:
-        yield "The outcome is not known yet.", "No forecast has an outcome for all its months."
+        lacking = f"No {words.noun} has an outcome for all its {words.period}s."
+        yield "The outcome is not known yet.", lacking
         return
     if (known["error"] < 0).all() or (known["error"] > 0).all():
         side = "below" if known["error"].iloc[0] < 0 else "above"
-        lead = f"Every persona’s mean is {side} the outcome"
+        lead = f"Every {'persona’s ' * words.has_personas}mean is {side} the outcome"
         lead += ", where that is known." if len(known) < len(errors) else "."
     else:
         below = int((known["error"] < 0).sum())
-        lead = f"The personas’ means are below the outcome in {below:,} of {len(known):,} cases."
+        means = "personas’ means" if words.has_personas else "means"
+        lead = f"The {means} are below the outcome in {below:,} of {len(known):,} cases."
     pending = sorted(set(errors["vintage"]) - set(known["vintage"]))
     detail = sentences(
-        f"The outcome was {span(known['outcome'])}%.",
-        _distances(known),
+        f"The outcome was {span(known['outcome'], view.digits)}{words.sign}.",
+        distances(view, known),
         f"The outcome is not known yet for {listed_months(pending)}." if pending else "",
-        "A model may have seen the outcome in training, so a small error need not be skill.",
+        "A model may have seen the outcome in training, so a small error need not be skill."
+        * (not words.is_past),
     )
     yield lead, detail
 
 
-def _distances(known: pd.DataFrame) -> str:
+def distances(view: View, known: pd.DataFrame) -> str:
     """Errors fall as the year fills in, so personas are compared on the vintages that all have."""
     table = known.pivot(index="vintage", columns="persona", values="error").dropna()
     if table.empty:
         return "No vintage has every persona, so their errors are not compared."
     sizes = [
-        f"{number(size)} for {name}" for name, size in table.abs().mean().sort_values().items()
+        number(size, view.digits) + f" for {name}" * view.words.has_personas
+        for name, size in table.abs().mean().sort_values().items()
     ]
     told = listed(sizes) if len(sizes) <= MAX_PERSONAS else f"from {sizes[0]} to {sizes[-1]}"
+    error = f"absolute error{' in points' * view.words.is_percent} is {told}."
     if len(table) == 1:
-        return f"In {in_words(table.index[0])}, the absolute error in points is {told}."
-    return f"Over {len(table)} vintages, the mean absolute error in points is {told}."
+        return f"In {in_words(table.index[0])}, the {error}"
+    return f"Over {len(table)} vintages, the mean {error}"

@@ -7,7 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from analysis.inference.gap import CELL, POOLED
-from harness.report import panels, style
+from analysis.transforms import PER_YEAR
+from harness.report import distributions, panels, style
 from harness.report.document import Figure, Panel, Section, Table
 from harness.report.panels import OUTCOME, Line
 from harness.report.prose import in_words, left_out, sentences
@@ -15,15 +16,19 @@ from harness.report.view import MAX_PANELS, MAX_PERSONAS, View, in_order, spread
 
 MAX_ROWS = 40
 MAX_SINGLE_RUNS = 30
-_MEANS = "Mean forecast of each persona, by the vintage of data that it was shown."
-_PUBLISHED = style.Key("Published by then", style.GREY, "o", hollow=True)
+_PUBLISHED = style.Key("Data up to the vintage", style.GREY, "o", hollow=True)
 
 
 def section(view: View) -> Section:
-    """A figure and a table of means, and a figure of paths."""
+    """A figure and a table of means, any distributions, and a figure of paths."""
     means = _many_personas(view) if len(view.personas) > MAX_PERSONAS else means_figure(view)
     paths = [_paths_figure(view)] if view.words.has_path or view.words.is_papers else []
-    return Section(f"{view.words.noun.capitalize()}s", [means, _means_table(view), *paths])
+    blocks = [means, _means_table(view), *distributions.blocks(view), *paths]
+    return Section(f"{view.words.noun.capitalize()}s", blocks)
+
+
+def _caption(view: View) -> str:
+    return f"Mean {view.words.noun}{' of each persona' * view.words.has_personas}, by vintage."
 
 
 def _facets(view: View) -> list[tuple[str, str, str, str]]:
@@ -35,20 +40,21 @@ def _facets(view: View) -> list[tuple[str, str, str, str]]:
         return [(title, view.variant, POOLED, column) for column, title in titles.items()]
     pooled = [(f"{t}, all models", view.variant, POOLED, column) for column, t in titles.items()]
     each = [(f"{titles['headline']}, {m}", view.variant, m, "headline") for m in view.models]
-    return pooled + each if view.model == POOLED else each
+    # A page of several questions has no room for each model's panel, which the table makes up for.
+    return pooled + each * (len(view.run.numeric_questions) < 2) if view.model == POOLED else each
 
 
 def means_figure(view: View) -> Figure:
     """A line for each persona across the vintages, in a panel for each variant or model."""
     facets, means = _facets(view), view.run.means
     present = in_order(view.keys, means["persona"])
-    keys = [view.keys[name] for name in spread(present, 2 * MAX_PERSONAS)]
+    keys = {name: view.keys[name] for name in spread(present, 2 * MAX_PERSONAS)}
     vintages = sorted(means["vintage"].unique())
     outcomes, wide = view.outcomes.loc[vintages], len(vintages) > panels.FEW_VINTAGES
     drawn = []
     for title, variant, model, measure in facets[:MAX_PANELS]:
         own = view.rows(means, model, variant).set_index("vintage")
-        lines = [Line(key, own.loc[own["persona"] == key.label, measure]) for key in keys]
+        lines = [Line(key, own.loc[own["persona"] == n, measure]) for n, key in keys.items()]
         drawn.append((title, measure, [Line(OUTCOME, outcomes[measure]), *lines]))
 
     def panel(title: str, measure: str, lines: list[Line]) -> Panel:
@@ -61,8 +67,10 @@ def means_figure(view: View) -> Figure:
     if len(view.distinct_variants) > 1:
         scope = sentences(f"Each is the {view.words.headline}.", view.pooling)
     note = sentences(scope, left_out(personas=(keys, present), panels=(drawn, facets)))
-    legend = keys + [OUTCOME] * bool(outcomes.notna().any(axis=None))
-    return Figure("means", _MEANS, [panel(*facet) for facet in drawn], legend, wide=wide, note=note)
+    legend = [*keys.values()] + [OUTCOME] * bool(outcomes.notna().any(axis=None))
+    return Figure(
+        "means", _caption(view), [panel(*facet) for facet in drawn], legend, wide=wide, note=note
+    )
 
 
 def _many_personas(view: View) -> Figure:
@@ -75,25 +83,27 @@ def _many_personas(view: View) -> Figure:
     def panel(vintage: str) -> Panel:
         dots = [(name, view.keys[name], means[vintage][name]) for name in personas]
         draw = partial(panels.draw_dots, dots, outcomes[vintage], x_range)
-        return Panel(draw, f"Vintage {in_words(vintage)}", "Forecast, percent")
+        return Panel(draw, f"Vintage {in_words(vintage)}", view.words.forecast_axis)
 
     shown = left_out(personas=(personas, view.personas), vintages=(vintages, view.vintages))
     legend, note = [OUTCOME] if outcomes.count() else [], sentences(view.scope, shown)
     height = panels.dots_height(len(personas))
-    return Figure("means", _MEANS, list(map(panel, vintages)), legend, height, note=note)
+    return Figure("means", _caption(view), list(map(panel, vintages)), legend, height, note=note)
 
 
 def _means_table(view: View) -> Table:
     frame = view.run.means.merge(view.run.errors, on=CELL, how="left")
     rank = frame["persona"].map({name: n for n, name in enumerate(view.keys)})
     frame = frame.assign(rank=rank).sort_values(["variant", "model", "vintage", "rank"])
+    noun, has_outcome = view.words.noun, bool(view.run.asked.series)
     columns = {
-        **{"n": "Answers", "headline": "Forecast", "sd": "S.d."},
+        **{"n": "Answers", "headline": noun.capitalize(), "sd": "S.d."},
         **({"ahead": "Forecast months"} if view.to_december else {}),
-        **{"outcome": "Outcome", "error": "Error"},
+        **({"outcome": "Outcome", "error": "Error"} if has_outcome else {}),
     }
-    note = "S.d. is that of the forecast over repetitions. Error is the forecast less the outcome."
-    caption = "Mean forecasts and their errors, in percent."
+    note = f"S.d. is that of the {noun} over repetitions."
+    note += f" Error is the {noun} less the outcome." * has_outcome
+    caption = f"Mean {noun}s{' and their errors' * has_outcome}{view.words.in_units}."
     frame = frame.drop(columns="rank")
     return view.table("persona_means", caption, frame, columns, note, folded=True)
 
@@ -127,10 +137,11 @@ def _paths_figure(view: View) -> Figure:
                 look = key.styled(marker="_", markersize=12)
             axes.plot(style.years(values.index), values, **look)
         first, last = style.years([published[vintage].index[0], view.periods_asked(vintage)[-1]])
-        axes.set_xlim(first - 0.04, last + 0.04)
+        margin = 0.48 / PER_YEAR[view.words.period]
+        axes.set_xlim(first - margin, last + margin)
         if vintages[0][:4] == vintages[-1][:4]:
             axes.set_ylim(y_range)
-        style.month_axis(axes)
+        style.month_axis(axes, period=view.words.period)
 
     note = sentences(
         view.scope,
@@ -139,9 +150,10 @@ def _paths_figure(view: View) -> Figure:
     if len(runs) < len(every_run):
         note += f" At most {MAX_SINGLE_RUNS} runs are drawn for a persona; its mean is of all."
     legend = [*(view.keys[name] for name in view.featured), _PUBLISHED]
+    whose = "each persona’s" if view.words.has_personas else "the"
     return Figure(
         "paths",
-        "Monthly paths: each persona’s mean in bold, and its single runs faint.",
+        f"{view.words.period.capitalize()}ly paths: {whose} mean in bold, its single runs faint.",
         [Panel(partial(draw, v), f"Vintage {in_words(v)}", "", view.words.axis) for v in vintages],
         legend + [OUTCOME] * any(map(len, outcomes.values())),
         height=2.9,

@@ -13,7 +13,6 @@ from harness.report.panels import FEW_VINTAGES, LEARNING, Line, line_limits
 from harness.report.prose import left_out, sentences, span
 from harness.report.published import paper_gaps
 from harness.report.view import INTERVAL, MAX_PANELS, View
-from harness.results.gap_notes import gap_notes
 
 _PAPER = style.Key("Stevanovic (2026)", style.INK, "D", line="", hollow=True)
 _PAPER_NOTE = (
@@ -28,7 +27,7 @@ def section(view: View) -> Section | None:
     """For a run that has a gap."""
     if view.run.gaps.empty:
         return None
-    notes = map(Notice, gap_notes(view.diagnostics))
+    notes = map(Notice, view.gap_notes)
     blocks: list[Block] = [gap_figure(view), *notes, _gap_table(view), *_benchmark(view)]
     return Section("The persona gap", blocks)
 
@@ -39,7 +38,7 @@ def gap_figure(view: View) -> Figure:
     variants = [name for name in view.distinct_variants if name in set(gaps["variant"].unique())]
     measures = {"gap": "Δ, calendar year", "gap_ahead": "Gap over forecast months only"}
     if not view.to_december:
-        measures = {"gap": f"Δ, {view.words.headline}"}
+        measures = {"gap": f"Δ, {view.words.headline}" if view.run.asked.series else "Δ"}
     facets = [(variant, measure) for variant in variants for measure in measures]
     keys = dict(view.model_keys) if len(view.models) > 1 else {}
     keys[POOLED] = style.Key("All models" if keys else view.models[0], style.INK, "o")
@@ -61,7 +60,7 @@ def gap_figure(view: View) -> Figure:
     return Figure(
         "gap",
         f"The gap, {high} less {low}{intervals}.",
-        [gap_panel(title, lines, vintages, y_range) for title, lines in panels],
+        [gap_panel(view, title, lines, vintages, y_range) for title, lines in panels],
         [*keys.values(), *references],
         wide=len(vintages) > FEW_VINTAGES,
         note=sentences(_PAPER_NOTE if _PAPER in references else "", omitted),
@@ -104,7 +103,8 @@ def _gap_table(view: View) -> Table:
         "Intervals are Welch’s, and take repetitions that differ. One stray answer can move Δ, but "
         "hardly the gap of medians."
     )
-    caption = f"The gap, {high} less {low}, in percentage points."
+    units = ", in percentage points" if view.words.is_percent else view.words.in_units
+    caption = f"The gap, {high} less {low}{units}."
     return view.table("persona_gaps", caption, gaps, columns, note)
 
 
@@ -129,11 +129,13 @@ def _benchmark(view: View) -> Iterator[Block]:
             *(f"Having no dates, {name} weights the whole sample evenly." for name in undated),
             view.scope if len(phi) else "",
         )
+    # On quarterly data, every learner is a quarterly one.
+    shown = {k: v for k, v in _COUNTED_FROM.items() if k != f"{view.words.period}ly"}
     yield Table(
         "mn_benchmark",
         "The Malmendier-Nagel gap, by where experience is counted from.",
         frame,
-        {"vintage": "Vintage", **_COUNTED_FROM, "gap": "Δ", "phi": "φ"},
+        {"vintage": "Vintage", **shown, "gap": "Δ", "phi": "φ"},
         note=sentences(
             f"The gain is θ over periods of experience, with θ = {THETA}, or 1 for even weights.",
             "φ is Δ over the gap from birth, and is left out where that is under "

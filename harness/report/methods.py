@@ -33,7 +33,7 @@ _GUIDE = (
     "1970s (ic, robust-ic), and similarity estimates it on those years alone: an episode picked "
     "with hindsight. The kernel method weights past months by how alike their state was; ms-ar and "
     "tvp-ar let the parameters change; last-year repeats the mean of the last twelve months. The "
-    "personas were given only the table in their prompt."
+    "models were given only what their prompt showed."
 )
 _METHOD = style.Key("Statistical method", style.GREY, "D", line="")
 _DOUBTFUL = style.Key("Method, with a doubt noted below", style.GREY, "D", line="", hollow=True)
@@ -86,7 +86,7 @@ def _figure(view: View, frame: pd.DataFrame) -> Figure:
     def panel(vintage: str) -> Panel:
         personas = means[means["vintage"] == vintage].set_index("persona")["headline"]
         own = ran[ran["vintage"] == vintage].set_index("method").reindex(methods)
-        dots = [(name, view.keys[name], personas.get(name, np.nan)) for name in view.featured]
+        dots = [(view.keys[n].label, view.keys[n], personas.get(n, np.nan)) for n in view.featured]
         keys = [_METHOD if sound else _DOUBTFUL for sound in own["note"].isna()]
         dots += zip(methods, keys, own["headline"], strict=True)
         draw = partial(draw_dots, dots, outcomes[vintage], x_range)
@@ -158,7 +158,7 @@ def _weights(view: View, comparison: Comparison) -> Iterator[Block]:
             Panel(partial(_draw_weights, key, values), key.label, y_label="Percent")
             for key, values in weights.items()
         ],
-        [style.Key("1973 to 1980", style.LIGHT, line="")],
+        [style.Key("1973 to 1980", style.LIGHT, line="")] * _covers_era(given.index),
         height=1.7,
         note=sentences(
             "These methods fit nearly the same equation, and differ in which months count. Each "
@@ -169,6 +169,10 @@ def _weights(view: View, comparison: Comparison) -> Iterator[Block]:
     yield _decades({key.label: values for key, values in weights.items()})
 
 
+def _covers_era(months: pd.Index) -> bool:
+    return str(months[0]) <= GREAT_INFLATION[1]
+
+
 def _era_share(weights: pd.Series) -> float:
     first, last = GREAT_INFLATION
     return float(weights[(weights.index >= first) & (weights.index <= last)].sum())
@@ -176,11 +180,12 @@ def _era_share(weights: pd.Series) -> float:
 
 def _draw_weights(key: style.Key, weights: pd.Series, axes: Axes) -> None:
     x = style.years(weights.index)
-    start, end = style.years(GREAT_INFLATION)
-    axes.axvspan(start, end + 1 / 12, ymax=0.82, color=style.LIGHT, linewidth=0)
+    if _covers_era(weights.index):
+        start, end = style.years(GREAT_INFLATION)
+        axes.axvspan(start, end + 1 / 12, ymax=0.82, color=style.LIGHT, linewidth=0)
+        share = f"1973 to 1980: {_era_share(weights):.0%} of the weight"
+        axes.text(0.02, 1, share, transform=axes.transAxes, va="top", size=8)
     axes.fill_between(x, 100 * weights, color=key.colour, linewidth=0.4)
-    share = f"1973 to 1980: {_era_share(weights):.0%} of the weight"
-    axes.text(0.02, 1, share, transform=axes.transAxes, va="top", size=8)
     axes.set(xlim=(x[0], x[-1] + 0.5), ylim=(0, 130 * weights.max()))
     style.month_axis(axes)
 

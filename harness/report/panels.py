@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from analysis.inference.welch import ROUNDING
 from harness.report import style
 
 OUTCOME = style.Key("Outcome", style.INK, line="--")
@@ -28,7 +29,7 @@ def limits(*values: pd.Series | Sequence[float]) -> tuple[float, float]:
     """An axis range that holds all the values, for panels that share a scale."""
     known = np.concatenate([np.asarray(some, dtype=float) for some in values])
     low, high = np.nanmin(known), np.nanmax(known)
-    margin = max(0.06 * (high - low), 0.02)
+    margin = 0.06 * (high - low) if high - low > ROUNDING else 0.02
     return low - margin, high + margin
 
 

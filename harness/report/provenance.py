@@ -37,7 +37,8 @@ def _data(run: Results) -> Iterator[Block]:
     points = []
     for name in targets:
         words, lead = Words(run.question(name)), f"Target “{name}”." if targets[1:] else "Target."
-        points.append((lead, f"Each figure is {words.definition}. {words.adjustment}"))
+        seasons = words.adjustment or "No seasonal adjustment was made here."
+        points.append((lead, f"Each figure is {words.definition}. {seasons}"))
     points.append(
         ("First vintage." if len(manifest.vintages) > 1 else "Vintage.", first.provenance)
     )

@@ -4,17 +4,18 @@ from pathlib import Path
 
 import matplotlib.figure
 
-from harness.indicators import text_indicators
 from harness.report import answers, opening, population, provenance, scores, text
-from harness.report.document import Document
+from harness.report.document import Document, Section
 from harness.report.drawing import compose
 from harness.report.prose import counted, sentences
-from harness.report.questions import QuestionReport
+from harness.report.questions import QuestionReport, suffixed
 from harness.report.view import View
 from harness.report.write import write_document
 from harness.results.population import PopulationResults
 from harness.results.results import Results
 from harness.results.scores import open_scores
+from harness.results.words import Words
+from harness.study.personas import NOBODY
 
 # These tables only rearrange files that every run has.
 _HELD_IN = {
@@ -48,35 +49,54 @@ def run_document(run: PopulationResults) -> Document:
         sections += report.sections(alone=len(reports) == 1)
     findings, surveyed = population.page(run)
     sections += surveyed
-    if views and views[0].variants:
-        indicators = text_indicators(views[0].run)
-        sections += [text.section(views[0], indicators), answers.section(views[0], indicators)]
+    sections += _reading(views)
     held_in = {name + view.suffix: files for name, files in _HELD_IN.items() for view in views}
     scored = open_scores(run)
     return Document(
-        f"Persona forecasts: {run.study.name}",
+        f"{_kind(run)}: {run.study.name}",
         [*scores.sections(scored), *filter(None, sections), provenance.section(run)],
         subtitle=sentences(run.study.description, _design(run)),
         caveats=[*_incomplete(run), *run.caveats],
         stamp=stamp(run),
-        opening=[*opening.summary(run, reports), *findings, *scores.opening(scored)],
+        opening=opening.joined(
+            opening.summary(run, views, reports), findings, scores.opening(scored)
+        ),
         held_in=_HELD_IN | held_in | population.HELD_IN | scores.HELD_IN,
     )
+
+
+def _reading(views: list[View]) -> list[Section]:
+    """What the texts say, and the browser. Only the first text's files have plain names."""
+    if not (texts := text.scored(views)):
+        return []
+    sections = [
+        suffixed(text.section(view, found, is_first=not n), view.suffix if n else "")
+        for n, (view, found) in enumerate(texts)
+    ]
+    return [*sections, answers.section(views, texts)]
 
 
 def stamp(run: Results) -> str:
     """What must travel with a figure or table: the models' notes, and the kind of data."""
     notes = dict.fromkeys(model.note for model in run.study.model.values())
     real_time = all(record.real_time for record in run.manifest.vintages.values())
-    return sentences(*notes, "Real-time data." if real_time else "Revised data, not real-time.")
+    data = "Real-time data." if real_time else "Revised data, not real-time."
+    return sentences(*notes, data if opening.shows_data(run) else "The prompts showed no table.")
+
+
+def _kind(run: Results) -> str:
+    who = "Model" if run.study.personas == [NOBODY] else "Persona"
+    nouns = {Words(run.question(name)).noun for name in run.study.questions}
+    return f"{who} {'forecasts' if 'forecast' in nouns else 'answers'}"
 
 
 def _design(run: Results) -> str:
     study = run.study
-    sizes = {"model": study.models, "persona": study.personas, "vintage": study.vintages}
-    parts = [counted(len(names), noun) for noun, names in sizes.items()]
-    if len(study.variants) > 1:
-        parts.append(counted(len(study.variants), "variant"))
+    who = "respondent" if study.has_many_respondents else "persona"
+    sizes = {"model": study.models, who: set(study.personas) - {NOBODY}, "vintage": study.vintages}
+    parts = [counted(len(names), noun) for noun, names in sizes.items() if names]
+    others = {"variant": len(study.variants), "question": len(study.questions)}
+    parts += [counted(count, noun) for noun, count in others.items() if count > 1]
     return f"{', '.join(parts)}; {counted(int(run.cells['answered'].sum()), 'answer')}."
 
 

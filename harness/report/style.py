@@ -14,6 +14,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from analysis.inference.periods import period_name
+from analysis.transforms import PER_YEAR
 from harness._util.output import printable
 from harness._util.periods import MONTH_NAMES
 
@@ -103,13 +105,18 @@ def years(periods: Iterable[str | pd.Period]) -> NDArray[np.float64]:
     return np.array([_start(str(period)) for period in periods])
 
 
-def month_axis(axes: Axes, months: Sequence[str] = ()) -> None:
-    """Label an x axis drawn in `years`: at `months` if they fit, else at round dates."""
+def month_axis(axes: Axes, months: Sequence[str] = (), period: str = "") -> None:
+    """Label an x axis drawn in `years`: at `months` if they fit, else at round dates.
+
+    Ticks are named as quarters or years if `period` says so, or if all of `months` are such.
+    """
+    kinds = set(map(period_name, months))
+    period = period or (kinds.pop() if len(kinds) == 1 else "month")
     low, high = axes.get_xlim()
     room = axes.bbox.width / axes.figure.dpi / 0.45
     ticks = np.unique(np.rint(years(months) * 12))
     if not len(ticks) or np.diff(ticks).min(initial=10_000) * (room + 1) < (high - low) * 12:
-        steps = (1, 2, 3, 6, 12, 24, 60, 120, 240)
+        steps = [n for n in (1, 2, 3, 6, 12, 24, 60, 120, 240) if n * PER_YEAR[period] >= 12]
         step = next((step for step in steps if (high - low) * 12 / step <= room), 600)
         ticks = np.arange(np.ceil(low * 12 / step), np.floor(high * 12 / step) + 1) * step
         if step >= 12:
@@ -117,7 +124,7 @@ def month_axis(axes: Axes, months: Sequence[str] = ()) -> None:
             return
     labels, last_year = [], None
     for year, month in (divmod(int(tick), 12) for tick in ticks):
-        name = MONTH_NAMES[month][:3]
+        name = MONTH_NAMES[month][:3] if period == "month" else f"Q{month // 3 + 1}"
         labels.append(name if year == last_year else f"{name}\n{year}")
         last_year = year
     axes.set_xticks(ticks / 12, labels)

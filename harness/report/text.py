@@ -1,20 +1,22 @@
 """The report's section on what the reasoning says."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import pandas as pd
 
 from analysis.inference.welch import ALPHA
 from analysis.text.indicators import MENTIONS, NET_INDICATORS, VADER
-from harness.indicators import TextIndicators
+from harness.indicators import TextIndicators, text_indicators
 from harness.report.document import Block, Bullets, Figure, Panel, Section, Table
 from harness.report.panels import Line, draw_by_vintage, line_limits
 from harness.report.prose import counted, left_out, listed_months, sentences, share, span
+from harness.report.style import shorten
 from harness.report.view import INTERVAL, PAPER_PAIR, View, in_order
 
 TITLE = "What the reasoning says"
 MAX_INDICATORS = 10
+_MAX_QUOTE = 500
 
 _ERA = MENTIONS + "1970s"
 _TITLES = {
@@ -35,13 +37,29 @@ _PAPER = {
 }
 
 
-def section(view: View, text: TextIndicators) -> Section:
+def scored(views: Sequence[View]) -> list[tuple[View, TextIndicators]]:
+    """Each text once: the reasoning of each turn, and each answer in words."""
+    sources: dict[tuple[str, str], View] = {}
+    for view in views:
+        is_text = view.run.asked.answer == "text"
+        sources.setdefault(("text", view.run.name) if is_text else ("turn", _turn(view)), view)
+    return [(view, text_indicators(view.run)) for view in sources.values() if view.variants]
+
+
+def _turn(view: View) -> str:
+    return [turn.name for turn in view.study.turns if view.run.name in turn.ask][-1]
+
+
+def section(view: View, text: TextIndicators, *, is_first: bool = True) -> Section:
     """The indicators by persona, their differences, and the paper's where they compare."""
+    title, blocks = TITLE + f" in turn “{_turn(view)}”" * (not is_first), list[Block]()
+    if view.run.asked.answer == "text":
+        title, blocks = f"What the answers to “{view.run.name}” say", _examples(view, text)
     if text.cells.empty:
         nothing = "No answer has any reasoning in English to score."
-        return Section(TITLE, [sentences(nothing, *_left_out(text.answers))])
+        return Section(title, [*blocks, sentences(nothing, *_left_out(text.answers))])
     cells = view.rows(text.cells, view.model)
-    blocks: list[Block] = [_introduction(view, text)]
+    blocks.append(_introduction(view, text))
     if view.study.gap and text.gaps is not None and len(gaps := view.rows(text.gaps)):
         blocks += [
             Bullets(list(_findings(gaps, *view.study.gap))),
@@ -50,7 +68,18 @@ def section(view: View, text: TextIndicators) -> Section:
         ]
     if not cells.empty:
         blocks.append(_figure(view, cells, text.names))
-    return Section(TITLE, [*blocks, *_beside_the_paper(view, cells), *_tables(view, text)])
+    return Section(title, [*blocks, *_beside_the_paper(view, cells), *_tables(view, text)])
+
+
+def _examples(view: View, text: TextIndicators) -> list[Block]:
+    firsts = view.rows(text.answers, None).drop_duplicates("persona")["persona"]
+    quotes = [
+        (f"{name}:" * view.words.has_personas, f"“{shorten(text.texts[row], _MAX_QUOTE)}”")
+        for row, name in zip(firsts.index, firsts, strict=True)
+        if name in view.featured
+    ]
+    first = "Each persona’s first answer" if view.words.has_personas else "The first answer"
+    return [f"The question was {view.words.subject} {first} follows.", Bullets(quotes)]
 
 
 def _title(indicator: str) -> str:
@@ -76,6 +105,8 @@ def _introduction(view: View, text: TextIndicators) -> str:
         "A negated phrase, such as “not transitory”, counts for the opposite side. VADER is a "
         "general score of tone from −1 to 1, averaged over sentences; it does not measure "
         "hawkishness.",
+        "The built-in lists were written for talk about prices and monetary policy."
+        * (not view.words.is_papers),
         *_left_out(answers),
         view.scope,
     )
@@ -121,8 +152,8 @@ def _figure(view: View, cells: pd.DataFrame, indicators: list[str]) -> Figure:
     def panel(name: str) -> Panel:
         table = cells[cells["indicator"] == name].set_index("vintage")
         lines = []
-        for key in keys:
-            own = table[table["persona"] == key.label]
+        for persona, key in zip(view.featured, keys, strict=True):
+            own = table[table["persona"] == persona]
             lines.append(Line(key, own["mean"], (own["ci_low"], own["ci_high"])))
         draw = partial(draw_by_vintage, lines, view.vintages, line_limits(lines, 0))
         unit = "Mean over sentences" if name == VADER else "Per thousand words"
@@ -130,7 +161,8 @@ def _figure(view: View, cells: pd.DataFrame, indicators: list[str]) -> Figure:
 
     panels = [panel(name) for name in scored[:MAX_INDICATORS]]
     shown = left_out(personas=(keys, view.personas), indicators=(panels, scored))
-    caption = "Text indicators by persona: means with 95% intervals."
+    intervals = ", with 95% intervals" if cells["ci_low"].notna().any() else ""
+    caption = f"Mean text indicators{' by persona' * view.words.has_personas}{intervals}."
     note = sentences(view.scope, shown)
     return Figure("text_indicators", caption, panels, keys, height=2.2, note=note)
 
@@ -163,7 +195,8 @@ def _beside_the_paper(view: View, cells: pd.DataFrame) -> list[Table]:
 def _tables(view: View, text: TextIndicators) -> Iterator[Table]:
     def table(name: str, caption: str, frame: pd.DataFrame, shown: str, **more: str) -> Table:
         columns = {column: column.capitalize() for column in shown.split()} | more
-        return view.table(f"text_{name}", caption, frame, columns, folded=True)
+        digits = {key: 2 for key in columns if key != "p_holm"}
+        return view.table(f"text_{name}", caption, frame, columns, digits=digits, folded=True)
 
     caption = "Text indicators for each cell."
     yield table("cells", caption, text.cells, "indicator n mean", **INTERVAL)

@@ -12,9 +12,11 @@ from harness.report import style
 from harness.report.document import Table
 from harness.report.prose import sentences
 from harness.results.diagnostics import Diagnostics
+from harness.results.gap_notes import gap_notes
 from harness.results.results import Results
 from harness.results.words import Words
 from harness.study.design import Data
+from harness.study.personas import NOBODY
 
 Item = TypeVar("Item")
 
@@ -39,7 +41,10 @@ class View:
         self.variants = self.diagnostics.variants
         self.variant = next(iter(in_order(self.variants, run.gaps["variant"]) or self.variants), "")
         """The variant that sentences and figures are about, unless they name another."""
+        self.digits = self.words.digits
         self.keys = style.persona_keys(run.study.personas)
+        if not self.words.has_personas:
+            self.keys = {NOBODY: style.Key(f"Mean {self.words.noun}", style.BLUE, "o")}
         self.models = in_order(run.study.models, run.answers["model"])
         self.to_december = run.to_december
         in_variant = self.rows(run.means, None)["model"]
@@ -69,6 +74,10 @@ class View:
         """The rows of one variant and one model or, for `model=None`, of every model."""
         own = frame[frame["variant"] == (variant or self.variant)]
         return own if model is None else own[own["model"] == model]
+
+    @cached_property
+    def gap_notes(self) -> list[str]:
+        return gap_notes(self.diagnostics)
 
     @cached_property
     def distinct_variants(self) -> list[str]:
@@ -194,7 +203,10 @@ class View:
         constant = {"variant": frame["variant"].nunique() < 2, "model": len(self.study.models) < 2}
         labels = {k: v for k, v in HEADINGS.items() if k in frame and not constant.get(k)}
         shown = {k: v for k, v in labels.items() if k not in columns} | dict(columns)
-        digits = {key: 4 for key in shown if key.split("_")[0] == "p"} | dict(digits or {})
+        if not self.words.has_personas:
+            shown.pop("persona", None)
+        usual = {key: 4 if key.split("_")[0] == "p" else self.digits for key in shown}
+        digits = usual | dict(digits or {})
         folded = folded or len(frame) > MAX_OPEN_ROWS
         return Table(name, caption, frame, shown, digits, note, folded=folded)
 

@@ -1,10 +1,12 @@
 """Is the gap real? A run's tests and diagnostics, as tidy tables."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import product
+from weakref import WeakKeyDictionary
 
 import pandas as pd
 
@@ -17,18 +19,26 @@ from analysis.methods import get_method
 from analysis.methods.base import CannotForecastError
 from harness.results.benchmark import learned_headline
 from harness.results.results import Results
+from harness.results.words import Words
+from harness.study.questions import PaperQuestion
 
 GAP = "gap"
 """The name of the study's own pair among the contrasts."""
+MEAN = "mean"
+"""The name of the change in a lone persona's answer, in a study without a pair."""
 BENCHMARK = "arma"
 ONE_EPISODE = 24
 """Months. A trend over a longer span compares eras, and says nothing about learning."""
+
+# They take a fit at each vintage, and serve the terminal, the page and the check on odd answers.
+_SURPRISES = WeakKeyDictionary[Results, pd.DataFrame]()
 
 
 class Diagnostics:
     """Each table is computed when first asked for, and is empty where the design lacks it."""
 
     def __init__(self, run: Results, *, keep_odd: bool = True) -> None:
+        # With several questions, `run.name` tells the user to choose one.
         self.run = run = run.question(run.name)
         self._pair = run.study.pair
         self.answers = run.answers if keep_odd else run.answers[~run.answers["odd"]]
@@ -55,13 +65,26 @@ class Diagnostics:
     def trends_by_year(self) -> bool:
         """Whether each year has a trend of its own. Only a short fixed-horizon run has one."""
         times = month_numbers(self.run.answers["vintage"])
-        return bool(self.run.study.horizon is None or times.max() - times.min() > ONE_EPISODE)
+        return bool(self.run.to_december or times.max() - times.min() > ONE_EPISODE)
+
+    @cached_property
+    def looks_equally_far(self) -> bool:
+        """False where vintages draw nearer to the periods asked, as in a quarterly run on years.
+
+        The paper's question is exempt, since its months can be matched by horizon.
+        """
+        if isinstance(self.run.asked, PaperQuestion) or not self.run.asked.series:
+            return True
+        vintages = pd.Series(list(self.run.manifest.vintages))
+        firsts = vintages.map(lambda vintage: self.run.periods(vintage).asked[0])
+        return (month_numbers(firsts) - month_numbers(vintages)).nunique() == 1
 
     @cached_property
     def narrowing(self) -> pd.DataFrame:
         """The trend of the gap across vintages, judged on the horizons that they share."""
         by_year = self.trends_by_year
-        return narrowing.narrowing(self.answers, self.forecasts, *self._pair, by_year=by_year)
+        trends = narrowing.narrowing(self.answers, self.forecasts, *self._pair, by_year=by_year)
+        return trends if self.looks_equally_far else trends.iloc[:0]
 
     @cached_property
     def shared_gaps(self) -> pd.DataFrame:
@@ -70,13 +93,17 @@ class Diagnostics:
         answers = narrowing.shared_horizons(self.answers, self.forecasts, *pair, by_year=by_year)
         return with_pooled(model_gaps(answers, *pair, "shared"), ["vintage"])
 
-    def repetitions(
-        self, gaps: Sequence[float] = (0.1, 0.25, 0.5), power: float = 0.8
-    ) -> pd.DataFrame:
+    def repetitions(self, gaps: Sequence[float] | None = None, power: float = 0.8) -> pd.DataFrame:
         """The `reps` that detect each gap, and the `more_calls` and `cost` (USD) to get there.
 
         The cost is at what this run paid for an answer, and is missing where that is unknown.
+        The default gaps are 0.1, 0.25 and 0.5. In other units than percent, they are multiplied
+        by the power of ten that is nearest to the spread of the answers.
         """
+        if gaps is None:
+            spread = 1.0 if Words(self.run).is_percent else self.answers["headline"].std()
+            scale = 10.0 ** round(math.log10(spread)) if spread > 0 else 1.0
+            gaps = [scale * gap for gap in (0.1, 0.25, 0.5)]
         plan = repetitions_needed(self.answers, *self._pair, gaps, power)
         cells = self.run.cells
         answered = cells.groupby("model")["answered"].sum()
@@ -106,6 +133,7 @@ class Diagnostics:
         """Δ in each variant, the study's named contrasts, and each variant's Δ less the first's.
 
         A contrast against the gap's low persona, such as a placebo, also gets "gap − NAME".
+        With one persona or none, the variants' own means are compared.
         """
         study, (high, low) = self.run.study, self._pair
         planned: list[tuple[str, Sequence[str] | None, Pair | None]] = [(GAP, study.gap, None)]
@@ -115,9 +143,11 @@ class Diagnostics:
             if not named.variants and tuple(pair[1:]) == (low,) and pair[0] != high:
                 planned.append((f"{GAP} − {name}", (high, pair[0]), None))
         against_first = [(name, self.variants[0]) for name in self.variants[1:]]
+        alone = None if study.personas[1:] else study.personas
+        kind, whom = (GAP, study.gap) if study.gap else (MEAN, alone)
         for levels in [*self.blind_pairs, *against_first]:
-            if not any(p == study.gap and set(v or ()) == set(levels) for _, p, v in planned):
-                planned.append((GAP, study.gap, levels))
+            if not any(p == whom and set(v or ()) == set(levels) for _, p, v in planned):
+                planned.append((kind, whom, levels))
         order = {name: position for position, name in enumerate(self.variants)}
         tables = [
             contrast(self.answers, pair, levels)
@@ -141,6 +171,11 @@ class Diagnostics:
     @cached_property
     def surprises(self) -> pd.DataFrame:
         """Outcomes less each vintage's `arma` forecast. A vintage too short to fit is left out."""
+        if self.run not in _SURPRISES:
+            _SURPRISES[self.run] = self._surprises()
+        return _SURPRISES[self.run]
+
+    def _surprises(self) -> pd.DataFrame:
         benchmarks = {}
         vintages = self.run.cells["vintage"].unique() if len(self.run.outcomes) else []
         for vintage in vintages:
@@ -199,9 +234,8 @@ class Diagnostics:
         run, rows = self.run, []
         names = run.personas.keys() & (run.study.cohorts.names if run.study.cohorts else ())
         for name, vintage in product(names, self.answers["vintage"].unique()):
-            learned = learned_headline(
-                run.manifest, run.name, run.history(vintage).inflation, vintage, name
-            )
+            past = run.history(vintage).inflation if run.asked.series else pd.Series()
+            learned = learned_headline(run.manifest, run.name, past, vintage, name)
             rows.append((name, vintage, run.personas[name].career_start, learned))
         table = pd.DataFrame(rows, columns=["persona", "vintage", "career_start", "mn"])
         return cohorts.cohort_curves(self.answers, table.astype({"mn": float}))

@@ -9,6 +9,7 @@ from analysis.inference.gap import COMPARISON, POOLED, compared, neutral_orderin
 from analysis.inference.gap_tests import welch_tests
 from analysis.inference.welch import ALPHA
 from harness.results.diagnostics import GAP, Diagnostics
+from harness.results.words import Words
 
 _MAX_LISTED = 4
 
@@ -68,7 +69,8 @@ def _odd(kept: Diagnostics) -> Iterator[str]:
     odd = "the odd answer" if count == 1 else f"the {count:,} odd answers"
     if changes := list(_gap_changes(kept)):
         yield f"Leaving out {odd} changes the result: {_some(changes, '; ')}."
-    before, after = (_verdicts(Diagnostics(kept.run.pooled, keep_odd=k)) for k in (True, False))
+    pooled = kept if kept.run.pooled is kept.run else Diagnostics(kept.run.pooled)
+    before, after = _verdicts(pooled), _verdicts(Diagnostics(pooled.run, keep_odd=False))
     if changed := [topic for topic in before if before[topic] != after[topic]]:
         yield f"Leaving out {odd} changes the report's verdict on {', and on '.join(changed)}."
 
@@ -81,15 +83,16 @@ def _gap_changes(kept: Diagnostics) -> Iterator[str]:
 
     study, pool = kept.run.study, kept.run.manifest.pool
     before, after = tests(kept.answers), tests(kept.answers[~kept.answers["odd"]])
+    digits = Words(kept.run).digits
     both = before.merge(after, "left", on=COMPARISON, suffixes=("", "_without"))
     for row in both.to_dict("records"):
         old, new, clear = row["gap"], row["gap_without"], row["p_holm_without"] < ALPHA
         effects = []
-        if np.sign(round(old, 2)) != np.sign(round(new, 2)):
+        if np.sign(round(old, digits)) != np.sign(round(new, digits)):
             effects.append("changes sign")
         if (row["p_holm"] < ALPHA) != clear:
             effects.append(f"can {'then' if clear else 'no longer'} be told from zero")
-        change = f"goes from {old:z.2f} to {new:z.2f}, so it {' and '.join(effects)}"
+        change = f"goes from {old:z.{digits}f} to {new:z.{digits}f}, so it {' and '.join(effects)}"
         if effects and not (len(pool) == 1 and row["model"] == POOLED):
             whose = "the pooled gap" if row["model"] == POOLED else f"the gap of {row['model']}"
             where = row["vintage"] + f" ({row['variant']})" * (len(study.variants) > 1)

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from analysis.transforms import GROWTH_RATES, PER_YEAR
 from harness.results.results import Results
+from harness.study.design import FIRST_RELEASE
 from harness.study.personas import NOBODY
 from harness.study.questions import PaperQuestion
 
@@ -16,17 +17,14 @@ _DEFINITIONS = {
     "growth": "the {period}ly growth of {it}, compounded to an annual rate",
     "yearly": "the percent change in {it} from a year before",
 }
-_ADJUSTMENTS = {
-    "published": "We did not adjust it for the seasons, and took it to be adjusted already.",
-    "stl": "It is not seasonally adjusted as published, so we adjusted it by the STL method.",
-    "none": "We did not adjust it for the seasons.",
-}
 _STANDS_FOR = {
     "quantiles": "Each answer is a set of quantiles, and counts as its median.",
     "bins": "Each answer is a set of probabilities, and counts as its mean, with each bin at its "
     "middle.",
     "choice": "Each choice counts as the number that the study gives it.",
 }
+_MUCH_MISSING = 0.2
+"""From this share on, missing answers are a run's main limit."""
 _IN_PERCENT = re.compile(r",? \(?in (?:percent\b(?! of)|%)\)?| \(%\)")
 _TEMPLATE = re.compile(r"\{[{%].*?[%}]\}", re.DOTALL)
 
@@ -48,6 +46,7 @@ class Words:
         self.sign = "%" if self.is_percent else ""
         self.points = "percentage points" if self.is_percent else "units"
         """The unit of a difference."""
+        self.short_points = "points" if self.is_percent else "units"
         self.stands_for = _STANDS_FOR.get(asked.answer, "") if asked.is_numeric else ""
         """How an answer that is not one number becomes one."""
 
@@ -77,9 +76,10 @@ class Words:
     @property
     def quantity(self) -> str:
         """What the series' figures are, such as `U.S. unemployment rate`."""
-        prefixes = {"change": "change in "} | dict.fromkeys(GROWTH_RATES, "growth of ")
-        is_named = self.is_papers or re.search("inflation|growth|change", self.label, re.IGNORECASE)
-        prefix = "" if is_named else prefixes.get(self._asked.transform, "")
+        prefix = "growth of " * self.is_growth + "change in " * (self._asked.transform == "change")
+        already = "inflation|growth|change" if self.is_growth else "change"
+        if self.is_papers or re.search(already, self.label, re.IGNORECASE):
+            prefix = ""
         return f"{prefix}{self._run.study.data.region} {self.label}"
 
     @property
@@ -123,18 +123,31 @@ class Words:
 
     @property
     def adjustment(self) -> str:
-        """What was done about the seasons. It can differ by vintage, since each is tested alone."""
+        """Our own seasonal adjustment, if any. Each vintage is tested for seasons by itself."""
         kinds = [self._run.periods(vintage).adjustment for vintage in self._run.manifest.vintages]
-        if 0 < kinds.count("stl") < len(kinds):
-            return (
-                f"We adjusted it for the seasons by the STL method at {kinds.count('stl')} of "
-                f"{len(kinds)} vintages, and used it as published at the others."
-            )
-        return _ADJUSTMENTS[kinds[-1]]
+        if not (count := kinds.count("stl")):
+            return ""
+        where = f" at {count} of {len(kinds)} vintages" * (count < len(kinds))
+        return f"{self._asked.series} was seasonally adjusted here, by the STL method{where}."
+
+    @property
+    def outcome_source(self) -> str:
+        """Which figures count as the outcome, as it reads after "is"."""
+        record = self._run.outcome_source
+        if record is None or record.vintage == FIRST_RELEASE:
+            return "the first release"
+        if record.source in ("fred-md", "bls"):
+            return f"from {record.source} {record.vintage}"
+        return f"from the data as of {record.vintage}"
+
+    @property
+    def forecast_axis(self) -> str:
+        """The label of an axis that shows the number that sums up each answer."""
+        return self.noun.capitalize() + ", percent" * self.is_percent
 
     @property
     def axis(self) -> str:
-        """The label of an axis that shows the answers."""
+        """The label of an axis that shows the series."""
         if self.is_papers:
             return "Inflation, annualized %"
         if not self.is_growth:
@@ -142,6 +155,30 @@ class Words:
             return kind + ", percent" * self.is_percent
         is_yearly = self._asked.transform == "yearly" or self.period == "year"
         return "% on a year before" if is_yearly else "Annualized %"
+
+
+def main_limit(run: Results) -> str:
+    """What a reader must bear in mind most, for the run as a whole."""
+    study, cells = run.study, run.cells
+    # Failed guesses of the date, say, change no forecast.
+    forecasts = cells[[study.variants[name].task == "forecast" for name in cells["variant"]]]
+    asked, answered = (forecasts if len(forecasts) else cells)[["asked", "answered"]].sum()
+    if asked - answered >= _MUCH_MISSING * asked:
+        return f"Only {answered:,} of the {asked:,} answers are in, so the results may change."
+    if study.gap and forecasts["answered"].max() == 1:
+        return "Each prompt was answered once, so a difference may be chance."
+    limit = "The results hold for these models and these prompts."
+    known = [run.question(name) for name in run.numeric_questions]
+    known = [each for each in known if each.errors["outcome"].notna().any()]
+    if known and all(Words(each).is_past for each in known):
+        limit = "The periods asked lie in the past, so a small error shows recall, and not skill."
+    elif known and not all(study.variants[name].hide_dates for name in set(forecasts["variant"])):
+        limit = (
+            "The outcome is known by now, and a model may have read it in training. So a "
+            "forecast may owe something to hindsight."
+        )
+    playing = " A model that plays a part is no evidence of what people of that kind believe."
+    return limit + playing * (study.personas != [NOBODY])
 
 
 def _periods(horizons: list[int], period: str) -> str:

@@ -27,14 +27,17 @@ def section(view: View) -> Diagnostic | None:
     failed = _failed_guesses(view)
     guesses = map(_guesses, rows(overall(dates)))
     said = [sentences(*change) for change in changes]
-    unmeasured = "No gap was measured both with and without dates."
-    blocks: list[Block] = [sentences(failed, *guesses, *(said or [unmeasured])), _LIMITS]
+    unmeasured = ["No gap was measured both with and without dates."] * bool(pair)
+    told = sentences(failed, *guesses, *(said or unmeasured))
+    if not told:
+        return None
+    blocks: list[Block] = [told, _LIMITS] if pair else [told]
     if len(dates):
         columns = {"n": "Guesses", "exact": "Exact", "near": "Near", **INTERVAL}
         columns["median_miss"] = "Median miss"
         note = f"Shares of guesses. Near is within {NEAR} months, and the miss is in months."
         caption = "Guesses at the last month of the undated table."
-        digits = {"median_miss": 0}
+        digits = dict.fromkeys(columns, 2) | {"median_miss": 0}
         blocks.append(view.table("date_scores", caption, dates, columns, note, digits=digits))
     finding = sentences(*(verdict for _, verdict in changes), failed)
     return Diagnostic("Hidden dates", blocks, finding)
@@ -47,7 +50,7 @@ def _failed_guesses(view: View) -> str:
         return ""
     return (
         f"{failed:,} of {asked:,} requests to guess the date got no valid answer. They are "
-        "separate calls, so Δ is unaffected."
+        f"separate calls, so {'Δ is' if view.study.gap else 'the other answers are'} unaffected."
     )
 
 
@@ -65,9 +68,8 @@ def _change(view: View, personas: Pair, levels: Pair) -> tuple[str, str]:
     if change.empty:
         return f"No vintage has both personas in both “{levels[0]}” and “{levels[1]}”.", ""
     which = f" in “{levels[1]}”" if len(view.diagnostics.blind_pairs) > 1 else ""
-    size = (
-        f"Without dates{which}, Δ changes by {estimate(overall(change).iloc[0], 'gap')} on average."
-    )
+    mean = estimate(overall(change).iloc[0], "gap", digits=view.digits)
+    size = f"Without dates{which}, Δ changes by {mean} on average."
     if differs(change) is None:
         return f"{size} Without repetitions that differ, that cannot be told from noise.", ""
     if differs(change):

@@ -13,6 +13,7 @@ from harness.report.document import Block, Bullets, Figure, Panel
 from harness.report.panels import LEARNING
 from harness.report.prose import estimate, in_words, left_out, listed_months, sentences, share
 from harness.report.view import INTERVAL, MAX_PANELS, View, rows, spread
+from harness.results.benchmark import applies
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,49 +35,54 @@ def section(view: View) -> Diagnostic | None:
     if own.empty:
         return Diagnostic(TITLE, ["No model has answered as two cohorts at one vintage."])
     shown = spread(rows(own), MAX_PANELS)
-    slope_columns = {
-        **{"per_decade": "A decade later", **INTERVAL, "p_holm": "p", "mn_per_decade": "MN"},
-        **{"phi": "φ", **{f"phi_{name}": heading for name, heading in INTERVAL.items()}},
-    }
-    curve_columns = {"headline": "Forecast", **INTERVAL, "mn": "MN"}
+    noun, learns = view.words.noun, applies(view.run.manifest, view.run.name)
+    slope_columns = {"per_decade": "A decade later", **INTERVAL, "p_holm": "p"}
+    curve_columns = {"headline": noun.capitalize(), **INTERVAL}
+    if learns:
+        slope_columns |= {"mn_per_decade": "MN", "phi": "φ"}
+        slope_columns |= {f"phi_{name}": heading for name, heading in INTERVAL.items()}
+        curve_columns["mn"] = "MN"
     figure = Figure(
         "cohorts",
-        "Mean forecast by career start, with 95% intervals, and the MN forecast.",
+        f"Mean {noun} by career start, with 95% intervals{', and the MN forecast' * learns}.",
         [_panel(view, row["vintage"]) for row in shown],
-        [*view.model_keys.values(), LEARNING],
+        [*view.model_keys.values()] + [LEARNING] * learns,
         note=left_out(vintages=(shown, own), models=(view.model_keys, view.models)),
     )
     blocks: list[Block] = [
-        Bullets([_sentence(row) for row in shown]),
-        sentences(_PHI, view.scope),
+        Bullets([_sentence(view, row) for row in shown]),
+        sentences(_PHI * learns, view.scope),
         figure,
         view.table("cohort_slopes", "Slopes across cohorts.", slopes, slope_columns),
         view.table("cohort_curves", "Each cohort’s mean.", curves, curve_columns, folded=True),
     ]
-    return Diagnostic(TITLE, blocks, _finding(own))
+    return Diagnostic(TITLE, blocks, _finding(view, own))
 
 
-def _finding(slopes: pd.DataFrame) -> str:
+def _finding(view: View, slopes: pd.DataFrame) -> str:
     if slopes["p_holm"].isna().all():
         return ""
     clear = slopes[slopes["p_holm"] < ALPHA]
     if clear.empty:
-        return "Forecasts show no clear trend across cohorts."
-    moves = []
+        return f"{view.words.noun.capitalize()}s show no clear trend across cohorts."
+    moves, what = [], "inflation" if applies(view.run.manifest, view.run.name) else "values"
     for lower, own in clear.groupby(clear["per_decade"] < 0):
         where = f"at {share(len(own), len(slopes))} vintages"
         where = where if len(slopes) > 1 else f"in {listed_months(own['vintage'])}"
-        moves.append(f"{'lower' if lower else 'higher'} inflation {where}")
-    return f"Later cohorts forecast {' and '.join(moves)}."
+        moves.append(f"{'lower' if lower else 'higher'} {what} {where}")
+    verb = "forecast" if view.words.noun == "forecast" else "give"
+    return f"Later cohorts {verb} {' and '.join(moves)}."
 
 
-def _sentence(row: pd.Series) -> str:
+def _sentence(view: View, row: pd.Series) -> str:
     text = (
         f"In {in_words(row['vintage'])}, a career that starts ten years later changes the "
-        f"forecast by {estimate(row, 'per_decade')}"
+        f"{view.words.noun} by {estimate(row, 'per_decade', digits=view.digits)}"
     )
     if row["p_holm"] >= ALPHA:
         text += ", which is within noise"
+    if not applies(view.run.manifest, view.run.name):
+        return f"{text}."
     if pd.notna(row["mn_per_decade"]):
         text += f"; the MN forecast changes by {number(row['mn_per_decade'])}"
     phi = "undefined" if pd.isna(row["phi"]) else estimate(row, "phi", "phi_")
@@ -86,7 +92,7 @@ def _sentence(row: pd.Series) -> str:
 def _panel(view: View, vintage: str) -> Panel:
     curves = view.rows(view.diagnostics.cohort_curves, None)
     draw = partial(_draw, curves[curves["vintage"] == vintage], view.model_keys)
-    return Panel(draw, f"Vintage {in_words(vintage)}", "Career start", "Forecast, percent")
+    return Panel(draw, f"Vintage {in_words(vintage)}", "Career start", view.words.forecast_axis)
 
 
 def _draw(curves: pd.DataFrame, keys: dict[str, style.Key], axes: "Axes") -> None:

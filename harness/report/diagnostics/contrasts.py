@@ -13,7 +13,7 @@ from harness.report.document import Block, Bullets, Figure
 from harness.report.panels import Line, line_limits
 from harness.report.prose import estimate, left_out, listed_months, sentences
 from harness.report.view import INTERVAL, View, pooled
-from harness.results.diagnostics import GAP
+from harness.results.diagnostics import GAP, MEAN
 from harness.results.gap_notes import missing_contrasts
 
 TITLE = "Contrasts"
@@ -39,7 +39,8 @@ _SERIES = ["contrast", "high", "low", "variant"]
 
 def section(view: View) -> Diagnostic | None:
     """For a study with several variants, or with contrasts of its own."""
-    if len(view.variants) < 2 and not view.study.contrasts:
+    compares = view.study.gap or len(view.study.personas) == 1
+    if not (view.study.contrasts or (view.variants[1:] and compares)):
         return None
     contrasts = view.diagnostics.contrasts
     missing, (answer, effects) = list(missing_contrasts(view.diagnostics)), _placebo(view)
@@ -48,18 +49,25 @@ def section(view: View) -> Diagnostic | None:
         return Diagnostic(TITLE, [finding or "No contrast has answers in all its cells."], finding)
     series = {_label(view, own): own for _, own in pooled(contrasts).groupby(_SERIES, sort=False)}
     said: list[str | tuple[str, str]] = [
-        (f"{label}.", _sentence(own)) for label, own in series.items() if not _reworded(view, own)
+        (f"{label}.", _sentence(view, own))
+        for label, own in series.items()
+        if not _reworded(view, own)
     ]
     if len(said) > MAX_SERIES:
         said[MAX_SERIES:] = [f"The table has {len(said) - MAX_SERIES} more."]
     said += missing
-    columns = {"contrast": "Contrast", "gap": "Gap", **INTERVAL, "p_holm": "p"}
+    columns = {
+        "contrast": "Contrast",
+        "gap": "Gap" if view.study.gap else "Difference",
+        **INTERVAL,
+        "p_holm": "p",
+    }
     if view.to_december:
         columns["gap_ahead"] = "Forecast months"
     note = "Vintage “all” is the mean over vintages. p has Holm’s correction across those rows."
     blocks: list[Block] = [
         *([Bullets(said)] if said else []),
-        _figure(series),
+        _figure(view, series),
         view.table("contrasts", "Contrasts by model and vintage.", contrasts, columns, note),
     ]
     if answer:
@@ -72,7 +80,7 @@ def _label(view: View, own: pd.DataFrame) -> str:
     first = own.iloc[0]
     name = str(first["contrast"])
     if name not in view.study.contrasts:
-        name = "Δ" + name.removeprefix(GAP)
+        name = "Mean" if name == MEAN else "Δ" + name.removeprefix(GAP)
     return f"{name}, {first['variant']}" if len(view.variants) > 1 else name
 
 
@@ -84,12 +92,12 @@ def _reworded(view: View, own: pd.DataFrame) -> bool:
     return first["contrast"] == GAP and any(variants <= set(names) for names in wordings)
 
 
-def _sentence(own: pd.DataFrame) -> str:
+def _sentence(view: View, own: pd.DataFrame) -> str:
     mean, vintages = overall(own).iloc[0], own[own["vintage"] != POOLED]
     gap = f"gap, {mean['high']} less {mean['low']},"
-    gap = gap if mean["low"] else f"forecast of {mean['high']}"
+    gap = gap if mean["low"] else view.words.noun + f" of {mean['high']}" * view.words.has_personas
     start = f"The {'change in the ' * bool(mean['between_variants'])}{gap} averages "
-    start += estimate(mean, "gap")
+    start += estimate(mean, "gap", digits=view.digits)
     if mean["contrast"] == GAP and not mean["between_variants"]:
         return f"{start}."  # Δ has its own tests.
     if differs(own) is None:
@@ -127,15 +135,18 @@ def _effect(own: pd.DataFrame, ending: str) -> str:
     return f"{verb}{ending} the forecast"
 
 
-def _figure(series: dict[str, pd.DataFrame]) -> Figure:
+def _figure(view: View, series: dict[str, pd.DataFrame]) -> Figure:
     keys = [replace(key, line="") for key in style.series_keys(series).values()][:MAX_SERIES]
     kinds: dict[str, list[Line]] = {}
     for key in keys:
         own = series[key.label].set_index("vintage").drop(POOLED)
         is_difference = own["between_variants"].iloc[0] or " − " in own["contrast"].iloc[0]
         line = Line(key, own["gap"], (own["ci_low"], own["ci_high"]))
-        kinds.setdefault("Differences in gaps" if is_difference else "Gaps", []).append(line)
+        kind = "Differences in gaps" if is_difference else "Gaps"
+        kinds.setdefault(kind if own["low"].iloc[0] else "Differences in means", []).append(line)
     vintages = sorted({v for own in series.values() for v in own["vintage"]} - {POOLED})
-    panels = [gap_panel(kind, own, vintages, line_limits(own, 0)) for kind, own in kinds.items()]
+    panels = [
+        gap_panel(view, kind, own, vintages, line_limits(own, 0)) for kind, own in kinds.items()
+    ]
     caption = "Contrasts by vintage, with 95% intervals."
     return Figure("contrasts", caption, panels, keys, note=left_out(contrasts=(keys, series)))

@@ -67,23 +67,26 @@ def _where(tests: pd.DataFrame, column: str) -> str:
 def _narrowing(view: View) -> list[Block]:
     """The findings give the verdict, so this gives only the trends behind it."""
     trends = view.diagnostics.narrowing
-    own = view.rows(trends[trends["measure"] == SHARED])
+    if not view.words.is_papers:  # The measures differ only where the horizons do.
+        trends = trends[trends["measure"] == SHARED]
+    own, digits = view.rows(trends[trends["measure"] == SHARED]), view.digits + 1
+    unit = f"in {view.words.short_points} a month"
     tested = own[own["finding"] != CANNOT_TELL]
     if tested.empty:
         return []
     if own["period"].nunique() > 1:
         said = "Each year has a trend of its own, with Holm’s correction across the years."
     else:
-        slope = estimate(rows(tested)[0], "slope", digits=3)
-        said = f"At equal horizons, the trend{view.in_period(own)} is {slope}, in points a month."
+        slope = estimate(rows(tested)[0], "slope", digits=digits)
+        said = f"At equal horizons, the trend{view.in_period(own)} is {slope}, {unit}."
     columns = {"period": "Period", "over": "Gap over", "slope": "A month", **INTERVAL}
     table = view.table(
         "narrowing",
         "The trend of the gap across vintages.",
         trends.assign(over=trends["measure"].map(_MEASURES)),
         columns | {"p_holm": "p", "finding": "Finding"},
-        "Least-squares lines, in points a month. A rise and a later fall can cancel.",
-        digits=dict.fromkeys(["slope", *INTERVAL], 3),
+        f"Least-squares lines, {unit}. A rise and a later fall can cancel.",
+        digits=dict.fromkeys(["slope", *INTERVAL], digits),
         folded=True,
     )
     return [Section("Does the gap narrow?", [said, table])]
@@ -108,10 +111,11 @@ def _repetitions(view: View) -> list[Block]:
         "For a two-sided 5% test at the noisiest vintage, before Holm’s correction. The noise is "
         "itself estimated from this run, so these are rough. Costs are at what this run paid."
     )
+    caption = "Repetitions for 80% power."
     gap = "pooled gap" if len(view.models) > 1 else "gap"
     blocks: list[Block] = [
-        f"To detect a {gap} of {number(smallest['gap'])} four times in five takes about "
-        f"{counted(smallest['reps'], 'repetition')}, {more}.",
-        view.table("repetitions", "Repetitions for 80% power.", plan, columns, note, folded=True),
+        f"To detect a {gap} of {number(smallest['gap'], view.digits)} four times in five takes "
+        f"about {counted(smallest['reps'], 'repetition')}, {more}.",
+        view.table("repetitions", caption, plan, columns, note, digits={"cost": 2}, folded=True),
     ]
     return [Section("Repetitions needed", blocks)]

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from analysis.inference.leakage import FOLLOWS, NO_SIGN
+from analysis.inference.surprise_slopes import EPISODES
 from harness.report.diagnostics import slopes
 from harness.report.diagnostics.parts import Diagnostic
 from harness.report.document import Block
@@ -13,16 +14,16 @@ TITLE = "Do forecasts follow the surprises?"
 _METHOD = (
     "A model that saw the outcomes in training may lean toward them. A surprise is the outcome "
     "less an ARMA forecast from the same vintage, and the slope of the forecasts on it is 0 "
-    "without foresight and 1 with perfect foresight. Across months, the slope asks whether a path "
-    "bends with the surprises, net of its own level and trend. Across episodes, it asks whether "
-    "forecasts were higher when the outcome turned out higher than expected, which real skill "
-    "would also bring about. A constant gap moves neither."
+    "without foresight and 1 with perfect foresight. Across {period}s, the slope asks whether a "
+    "path bends with the surprises, net of its own level and trend. Across episodes, it asks "
+    "whether forecasts were higher when the outcome turned out higher than expected, which real "
+    "skill would also bring about. A constant bias moves neither."
 )
 
 
 def section(view: View) -> Diagnostic | None:
     """For a run that has forecasts."""
-    if not view.variants:
+    if not view.variants or view.words.noun != "forecast":
         return None
     table = view.diagnostics.leakage
     if table.empty:
@@ -31,23 +32,24 @@ def section(view: View) -> Diagnostic | None:
     described = view.variants if len(view.variants) == 2 else [view.variant]
     own = table[table["variant"].isin(described)]
     blocks: list[Block] = [
-        _METHOD,
-        sentences(_direction(view.diagnostics.surprises), *_blind_spots(own)),
+        _METHOD.format(period=view.words.period),
+        sentences(_direction(view.diagnostics.surprises), *_blind_spots(own, view.words.period)),
         slopes.bullets(own, "forecasts", named=len(view.variants) > 1),
     ]
     first = view.rows(table, None)
-    if first.loc[first["scale"] == "episodes", "p"].notna().any():
+    if first.loc[first["scale"] == EPISODES, "p"].notna().any():
         paths = view.rows(view.diagnostics.forecasts, None)
         blocks += slopes.scatter(view, "leakage", "forecasts", paths)
     blocks.append(slopes.table(view, "leakage", "forecasts", table))
-    return Diagnostic(TITLE, blocks, _finding(first))
+    return Diagnostic(TITLE, blocks, _finding(first, view.words.period))
 
 
-def _finding(table: pd.DataFrame) -> str:
+def _finding(table: pd.DataFrame, period: str) -> str:
     if models := _followers(table, "gap"):
         return f"Δ follows the surprises for {listed(models)}, as persona-specific leakage would."
-    if models := _followers(table[table["scale"] == "months"], "mean"):
-        return f"The forecasts of {listed(models)} follow the monthly surprises, a sign of leakage."
+    if models := _followers(table[table["scale"] != EPISODES], "mean"):
+        followed = f"follow the {period}ly surprises, a sign of leakage"
+        return f"The forecasts of {listed(models)} {followed}."
     if models := _followers(table, "mean"):
         return (
             f"The forecasts of {listed(models)} follow the surprises across episodes, which may "
@@ -76,10 +78,11 @@ def _direction(surprises: pd.DataFrame) -> str:
     )
 
 
-def _blind_spots(table: pd.DataFrame) -> list[str]:
+def _blind_spots(table: pd.DataFrame, period: str) -> list[str]:
+    gap = ", or of the gap," if (table["series"] == "gap").any() else ""
     unseen = {
-        "months": "whether paths bend with the monthly surprises",
-        "episodes": "whether the level of the forecasts, or of the gap, comes from hindsight",
+        f"{period}s": f"whether paths bend with the {period}ly surprises",
+        EPISODES: f"whether the level of the forecasts{gap} comes from hindsight",
     }
     return [
         f"This design cannot tell {unseen[str(scale)]}: {own['reason'].iloc[0]}."

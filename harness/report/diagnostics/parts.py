@@ -9,6 +9,7 @@ import pandas as pd
 from analysis.inference.gap import POOLED
 from harness.report.document import Panel, Section
 from harness.report.panels import Line, draw_by_vintage
+from harness.report.view import View
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,8 @@ def overall(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def gap_panel(
-    title: str, lines: Sequence[Line], vintages: list[str], y_range: tuple[float, float]
+    view: View, title: str, lines: Sequence[Line], vintages: list[str], y_range: tuple[float, float]
 ) -> Panel:
     """Gaps across vintages."""
     draw = partial(draw_by_vintage, lines, vintages, y_range)
-    return Panel(draw, title, "Vintage", "Percentage points")
+    return Panel(draw, title, "Vintage", view.words.points.capitalize())

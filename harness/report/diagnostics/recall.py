@@ -17,7 +17,8 @@ _NOUN = "recalled values"
 
 def section(view: View) -> Diagnostic | None:
     """For a study with a variant whose task is "recall"."""
-    if all(variant.task != "recall" for variant in view.study.variants.values()):
+    tasks = {variant.task for variant in view.study.variants.values()}
+    if "recall" not in tasks or not view.run.asked.series:
         return None
     if view.run.recalls.empty:
         return Diagnostic(TITLE, ["No request for the outcomes has a valid answer."])
@@ -34,10 +35,10 @@ def section(view: View) -> Diagnostic | None:
     )
     named = scores["variant"].nunique() > 1
     blocks: list[Block] = [
-        sentences(*(_errors(row, named) for row in rows(overall(scores)))),
+        sentences(*(_errors(row, named, view.digits) for row in rows(overall(scores)))),
         slopes.bullets(table, _NOUN, named=named),
         "Recall shows what could leak, not that it does. Poor recall does not clear a model, "
-        "which may know an episode’s story without its monthly figures.",
+        f"which may know an episode’s story without its {view.words.period}ly figures.",
         *slopes.scatter(view, "recall", _NOUN, view.run.recalls),
         view.table("recall_scores", "Recall against the outcomes.", scores, columns, note),
         slopes.table(view, "recall_slopes", _NOUN, table),
@@ -60,12 +61,13 @@ def _finding(table: pd.DataFrame) -> str:
     return sentences(*parts)
 
 
-def _errors(row: pd.Series, named: bool) -> str:
+def _errors(row: pd.Series, named: bool, digits: int) -> str:
     share = row["remembered"]
+    own, arma, constant = (number(row[f"{k}rmse"], digits) for k in ("", "benchmark_", "constant_"))
     variant = f" in “{row['variant']}”" if named else ""
     return sentences(
         f"Asked outright{variant}, {row['model']} misses the outcomes by "
-        f"{number(row['rmse'])} (RMSE), against {number(row['benchmark_rmse'])} for ARMA and "
-        f"{number(row['constant_rmse'])} for the best constant.",
+        f"{own} (RMSE), against {arma} for ARMA and "
+        f"{constant} for the best constant.",
         f"That removes {share:.0%} of the smaller squared error." if share >= 0.005 else "",
     )

@@ -1,5 +1,6 @@
 """Slopes on the surprises in words, a table and a figure, for forecasts and recall alike."""
 
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -26,14 +27,15 @@ if TYPE_CHECKING:
 
 _PERFECT = style.Key("Perfect foresight", style.GREY, line="--")
 _FITTED = style.Key("Fitted slope", style.INK)
-_POINT = style.Key("One month of a vintage, or one episode", style.GREY, "o", line="", hollow=True)
+_POINT = style.Key("", style.GREY, "o", line="", hollow=True)
 
 
 def nothing_to_score(view: View) -> str:
     """Why there is no slope at all."""
     if view.run.outcomes.empty:
         return "Cannot tell: the run has no outcomes."
-    return "Cannot tell: no forecast month has both an outcome and an ARMA forecast."
+    asked = f"{view.words.period} that was asked"
+    return f"Cannot tell: no {asked} has both an outcome and an ARMA forecast."
 
 
 def bullets(slopes: pd.DataFrame, noun: str, *, named: bool) -> Bullets:
@@ -83,7 +85,10 @@ def table(view: View, name: str, noun: str, slopes: pd.DataFrame) -> Table:
         f"least {SMALLEST_SLOPE}, and “no sign” an interval that stays under {RULED_OUT}."
     )
     caption = f"Slopes of the {noun} on the surprises."
-    return view.table(name, caption, slopes, columns, note, folded=True)
+    if not view.words.has_personas:
+        slopes = slopes[slopes["series"] == "mean"]
+    digits = dict.fromkeys(["slope", *INTERVAL], 2)
+    return view.table(name, caption, slopes, columns, note, digits=digits, folded=True)
 
 
 def scatter(view: View, name: str, noun: str, paths: pd.DataFrame) -> list[Figure]:
@@ -101,9 +106,10 @@ def scatter(view: View, name: str, noun: str, paths: pd.DataFrame) -> list[Figur
         for fit in rows(fits)
     ]
     shown = panels[:MAX_PANELS]
-    caption = f"The {noun} against the surprises in points, both net of the estimate’s controls."
+    caption = f"The {noun} against the surprises, both net of the estimate’s controls."
+    point = replace(_POINT, label=f"One {view.words.period} of a vintage, or one episode")
     note = left_out(panels=(shown, panels))
-    return [Figure(name, caption, shown, [_POINT, _FITTED, _PERFECT], note=note)] if shown else []
+    return [Figure(name, caption, shown, [point, _FITTED, _PERFECT], note=note)] if shown else []
 
 
 def _draw(fit: pd.Series, axes: "Axes") -> None:

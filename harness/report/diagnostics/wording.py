@@ -27,7 +27,7 @@ def section(view: View) -> Diagnostic | None:
         scope = f"For {listed(names)}:" if len(wordings) > 1 else ""
         own = view.rows(gaps, variant=first)
         split = overall(view.rows(variance, None, first))
-        size, verdict = _mean(own)
+        size, verdict = _mean(own, view.digits)
         blocks.append(sentences(scope, size, verdict, _differ(own), *map(_split, rows(split))))
         verdicts += [scope, verdict] if verdict else []
     columns = {"gap": "Δ", **INTERVAL, "smallest": "Smallest", "largest": "Largest"}
@@ -43,31 +43,31 @@ def section(view: View) -> Diagnostic | None:
             "The variance of Δ from one pair of answers, by source.",
             variance,
             {source: source.title() for source in SOURCES},
-            "In squared points. With few wordings or models, their parts are rough.",
-            digits=dict.fromkeys(SOURCES, 4),
+            f"In squared {view.words.short_points}. With few wordings or models, these are rough.",
+            digits=dict.fromkeys(SOURCES, 2 * view.digits),
         ),
     ]
     return Diagnostic(TITLE, blocks, sentences(*verdicts))
 
 
-def _mean(own: pd.DataFrame) -> tuple[str, str]:
+def _mean(own: pd.DataFrame, digits: int) -> tuple[str, str]:
     """The size of Δ across wordings, and what it means."""
     complete = overall(own[own["wordings"] > 1])
     if complete.empty:
         return "Fewer than two wordings have answers from every model at every vintage.", ""
     mean = rows(complete)[0]
-    if number(mean["smallest"]) == number(mean["largest"]):
-        verdict = f"Every wording gives a mean Δ of {number(mean['gap'])}."
+    gap, smallest, largest = (number(mean[k], digits) for k in ("gap", "smallest", "largest"))
+    if smallest == largest:
+        verdict = f"Every wording gives a mean Δ of {gap}."
     elif not mean["p"] < ALPHA:
         verdict = "With the wording as the unit, Δ cannot be told from zero."
     elif mean["smallest"] * mean["largest"] > 0:
-        verdict = f"Δ survives rewording, with a mean of {number(mean['gap'])} over wordings."
+        verdict = f"Δ survives rewording, with a mean of {gap} over wordings."
     else:
         verdict = "Δ differs from zero on average, but not every wording gives it that sign."
     size = (
         f"Across {mean['wordings']} wordings, the mean of Δ over vintages is "
-        f"{estimate(mean, 'gap')}, and runs from {number(mean['smallest'])} to "
-        f"{number(mean['largest'])}."
+        f"{estimate(mean, 'gap', digits=digits)}, and runs from {smallest} to {largest}."
     )
     return size, verdict
 
