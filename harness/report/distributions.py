@@ -12,7 +12,7 @@ from harness.report import style
 from harness.report.document import Block, Figure, Panel
 from harness.report.panels import OUTCOME
 from harness.report.prose import in_words, left_out, listed, sentences
-from harness.report.view import MAX_PANELS, View, spread
+from harness.report.view import View, spread
 from harness.results.distributions import mean_distributions
 
 
@@ -47,7 +47,7 @@ def _figure(
 
 def _bins(view: View, means: pd.DataFrame) -> Figure:
     groups = dict(list(means.groupby(["vintage", "period"])))
-    shown, edges = spread(list(groups), MAX_PANELS), view.run.asked.bins
+    shown, edges = spread(list(groups), view.max_panels), view.run.asked.bins
     outcomes = view.run.outcomes.rename(str)
 
     def draw(own: pd.DataFrame, axes: Axes) -> None:
@@ -81,7 +81,7 @@ def _place(value: float, edges: Sequence[float]) -> float:
 
 
 def _quantiles(view: View, means: pd.DataFrame) -> Figure:
-    vintages, outcomes = spread(view.vintages, MAX_PANELS), view.run.outcomes.rename(str)
+    vintages, outcomes = spread(view.vintages, view.max_panels), view.run.outcomes.rename(str)
     width = 0.6 / len(view.featured)
 
     def draw(vintage: str, axes: Axes) -> None:

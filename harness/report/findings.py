@@ -56,6 +56,7 @@ def _terms(view: View) -> str:
         asked = f"Each forecast is of annualized {view.study.data.target_label}, {summed}{filled}."
     elif view.run.asked.series:
         asked = f"Each {words.noun} is of {words.subject}{words.in_units}."
+        asked += f" That is {words.definition}."
         asked += f" Results are for the mean over those {words.period}s." * words.has_path
     return sentences(
         asked,

@@ -41,7 +41,7 @@ def _facets(view: View) -> list[tuple[str, str, str, str]]:
     pooled = [(f"{t}, all models", view.variant, POOLED, column) for column, t in titles.items()]
     each = [(f"{titles['headline']}, {m}", view.variant, m, "headline") for m in view.models]
     # A page of several questions has no room for each model's panel, which the table makes up for.
-    return pooled + each * (len(view.run.numeric_questions) < 2) if view.model == POOLED else each
+    return pooled + each * view.is_alone if view.model == POOLED else each
 
 
 def means_figure(view: View) -> Figure:
@@ -75,7 +75,7 @@ def means_figure(view: View) -> Figure:
 
 def _many_personas(view: View) -> Figure:
     """Lines for this many would be a tangle, so each persona has a row."""
-    personas, vintages = spread(view.personas, MAX_ROWS), spread(view.vintages, MAX_PANELS)
+    personas, vintages = spread(view.personas, MAX_ROWS), spread(view.vintages, view.max_panels)
     means = view.means.pivot(index="persona", columns="vintage", values="headline")
     means, outcomes = means.loc[personas, vintages], view.outcomes.loc[vintages, "headline"]
     x_range = panels.limits(means.to_numpy().ravel(), outcomes)
@@ -109,7 +109,7 @@ def _means_table(view: View) -> Table:
 
 
 def _paths_figure(view: View) -> Figure:
-    vintages = spread(view.vintages, MAX_PANELS)
+    vintages = spread(view.vintages, view.max_panels)
 
     def shown(frame: pd.DataFrame) -> pd.DataFrame:
         chosen = frame["vintage"].isin(vintages) & frame["persona"].isin(view.featured)

@@ -21,7 +21,7 @@ def section(run: Results) -> Section:
     """The data, the models, the failures and the commands."""
     parts = {
         "Data": _data,
-        "Models and personas": _models,
+        "Models" if run.study.personas == [NOBODY] else "Models and personas": _models,
         "Answers and failures": _failures,
         "To reproduce": _commands,
     }

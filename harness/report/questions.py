@@ -17,7 +17,7 @@ class QuestionReport:
     def __init__(self, view: View) -> None:
         self.view, self.checks = view, diagnostics.sections(view)
 
-    def sections(self, *, alone: bool) -> list[Section]:
+    def sections(self) -> list[Section]:
         """Among several questions, one section that shows its findings and folds the rest."""
         view = self.view
         details: Sequence[Section | None] = []
@@ -27,7 +27,7 @@ class QuestionReport:
         elif len(view.run.recalls) or len(view.run.date_guesses):
             details = self.checks
         found, rest = findings.section(view, self.checks), list(filter(None, details))
-        if not alone:
+        if not view.is_alone:
             folded = [replace(section, folded=True) for section in rest]
             found, rest = Section(view.title, [*found.blocks, *folded]), []
         return [suffixed(section, view.suffix) for section in (found, *rest)]

@@ -46,7 +46,7 @@ def run_document(run: PopulationResults) -> Document:
     reports = [QuestionReport(view) for view in views if view.run.asked.is_numeric]
     sections = [opening.personas(view) for view in views[:1]]
     for report in reports:
-        sections += report.sections(alone=len(reports) == 1)
+        sections += report.sections()
     findings, surveyed = population.page(run)
     sections += surveyed
     sections += _reading(views)

@@ -21,6 +21,7 @@ from harness.study.personas import NOBODY
 Item = TypeVar("Item")
 
 MAX_PANELS = 6
+_PANELS_AMONG_SEVERAL = 2
 MAX_PERSONAS = 6
 MAX_OPEN_ROWS = 12
 INTERVAL = {"ci_low": "95% from", "ci_high": "to"}
@@ -42,6 +43,9 @@ class View:
         self.variant = next(iter(in_order(self.variants, run.gaps["variant"]) or self.variants), "")
         """The variant that sentences and figures are about, unless they name another."""
         self.digits = self.words.digits
+        self.is_alone = len(run.numeric_questions) < 2
+        self.max_panels = MAX_PANELS if self.is_alone else _PANELS_AMONG_SEVERAL
+        """For a figure with a panel for each vintage. Drawing takes most of a report's time."""
         self.keys = style.persona_keys(run.study.personas)
         if not self.words.has_personas:
             self.keys = {NOBODY: style.Key(f"Mean {self.words.noun}", style.BLUE, "o")}
@@ -62,11 +66,8 @@ class View:
 
     @property
     def suffix(self) -> str:
-        """What the names of the question's files end in. Some disks cannot tell `x` from `X`."""
-        if self.words.is_papers:
-            return ""
-        alike = [name for name in self.study.questions if name.lower() == self.run.name.lower()]
-        return f"-{self.run.name}" + f"--{alike.index(self.run.name) + 1}" * (len(alike) > 1)
+        """What the names of the question's files end in."""
+        return "" if self.words.is_papers else f"-{self.run.name}"
 
     def rows(
         self, frame: pd.DataFrame, model: str | None = POOLED, variant: str | None = None

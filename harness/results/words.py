@@ -117,7 +117,7 @@ class Words:
     def definition(self) -> str:
         """What each figure is, in terms of the series as published."""
         periods = self._run.periods(next(iter(self._run.manifest.vintages)))
-        it = f"the {self.period}’s average of " * periods.is_averaged + str(self._asked.series)
+        it = f"the {self.period}’s average of " * periods.is_averaged + f"“{self._asked.series}”"
         formula = _DEFINITIONS[self._asked.transform]
         return formula.format(it=it, period=self.period, factor=100 * PER_YEAR[self.period])
 
@@ -128,7 +128,8 @@ class Words:
         if not (count := kinds.count("stl")):
             return ""
         where = f" at {count} of {len(kinds)} vintages" * (count < len(kinds))
-        return f"{self._asked.series} was seasonally adjusted here, by the STL method{where}."
+        series = f"The series “{self._asked.series}”"
+        return f"{series} was seasonally adjusted here, by the STL method{where}."
 
     @property
     def outcome_source(self) -> str:

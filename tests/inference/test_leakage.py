@@ -164,3 +164,22 @@ def test_date_guesses_are_scored_across_the_turn_of_a_year():
         [4, 0.25, 0.5, 0.0676, 0.9324], abs=1e-4
     )
     assert np.isnan(scores.loc[1, "ci_low"])
+
+
+def test_periods_that_are_not_neighbours_give_no_slope_across_them():
+    """Their surprises overlap from one vintage to the next, so they are not separate evidence."""
+    rng = np.random.default_rng(0)
+    rows = [
+        (str(vintage), str(vintage + horizon), rng.normal())
+        for vintage in pd.period_range("2000Q1", periods=40, freq="Q")
+        for horizon in range(0, 20, 4)
+    ]
+    surprises = pd.DataFrame(rows, columns=["vintage", "month", "surprise"])
+    surprises = surprises.assign(benchmark=0.0, carry=0.0)
+    forecasts = surprises[["vintage", "month"]].assign(
+        model="m", persona="p", variant="base", value=surprises["surprise"]
+    )
+    slopes = following(forecasts, surprises).query("series == 'mean'").set_index("scale")
+    assert np.isnan(slopes.loc["quarters", "slope"])
+    assert "four in a row" in slopes.loc["quarters", "reason"]
+    assert slopes.loc["episodes", "slope"] == pytest.approx(1)

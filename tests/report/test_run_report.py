@@ -184,7 +184,8 @@ def test_variants_have_panels_of_their_own(tmp_path):
     [
         ({"reps": 1}, "Narrowing cannot be judged"),
         ({"horizon": 1}, "for the next month"),
-        ({"personas": ["neutral"], "gap": None}, "The study names no pair"),
+        ({"personas": ["neutral"], "gap": None}, "The mean forecast is"),
+        ({"gap": None}, "The study names no pair"),
         ({"personas": list(TWENTY), "persona": TWENTY, "gap": ["p0", "p9"]}, "6 of 20 personas"),
         ({"outcomes": "2021-04"}, "The outcome is not known yet"),
         ({"vintages": MONTHLY}, "6 of 20 vintages"),

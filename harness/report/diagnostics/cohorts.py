@@ -35,7 +35,7 @@ def section(view: View) -> Diagnostic | None:
     if own.empty:
         return Diagnostic(TITLE, ["No model has answered as two cohorts at one vintage."])
     shown = spread(rows(own), MAX_PANELS)
-    noun, learns = view.words.noun, applies(view.run.manifest, view.run.name)
+    noun, learns = view.words.noun, bool(curves["mn"].count())
     slope_columns = {"per_decade": "A decade later", **INTERVAL, "p_holm": "p"}
     curve_columns = {"headline": noun.capitalize(), **INTERVAL}
     if learns:
@@ -81,7 +81,7 @@ def _sentence(view: View, row: pd.Series) -> str:
     )
     if row["p_holm"] >= ALPHA:
         text += ", which is within noise"
-    if not applies(view.run.manifest, view.run.name):
+    if not view.diagnostics.cohort_curves["mn"].count():
         return f"{text}."
     if pd.notna(row["mn_per_decade"]):
         text += f"; the MN forecast changes by {number(row['mn_per_decade'])}"
