@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.inference.gap import one_served
-from analysis.inference.periods import month_numbers, period_name, period_numbers
+from analysis.inference.periods import MONTHS_IN, month_numbers, period_name
 from analysis.inference.surprise_slopes import (
     EPISODES,
     Paths,
@@ -119,12 +119,16 @@ def _series(
     means["excess"] = means["value"] - means["benchmark"]
     facts = surprises.assign(
         vintage_number=month_numbers(surprises["vintage"]),
-        month_number=period_numbers(surprises["month"]),
+        month_number=month_numbers(surprises["month"]),
     ).set_index(["vintage", "month"])
     for (variant, model), own in means.groupby(keys[:2], observed=True):
         wide = own.pivot(index=["vintage", "month"], columns="persona", values="excess")
         shared = facts.loc[wide.index]
         vintage, month = shared[["vintage_number", "month_number"]].to_numpy(np.intp).T
+        period = period_name(wide.index[0][1])
+        month = month // MONTHS_IN[period]
+        # Episodes may share one month, but a quarter or a year is too much to share.
+        starts = vintage // MONTHS_IN[period] + (period == "month")
         columns = shared[["benchmark", "surprise", "carry"]].to_numpy(float)
         # Only complete rows: a persona that drops out would otherwise move the mean.
         series = {("mean", ""): wide.mean(axis=1, skipna=False)}
@@ -133,8 +137,12 @@ def _series(
         series |= {("persona", str(name)): wide[name] for name in wide.columns}
         for (kind, persona), values in series.items():
             rows = values.notna().to_numpy()
-            labels = (vintage[rows], month[rows], episodes(vintage[rows], month[rows]))
+            labels = (
+                vintage[rows],
+                month[rows],
+                episodes(vintage[rows], month[rows], starts[rows]),
+            )
             paths = Paths(*labels, values.to_numpy(float)[rows], *columns[rows].T)
-            paths = replace(paths, period=period_name(wide.index[0][1]))
+            paths = replace(paths, period=period)
             names = {"model": str(model), "variant": str(variant)}
             yield {**names, "series": kind, "persona": persona}, paths

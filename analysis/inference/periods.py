@@ -2,15 +2,12 @@
 
 import pandas as pd
 
+MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
+
 
 def period_name(period: str) -> str:
     """One of "month", "quarter" and "year", by how a period is written."""
     return "month" if "-" in period else "quarter" if "Q" in period else "year"
-
-
-def period_numbers(periods: pd.Series) -> pd.Series:
-    """Periods of one frequency as numbers, so that neighbours differ by one."""
-    return periods.map({text: pd.Period(text).ordinal for text in periods.unique()}).astype(int)
 
 
 def month_numbers(periods: pd.Series) -> pd.Series:

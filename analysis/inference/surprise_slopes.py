@@ -120,17 +120,20 @@ def across_episodes(paths: Paths) -> Slope:
     return Slope(count, _rounded(slope), _rounded(se), df, points=(x, y))
 
 
-def episodes(vintage: Labels, month: Labels) -> Labels:
+def episodes(vintage: Labels, month: Labels, own: Labels | None = None) -> Labels:
     """Number the rows by episode: a vintage and the later ones that start within its months.
 
     Rows are sorted by vintage and month. With calendar-year forecasts, an episode is a year.
+    A forecast of a far period is also surprised by those before it, so `own` may give the period
+    from which each row's vintage counts as starting.
     """
     starts = np.flatnonzero(np.diff(vintage, prepend=-1))
     lengths = np.diff(starts, append=len(vintage))
     numbers, number, end = [], -1, -1
     for start, length in zip(starts, lengths, strict=True):
         # A late-published month can reach one back into the year before.
-        if month[min(start + 1, start + length - 1)] > end:
+        first = month[min(start + 1, start + length - 1)]
+        if (first if own is None else min(first, own[start])) > end:
             number, end = number + 1, month[start + length - 1]
         numbers.append(number)
     return np.repeat(np.array(numbers, dtype=np.intp), lengths)

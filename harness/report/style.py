@@ -110,7 +110,7 @@ def month_axis(axes: Axes, months: Sequence[str] = (), period: str = "") -> None
 
     Ticks are named as quarters or years if `period` says so, or if all of `months` are such.
     """
-    kinds = set(map(period_name, months))
+    kinds = {period_name(str(month)) for month in months}
     period = period or (kinds.pop() if len(kinds) == 1 else "month")
     low, high = axes.get_xlim()
     room = axes.bbox.width / axes.figure.dpi / 0.45

@@ -171,7 +171,7 @@ def test_periods_that_are_not_neighbours_give_no_slope_across_them():
     rng = np.random.default_rng(0)
     rows = [
         (str(vintage), str(vintage + horizon), rng.normal())
-        for vintage in pd.period_range("2000Q1", periods=40, freq="Q")
+        for vintage in pd.period_range("2000Q1", periods=120, freq="Q")
         for horizon in range(0, 20, 4)
     ]
     surprises = pd.DataFrame(rows, columns=["vintage", "month", "surprise"])
@@ -182,4 +182,5 @@ def test_periods_that_are_not_neighbours_give_no_slope_across_them():
     slopes = following(forecasts, surprises).query("series == 'mean'").set_index("scale")
     assert np.isnan(slopes.loc["quarters", "slope"])
     assert "four in a row" in slopes.loc["quarters", "reason"]
-    assert slopes.loc["episodes", "slope"] == pytest.approx(1)
+    # An episode lasts until a vintage comes after its first one's last period: 17 quarters.
+    assert slopes.loc["episodes", ["slope", "units"]].tolist() == pytest.approx([1, 8])

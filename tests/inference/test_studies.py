@@ -149,7 +149,7 @@ def test_wording(server, workspace):
     assert "Across 5 wordings" in text
     assert "Wordings differ by more than" in text
     document = run_document(run)
-    assert "Δ survives rewording" in document.sections[0].blocks[1].items[1][0]
+    assert "Δ survives rewording" in document.sections[1].blocks[1].items[1][0]
     assert len(next(f for f in document.figures if f.name == "gap").panels) == 2
     assert Diagnostics(run).contrasts["between_variants"].sum() == 4 * 2 * 3
     assert_renders(run, workspace, "Wordings")
