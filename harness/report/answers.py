@@ -74,13 +74,17 @@ def _records(views: Sequence[View], texts: Scored, trials: pd.DataFrame) -> Iter
     scatter = trials["vintage"].factorize(sort=True)[0] * (np.sqrt(5) - 1) / 2 % 1
     figures = [_figures(v, named=len(views) > 1) for v in views if v.run.asked.answer != "text"]
     passages = [_passages(text) for _, text in texts]
+    leads = [f"{view.run.name}: " * (view.run.asked.answer == "text") for view, _ in texts]
     hashes = dict(zip(_trials(run.answers), run.answers["prompt"], strict=True))
     is_one_message, prompt = not (run.study.turn or run.study.system), lru_cache(1024)(run.prompt)
     for trial in _trials(trials.iloc[np.lexsort((scatter, turn))]):
         said = [each[trial] for each in figures if trial in each]
         text, marks = "", []
-        for passage, own in (each[trial] for each in passages if trial in each):
-            text += "\n\n" * bool(text)
+        for lead, each in zip(leads, passages, strict=True):
+            if trial not in each:
+                continue
+            passage, own = each[trial]
+            text += "\n\n" * bool(text) + lead
             marks += (own + np.array([len(text), len(text), 0, 0])).tolist()
             text += passage
         yield Record(

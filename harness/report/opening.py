@@ -48,8 +48,7 @@ def summary(run: Results, views: Sequence[View], reports: Sequence[QuestionRepor
     if len(reports) > _MAX_QUESTIONS:
         points.append(("The other questions.", "Each has its findings below."))
     if not reports:
-        count = counted(len(views[0].run.answers), "answer")
-        points.append(("The finding.", f"The {count} are in words, and have no mean to compare."))
+        points.append(("The finding.", "No answer is a number, so there is no mean to compare."))
     elif len(reports) > 1 and len(views[0].variants) > 1:
         points.append(("The variant.", f"These findings are for “{views[0].variant}”."))
     return [Bullets([*points, (_LIMIT, main_limit(run))])]

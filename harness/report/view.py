@@ -61,8 +61,7 @@ class View:
         name = self.run.name
         if not self.run.asked.series:
             return f"Question “{name}”"
-        quantity = self.words.quantity
-        return f"{quantity[0].upper()}{quantity[1:]} ({name})"
+        return f"Question “{name}”: {self.words.quantity}"
 
     @property
     def suffix(self) -> str:

@@ -11,7 +11,7 @@ from harness.study.personas import NOBODY
 from harness.study.questions import PaperQuestion
 
 _DEFINITIONS = {
-    "level": "the level of {it}",
+    "level": "{it}, in its own units",
     "change": "the change in {it} from the {period} before",
     "log-growth": "{factor} times the {period}ly change in the log of {it}",
     "growth": "the {period}ly growth of {it}, compounded to an annual rate",

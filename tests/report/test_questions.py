@@ -119,7 +119,7 @@ def test_two_quarterly_questions_share_a_page_and_a_folder(server, cli):
 
     sections = {section.title: words_of(section) for section in run_document(run).sections}
     index, cpi = (
-        sections["U.S. energy price index (index)"],
+        sections["Question “index”: U.S. energy price index"],
         next(iter(list(sections.values())[1:])),
     )
     # Trends across vintages are by the month, and levels of tests and intervals in percent.
