@@ -1,10 +1,12 @@
 """The manual's examples, run in order in an empty folder against a loopback server."""
 
+import io
 import json
 import math
 import random
 import re
 import shutil
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import pandas as pd
@@ -28,7 +30,9 @@ def follow(cli, server):
             if title:
                 write(title, re.sub(EXAMPLE_ADDRESSES, server.url, text))
             elif language == "python":
-                exec(text, names)
+                with redirect_stdout(io.StringIO()) as output:
+                    exec(text, names)
+                printed = output.getvalue()
             elif language == "bash":
                 for line in commands(text):
                     before(line)
@@ -152,3 +156,12 @@ def test_beat_the_spf_and_forecast_live(follow, server, publishers):
         "after",
     }
     assert (harness.run_study("live.toml", report=False).complete, server.count) == (True, 125)
+
+
+def test_write_it_up(follow):
+    follow("writing-up.md")
+    paper = Path("paper.tex").read_text("utf-8")
+    parts = [Path(name) for name in re.findall(r"\{(runs/\S+)\}", paper)]
+    assert len(parts) == 5
+    assert all(list(part.parent.glob(f"{part.name}.*")) for part in parts)
+    assert "headline" in pd.read_stata("runs/pilot/results/answers.dta")
