@@ -40,7 +40,8 @@ def summary(run: Results, views: Sequence[View], reports: Sequence[QuestionRepor
         # Every run is checked for leakage, and its main limit says why.
         tested = [d for d in report.checks if d.finding and d.title != leakage.TITLE]
         if len(reports) == 1:
-            points.append(("The finding.", sentences(finding, report.view.scope)))
+            which = f"This is for “{report.view.run.name}”." * (len(views) > 1)
+            points.append(("The finding.", sentences(finding, which, report.view.scope)))
             points += [(d.title + "." * (not d.title.endswith("?")), d.finding) for d in tested]
         else:
             lead = f"The finding for “{report.view.run.name}”."

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from analysis.transforms import GROWTH_RATES, PER_YEAR
 from harness.results.results import Results
+from harness.study.answers.choice import Choice
 from harness.study.design import FIRST_RELEASE
 from harness.study.personas import NOBODY
 from harness.study.questions import PaperQuestion
@@ -21,7 +22,6 @@ _STANDS_FOR = {
     "quantiles": "Each answer is a set of quantiles, and counts as its median.",
     "bins": "Each answer is a set of probabilities, and counts as its mean, with each bin at its "
     "middle.",
-    "choice": "Each choice counts as the number that the study gives it.",
 }
 _MUCH_MISSING = 0.2
 """From this share on, missing answers are a run's main limit."""
@@ -47,8 +47,11 @@ class Words:
         self.points = "percentage points" if self.is_percent else "units"
         """The unit of a difference."""
         self.short_points = "points" if self.is_percent else "units"
-        self.stands_for = _STANDS_FOR.get(asked.answer, "") if asked.is_numeric else ""
+        self.stands_for = _STANDS_FOR.get(asked.answer, "")
         """How an answer that is not one number becomes one."""
+        if isinstance(kind := asked.answer_type, Choice) and kind.scores:
+            scores = ", ".join(f"“{name}” as {kind.scores[name]:g}" for name in kind.choices)
+            self.stands_for = f"Choices count as numbers: {scores}."
 
     @property
     def has_personas(self) -> bool:
