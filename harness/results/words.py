@@ -50,7 +50,7 @@ class Words:
         self.stands_for = _STANDS_FOR.get(asked.answer, "")
         """How an answer that is not one number becomes one."""
         if isinstance(kind := asked.answer_type, Choice) and kind.scores:
-            scores = ", ".join(f"“{name}” as {kind.scores[name]:g}" for name in kind.choices)
+            scores = ", ".join(f"“{name}” as {kind.point(name):g}" for name in kind.choices)
             self.stands_for = f"Choices count as numbers: {scores}."
 
     @property

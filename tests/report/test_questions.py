@@ -289,6 +289,15 @@ def test_a_follow_up_in_words_leaves_the_papers_files_their_names(server):
     assert set(text_indicators(run).answers["count_1970s"]) == {0}
 
 
+def test_choices_say_what_they_count_as(server):
+    question = '[question.way]\ntext = "Which way?"\nanswer = "choice"\nchoices = ["up", "down"]\n'
+    server.respond = lambda call: call.answer("up" if "1970" in call.prompt else "down")
+    study = write("s.toml", f'{HEAD}vintages = ["2021-04"]\nreps = 2\n{question}')
+    said = all_words(run_study(study, report=False))
+    assert "Choices count as numbers: “up” as 1, “down” as -1." in said
+    assert "is 2.00 units" in said
+
+
 def test_a_question_in_words_needs_no_data_and_has_no_outcome(server):
     question = '[question.cars]\ntext = "How many cars will you buy?"\n'
     said = all_words(run_of(server, f'vintages = ["2021-04"]\nreps = 3\n{question}'))
