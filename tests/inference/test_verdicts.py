@@ -173,7 +173,8 @@ def test_quarters_give_the_slopes_and_trends_that_months_do(rng):
     monthly = made.forecasts(rng, Responder(gap=0.6, common=0.3), facts, reps=2)
     quarterly = in_quarters(monthly)
     pd.testing.assert_frame_equal(
-        following(quarterly, in_quarters(facts), PAIR), following(monthly, facts, PAIR)
+        following(quarterly, in_quarters(facts), PAIR).replace({"scale": {"quarters": "months"}}),
+        following(monthly, facts, PAIR),
     )
     by_month, by_quarter = (
         narrowing(made.answers_of(given), given, *PAIR, by_year=False)
