@@ -92,6 +92,7 @@ def test_survey_a_population(follow, server):
 
 def test_run_an_information_experiment(follow, server):
     follow("experiments.md")
+    follow("population-results.md")
     assert server.count == 120 + 80
 
 
