@@ -46,7 +46,7 @@ class Axis:
         """The periods, each once, in the order of the file."""
         return [period for a, b in dict.fromkeys(self.readings) if (period := a or b)]
 
-    @property
+    @cached_property
     def is_annual(self) -> bool:
         return all(dates.length(period) == 12 for period in self.distinct)
 
