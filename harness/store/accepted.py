@@ -4,6 +4,7 @@ import pickle
 import tempfile
 import threading
 import weakref
+from array import array
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -28,7 +29,8 @@ class Shelf:
 
     def __init__(self) -> None:
         self._file = tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY)  # noqa: SIM115
-        self._end = 0
+        self._ends = array("q", [0])
+        self._is_at_end = True
         self._lock = threading.Lock()
         weakref.finalize(self, self._file.close)
 
@@ -37,14 +39,19 @@ class Shelf:
         answer, *attempt = accepted
         record = pickle.dumps((answer.reasoning, answer.values, *attempt))
         with self._lock:
-            position = self._file.seek(self._end)
-            self._end += self._file.write(record)
-        return position
+            if not self._is_at_end:  # Seeking empties the file's buffer.
+                self._file.seek(self._ends[-1])
+            self._is_at_end = False  # In case the write fails.
+            self._ends.append(self._ends[-1] + self._file.write(record))
+            self._is_at_end = True
+            return len(self._ends) - 2
 
     def get(self, position: int) -> Accepted:
         with self._lock:
-            self._file.seek(position)
-            reasoning, values, *attempt = pickle.load(self._file)
+            self._is_at_end = False
+            start = self._file.seek(self._ends[position])
+            record = self._file.read(self._ends[position + 1] - start)
+        reasoning, values, *attempt = pickle.loads(record)
         return Accepted(Answer(reasoning, values), *attempt)
 
 
