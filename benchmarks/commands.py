@@ -1,41 +1,60 @@
 """Every command and its Python call, on an input of the usual size and one ten times as large.
 
-    HARNESS_DATA=FOLDER python benchmarks/commands.py
+    HARNESS_DATA=FOLDER python benchmarks/commands.py [paper] [questions] [populations] [data]
 
-The folder holds every FRED-MD vintage. A command is a fresh process, imports included. A Python
-call is made in this process, after the imports. Models are simulated on a loopback server.
+The folder holds every FRED-MD vintage, and what `harness data fetch spf worldbank` gets. Times are
+CPU seconds. A command is a fresh process, imports included. A Python call is made in this process,
+after the imports. Models are simulated on a loopback server, whose own time is left out.
 """
 
 import contextlib
 import io
 import json
 import os
+import resource
 import shlex
 import subprocess
 import sys
 import tempfile
 import time
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import zip_longest
 from pathlib import Path
 
 import pandas as pd
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 import harness
-from harness.backtest import backtest
+from harness.backtest import backtest, backtest_panel
 from harness.compare import compare
-from harness.data import DataFolder, store
+from harness.data import DataFolder, OwnSeries, store
+from harness.data.reader import read_series
 from harness.replicate import replicate
-from tests.server import Call, Server
+from tests.server import Server
 
 DATA = Path(os.environ["HARNESS_DATA"]).resolve()
 REASONING = harness.open_run("runs/recorded/pilot").answers["reasoning"].tolist()
+SERVER = Server(lambda call: call.answer(reasoning=REASONING[call.serial % 60]), keep_calls=False)
+ONE_MODEL = 'models = ["openai:gpt-6.2-sol"]'
+COUNTRIES = [
+    *("AUT", "BEL", "CAN", "CHE", "DEU", "DNK", "ESP", "FIN", "FRA", "GBR"),
+    *("GRC", "IRL", "ITA", "JPN", "KOR", "NLD", "NOR", "PRT", "SWE", "USA"),
+]
+NEWS = """
+vintages = ["2021-02..2022-01"]
+personas = []
+reps = 1
+documents = { path = "news.csv", each = true }
+[question.direction]
+text = "After this news, will inflation go up or down?"
+answer = "choice"
+choices = ["up", "down", "unsure"]
+"""
 
 Step = tuple[str, str, Callable[[], object]]
 
 
-def steps(scale: int) -> Iterator[Step]:
+def paper_steps(scale: int) -> Iterator[Step]:
     """What is timed, its command line and its Python call. Later steps use earlier ones' files."""
     vintages = [str(month) for month in pd.period_range("2013-02", periods=4 * scale, freq="M")]
     study = Path("s.toml")
@@ -103,38 +122,138 @@ def steps(scale: int) -> Iterator[Step]:
         yield "`replicate --ml none`", "replicate --ml none", lambda: replicate("r", ml="none")
 
 
-def timed(scale: int, by_command: bool) -> Iterator[tuple[str, float]]:
+def run_steps(name: str, study: str, text: str) -> Iterator[Step]:
+    """A study's run and its report."""
+    Path(file := f"{study}.toml").write_text(f"{ONE_MODEL}\n{text}", encoding="utf-8")
+    yield (
+        f"`run --no-report`, {name}",
+        f"run --study {file} --no-report --max-cost 999 --concurrency 64",
+        lambda: harness.run_study(file, report=False, max_cost=999, concurrency=64),
+    )
+    yield "`report` of that", f"report runs/{study}", lambda: opened(study).report()
+
+
+def opened(study: str) -> harness.Run:
+    return harness.open_run(Path("runs", study))
+
+
+def question_steps(scale: int) -> Iterator[Step]:
+    last = pd.Period("2005Q2") + 8 * scale - 1
+    yield from run_steps(
+        "the SPF's questions at 8 surveys", "q", f'extends = "spf"\nvintages = ["2005Q2..{last}"]'
+    )
+    yield "`score` of that", "score runs/q", lambda: opened("q").score()
+    yield from run_steps("bins, 51 calls", "bins", f'extends = "spf-bins"\nreps = {scale}')
+    yield "`score` of that", "score runs/bins", lambda: opened("bins").score()
+
+
+def population_steps(scale: int) -> Iterator[Step]:
+    people = (
+        f"r{i},{1 + i % 5},{18 + i % 70},{i % 2},{1 + i % 4},{i // 7 % 2}\n"
+        for i in range(200 * scale)
+    )
+    table = "id,weight,age,female,educ,owner\n" + "".join(people)
+    Path("people.csv").write_text(table, encoding="utf-8")
+    population = 'population.file = "people.csv"'
+    yield from run_steps("200 respondents", "h", f'extends = "households"\n{population}')
+    yield from run_steps("200 in three arms", "i", f'extends = "information"\n{population}')
+    yield (
+        "`run --dry-run` of that",
+        "run --study i.toml --dry-run --out new",
+        lambda: harness.estimate("i.toml", out="new"),
+    )
+    yield (
+        "`report --export` of that",
+        "report runs/i --export",
+        lambda: opened("i").report(export=True),
+    )
+    days = pd.date_range("2021-01-01", "2021-12-31", periods=100 * scale)
+    texts = [f"{number}. {REASONING[number % 60]}" for number in range(len(days))]
+    pd.DataFrame({"date": days.date, "text": texts}).to_csv("news.csv", index=False)
+    yield from run_steps("a choice on 100 news items", "n", NEWS)
+
+
+def data_steps(scale: int) -> Iterator[Step]:
+    months = pd.period_range("1990-01", periods=400, freq="M")
+    rows = (
+        f"C{country},{month},{100 * 1.002**at + at % 5 / 10:.2f}\n"
+        for country in range(20 * scale)
+        for at, month in enumerate(months)
+    )
+    Path("long.csv").write_text("country,month,value\n" + "".join(rows), encoding="utf-8")
+    own = OwnSeries(path="long.csv", where={"country": "C7"})
+    yield (
+        "`data show`, one of 20 series in a long table",
+        "data show long.csv --set where.country=C7",
+        lambda: read_series(Path("long.csv").read_bytes(), "long.csv", own),
+    )
+    last = str(pd.Period("2000Q1") + 8 * scale - 1)
+    gdp = {"series": "ROUTPUT", "transform": "growth", "outcomes": "first-release"}
+    flags = " ".join(f"--{name} {value}" for name, value in gdp.items())
+    yield (
+        "`backtest`, real-time GDP at 8 vintages",
+        f"backtest --from 2000Q1 --to {last} {flags} --out g --no-report",
+        lambda: backtest("2000Q1", last, **gdp),
+    )
+    countries = COUNTRIES[: 2 * scale]
+    flags = " ".join(f"--series {country}" for country in countries)
+    flags += " --from 2010-01 --to 2019-01 --every 12 --jobs 1"
+    yield (
+        "`backtest --panel`, 2 countries at 10 vintages",
+        f"backtest --panel worldbank {flags} --out p --no-report",
+        lambda: backtest_panel(
+            "worldbank", "2010-01", "2019-01", series=countries, every=12, jobs=1
+        ),
+    )
+
+
+GROUPS = {
+    "paper": paper_steps,
+    "questions": question_steps,
+    "populations": population_steps,
+    "data": data_steps,
+}
+
+
+def cpu_seconds() -> float:
+    """Of this process and its children, without the server's thread."""
+    server = time.clock_gettime(time.pthread_getcpuclockid(SERVER._thread.ident))
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() - server + children.ru_utime + children.ru_stime
+
+
+def timed(group: str, scale: int, by_command: bool) -> Iterator[tuple[str, str]]:
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        for name, arguments, call in steps(scale):
-            started = time.perf_counter()
+        for name, arguments, call in GROUPS[group](scale):
+            started = cpu_seconds()
             if by_command:
                 command = [sys.executable, "-m", "harness", *shlex.split(arguments)]
-                subprocess.run(command, check=True, capture_output=True)
+                done = subprocess.run(command, check=False, capture_output=True, text=True)
+                if done.returncode:
+                    sys.exit(f"{arguments}\n{done.stderr}")
             else:
                 with contextlib.redirect_stderr(io.StringIO()):
                     call()
-            yield name, time.perf_counter() - started
+            yield name, f"{cpu_seconds() - started:.2f}"
 
 
-def respond(call: Call) -> dict[str, object]:
-    return call.answer(reasoning=REASONING[call.serial % 60])
-
-
-def main() -> None:
-    rows = defaultdict(list)
-    with Server(respond, keep_calls=False) as server:
-        os.environ.update(server.env, HARNESS_DATA=str(DATA))
-        list(timed(1, by_command=False))
-        for by_command in (True, False):
-            for scale in (1, 10):
-                seconds = dict(timed(scale, by_command))
-                for name in rows or seconds:
-                    rows[name].append(f"{seconds[name]:.2f}" if name in seconds else "")
-    print("| Seconds | Command | Command, ×10 | Python | Python, ×10 |")
-    print("| --- | --- | --- | --- | --- |")
-    for name, cells in rows.items():
-        print(f"| {name} | {' | '.join(cells)} |")
+def main(groups: Iterable[str]) -> None:
+    print("| CPU seconds | Command | Command, ×10 | Python | Python, ×10 |")
+    print("| --- | ---: | ---: | ---: | ---: |")
+    with SERVER:
+        os.environ.update(SERVER.env, HARNESS_DATA=str(DATA))
+        for group in groups:
+            names = [
+                name for name, _ in timed(group, 1, by_command=False)
+            ]  # This does the imports.
+            columns = [
+                [seconds for _, seconds in timed(group, scale, by_command)]
+                for by_command in (True, False)
+                for scale in (1, 10)
+            ]
+            for row in zip_longest(names, *columns, fillvalue=""):
+                print(f"| {' | '.join(row)} |", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:] or GROUPS)
