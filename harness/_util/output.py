@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -45,8 +46,9 @@ def write_csv(path: Path, table: "pd.DataFrame | Iterable[pd.DataFrame]") -> Non
     """A table that is too large to hold can come in parts."""
     import pandas as pd
 
-    parts = in_parts(table) if isinstance(table, pd.DataFrame) else table
-    write_atomically(path, "".join(csv_text(p, header=i == 0) for i, p in enumerate(parts)))
+    tables = [table] if isinstance(table, pd.DataFrame) else table
+    parts = chain.from_iterable(map(in_parts, tables))
+    write_atomically(path, (csv_text(part, header=i == 0) for i, part in enumerate(parts)))
 
 
 def in_parts(table: "pd.DataFrame", rows: int = _ROWS_AT_A_TIME) -> Iterator["pd.DataFrame"]:

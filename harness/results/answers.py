@@ -22,6 +22,8 @@ from harness.study.questions import Periods
 _TRIAL = [*CELL, "rep", "turn", "shelved", "prompt", "served", "asked_at"]
 _RESPONSE = [*CELL, "rep", "turn", "question", "value", "weight"]
 _FORECAST = "forecaster persona variant rep question vintage period horizon value weight asked_at"
+_ROWS_AT_A_TIME = 100_000
+_ALL = slice(None)
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,26 @@ class Gathered:
         trials = self.trials.take(rows).reset_index(drop=True)
         return replace(self, trials=trials, places=[self.places[row] for row in rows])
 
+    def parts(self) -> Iterator[Self]:
+        """The trials in order, few enough at a time that their long table is small."""
+        count = -(-self._rows // _ROWS_AT_A_TIME)
+        if count <= 1:
+            return iter([self])
+        return map(self.part, np.array_split(np.arange(len(self.trials)), count))
+
+    def period_slices(self) -> list[slice]:
+        """As `parts`, for work that needs every trial: each slice takes some of the periods."""
+        count = min(-(-self._rows // _ROWS_AT_A_TIME), self._most_periods) or 1
+        return [slice(first, None, count) for first in range(count)]
+
+    @property
+    def _most_periods(self) -> int:
+        return max(len(own.published) + (len(own.asked) or 1) for own in self.periods.values())
+
+    @property
+    def _rows(self) -> int:
+        return len(self.trials) * self._most_periods
+
     @cached_property
     def _points(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         """For each vintage, the positions of its trials, and their numbers by period."""
@@ -56,10 +78,6 @@ class Gathered:
             by_period = np.fromiter(numbers, float).reshape(len(rows), -1)
             found[str(vintage)] = np.asarray(rows), by_period
         return found
-
-    def answers(self, past: Mapping[str, pd.Series]) -> pd.DataFrame:
-        """`headlines`, with the explanations."""
-        return explained(self.headlines(past), self.shelf)
 
     def headlines(self, past: Mapping[str, pd.Series]) -> pd.DataFrame:
         """A row for each trial. `past` is the target's history at each vintage."""
@@ -79,7 +97,7 @@ class Gathered:
         table = self.trials[[*CELL, "rep"]].assign(headline=headline, ahead=ahead, odd=odd)
         return table.join(self.trials[["shelved", "prompt", "served", "asked_at"]])
 
-    def long(self, *, with_published: bool = False) -> pd.DataFrame:
+    def long(self, *, with_published: bool = False, only: slice = _ALL) -> pd.DataFrame:
         """`row` (the trial's position), `value, period, horizon, observed`, in that order."""
         parts = []
         for vintage, (rows, numbers) in self._points.items():
@@ -89,8 +107,8 @@ class Gathered:
             horizons = np.append(np.full(len(published), np.nan), periods.horizons or np.nan)
             filled = np.hstack([np.tile(list(published.values()), (len(rows), 1)), numbers])
             observed = np.arange(len(names)) < len(published)
-            tiled = (np.tile(column, len(rows)) for column in (names, horizons, observed))
-            parts.append((rows.repeat(len(names)), filled.ravel(), *tiled))
+            tiled = (np.tile(column[only], len(rows)) for column in (names, horizons, observed))
+            parts.append((rows.repeat(len(names[only])), filled[:, only].ravel(), *tiled))
         types = {"row": int, "value": float, "period": str, "horizon": float, "observed": bool}
         columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
         order = np.argsort(columns[0], kind="stable") if parts else None
@@ -103,8 +121,11 @@ class Gathered:
             self.trials[list(columns)].take(long["row"].to_numpy()).set_axis(long.index).join(long)
         )
 
-    def by_period(self, *, with_published: bool = False, also: Sequence[str] = ()) -> pd.DataFrame:
-        table = self.labelled(self.long(with_published=with_published), [*CELL, "rep", *also])
+    def by_period(
+        self, *, with_published: bool = False, also: Sequence[str] = (), only: slice = _ALL
+    ) -> pd.DataFrame:
+        long = self.long(with_published=with_published, only=only)
+        table = self.labelled(long, [*CELL, "rep", *also])
         columns = [*CELL[:3], "rep", "month", "value", "observed", "variant", *also]
         return table.rename(columns={"period": "month"})[columns]
 

@@ -41,7 +41,7 @@ class Diagnostics:
         # With several questions, `run.name` tells the user to choose one.
         self.run = run = run.question(run.name)
         self._pair = run.study.pair
-        self.answers = run.answers if keep_odd else run.answers[~run.answers["odd"]]
+        self.answers = run.headlines if keep_odd else run.headlines[~run.headlines["odd"]]
 
     @cached_property
     def forecasts(self) -> pd.DataFrame:
@@ -53,7 +53,7 @@ class Diagnostics:
     @cached_property
     def variants(self) -> list[str]:
         """The forecast variants that have answers, in the study's order."""
-        answered = set(self.run.answers["variant"].unique())
+        answered = set(self.run.headlines["variant"].unique())
         return [name for name in self.run.study.variants if name in answered]
 
     @cached_property
@@ -64,7 +64,7 @@ class Diagnostics:
     @cached_property
     def trends_by_year(self) -> bool:
         """Whether each year has a trend of its own. Only a short fixed-horizon run has one."""
-        times = month_numbers(self.run.answers["vintage"])
+        times = month_numbers(self.run.headlines["vintage"])
         return bool(self.run.to_december or times.max() - times.min() > ONE_EPISODE)
 
     @cached_property

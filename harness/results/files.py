@@ -1,18 +1,21 @@
 """A run's derived files: `results/` and `report.html`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import pandas as pd
 
 from harness._util.files import read_text, write_atomically
-from harness._util.output import printable, write_csv
+from harness._util.output import in_parts, printable, write_csv
 from harness.results.population import PopulationResults
-from harness.results.results import Results
 from harness.results.scores import open_scores
 
 _INDEX = ".written"
+_EXPLANATIONS_AT_A_TIME = 1000
+
+Table = pd.DataFrame | Iterable[pd.DataFrame]
+"""Whole, or in parts."""
 
 
 def write_results(
@@ -41,19 +44,20 @@ def write_results(
         write_atomically(index, "".join(f"{name}\n" for name in sorted(written)))
 
 
-def answers_table(run: Results) -> pd.DataFrame:
+def answers_table(answers: pd.DataFrame) -> pd.DataFrame:
     """`answers` as its files have it. The explanation comes last, where it hides no number."""
-    answers = run.answers
     # A lone carriage return would start a new row in a spreadsheet.
     texts = [printable(re.sub(r"\r\n?", "\n", text)) for text in answers["reasoning"]]
     return answers.drop(columns="reasoning").assign(explanation=texts)
 
 
-def _tables(run: PopulationResults, report: bool) -> dict[str, pd.DataFrame]:
-    tables = {
-        "forecasts": run.forecasts,
+def _tables(run: PopulationResults, report: bool) -> dict[str, Table]:
+    unused = ["variant"] if list(run.study.variants) == ["base"] else []
+    answers = map(run.explained, in_parts(run.headlines, _EXPLANATIONS_AT_A_TIME))
+    tables: dict[str, Table] = {
+        "forecasts": (part.drop(columns=unused) for part in run.forecasts_in_parts()),
         "gaps": run.gaps,
-        "answers": answers_table(run),
+        "answers": map(answers_table, answers),
         "means": run.means,
         "paths": run.paths,
         "ordering": run.ordering,
@@ -61,8 +65,6 @@ def _tables(run: PopulationResults, report: bool) -> dict[str, pd.DataFrame]:
         "cells": run.cells,
         "usage": run.usage,
     }
-    if list(run.study.variants) == ["base"]:
-        tables["forecasts"] = run.forecasts.drop(columns="variant")
     if run.study.question or run.study.turn or run.study.population:
         tables["responses"] = run.responses
     tables |= run.population_tables()

@@ -46,10 +46,10 @@ class _Summary:
 
     def parts(self, benchmark: bool) -> Iterator[Part]:
         run = self.run
-        if run.answers.empty or (run.asked.answer == "choice" and not run.asked.is_numeric):
+        if run.headlines.empty or (run.asked.answer == "choice" and not run.asked.is_numeric):
             return
         if not run.asked.is_numeric:
-            count = f"Its {len(run.answers):,} answers are in results/responses.csv."
+            count = f"Its {len(run.headlines):,} answers are in results/responses.csv."
             yield wrapped(f"{run.name}: {self.words.subject} {count}"), []
             return
         yield self._gaps()

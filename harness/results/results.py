@@ -1,6 +1,6 @@
 """A run folder, opened: its answers and results as tidy tables."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, wraps
 from itertools import groupby
 from typing import Self, TypeVar
@@ -13,7 +13,7 @@ from analysis.scoring.errors import outcome_errors
 from harness._util.errors import INTERRUPTED, InputError, unknown
 from harness.data.names import vintage_name
 from harness.results import caveats, frames
-from harness.results.answers import Gathered, forecast_table, gather, responses_frame
+from harness.results.answers import Gathered, explained, forecast_table, gather, responses_frame
 from harness.store.folder import RunFolder, series_file
 from harness.store.log_summary import LogSummary
 from harness.store.manifest import Cell, Manifest, OutcomeRecord
@@ -177,15 +177,30 @@ class Results:
     def _forecasts(self) -> Gathered:
         return self._gathered()
 
-    @_by_question
+    @cached_property
     def answers(self) -> pd.DataFrame:
         """A row for each valid forecast, with its mean over the periods and its explanation."""
-        return self._forecasts.answers(self._past)
+        return self.explained(self.headlines)
+
+    @_by_question
+    def headlines(self) -> pd.DataFrame:
+        """`answers` without the explanations, which take most of its memory."""
+        return self._forecasts.headlines(self._past)
+
+    def explained(self, headlines: pd.DataFrame) -> pd.DataFrame:
+        """The rows of `answers` for some of `headlines`."""
+        return explained(headlines, self._logged.shelf)
 
     @_by_question
     def forecasts(self) -> pd.DataFrame:
         """A row for each period of each forecast. `observed` ones come from the vintage."""
         return self._forecasts.by_period(with_published=True)
+
+    def forecasts_in_parts(self) -> Iterator[pd.DataFrame]:
+        """`forecasts`, without holding all of its rows at once."""
+        if not self.focus:
+            return iter([self.forecasts])
+        return (part.by_period(with_published=True) for part in self._forecasts.parts())
 
     @_by_question
     def recalls(self) -> pd.DataFrame:
@@ -235,23 +250,30 @@ class Results:
 
     @_by_question
     def means(self) -> pd.DataFrame:
-        return self._with_pool(gap.persona_means, self.answers)
+        return self._with_pool(gap.persona_means, self.headlines)
 
     @_by_question
     def paths(self) -> pd.DataFrame:
-        return self._with_pool(gap.monthly_paths, self.forecasts)
+        slices = self._forecasts.period_slices()
+        rows = (self._forecasts.by_period(with_published=True, only=some) for some in slices)
+        table = pd.concat(self._with_pool(gap.monthly_paths, own) for own in rows)
+        cells = table.groupby(gap.CELL, sort=False).ngroup().to_numpy()
+        table = table.assign(cell=cells).sort_values(["cell", "month"], ignore_index=True)
+        return table.drop(columns="cell")
 
     @_by_question
     def gaps(self) -> pd.DataFrame:
         """Δ with its intervals, for each model and pooled under "all"."""
-        return self._with_pool(lambda rows: gap.persona_gaps(rows, *self.study.pair), self.answers)
+        return self._with_pool(
+            lambda rows: gap.persona_gaps(rows, *self.study.pair), self.headlines
+        )
 
     @_by_question
     def ordering(self) -> pd.DataFrame:
         """Whether the persona named `neutral` lies between the two that Δ compares."""
         high, low = self.study.pair
         between = "" if "neutral" in (high, low) else "neutral"
-        means = self._with_pool(gap.persona_means, gap.one_served(self.answers))
+        means = self._with_pool(gap.persona_means, gap.one_served(self.headlines))
         return gap.neutral_ordering(means, high, between, low)
 
     @_by_question
@@ -270,7 +292,7 @@ class Results:
     def caveats(self) -> list[str]:
         """Sentences that belong beside the numbers."""
         whole = self._whole
-        odd = int(whole.answers["odd"].sum())
+        odd = int(whole.headlines["odd"].sum())
         return list(caveats.caveats(whole.manifest, self._logged, odd))
 
     @cached_property

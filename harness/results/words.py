@@ -66,7 +66,7 @@ class Words:
     @cached_property
     def digits(self) -> int:
         """Two decimals, or more for answers so small that two would hide their differences."""
-        size = self._run.answers["headline"].abs().median()
+        size = self._run.headlines["headline"].abs().median()
         if self.is_percent or not (self._asked.series and 0 < size < 2):
             return 2
         return min(2 - math.floor(math.log10(size / 2)), 8)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+import harness
 from harness._util.output import write_csv
 from harness.store import accepted
 from harness.store.accepted import Accepted, Shelf
@@ -28,3 +29,15 @@ def test_a_long_table_is_written_as_pandas_writes_it_whole(tmp_path):
     write_csv(tmp_path / "long.csv", table)
     whole = table.to_csv(index=False, lineterminator="\n", float_format="%.12g")
     assert (tmp_path / "long.csv").read_bytes() == whole.encode()
+
+
+def test_results_that_are_made_in_parts_are_the_same(tmp_path, monkeypatch):
+    def written(out):
+        run = harness.run_study("pilot", out=tmp_path / out, report=False)
+        return {path.name: path.read_bytes() for path in (run.path / "results").glob("*.csv")}
+
+    whole = written("whole")
+    monkeypatch.setattr("harness.results.answers._ROWS_AT_A_TIME", 150)
+    monkeypatch.setattr("harness.results.files._EXPLANATIONS_AT_A_TIME", 7)
+    assert written("parts") == whole
+    assert whole["answers.csv"].count(b"\n") > 60 and b"2021-12" in whole["paths.csv"]

@@ -26,7 +26,7 @@ def write_paper_files(run: Results, logged: LogSummary) -> None:
         entries[path.name] = codebook.entries(path.stem, next(csv.reader([heading[:100_000]]), []))
         filled |= {path.stem.partition("-")[0]} if first_row else set()
 
-    tables = {"answers": answers_table(run)}
+    tables = {"answers": answers_table(run.answers)}
     if "responses.csv" in entries:
         tables["responses"] = run.responses
     for stem, table in tables.items():
