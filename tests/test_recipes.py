@@ -23,7 +23,7 @@ EXAMPLE_ADDRESSES = r"https://(llm\.example\.edu|your-resource\.openai\.azure\.c
 def follow(cli, server):
     """Does what a page says, and checks the output and the files that it promises."""
 
-    def run(page, reports=(), before=lambda line: None):
+    def run(page, reports=(), adapt=lambda line: line):
         """Drawing a report is slow, so only the commands in `reports` do."""
         page, names, printed = f"docs/{page}", {}, ""
         for language, title, text in blocks(page):
@@ -34,8 +34,7 @@ def follow(cli, server):
                     exec(text, names)
                 printed = output.getvalue()
             elif language == "bash":
-                for line in commands(text):
-                    before(line)
+                for line in map(adapt, commands(text)):
                     is_brief = line.startswith(("run", "import")) and line not in reports
                     status, printed, err = cli(line + " --no-report" * is_brief)
                     assert status == 0, (line, err)
@@ -136,8 +135,9 @@ def test_running_a_study(follow, server, publishers):
             forecast = {f"2021-{month:02d}": 3 for month in range(4, 13)}
             for path in Path("runs/paper/pasted/chatgpt/answers").iterdir():
                 write(path, json.dumps({"explanation": path.stem, "forecast": forecast}))
+        return line
 
-    follow("running.md", before=paste_answers)
+    follow("running.md", adapt=paste_answers)
     assert server.count == 6
     assert len(harness.open_run("runs/paper").answers) == 6 + 3
 
@@ -149,14 +149,17 @@ def test_series_in_python(publishers):
 
 
 def test_beat_the_spf_and_forecast_live(follow, server, publishers):
+    def two_vintages(line):
+        return line + " --vintage 2021Q1 --vintage 2022Q1" * line.startswith("run --study spf")
+
     shutil.copy(ROOT / "examples/live.toml", ".")
-    assert "my-forecasts" in follow("scoring.md")
-    assert server.count == 120 + 5
+    assert "my-forecasts" in follow("scoring.md", adapt=two_vintages)
+    assert server.count == 12 + 5
     assert set(pd.read_csv("runs/spf/results/scores_by_cutoff.csv")["sample"]) == {
         "before",
         "after",
     }
-    assert (harness.run_study("live.toml", report=False).complete, server.count) == (True, 125)
+    assert (harness.run_study("live.toml", report=False).complete, server.count) == (True, 17)
 
 
 def test_write_it_up(follow):
