@@ -7,6 +7,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -112,12 +113,21 @@ class _Lines(Grid):
         self.name, self.delimiter, self._lines = name, delimiter, lines
         self.height, self.width = len(lines), lines[0].count(delimiter) + 1
         check_shape(name, self.height, self.height * self.width)
+        self._splits = 0
 
     def row(self, index: int) -> list[str]:
         return list(map(str.strip, self._lines[index].split(self.delimiter)))
 
     def column(self, index: int) -> list[str]:
+        # Splitting anew for each of many columns would take the square of their number.
+        self._splits += index
+        if self._splits > 3 * self.width:
+            return [row[index] for row in self._rows_split]
         return [line.split(self.delimiter, index + 1)[index] for line in self._lines]
+
+    @cached_property
+    def _rows_split(self) -> list[list[str]]:
+        return [line.split(self.delimiter) for line in self._lines]
 
     def floats(self, rows: Sequence[int], columns: Sequence[int]) -> np.ndarray:
         lines = [self._lines[row] for row in rows]
