@@ -39,12 +39,14 @@ def one_served(answers: pd.DataFrame, within: list[str] = COMPARISON) -> pd.Data
 
     A provider can move a name to another model during a run, and the difference between the two
     would then pass for one between cells. The model kept is the one that answered in the most
-    cells, and then the one whose smallest cell is largest.
+    cells, and then the one whose smallest cell is largest. Where a row is the mean of several,
+    `merged_rows` says of how many.
     """
     if "served" not in answers or answers["served"].nunique() < 2:
         return answers
     keys = [*within, "served"]
-    sizes = answers.groupby(list(dict.fromkeys([*keys, *CELL]))).size()
+    cells = answers.groupby(list(dict.fromkeys([*keys, *CELL])))
+    sizes = cells["merged_rows"].sum() if "merged_rows" in answers else cells.size()
     ranked = sizes.groupby(keys).agg(["size", "min", "sum"]).reset_index()
     ranked = ranked.sort_values(["size", "min", "sum"], ascending=False, kind="stable")
     kept = pd.MultiIndex.from_frame(ranked.drop_duplicates(within)[keys])

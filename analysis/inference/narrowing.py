@@ -1,5 +1,7 @@
 """Whether two personas converge from one vintage to the next."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -10,9 +12,12 @@ from analysis.inference.welch import ALPHA, CANNOT_TELL, average, holm, trend, w
 SHARED = "gap_shared"
 NO_TREND, NOT_COMPARABLE = "no clear trend", "not comparable"
 
+Forecasts = pd.DataFrame | Iterable[pd.DataFrame]
+"""One table, or parts that each hold whole answers."""
+
 
 def narrowing(
-    answers: pd.DataFrame, forecasts: pd.DataFrame, high: str, low: str, *, by_year: bool = True
+    answers: pd.DataFrame, forecasts: Forecasts, high: str, low: str, *, by_year: bool = True
 ) -> pd.DataFrame:
     """The least-squares trend of the gap across vintages, in points a month.
 
@@ -61,18 +66,30 @@ def narrowing(
 
 
 def shared_horizons(
-    answers: pd.DataFrame, forecasts: pd.DataFrame, high: str, low: str, *, by_year: bool = True
+    answers: pd.DataFrame, forecasts: Forecasts, high: str, low: str, *, by_year: bool = True
 ) -> pd.DataFrame:
     """The pair's answers with `shared`, their mean over the horizons that a period's all have."""
     trial = [*CELL, "rep"]
     dated = answers.assign(period=_periods(answers, by_year))
     pair = compared(dated, high, low, within=["model", "variant", "period"])
-    paths = forecasts[[*trial, "value"]].merge(pair[[*trial, "period"]], on=trial)
-    each = paths.groupby(trial)["value"]
-    paths = paths.assign(step=each.cumcount(), length=each.transform("size"))
-    common = paths["step"] < paths.groupby(["variant", "period"])["length"].transform("min")
-    means = paths[common].groupby(trial).agg(shared=("value", "mean"), length=("length", "first"))
-    return pair.join(means, on=trial)
+    parts = [forecasts] if isinstance(forecasts, pd.DataFrame) else forecasts
+    running = pd.concat(_running_means(part, trial) for part in parts)
+    running = running.join(pair.set_index(trial)["period"], how="inner")
+    steps = running.groupby(["variant", "period"])["length"].transform("min").to_numpy()
+    means = running.drop(columns=["length", "period"]).to_numpy(float)
+    shared = running[["length"]].assign(shared=means[np.arange(len(means)), steps - 1])
+    return pair.join(shared[["shared", "length"]], on=trial)
+
+
+def _running_means(forecasts: pd.DataFrame, trial: list[str]) -> pd.DataFrame:
+    """For each answer, its `length`, and in column k its mean over the first k + 1 periods."""
+    each = forecasts.groupby(trial, observed=True)["value"]
+    lengths = each.size()
+    values = np.full((len(lengths), max(lengths, default=0)), np.nan)
+    values[each.ngroup(), each.cumcount()] = forecasts["value"]
+    with np.errstate(invalid="ignore"):
+        means = np.nancumsum(values, axis=1) / np.isfinite(values).cumsum(axis=1)
+    return pd.DataFrame(means, lengths.index).assign(length=lengths)
 
 
 def _periods(table: pd.DataFrame, by_year: bool) -> "pd.Series | str":

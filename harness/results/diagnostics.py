@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import product
@@ -43,12 +43,24 @@ class Diagnostics:
         self._pair = run.study.pair
         self.answers = run.headlines if keep_odd else run.headlines[~run.headlines["odd"]]
 
-    @cached_property
-    def forecasts(self) -> pd.DataFrame:
+    def _forecast_parts(self) -> Iterator[pd.DataFrame]:
         """The periods that each of `answers` forecast, with the model that was served."""
         trial = [*CELL, "rep"]
-        ahead = self.run.forecasts.loc[~self.run.forecasts["observed"], [*trial, "month", "value"]]
-        return ahead.merge(self.answers.filter([*trial, "served"]), on=trial)
+        for part in self.run.forecasts_in_parts():
+            ahead = part.loc[~part["observed"], [*trial, "month", "value"]]
+            yield ahead.merge(self.answers.filter([*trial, "served"]), on=trial)
+
+    @cached_property
+    def mean_forecasts(self) -> pd.DataFrame:
+        """Each period's forecast, averaged over a cell's repetitions from one served model."""
+        keys = [*CELL, "served", "month"]
+        parts = (
+            part.groupby(keys)["value"].agg(["sum", "count", "size"])
+            for part in self._forecast_parts()
+        )
+        totals = pd.concat(parts).groupby(keys).sum()
+        means = {"value": totals["sum"] / totals["count"], "merged_rows": totals["size"]}
+        return pd.DataFrame(means).reset_index()
 
     @cached_property
     def variants(self) -> list[str]:
@@ -83,14 +95,18 @@ class Diagnostics:
     def narrowing(self) -> pd.DataFrame:
         """The trend of the gap across vintages, judged on the horizons that they share."""
         by_year = self.trends_by_year
-        trends = narrowing.narrowing(self.answers, self.forecasts, *self._pair, by_year=by_year)
+        trends = narrowing.narrowing(
+            self.answers, self._forecast_parts(), *self._pair, by_year=by_year
+        )
         return trends if self.looks_equally_far else trends.iloc[:0]
 
     @cached_property
     def shared_gaps(self) -> pd.DataFrame:
         """`model, vintage, variant, estimate`: the gaps whose trend `narrowing` judges."""
         pair, by_year = self._pair, self.trends_by_year
-        answers = narrowing.shared_horizons(self.answers, self.forecasts, *pair, by_year=by_year)
+        answers = narrowing.shared_horizons(
+            self.answers, self._forecast_parts(), *pair, by_year=by_year
+        )
         return with_pooled(model_gaps(answers, *pair, "shared"), ["vintage"])
 
     def repetitions(self, gaps: Sequence[float] | None = None, power: float = 0.8) -> pd.DataFrame:
@@ -191,7 +207,7 @@ class Diagnostics:
     @cached_property
     def leakage(self) -> pd.DataFrame:
         """The slopes of the forecasts on the surprises."""
-        return leakage.following(self.forecasts, self.surprises, self.run.study.gap)
+        return leakage.following(self.mean_forecasts, self.surprises, self.run.study.gap)
 
     @cached_property
     def recall(self) -> pd.DataFrame:

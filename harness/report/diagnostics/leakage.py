@@ -38,7 +38,7 @@ def section(view: View) -> Diagnostic | None:
     ]
     first = view.rows(table, None)
     if first.loc[first["scale"] == EPISODES, "p"].notna().any():
-        paths = view.rows(view.diagnostics.forecasts, None)
+        paths = view.rows(view.diagnostics.mean_forecasts, None)
         blocks += slopes.scatter(view, "leakage", "forecasts", paths)
     blocks.append(slopes.table(view, "leakage", "forecasts", table))
     return Diagnostic(TITLE, blocks, _finding(first, view.words.period))
