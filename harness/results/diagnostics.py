@@ -196,7 +196,7 @@ class Diagnostics:
         vintages = self.run.cells["vintage"].unique() if len(self.run.outcomes) else []
         for vintage in vintages:
             history, last = self.run.history(vintage), self.run.periods(vintage).asked[-1]
-            steps = pd.Period(last, history.origin.freq).ordinal - history.origin.ordinal
+            steps = pd.Period(last, history.origin.freqstr).ordinal - history.origin.ordinal
             if steps > 0:
                 with suppress(CannotForecastError):
                     benchmarks[vintage] = get_method(BENCHMARK)(history, steps)
