@@ -140,4 +140,5 @@ def month_text(value: object, what: str = "month") -> str:
 
 def month_in_words(month: str) -> str:
     """2021-04 as April 2021."""
-    return f"{MONTH_NAMES[int(month[5:7]) - 1]} {month[:4]}"
+    year, number = month.split("-")
+    return f"{MONTH_NAMES[int(number) - 1]} {year}"

@@ -27,13 +27,13 @@ def caveats(manifest: Manifest, logged: LogSummary, odd: int) -> Iterator[str]:
             f" The study does not list {', '.join(others)}, which is left out of them and of the "
             "report. To pool a model, list it in the study, or name it beside the others."
         )
-    if not all(record.real_time for record in manifest.vintages.values()):
+    if study.data.months and not all(record.real_time for record in manifest.vintages.values()):
         yield (
             "The data are not real-time: they are revised figures, cut off at what had been "
             "published by each vintage."
         )
     if months := sorted({m for record in manifest.vintages.values() for m in record.interpolated}):
-        yield f"The price level was never published for {', '.join(months)}, and is interpolated."
+        yield f"No figure was published for {', '.join(months)}, so it is interpolated."
     if outside := logged.outside.total():
         yield (
             f"{outside} responses in the log are left out of the results: their prompt, data or "
@@ -46,9 +46,9 @@ def caveats(manifest: Manifest, logged: LogSummary, odd: int) -> Iterator[str]:
         )
     if odd:
         yield (
-            f"{odd} forecasts are odd (far from the series' history or from the other "
-            "repetitions, or so small that they look like other units). They are kept, and "
-            "flagged in answers.csv."
+            f"{odd:,} of the answers {'is' if odd == 1 else 'are'} odd: far from the series' history "
+            "or from the other repetitions, or so small as to look like other units. Odd answers "
+            "are kept, and flagged in answers.csv."
         )
     verdicts = sum((logged.models[label].verdicts for label in study.models), Counter[str]())
     kinds = [kind for kind in ("cut_off", "refused", "malformed") if verdicts[kind]]
