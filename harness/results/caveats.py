@@ -46,9 +46,9 @@ def caveats(manifest: Manifest, logged: LogSummary, odd: int) -> Iterator[str]:
         )
     if odd:
         yield (
-            f"{odd:,} of the answers {'is' if odd == 1 else 'are'} odd: far from the series' history "
-            "or from the other repetitions, or so small as to look like other units. Odd answers "
-            "are kept, and flagged in answers.csv."
+            f"{odd:,} of the answers {'is' if odd == 1 else 'are'} odd: far from the series' "
+            "history or from the other repetitions, or so small as to look like other units. Odd "
+            "answers are kept, and flagged in answers.csv."
         )
     verdicts = sum((logged.models[label].verdicts for label in study.models), Counter[str]())
     kinds = [kind for kind in ("cut_off", "refused", "malformed") if verdicts[kind]]
