@@ -22,6 +22,8 @@ def render_prompt(
     """
     study = as_study(study)
     study.variant(variant)
+    if not (persona or study.has_many_respondents or study.assign == "random"):
+        persona = study.persona_names[0]
     flags = {
         "vintages": vintage or study.vintages[0],
         "models": study.models[0],

@@ -108,7 +108,7 @@ def test_tables_and_lists(table):
             (with_numbers(f'"2021-11": {value}, "2021-12": 1'), "not one finite number")
             for value in ("NaN", "Infinity", "1e999", "true", "null", '"3-4"', '"1,234"', "[1]")
         ),
-        ('{"reasoning": "Why.", "forecast": [3.5, 1]}', "which month"),
+        ('{"reasoning": "Why.", "forecast": [3.5, 1]}', "which period"),
         (CLEAN.replace('"reasoning"', '"notes"'), "no explanation"),
         (CLEAN + CLEAN.replace("-1.0", "2"), "more than one"),
         (CLEAN + "\nOn reflection:\n" + CLEAN[:-10], "more than one"),

@@ -30,6 +30,12 @@ def paths(table, vintage, own_files):
         folder = Path(name)
         for later in (0, 1, 14):
             write_vintage(folder, str(vintage + later), table)
+        # Other countries, for `pooled`: the price index at other paces, through the same months.
+        (folder / "international").mkdir()
+        countries = {f"C{n} index": table["CPIAUCSL"] ** (0.8 + n / 20) for n in range(8)}
+        pd.DataFrame(countries).rename_axis("date").to_csv(
+            folder / "international/worldbank_hcpi_m.csv"
+        )
         series = {"series": "CPIAUCSL", "state": "OILPRICEx"}
         if own_files:
             for role, column in series.items():

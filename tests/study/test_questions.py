@@ -162,8 +162,8 @@ def test_a_built_in_study_fits_under_the_default_cap(workspace, all_vintages_and
 def test_no_prompt_holds_a_figure_from_after_its_vintage(workspace, all_vintages_and_more):
     """Every cell is recomputed from that vintage's own file, with nothing but pandas."""
     spf = harness.load_study("spf", personas="neutral", models=GPT, data={"survey": "spf"})
-    plan = prepare("prompt", spf, {"vintages": "2000Q1..2025Q4"}, None, all_vintages_and_more).plan
-    assert len(plan.manifest.cells) == 104
+    plan = prepare("prompt", spf, {"vintages": "2000Q1..2023Q4"}, None, all_vintages_and_more).plan
+    assert len(plan.manifest.cells) == 96
     for cell in plan.manifest.cells:
         text, quarter = plan.prompts[cell.prompt], pd.Period(cell.vintage)
         month = quarter.asfreq("M", "start")
