@@ -26,6 +26,8 @@ from harness.study.models import Model
 
 @dataclass(frozen=True)
 class Exported:
+    """The files that `export_prompts` wrote."""
+
     prompts: list[Path]
     """In the order in which to ask them, which takes the personas in turn."""
     answers: Path
@@ -34,6 +36,8 @@ class Exported:
 
 @dataclass(frozen=True)
 class Imported:
+    """What `import_answers` took, and what it did not."""
+
     run: Run
     added: int
     rejected: list[str]

@@ -18,6 +18,8 @@ _PACKAGES = ("persona-harness", "anthropic", "openai", "genai-prices", "numpy", 
 
 @dataclass(frozen=True)
 class Merge:
+    """A plan set beside what its run folder already holds."""
+
     plan: Plan
     """With the manifest of the whole folder."""
     logged: LogSummary

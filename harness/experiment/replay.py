@@ -69,6 +69,8 @@ def with_recorded_outcomes(plan: Plan, source: RunFolder) -> Plan:
 
 @dataclass(frozen=True)
 class Replay:
+    """The trials to copy from one recorded run."""
+
     source: RunFolder
     trials: dict[tuple[str, int], Trial]
 

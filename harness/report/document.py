@@ -67,6 +67,8 @@ class Figure:
 
 @dataclass(frozen=True)
 class Bullets:
+    """A list of points."""
+
     items: Sequence[str | tuple[str, str]]
     """A pair is a lead sentence, set in bold, and what follows it."""
 
@@ -96,6 +98,8 @@ class Browser:
 
 @dataclass(frozen=True)
 class Section:
+    """A heading, and the blocks under it."""
+
     title: str
     blocks: Sequence[Block] = ()
     """In reading order. A string is a paragraph, and a section is a subsection."""
@@ -108,6 +112,8 @@ Block = str | Bullets | Notice | Code | Table | Figure | Browser | Section
 
 @dataclass(frozen=True)
 class Document:
+    """A whole report, which `write_document` turns into a page and files."""
+
     title: str
     sections: Sequence[Section]
     subtitle: str = ""

@@ -28,6 +28,8 @@ _ALL = slice(None)
 
 @dataclass(frozen=True)
 class Gathered:
+    """One question's valid answers, a row of `trials` for each."""
+
     question: str
     answer_type: AnswerType
     trials: pd.DataFrame
@@ -164,6 +166,7 @@ def gather(
 
 
 def responses_frame(study: Study, questions: Sequence[Gathered]) -> pd.DataFrame:
+    """Every answer of every turn, in the columns of responses.csv."""
     parts = []
     for each in questions:
         table = each.labelled(each.long(), [*CELL, "rep", "turn"]).assign(question=each.question)

@@ -64,6 +64,8 @@ def series_file(study: Study, question: str, stem: str) -> SeriesFile:
 
 
 class RunFolder:
+    """The files of one run, whether or not it has begun."""
+
     def __init__(self, path: Path | str) -> None:
         self.path = user_path(path)
         self.calls = self.path / "calls.jsonl"

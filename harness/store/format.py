@@ -38,6 +38,7 @@ _SHARED = [field.name for field in fields(Manifest) if field.name != "study"]
 
 
 def read_manifest(path: Path) -> Manifest:
+    """The manifest of any released format."""
     try:
         values = json.loads(read_text(path, MAX_FILE_BYTES))
         if not 1 <= (version := values["format_version"]) <= FORMAT_VERSION:

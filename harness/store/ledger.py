@@ -72,6 +72,8 @@ EVENT: TypeAdapter[Event] = TypeAdapter(Event)
 
 @dataclass
 class Ledger:
+    """What the ledger's events amount to: the money at risk, and the batches that are out."""
+
     unsettled: dict[str, float] = field(default_factory=dict)
     """The worst case of each request that has no attempt in the log."""
     batches: dict[str, BatchOpened] = field(default_factory=dict)

@@ -36,6 +36,8 @@ class ModelTotals:
 
 
 class LogSummary:
+    """The answer to each trial of `cells`, and what all attempts cost. `add` takes each in turn."""
+
     def __init__(self, cells: Iterable[Cell], ledger: Ledger) -> None:
         self.ledger = ledger
         self.cells = {cell.key: cell for cell in cells}

@@ -83,12 +83,16 @@ class Source(Settings):
 
 
 class VintageRecord(Source):
+    """The data of one vintage, and what was asked of it."""
+
     table_ends: Month | None = None
     periods: dict[str, Periods]
     """By question."""
 
 
 class OutcomeRecord(Source):
+    """The edition that a question's outcomes were read from."""
+
     vintage: str
     ends: str = ""
     """The last period that has an outcome."""

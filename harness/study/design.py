@@ -74,6 +74,8 @@ class Column(Settings):
 
 
 class Data(Settings):
+    """Where the figures come from, and which of them the prompt shows."""
+
     source: Literal["fred-md", "bls", "own"] = "fred-md"
     target: str = ""
     """The price index to forecast. The default is the source's headline CPI."""
@@ -209,6 +211,12 @@ class Study(Settings):
         if not (given.get("personas", defaults.get("personas", True)) or given.get("cohorts")):
             defaults["gap"] = None
         questions, turns = given.get("question"), given.get("turn") or ()
+        if (
+            questions
+            and "personas" in given
+            and not {"experienced", "young"} & set(map(str, _listed(given["personas"])))
+        ):
+            defaults["gap"] = None
         if isinstance(questions, Mapping) and isinstance(turns, Iterable):
             asked = {str(name) for turn in turns for name in _listed(_field(turn, "ask"))}
             has_series = any(_field(question, "series") for question in questions.values())

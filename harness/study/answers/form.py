@@ -38,6 +38,8 @@ AnyAnswerType = Annotated[
 
 @dataclass(frozen=True, slots=True)
 class Answer:
+    """A valid answer to one call."""
+
     reasoning: str
     values: tuple[Value, ...]
     """One for each period of each item of the form, in order."""
