@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -35,3 +36,14 @@ def test_a_new_users_first_steps(server, crowded):
     assert Path(run(*script, "report", "runs/my-study").strip()).stat().st_size > 10_000
     assert "arma" in run(*module, "compare", "--source", "bls", "--vintage", "2021-01")
     run(*module, "backtest", "--source", "bls", "--from", "2019-01", "--to", "2019-06")
+
+
+def test_the_papers_command_and_a_second_run_that_makes_no_call(server, shared_data, monkeypatch):
+    server.refuse_reasoning = True
+    monkeypatch.setenv("HARNESS_DATA", str(shared_data))
+    command = [PYTHON, "-m", "harness", "run", "--vintage", "2021-04", "--reps", "5"]
+    assert "30 of 30 trials answered" in run(*command)
+    assert Counter(call.api for call in server.calls) == {"messages": 15, "chat": 15}
+    assert Path("runs/paper/report.html").is_file()
+    run(*command, "--no-report")
+    assert server.count == 30

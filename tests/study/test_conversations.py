@@ -234,3 +234,13 @@ def test_one_date_settles_the_order_of_day_and_month(workspace):
         harness.render_prompt("s.toml")
     write("d.csv", "date,text\n04/05/2021,Of May.\n16/06/2021,Of June.\n")
     assert "2021-05-04\n\nOf May." in harness.render_prompt("s.toml")
+
+
+def test_the_recorded_experiment_replays_from_todays_study(workspace, block_sockets):
+    """Its prompts are rendered anew, so this also fails if their wording changes."""
+    block_sockets()
+    done = harness.run_study("information-local", replay="information-local", report=False)
+    assert done.complete
+    assert done.usage[["served", "calls"]].to_numpy().tolist() == [["smol-1.7b", 20]]
+    effects = dict(zip(done.effects["variant"], done.effects["effect"], strict=True))
+    assert effects == pytest.approx({"target": -0.39, "recent": 1.40}, abs=0.005)
