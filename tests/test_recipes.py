@@ -85,7 +85,7 @@ def test_survey_a_population(follow, server):
     write("SCE-Oct-2021.csv", "\n".join([header, *rows, "blank;1;;0;1;1;2;secret"]))
     assert "years old." in follow("populations.md")
     assert server.count == 40 + 100
-    assert {"owner", "educ"} <= set(harness.open_run("runs/sce").responses)
+    assert {"age", "educ", "inflation"} <= set(harness.open_run("runs/sce").responses)
     assert not [p for p in Path("runs").rglob("*") if p.is_file() and b"secret" in p.read_bytes()]
 
 
