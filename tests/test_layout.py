@@ -1,6 +1,10 @@
+import ast
 import os
+import re
 import subprocess
 import sys
+import tomllib
+from importlib.metadata import packages_distributions
 
 import pytest
 
@@ -60,3 +64,21 @@ def two(history, horizon):
     assert [call.body["user"] for call in server.calls] == ["plugged in"] * 3
     command = "-m harness compare --source bls --vintage 2021-01 --method two --format csv"
     assert "\ntwo,2," in python(*command.split(), path=[str(plugin)]).stdout
+
+
+def test_every_package_that_the_source_imports_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    required = [*project["dependencies"], "distributed"]  # The extra `dask` brings that one.
+    declared = {re.match(r"[\w-]+", line)[0].lower().replace("_", "-") for line in required}
+    imported = set()
+    for path in (*ROOT.glob("harness/**/*.py"), *ROOT.glob("analysis/**/*.py")):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                name = node.module if isinstance(node, ast.ImportFrom) else node.names[0].name
+                imported.add(name.partition(".")[0])
+    imported -= {*sys.stdlib_module_names, "harness", "analysis"}
+    assert "pandas" in imported
+    packages = packages_distributions()
+    for name in imported:
+        providers = {each.lower().replace("_", "-") for each in packages.get(name, [name])}
+        assert providers & declared, name

@@ -255,7 +255,7 @@ def _outcome(view: View) -> Iterator[Finding]:
     errors, words = view.rows(view.run.errors, view.model), view.words
     known = errors.dropna(subset="error")
     if known.empty:
-        lacking = f"No {words.noun} has an outcome for all its {words.period}s."
+        lacking = f"At the last run, no {words.noun} had an outcome for all its {words.period}s."
         yield "The outcome is not known yet.", lacking
         return
     if (known["error"] < 0).all() or (known["error"] > 0).all():

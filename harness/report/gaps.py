@@ -94,14 +94,16 @@ def _gap_table(view: View) -> Table:
     gaps = view.run.gaps
     columns = {"gap": "Δ", **INTERVAL}
     if view.to_december:
-        columns["gap_ahead"] = "Forecast months"
+        columns["gap_ahead"] = "Δ ahead"
         columns |= {f"ahead_{name}": heading for name, heading in INTERVAL.items()}
     high, low = view.study.pair
     columns["gap_median"] = "Of medians"
     columns |= {"n_high": f"n, {style.shorten(high, 16)}", "n_low": f"n, {style.shorten(low, 16)}"}
-    note = (
-        "Intervals are Welch’s, and take repetitions that differ. One stray answer can move Δ, but "
-        "hardly the gap of medians."
+    note = sentences(
+        "Δ ahead leaves out the published months." * view.to_december,
+        "Intervals are Welch’s. There is none where repetitions do not differ. "
+        "One stray answer can move Δ, but "
+        "hardly the gap of medians.",
     )
     units = ", in percentage points" if view.words.is_percent else view.words.in_units
     caption = f"The gap, {high} less {low}{units}."

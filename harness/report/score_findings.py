@@ -38,8 +38,10 @@ def _finding(name: str, rows: pd.DataFrame) -> str:
     cutoff = rows["cutoff"].iloc[0]
     subject = name if pd.isna(cutoff) else f"After its cutoff of {cutoff}, {name}"
     lower = share(int((rows["relative_rmse"] < 1 - 1e-6).sum()), len(rows))
+    names = rows["baseline"].unique()
+    rival = names[0] if len(names) == 1 else f"its baseline ({' or '.join(names)})"
     counts = (
-        f"{subject} had a lower RMSE than {listed(rows['baseline'].unique())} in {lower} "
+        f"{subject} had a lower RMSE than {rival} in {lower} "
         f"{'comparison' if len(rows) == 1 else 'comparisons'} (one for each question and horizon)."
     )
     if rows["verdict"].isna().all():

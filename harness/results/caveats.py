@@ -39,6 +39,8 @@ def caveats(manifest: Manifest, logged: LogSummary, odd: int) -> Iterator[str]:
             f"{outside} responses in the log are left out of the results: their prompt, data or "
             "model settings were edited since, or their persona has left the study."
         )
+    if study.population and study.population.caveat:
+        yield study.population.caveat
     if study.documents and study.documents.ahead:
         yield (
             f"The prompts show documents dated up to {study.documents.ahead} months after their "

@@ -7,11 +7,13 @@ import pandas as pd
 
 from analysis.inference.gap import COMPARISON, POOLED, compared, neutral_ordering, persona_means
 from analysis.inference.gap_tests import welch_tests
-from analysis.inference.welch import ALPHA
+from analysis.inference.narrowing import NOT_COMPARABLE
+from analysis.inference.welch import ALPHA, CANNOT_TELL
 from harness.results.diagnostics import GAP, Diagnostics
 from harness.results.words import Words
 
 _MAX_LISTED = 4
+_NO_FINDING = (CANNOT_TELL, NOT_COMPARABLE)
 
 
 def gap_notes(diagnostics: Diagnostics) -> list[str]:
@@ -122,6 +124,8 @@ def _verdicts(diagnostics: Diagnostics) -> dict[str, set[tuple[object, ...]]]:
         "wordings": significant(diagnostics.wording_gaps, "gap", "p"),
         "cohorts": significant(diagnostics.cohort_slopes, "per_decade", "p_holm"),
     }
+    for topic in ("narrowing", "leakage"):
+        tables[topic] = tables[topic][~tables[topic]["finding"].isin(_NO_FINDING)]
     return {topic: set(table.itertuples(index=False, name=None)) for topic, table in tables.items()}
 
 

@@ -127,13 +127,17 @@ class _Summary:
             table = table.join(birth[["mn_high", "mn_low", "mn_gap", "phi"]])
             table = table.join(career["mn_gap"].rename("mn_gap_career"))
             notes.append(
-                "These are the forecasts of two people of the personas' ages who learn from the "
-                "inflation they have seen since birth (Malmendier and Nagel)."
+                "The benchmark is not a model's answer. It is the forecast of two people of the "
+                "personas' ages who learn from the inflation they have seen since birth "
+                "(Malmendier and Nagel)."
             )
             if self.over_vintages:
                 table = table.drop(columns=["phi", "mn_gap_career"])
             else:
-                notes.append("The ratio is the personas' gap over that learned gap.")
+                notes.append(
+                    "The ratio is the personas' gap over that learned gap, which is also given with "
+                    "experience counted from the start of their careers."
+                )
             table = table.rename(
                 columns=dict(zip(["mn_high", "mn_low"], run.study.pair, strict=True))
             )
@@ -149,7 +153,8 @@ class _Summary:
                 table["absolute error"] = errors["error"].abs()
                 notes.append("Outcomes and errors cover the vintages whose outcome is known.")
         table = self._mean(table) if self.over_vintages else table
-        return (cell_table(table, run, words.digits) if notes else ""), notes
+        title = "Benchmark and outcome" if "mn_gap" in table else "Outcome"
+        return (f"{title}\n{cell_table(table, run, words.digits)}" if notes else ""), notes
 
     @staticmethod
     def _mean(table: pd.DataFrame) -> pd.DataFrame:

@@ -137,6 +137,12 @@ class Results:
         """Whether answers are summed up by the calendar year, as in the paper."""
         return isinstance(self.asked, PaperQuestion) and self.asked.months is None
 
+    @property
+    def asked_until(self) -> str:
+        """When the last answer was asked for, in UTC. It is empty before the first."""
+        answers = (self._logged.answers(cell).values() for cell in self.manifest.cells)
+        return max((accepted.started for own in answers for accepted in own), default="")
+
     def periods(self, vintage: str) -> Periods:
         """What was asked at a vintage."""
         return self.manifest.vintages[vintage].periods[self.name]

@@ -82,4 +82,4 @@ def on_data(editions: Mapping[str, str], records: Iterable[VintageRecord]) -> st
     said = f"Outcomes are {'; '.join(parts if len(parts) > 1 else questions)}."
     if all(record.real_time for record in records):
         return said
-    return f"{said} The models and methods had revised data, which no forecaster had at the time."
+    return f"{said} The models and methods had revised data, and not real-time data."

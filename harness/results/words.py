@@ -4,7 +4,10 @@ import math
 import re
 from functools import cached_property
 
+import pandas as pd
+
 from analysis.transforms import GROWTH_RATES, PER_YEAR
+from harness.data.names import vintage_month
 from harness.results.results import Results
 from harness.study.answers.choice import Choice
 from harness.study.design import FIRST_RELEASE
@@ -173,7 +176,7 @@ def main_limit(run: Results) -> str:
         return "Each prompt was answered once, so a difference may be chance."
     limit = "The results hold for these models and these prompts."
     known = [run.question(name) for name in run.numeric_questions]
-    known = [each for each in known if each.errors["outcome"].notna().any()]
+    known = [each for each in known if each.errors["outcome"].notna().any() or _is_late(each)]
     if known and all(Words(each).is_past for each in known):
         limit = "The periods asked lie in the past, so a small error shows recall, and not skill."
     elif known and not all(study.variants[name].hide_dates for name in set(forecasts["variant"])):
@@ -183,6 +186,13 @@ def main_limit(run: Results) -> str:
         )
     playing = " A model that plays a part is no evidence of what people of that kind believe."
     return limit + playing * (study.personas != [NOBODY])
+
+
+def _is_late(run: Results) -> bool:
+    """Whether a series was asked about months after its vintage, whatever data are at hand."""
+    vintages = map(vintage_month, run.manifest.vintages if run.asked.series else ())
+    asked = pd.Period(run.asked_until[:7] or None, "M")
+    return any(pd.Period(month, "M") + 1 < asked for month in vintages)
 
 
 def _periods(horizons: list[int], period: str) -> str:

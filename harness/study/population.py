@@ -53,6 +53,12 @@ class Population(Settings):
     sheet: str | None = None
     encoding: str | None = None
 
+    @property
+    def caveat(self) -> str:
+        """What must be said wherever the built-in table is used."""
+        said = "The respondents are made up. They are no sample of any real population."
+        return said * (self.file.name == "made-up-people.csv")
+
 
 @total_ordering
 @dataclass(frozen=True, eq=False)

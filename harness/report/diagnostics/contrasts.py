@@ -63,7 +63,7 @@ def section(view: View) -> Diagnostic | None:
         "p_holm": "p",
     }
     if view.to_december:
-        columns["gap_ahead"] = "Forecast months"
+        columns["gap_ahead"] = "Δ ahead"
     note = "Vintage “all” is the mean over vintages. p has Holm’s correction across those rows."
     blocks: list[Block] = [
         *([Bullets(said)] if said else []),

@@ -57,6 +57,7 @@ def _respondents(study: Study) -> Iterator[str]:
     yield sentences(
         f"A model answered as {counted(len(rows), 'respondent')}, each described to it from a row "
         f"of the table {population.file.name}.",
+        population.caveat,
         f"Only rows that meet the condition “{population.filter}” were used."
         * bool(population.filter),
         "Rows that lack a value that is needed were left out." * (population.blank == "skip"),
