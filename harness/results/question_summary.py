@@ -135,8 +135,8 @@ class _Summary:
                 table = table.drop(columns=["phi", "mn_gap_career"])
             else:
                 notes.append(
-                    "The ratio is the personas' gap over that learned gap, which is also given with "
-                    "experience counted from the start of their careers."
+                    "The ratio is the personas' gap over that learned gap, which is also given "
+                    "with experience counted from the start of their careers."
                 )
             table = table.rename(
                 columns=dict(zip(["mn_high", "mn_low"], run.study.pair, strict=True))
