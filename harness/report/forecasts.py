@@ -78,7 +78,7 @@ def _many_personas(view: View) -> Figure:
     personas, vintages = spread(view.personas, MAX_ROWS), spread(view.vintages, view.max_panels)
     means = view.means.pivot(index="persona", columns="vintage", values="headline")
     means, outcomes = means.loc[personas, vintages], view.outcomes.loc[vintages, "headline"]
-    x_range = panels.limits(means.to_numpy().ravel(), outcomes)
+    x_range = panels.limits(means.to_numpy().ravel().tolist(), outcomes)
 
     def panel(vintage: str) -> Panel:
         dots = [(name, view.keys[name], means[vintage][name]) for name in personas]

@@ -208,5 +208,10 @@ def _tables(view: View, text: TextIndicators) -> Iterator[Table]:
     caption = "The phrases behind the counts, and the side that each counted for."
     yield table("phrases", caption, text.phrases, "side phrase negated count")
     caption = "The word lists used, with the hash of their entries."
-    columns = dict(zip(text.wordlists, ("List", "Entries", "Built in", "SHA-256"), strict=True))
+    columns = {
+        "wordlist": "List",
+        "entries": "Entries",
+        "built_in": "Built in",
+        "sha256": "SHA-256",
+    }
     yield Table("text_wordlists", caption, text.wordlists, columns, folded=True)
