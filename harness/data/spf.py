@@ -144,7 +144,7 @@ def _as_target(answers: pd.DataFrame, medians: pd.DataFrame, target: Target) -> 
             logs = pd.DataFrame(np.log(path.where(path > 0))).diff()
         yearly = sum((logs.shift(back) for back in range(1, per_year)), logs)
         annual = (yearly if target.transform == "yearly" else per_year * logs).loc[-1:]
-        compounded = np.e**annual - 1
+        compounded = pd.DataFrame(np.expm1(annual))
         values = 100 * (annual if target.transform == "log-growth" else compounded)
     table = {
         "survey": np.repeat(answers.index, len(values)),
