@@ -1,3 +1,4 @@
+import gc
 import os
 import shlex
 import tarfile
@@ -13,6 +14,9 @@ from tests.server import Server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
+
+# As the command line does: scanning the libraries' objects for cycles is slow, and finds none.
+gc.set_threshold(50_000, 20, 100)
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 NOWHERE = "http://127.0.0.1:9"

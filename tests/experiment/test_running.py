@@ -263,7 +263,7 @@ def test_a_study_built_in_python_runs_inside_an_event_loop(server):
 
 
 def test_the_summary_of_a_large_study_says_what_it_leaves_out(cli, server, monkeypatch):
-    monkeypatch.setattr("harness.results.summary._MAX_ROWS", 2)
+    monkeypatch.setattr("harness.results.question_summary._MAX_ROWS", 2)
     cohorts = f"cohorts.career_starts = {list(range(1970, 1977))}"
     gap = 'gap = ["cohort-1970", "cohort-1976"]'
     small_study("personas = []", gap, cohorts, models=(CLAUDE, GPT), reps=1)
