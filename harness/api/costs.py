@@ -8,6 +8,7 @@ import pandas as pd
 from harness._util.output import tell
 from harness.experiment.costs import cost_table, rebuying_notice
 from harness.experiment.prepare import prepare
+from harness.experiment.runner.schemas import check_schemas
 from harness.study.design import Study
 
 
@@ -33,6 +34,8 @@ def estimate(
     prepared = prepare("run", study, flags | {"outcomes": outcomes}, out, data_dir, replay)
     plan, merged = prepared.plan, prepared.merge()
     prepared.replays(merged)
+    if not replay:
+        check_schemas(plan.manifest, merged.logged)
     notices = [*merged.notices, None if replay else rebuying_notice(plan, merged, batch)]
     if ordered := len(merged.logged.ledger.ordered()):
         notices.append(f"{ordered:,} requests are in batches already, and are not counted.")

@@ -1,5 +1,6 @@
 """Anthropic's Messages API, from Anthropic and from the clouds that serve Claude."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,6 +17,8 @@ _ENDINGS: dict[str, Ending] = {
     "tool_use": "malformed",
     "schema_enforcement_failed": "malformed",
 }
+_REGIONAL_FACTOR = 1.1
+_BEFORE_REGIONAL_PRICES = re.compile(r"claude-(3|(opus|sonnet)-4(-[01])?(@|$))")
 
 
 class AnthropicMessages(SdkProvider):
@@ -28,6 +31,12 @@ class AnthropicMessages(SdkProvider):
     price_list = "anthropic"
     batch_limits: tuple[int, int] | None = (100_000, 256_000_000)
     response_formats = ("json_schema", "none")
+
+    def price_factor(
+        self, model: Model, variables: Mapping[str, str], tier: Mapping[str, object]
+    ) -> float:
+        place = tier.get("inference_geo") or model.params.get("inference_geo")
+        return _REGIONAL_FACTOR if place == "us" else 1.0
 
     def parameters(self, model: Model, schema: Json) -> Json:
         params = model.params
@@ -52,7 +61,7 @@ class AnthropicMessages(SdkProvider):
         usage = base.usage_of(sent, counts.get("output_tokens"), read, written, thought)
         text = "".join(block["text"] for block in response["content"] if block["type"] == "text")
         reason = response.get("stop_reason")
-        tier = {"speed": counts.get("speed")}
+        tier = {name: counts.get(name) for name in ("speed", "inference_geo")}
         reply = Reply(_ENDINGS.get(reason, "complete"), text, response.get("model"), usage, tier)
         if reason == "refusal":
             return base.refusal(reply, [dig(response, "stop_details", "category")])
@@ -83,6 +92,13 @@ class VertexClaude(AnthropicMessages):
     base_url_variable = "ANTHROPIC_VERTEX_BASE_URL"
     price_list = "google"
     batch_limits = None
+
+    def price_factor(
+        self, model: Model, variables: Mapping[str, str], tier: Mapping[str, object]
+    ) -> float:
+        if variables.get("CLOUD_ML_REGION") == "global" or _BEFORE_REGIONAL_PRICES.match(model.id):
+            return 1.0
+        return _REGIONAL_FACTOR
 
     def default_endpoint(self, variables: Mapping[str, str]) -> str:
         region = required(variables, "CLOUD_ML_REGION")

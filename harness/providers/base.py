@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 from typing import Any, Literal, Protocol, runtime_checkable
 
 from harness._util.errors import InputError
+from harness.providers.charges import reported_charge
 from harness.study.conversation import Conversation, Message
 from harness.study.models import Model, ResponseFormat
 
@@ -36,7 +37,7 @@ class Reply:
     served_model: str | None = None
     usage: Usage | None = None
     tier: Mapping[str, object] = field(default_factory=dict)
-    """The `service_tier` or `speed` that served it, which need not be the one asked for."""
+    """The `service_tier`, `speed` or `inference_geo` that served it, whichever was asked for."""
     problem: str = ""
     """Why it is no answer, as a clause: "it was cut off"."""
     final: bool = False
@@ -120,6 +121,16 @@ class Provider(ABC):
         """The address to call when neither the study nor `base_url_variable` gives one."""
         return self.default_base_url
 
+    def price_factor(
+        self, model: Model, variables: Mapping[str, str], tier: Mapping[str, object]
+    ) -> float:
+        """What the listed price is multiplied by, where the place that serves a call costs more."""
+        return 1.0
+
+    def charge(self, exchange: Exchange) -> float | None:
+        """The dollars that the service says it charged for a call, if it says."""
+        return None
+
     @abstractmethod
     def parameters(self, model: Model, schema: Json) -> Json:
         """The request body without the prompt, as it is logged."""
@@ -170,6 +181,12 @@ class SdkProvider(Provider):
     """`module:class` in this package, named so because an SDK takes a second to import."""
     account_variables: tuple[str, ...] = ()
     """How the variables begin that its client may read."""
+
+    def charge(self, exchange: Exchange) -> float | None:
+        header = exchange.headers.get("x-litellm-response-cost")
+        charged = reported_charge(dig(exchange.body, "usage"), header)
+        # A gateway reports zero for a model that it has no price for, which would lift the cap.
+        return None if charged == 0 and self.price_list != "openrouter" else charged
 
     def connect(self, model: Model, access: Access) -> Connection:
         opened: Connection = resolve_name(f"{__package__}.{self.connection}")(self, model, access)

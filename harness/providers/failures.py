@@ -17,6 +17,13 @@ MAX_WAIT_SECONDS = 900
 _BILLING = re.compile(
     r"insufficient_quota|credit_balance_exhausted|spend_limit_(exceeded|reached)"
     r"|usage_limit_exceeded|billing_error|billing_hard_limit|credit balance is too low"
+    r"|specified API usage limits|spend(ing)? cap|prepayment credits|key limit exceeded"
+    r"|blocked_api_access",
+    re.IGNORECASE,
+)
+_SCHEMA_RATE_LIMIT = re.compile(r"(grammar|schema)[ _]compilation[ _]rate[ _]limit", re.IGNORECASE)
+_SCHEMA_REJECTED = re.compile(
+    r"schema|response_format|output_config\.format|grammar|too many states", re.IGNORECASE
 )
 _REFUSAL_CODES = ("content_filter", "content_policy_violation", "invalid_prompt")
 _STATUS_CAUSES = {
@@ -64,7 +71,9 @@ def status_of(body: object) -> int:
 
 
 def as_failure(exchange: Exchange) -> Exchange:
-    """A failed exchange, with the status of its error if it came as a 200."""
+    """A failed exchange, with the status that its error stands for."""
+    if _SCHEMA_RATE_LIMIT.search(json.dumps(exchange.body)):
+        return replace(exchange, status=429)  # OpenRouter relays this one of Anthropic's as a 400.
     if exchange.status != 200:
         return exchange
     return replace(exchange, status=status_of(exchange.body))
@@ -118,8 +127,11 @@ def fatal_cause(exchange: Exchange) -> str | None:
         return None
     if status >= 500:
         return "the server says not to try again" if should_retry == "false" else None
-    if status in (400, 422) and re.search("json_schema|response_format", said):
-        return 'the server may not take a schema; try response_format = "json_object" or "none"'
+    if status in (400, 422) and _SCHEMA_REJECTED.search(said):
+        return (
+            'the server may not take this schema; try response_format = "json_object" for the '
+            'model or, with Claude, response_format = "none"'
+        )
     return _STATUS_CAUSES.get(status, "the request was rejected")
 
 

@@ -19,6 +19,8 @@ _ENDINGS: dict[str, Ending] = {
     **dict.fromkeys(("tool_calls", "function_call"), "malformed"),
     "content_filter": "refused",
 }
+# Gemini's reasons for blocking a reply, which gateways pass on as they are.
+_GEMINI_FILTERS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")
 
 
 class OpenAIProvider(SdkProvider):
@@ -79,18 +81,20 @@ class OpenAIChat(OpenAIProvider):
 
     def read(self, response: Any) -> Reply:
         counts = response.get("usage")
+        if isinstance(counts, dict) and "total_tokens" in counts:
+            counts = {"completion_tokens": 0} | counts  # Gemini leaves out a count of zero.
         usage = self._usage(counts, "prompt_tokens", "completion_tokens")
         if usage and isinstance(total := dig(counts, "total_tokens"), int) and total < 10**9:
             # Google's and xAI's servers bill reasoning, but count it in the total alone.
             usage = replace(usage, output=max(usage.output, total - usage.input))
         choice = response["choices"][0]
-        message, tier = choice["message"], {"service_tier": response.get("service_tier")}
-        ending = _ENDINGS.get(str(choice.get("finish_reason")).lower(), "complete")
+        message, tier = choice.get("message") or {}, {"service_tier": response.get("service_tier")}
+        ending, categories = _ending(choice)
         reply = Reply(ending, _text(message), response.get("model"), usage, tier)
         if choice.get("error"):
             return replace(reply, ending="errors")
         if ending == "refused" or message.get("refusal"):
-            return base.refusal(reply, filtered_categories(choice.get("content_filter_results")))
+            return base.refusal(reply, categories)
         return reply
 
 
@@ -139,6 +143,19 @@ class AzureChat(CompatibleChat):
 @lru_cache(maxsize=64)
 def _cache_key(prefix: str) -> str:
     return sha256(prefix)[:32]
+
+
+def _ending(choice: Json) -> tuple[Ending, list[object]]:
+    """How a reply ended, and the categories of any filter that stopped it."""
+    # Gemini writes "content_filter: PROHIBITED_CONTENT".
+    reason, _, detail = (part.strip() for part in str(choice.get("finish_reason")).partition(":"))
+    for name in (reason.upper(), choice.get("native_finish_reason")):
+        if name in _GEMINI_FILTERS:
+            return "refused", [name]
+    categories = filtered_categories(choice.get("content_filter_results"))
+    if detail and detail != "OTHER":
+        categories.append(detail)
+    return _ENDINGS.get(reason.lower(), "complete"), categories
 
 
 def _text(message: Json) -> str:

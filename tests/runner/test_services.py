@@ -33,8 +33,8 @@ def one_call(server, model, *lines, **variables):
 @pytest.mark.parametrize(
     ("model", "kind"),
     [
-        ("openrouter:anthropic/claude-opus-5-5", "json_schema"),
-        ("gemini:gemini-2.5-pro", "json_schema"),
+        ("openrouter:anthropic/claude-opus-5.5", "json_schema"),
+        ("gemini:gemini-3.8-flash", "json_schema"),
         ("mistral:mistral-large-latest", "json_schema"),
         ("deepseek:deepseek-chat", "json_object"),
         ("groq:llama-3.3-70b-versatile", "json_object"),

@@ -8,6 +8,7 @@ from harness._util.errors import InputError
 from harness.experiment.runner.access import environment, find_access, key_variables
 from harness.experiment.runner.pricing import Tariff
 from harness.experiment.runner.progress import notify
+from harness.experiment.runner.schemas import check_schemas
 from harness.providers import get_provider
 from harness.providers.base import Access, Usage
 from harness.store.ledger import BatchOpened
@@ -32,6 +33,7 @@ class Job:
 
 def make_jobs(asked: Manifest, logged: LogSummary, *, max_cost: float, batch: bool) -> list[Job]:
     """`asked` is this call's design. A finished model needs no key."""
+    check_schemas(asked, logged)
     study, jobs, keyless = asked.study, [], []
     variables = environment(*study.folders)
     batches = logged.ledger.open_batches()
@@ -56,7 +58,8 @@ def make_jobs(asked: Manifest, logged: LogSummary, *, max_cost: float, batch: bo
             get_provider(job.model.provider).body(job.model, sample, {})
         if batch and not get_provider(job.model.provider).batch_limits:
             raise InputError(f"{job.label} has no batch API. Run it without --batch.")
-        if math.isfinite(max_cost) and Tariff(job.model).cost(Usage(1, 1)) is None:
+        tariff = Tariff(job.model, variables=variables)
+        if math.isfinite(max_cost) and tariff.cost(Usage(1, 1)) is None:
             raise InputError(
                 f"The price of {job.label} is unknown (is the model's id right?), so the cost cap "
                 f'cannot hold. State it in the study, under [model."{job.label}"], as price = '

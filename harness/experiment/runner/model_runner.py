@@ -20,7 +20,7 @@ from harness.providers.base import Exchange, ExchangeError, Json, Usage
 from harness.providers.failures import describe, error_in, fatal_cause
 from harness.providers.reading import read_reply
 from harness.store.log import Attempt
-from harness.store.log_summary import Verdict
+from harness.store.log_summary import ModelTotals, Verdict
 from harness.store.manifest import Trial
 
 T = TypeVar("T")
@@ -57,6 +57,8 @@ class ModelRunner:
         self._policies: set[str] = set()
         self._worst_cases: dict[tuple[int, int, bool], float] = {}
         self._overrun = 0.0
+        self._earlier_mean = _mean_cost(recorder.logged.models[job.label])
+        """A service that charged more than its list price in the last run will do so again."""
         self._noticed_at = -math.inf
         self._reserved: set[str] = set()
         self.tasks: set[asyncio.Task[None]] = set()
@@ -138,8 +140,9 @@ class ModelRunner:
         # Prices go by size alone, and rounding it up lets the calls of a population share one.
         size = -(-len(conversation.text.encode()) // _SIZE_STEP) * _SIZE_STEP
         if (key := (size, id(trial.cell.form), batch)) not in self._worst_cases:
-            bound = Tariff(self.job.model, batch).worst_case(" " * size, trial.cell.answer_schema)
-            self._worst_cases[key] = bound or 0.0
+            tariff = Tariff(self.job.model, batch, variables=self.job.access.variables)
+            bound = tariff.worst_case(" " * size, trial.cell.answer_schema) or 0.0
+            self._worst_cases[key] = bound if batch else max(bound, self._earlier_mean)
         return max(self._worst_cases[key], self._overrun)
 
     def record(
@@ -156,10 +159,13 @@ class ModelRunner:
         exchange = redacted(exchange, self._secrets)
         reply = read_reply(self.job.model.provider, exchange.status, exchange.body, 0)
         usage = reply.usage
-        tariff = Tariff(self.job.model, seconds is None, reply.tier)
+        tariff = Tariff(self.job.model, seconds is None, reply.tier, self.job.access.variables)
         cost: float | None = 0.0
         failed = reply.ending == "errors" or bool(error_in(exchange.body))
-        if unknown := exchange.lost or (exchange.status == 200 and not failed and usage is None):
+        unknown = exchange.lost or (exchange.status == 200 and not failed and usage is None)
+        if (charged := self.provider.charge(exchange)) is not None:
+            cost, unknown = charged, False
+        elif unknown:
             cost = worst_case or tariff.cost(Usage(0, 0))
         elif usage:
             cost = tariff.cost(usage)
@@ -182,7 +188,7 @@ class ModelRunner:
             usage=usage,
             cost=cost,
             worst_case=unknown,
-            cache_saving=tariff.cache_saving(usage, cost) if usage else None,
+            cache_saving=tariff.cache_saving(usage) if usage else None,
             response=exchange.body,
         )
         verdict = self.recorder.record(attempt)
@@ -239,3 +245,8 @@ class ModelRunner:
 
     def clean(self, message: str) -> str:
         return self.describe(Exchange(None, error=message))
+
+
+def _mean_cost(totals: ModelTotals) -> float:
+    attempts = totals.verdicts.total()
+    return totals.cost / attempts if attempts and math.isfinite(totals.cost) else 0.0

@@ -1,6 +1,7 @@
 """What calls cost: from the study's stated price, else from genai-prices."""
 
 import json
+import os
 import re
 import time
 from collections.abc import Mapping
@@ -16,6 +17,8 @@ from harness.providers.services import SERVICES
 from harness.study.models import Model, Price
 
 _THIS_MACHINE = re.compile(r"(.+\.)?localhost|127(\.[0-9]+){3}|0\.0\.0\.0|::1")
+# An Ollama on this machine passes these on to Ollama's own servers, which bill for them.
+_OLLAMA_CLOUD = re.compile(r":(.*-)?cloud$", re.IGNORECASE)
 # Models whose weights are not public, by their makers' ids in genai-prices.
 _CLOSED_MODELS = {
     "anthropic": "claude-",
@@ -47,22 +50,29 @@ class Tariff:
     batch: bool = False
     tier: Mapping[str, object] = field(default_factory=dict)
     """What a response says of the tier that served it. It overrides the model's parameters."""
+    variables: Mapping[str, str] = field(default_factory=lambda: os.environ, repr=False)
+    """The environment, which can name the region or the address that serves the model."""
 
     def cost(self, usage: Usage) -> float | None:
         """At the study's stated price, or else from the first list that has the model."""
         if self.model.price:
             return _stated_cost(self.model.price, usage) * (0.5 if self.batch else 1)
+        provider = get_provider(self.model.provider)
+        address = self.model.base_url or self.variables.get(provider.base_url_variable, "")
+        if _OLLAMA_CLOUD.search(self.model.id) or re.match(r"https?://ollama\.com(/|$)", address):
+            return None
         listings = _listings(self.model.provider, self.model.id, self.model.base_url)
         if listings is None:
             return 0.0
+        factor = provider.price_factor(self.model, self.variables, self.tier)
         costs = (self._listed_cost(usage, *listing) for listing in listings)
-        return next((cost for cost in costs if cost is not None), None)
+        return next((factor * cost for cost in costs if cost is not None), None)
 
-    def cache_saving(self, usage: Usage, paid: float | None) -> float | None:
-        """What the same tokens would have cost without the cache, less what they did cost."""
+    def cache_saving(self, usage: Usage) -> float | None:
+        """What the same tokens would have cost without the cache, less their cost with it."""
         if not (usage.cache_read or usage.cache_write):
             return 0.0
-        uncached = self.cost(Usage(usage.input, usage.output))
+        uncached, paid = self.cost(Usage(usage.input, usage.output)), self.cost(usage)
         return None if uncached is None or paid is None else uncached - paid
 
     def worst_case(self, prompt: str, schema: Json) -> float | None:
