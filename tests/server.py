@@ -129,6 +129,17 @@ def error(status, message="Simulated failure", headers=None, **fields):
     return Http(status, body, headers or {})
 
 
+def too_many_schemas(call):
+    """Anthropic's limit on new schemas, from Anthropic or as OpenRouter relays it."""
+    message = "Grammar compilation rate limit exceeded. You can try again later."
+    if call.api == "messages":
+        details = {"error_code": "schema_compilation_rate_limit_exceeded"}
+        return error(429, message, details=details)
+    metadata = {"raw": json.dumps(error(400, message).body), "provider_name": "Anthropic"}
+    relayed = {"code": 400, "message": "Provider returned error", "metadata": metadata}
+    return Http(400, {"error": relayed})
+
+
 def declined(category):
     """Anthropic's refusal under a category of its policy."""
     details = {"type": "refusal", "category": category, "explanation": None}
@@ -207,6 +218,9 @@ class Server:
         """May return `DROP`, `Http` to refuse the batch, or an error code to fail it later."""
         self.on_download = lambda text: text
         """May change a batch's results on their way out."""
+        self.most_schemas = None
+        """Anthropic compiles some 20 new schemas a minute. Here, the minute never ends."""
+        self.schemas = set()
         self._keep_calls = keep_calls
 
     def __enter__(self):
@@ -260,6 +274,10 @@ class Server:
             self.calls.append(call)
         if self.strict and (rejected := rejection(call)):
             return error(*rejected)
+        if self.most_schemas and "claude" in body["model"] and call.sent_schema:
+            if len(known := self.schemas | {json.dumps(call.sent_schema)}) > self.most_schemas:
+                return too_many_schemas(call)
+            self.schemas = known
         if self.refuse_reasoning and api == "messages" and "reasoning" in call.schema["properties"]:
             reply = declined("reasoning_extraction")
         else:

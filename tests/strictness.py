@@ -23,6 +23,10 @@ _UNSUPPORTED_KEYWORDS = {
 }
 _CLAUDE_THAT_SAMPLES = re.compile(r"claude-(3|(opus|sonnet|haiku)-4-[0-6])")
 _OPENAI_THAT_REASONS = re.compile(r"gpt-[5-9]|o[1-9]")
+_TOO_LARGE_FOR_CLAUDE = (
+    "The compiled grammar is too large, which would cause performance issues. Simplify your tool "
+    "schemas or reduce the number of strict tools."
+)
 
 
 def rejection(call):
@@ -72,6 +76,40 @@ def _faults(call):
         if body["model"].startswith("deepseek-"):
             yield "This response_format type is unavailable now"
         yield from _schema_faults(call.sent_schema, "claude" if is_claude else "openai")
+        yield from _size_faults(call)
+
+
+def _size_faults(call):
+    """As reported. Where nobody knows the limit, this is the lowest that fits the reports."""
+    model, nodes = call.body["model"], list(_nodes(call.sent_schema))
+    fields = sum(len(node.get("properties", ())) for node in nodes)
+    choices = [choice for node in nodes for choice in node.get("enum", ())]
+    if "claude" in model:
+        if fields > 68:
+            yield _TOO_LARGE_FOR_CLAUDE
+        return
+    if "gemini" in model:
+        if fields > 100:
+            yield "The specified schema produces a constraint that has too many states for serving."
+        return
+    most_fields, most_choices = (100, 500) if call.url.startswith("/openai/") else (5000, 1000)
+    if fields > most_fields:
+        yield f"Invalid schema: {fields} parameters exceeds limit of {most_fields}."
+    if len(choices) > most_choices:
+        yield f"Invalid schema: expected at most {most_choices} enum values in total."
+    for mark in re.findall(r'["\\\n\t]', "".join(choices)):
+        yield f"Invalid schema: {mark} is not allowed in string literals for structured outputs."
+
+
+def _nodes(schema):
+    yield schema
+    for inner in _children(schema):
+        yield from _nodes(inner)
+
+
+def _children(schema):
+    inner = [*schema.get("properties", {}).values(), schema.get("items"), *schema.get("anyOf", ())]
+    return filter(None, inner)
 
 
 def _schema_faults(schema, maker):
@@ -85,7 +123,5 @@ def _schema_faults(schema, maker):
             yield "Invalid schema: 'additionalProperties' must be false"
         if maker == "openai" and set(schema.get("required", ())) != set(properties):
             yield "Invalid schema: 'required' must list every property"
-    for inner in filter(
-        None, [*properties.values(), schema.get("items"), *schema.get("anyOf", ())]
-    ):
+    for inner in _children(schema):
         yield from _schema_faults(inner, maker)

@@ -21,7 +21,7 @@ from harness.study.personas import Respondent
 from harness.study.questions import PaperQuestion, Periods, Question, Turn
 from harness.study.tables import Table
 from harness.study.templates import TemplateSet, render_text
-from harness.study.wording import Wording
+from harness.study.wording import Revision, Wording
 
 _ADJUSTMENTS = {
     "published": "seasonally adjusted {}",
@@ -68,11 +68,13 @@ class PromptMaker:
     def __init__(self, study: Study, variant: Variant, wording: Wording) -> None:
         self._study, self._variant, self._explanation = study, variant, wording.explanation
         self._questions, self._turns = study.questions, study.turns
+        self._revisions = wording.revisions
         self.templates = TemplateSet(*wording.search_path(study.folders))
         self.names = _template_names(study, variant)
         self.templates.keep(self.names["persona"])
         self._shuffled = [name for name, question in self._questions.items() if question.shuffle]
         self._shared: dict[object, tuple[dict[str, str], Form, list[Prompt]]] = {}
+        self._forms: dict[Form, Form] = {}
 
     def prompts(self, scene: Scene, respondent: Respondent) -> list[Prompt]:
         """A prompt for each turn. Only the persona block sees who the respondent is."""
@@ -187,14 +189,18 @@ class PromptMaker:
         orders: dict[str, tuple[str, ...]],
         values: dict[str, object],
     ) -> tuple[dict[str, object], Form]:
-        items = [self._item(name, scene, labels, orders.get(name)) for name in turn.ask]
+        items = [self._item(name, scene, labels) for name in turn.ask]
+        shown = [_reordered(item, orders.get(item.question)) for item in items]
         worded = [
-            {"name": item.field, "wording": self._wording(item, scene, values)} for item in items
+            {"name": item.field, "wording": self._wording(item, scene, values)} for item in shown
         ]
+        if Revision.ONE_SCHEMA not in self._revisions:
+            items = shown
         first = items[0]
         if self._variant.task == "date":
             items = [Item(question=first.question, field="month", answer=Date())]
         form = Form(explanation=self._explanation, task=self._variant.task, items=tuple(items))
+        form = self._forms.setdefault(form, form)
         return values | {
             "text": render_text(turn.text, values, f"The text of turn {turn.name!r}"),
             "questions": worded,
@@ -204,12 +210,10 @@ class PromptMaker:
             "answer_format": form.example,
         }, form
 
-    def _item(
-        self, name: str, scene: Scene, labels: "_Labels", order: tuple[str, ...] | None
-    ) -> Item:
+    def _item(self, name: str, scene: Scene, labels: "_Labels") -> Item:
         question, answer = self._questions[name], self._questions[name].answer_type
-        if order and isinstance(answer, Choice):
-            answer = answer.model_copy(update={"choices": order})
+        if isinstance(answer, Choice) and Revision.NO_ESCAPES in self._revisions:
+            answer = answer.without_escapes()
         ends = question.bounds or scene.possible.get(name, (-math.inf, math.inf))
         low, high = (end if math.isfinite(end) else None for end in ends)
         is_papers = isinstance(question, PaperQuestion)
@@ -264,6 +268,12 @@ class _Labels:
         code = PANDAS_FREQUENCY[frequency]
         first = min(pd.Period(str(known), code) for each, known in self._known if each == frequency)
         return f"{frequency[0]}{pd.Period(str(period), code).ordinal - first.ordinal + 1:02d}"
+
+
+def _reordered(item: Item, order: tuple[str, ...] | None) -> Item:
+    if not order:
+        return item
+    return item.model_copy(update={"answer": item.answer.model_copy(update={"choices": order})})
 
 
 def _template_names(study: Study, variant: Variant) -> dict[str, str]:
