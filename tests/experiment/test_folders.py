@@ -153,7 +153,7 @@ def test_a_moved_folder_with_windows_line_ends_resumes_and_replays(cli, server):
 @pytest.fixture(scope="module")
 def recording(tmp_path_factory):
     """A copy of a recorded run, the lines of its log, and its forecasts."""
-    path = shutil.copytree(BUILTIN / "runs/recorded/smol", tmp_path_factory.mktemp("log") / "run")
+    path = shutil.copytree(BUILTIN / "runs/recorded/pilot", tmp_path_factory.mktemp("log") / "run")
     lines = (path / "calls.jsonl").read_bytes().splitlines(keepends=True)
     return path, lines, forecasts_in(path)
 

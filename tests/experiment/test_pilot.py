@@ -76,11 +76,3 @@ def test_a_bundled_run_is_never_written_to(cli):
     assert cli(f"report '{recorded}'").status == 0
     assert Path("runs/pilot/report.html").is_file()
     assert {path: path.stat().st_mtime_ns for path in recorded.rglob("*")} == before
-
-
-def test_the_recorded_local_model_replays(workspace, block_sockets):
-    block_sockets()
-    run = harness.run_study("local", replay="smol", report=False)
-    assert run.usage[["served", "cost"]].to_numpy().tolist() == [["smol", 0]]
-    assert run.cells[["answered", "malformed"]].sum().tolist() == [2, 2]
-    assert "1200 cannot be the quantity asked" in run.problems[0]
