@@ -13,9 +13,11 @@ from harness._util.settings import validated
 from harness.data.catalog import SeveralSeriesError
 from harness.data.grid import encoding_hint, read_bytes
 from harness.data.meaning import doubts
-from harness.data.names import vintage_month, vintage_name
+from harness.data.names import vintage_name
 from harness.data.own import OwnSeries
 from harness.data.reader import Published, read_series
+from harness.data.releases import ids_in
+from harness.data.revised import cut_off
 
 _FREQUENCIES = {"M": "monthly", "Q": "quarterly", "Y": "annual"}
 _VALUES_AT_EACH_END = 3
@@ -37,7 +39,13 @@ def show_series(
             f"{file} has {len(error.choices)} series. Add one of the settings above."
         ) from None
     values = _known_at(published, vintage, own.lag) if vintage else published.values
-    found = [f"Doubt: the series {doubt}" for doubt in doubts(values, published.label, own)]
+    reasons = [*doubts(values, published.label, own), published.doubt]
+    if published.projected_from and not own.last_actual:
+        reasons.append(
+            f"is marked as a projection from {published.projected_from} on, so those values are "
+            "left out. If some were measured, set last_actual to the last such period."
+        )
+    found = [f"Doubt: the series {doubt}" for doubt in reasons if doubt]
     table = values.dropna().rename_axis("period").reset_index(name="value").astype({"period": str})
     if as_csv:
         click.echo(csv_text(table), nl=False)
@@ -78,13 +86,7 @@ def _list_choices(error: SeveralSeriesError, hint: str) -> None:
 def _known_at(published: Published, vintage: str, lag: int) -> pd.Series:
     if published.editions is not None:
         return published.as_of(vintage)
-    last = pd.Period(vintage_month(vintage), "M") - lag
-    values = published.values[pd.PeriodIndex(published.values.index).asfreq("M") <= last]
-    if values.empty:
-        raise InputError(
-            f"The series starts in {published.values.index[0]}, too late for vintage {vintage}."
-        )
-    return values
+    return cut_off(published.values, vintage, lag, "The series", *ids_in(published.label))
 
 
 def _summary(published: Published, values: pd.Series, vintage: str | None) -> list[str]:

@@ -21,8 +21,9 @@ from harness.data import dates
 from harness.data.axis import PUBLICATION_HEADER
 from harness.data.editions import EDITION_HEADER, END_HEADER, Edition, edition_in
 from harness.data.numbers import is_missing, is_number
+from harness.data.projections import LAST_ACTUAL_HEADER, Marks
 from harness.data.settings import TableSettings
-from harness.data.table import Table
+from harness.data.table import Table, or_before
 
 T = TypeVar("T")
 
@@ -73,6 +74,7 @@ class Catalog:
         self.unused: list[str] = []
         """The headings of the columns that are neither values nor needed to choose them."""
         self._values = self._value_columns()
+        self.marks = Marks(table, self._values)
         groups = self._column_groups()
         self.edition_column, self.end_column = self._edition_columns()
         self.entries = [
@@ -141,6 +143,8 @@ class Catalog:
                 return False
         if _PART_OF_DATE.fullmatch(table.header[column]) or any(map(_CODE.fullmatch, cells)):
             return False
+        if LAST_ACTUAL_HEADER.search(table.header[column]):
+            return False
         if PUBLICATION_HEADER.search(table.header[column]) and all(map(dates.readings, cells)):
             return False
         return bool(cells) and 2 * sum(map(is_number, cells)) >= len(cells)
@@ -188,7 +192,7 @@ class Catalog:
         cells = {key: [row[column] for column in self._values] for key, row in rows.items()}
         if len(set(zip(*cells.values(), strict=True))) < len(self._values):
             # A heading that spans several columns is written only in the first.
-            cells = {key: list(accumulate(row, _or_before)) for key, row in cells.items()}
+            cells = {key: list(accumulate(row, or_before)) for key, row in cells.items()}
         return {
             column: {key: row[at] for key, row in cells.items() if row[at]}
             for at, column in enumerate(self._values)
@@ -326,10 +330,6 @@ def varying_labels(entries: list[Entry]) -> list[str]:
     """The labels in which these series differ, in the order of the file, with the heading last."""
     keys = sorted(dict.fromkeys(key for e in entries for key in e.labels), key=COLUMN.__eq__)
     return [key for key in keys if len({entry.labels.get(key) for entry in entries}) > 1]
-
-
-def _or_before(before: str, cell: str) -> str:
-    return cell or before
 
 
 def _known(cells: Iterable[str]) -> Iterable[str]:

@@ -1,5 +1,8 @@
 """One download, with retries and a progress bar. Nothing touches the disk here."""
 
+import time
+from urllib.parse import urlsplit
+
 import httpx2
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress
@@ -9,12 +12,16 @@ from harness._util.output import tell
 from harness.data.grid import is_web_page
 
 _HEADERS = {"User-Agent": "persona-harness (research data download)"}
-_TIMEOUT_SECONDS = 30
+_TIMEOUT_SECONDS = 15
+_STALL_MEMORY_SECONDS = 60
 _ATTEMPTS = 4
 _FIRST_WAIT_SECONDS = 1.0
 _LONGEST_WAIT_SECONDS = 30
 _PASSING_STATUSES = {408, 429, 500, 502, 503, 504}
-_PASSING_ERRORS = (httpx2.TimeoutException, httpx2.ReadError, httpx2.RemoteProtocolError)
+_PASSING_ERRORS = (httpx2.ReadError, httpx2.RemoteProtocolError)
+
+# When each host last stalled. One command may want a dozen of its files, and waits only once.
+_stalled: dict[str, float] = {}
 
 
 class DownloadError(Exception):
@@ -30,8 +37,12 @@ class DownloadError(Exception):
 def download(url: str, limit: int, *, page: bool = False) -> bytes:
     """The file at `url`, which may have at most `limit` bytes, and be HTML only if it is a `page`.
 
-    A busy server, a timeout or a dropped connection is tried again, after 1, 2 and 4 seconds.
+    A busy server or a dropped connection is tried again, after 1, 2 and 4 seconds. A server that
+    falls silent is not, since publishers do that to programs that they do not know.
     """
+    host = urlsplit(url).netloc
+    if host in _stalled and time.monotonic() - _stalled[host] < _STALL_MEMORY_SECONDS:
+        raise DownloadError("the server stalled less than a minute ago", answered=False)
     retrying = Retrying(
         retry=retry_if_exception(lambda error: isinstance(error, DownloadError) and error.passing),
         stop=stop_after_attempt(_ATTEMPTS),
@@ -63,6 +74,10 @@ def _attempt(url: str, limit: int) -> bytes:
                 )
             tell(f"Downloading {url}")
             return _body(response, limit)
+    except httpx2.TimeoutException:
+        _stalled[urlsplit(url).netloc] = time.monotonic()
+        reason = f"the server sent nothing for {_TIMEOUT_SECONDS} seconds"
+        raise DownloadError(reason, answered=False) from None
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         reason, passing = str(error) or type(error).__name__, isinstance(error, _PASSING_ERRORS)
         raise DownloadError(reason, answered=False, passing=passing) from None

@@ -146,7 +146,11 @@ class DataFolder(Layout):
         month = None if which == "latest" else vintage_name(which)
         if not resolve(target.series, own):
             target = target.model_copy(update={"series": outcome_name(self, target.series, month)})
-        found = Outcomes.shown_by(self._of_target(target, source, own, adjusted, month), target)
+        vintage = self._of_target(target, source, own, adjusted, month)
+        found, file = Outcomes.shown_by(vintage, target), vintage.part(target.series).unvetted
+        if file and file.doubt:
+            tell(f"Warning: {target.series} {file.doubt}")
+            found = replace(found, provenance=f"{found.provenance} {target.series} {file.doubt}")
         if wanted is None:
             return found
         return replace(found, values=found.values[found.values.index.isin(wanted)])
@@ -232,7 +236,8 @@ class DataFolder(Layout):
             if settings := from_alfred(self, name):
                 parts.append(own_part(month, name.upper(), settings, "ALFRED's "))
             elif name.isidentifier() and (path := self.file("series", name.upper())).is_file():
-                parts.append(own_part(month, path.stem, fetched_series(path, month)))
+                settings = fetched_series(path, month)
+                parts.append(own_part(month, path.stem, settings, fred_id=path.stem))
             # Never BLS's headline index in place of FRED-MD's, which is real-time.
             elif bls_name(name) and name.upper() != "CPIAUCSL":
                 from_bls.append(name)

@@ -29,6 +29,7 @@ _ADJUSTED = re.compile(r"seasonally[ -](and \w+ )?adjusted|\b(sa|saar|sca)\b")
 _LARGEST_RATE = 30
 # A jump stands alone when it is this many times any other change within a year of it.
 _ALONE = 6
+_LARGE_RISE = np.log(1.15) - 1e-9
 _UNSAID = Meaning()
 
 
@@ -166,7 +167,9 @@ def _jumps(known: pd.Series, meaning: Meaning, *, rebasing: bool) -> Iterator[st
             cause = "a misplaced decimal point or a change of units. Correct the file"
         elif rebasing and _is_stray(changes[at], before, after):
             cause = "a mistyped value, since it comes straight back. Correct the file"
-        elif rebasing and _is_new_base(changes[at], before, after, values[at + 1]):
+        elif rebasing and (
+            _is_new_base(changes[at], before, after, values[at + 1]) or _is_unheard_of(known, at)
+        ):
             cause = f'a change of base. To link the two parts, set rebased = "{month}"'
         else:
             continue
@@ -197,6 +200,22 @@ def _is_new_base(change: float, before: np.ndarray, after: np.ndarray, level: fl
     if abs(level - 100) < 3:
         return not -0.03 < change < 0.12
     return not -0.05 < change < 0.3 if len(after) >= 3 else change < -0.16
+
+
+def _is_unheard_of(known: pd.Series, at: int) -> bool:
+    """A large rise that stands alone among its neighbours, and in the series' whole history."""
+    # A rise over a gap is spread across the periods that are missing.
+    changes = np.diff(np.log(known.to_numpy())) / np.diff(pd.PeriodIndex(known.index).asi8)
+    if changes[at] < _LARGE_RISE:
+        return False
+    reach = max(periods_per_year(known), 3)
+    near = np.r_[changes[max(at - reach, 0) : at], changes[at + 1 : at + 1 + reach]]
+    # Where prices rise by a tenth in a period, they may as well double in the next.
+    if not _stands_alone(changes[at], near) or near.max() > 0.1:
+        return False
+    # Not the largest of the others, or two changes of base would excuse each other.
+    usual = np.quantile(np.abs(np.delete(changes, at)), 0.9, method="lower")
+    return bool(changes[at] > _ALONE * usual)
 
 
 def _stands_alone(change: float, others: np.ndarray) -> bool:

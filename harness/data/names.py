@@ -10,6 +10,22 @@ DEFAULT_STATE = "OILPRICEx"
 
 SOURCES = ("fred-md", "bls", "own")
 
+# The BLS's and the Philadelphia Fed's names for series that FRED has.
+_FRED_IDS = {
+    **dict.fromkeys(("CUSR0000SA0", "PCPI"), "CPIAUCSL"),
+    **dict.fromkeys(("CUSR0000SA0L1E", "PCPIX"), "CPILFESL"),
+    **dict.fromkeys(("RUC", "LNS14000000"), "UNRATE"),
+    "ROUTPUT": "GDPC1",
+    "EMPLOY": "PAYEMS",
+    "IPT": "INDPRO",
+    "HSTARTS": "HOUST",
+}
+
+
+def fred_id(name: str) -> str:
+    """FRED's id for a series that other publishers name otherwise. Any other name, in capitals."""
+    return _FRED_IDS.get(name.upper(), name.upper())
+
 
 def vintage_name(value: object) -> str:
     """A vintage as YYYY-MM or YYYYQn. A pandas period or a date will do."""

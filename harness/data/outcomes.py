@@ -32,9 +32,12 @@ class Outcomes:
 
     @classmethod
     def shown_by(cls, vintage: Vintage, target: Target) -> Self:
-        """The outcomes according to one vintage."""
+        """The outcomes according to one vintage. A period must have ended before its edition."""
+        values, part = target.values(vintage), vintage.part(target.series)
+        if part.real_time:
+            values = values[pd.PeriodIndex(values.index).asfreq("M") < pd.Period(part.dated, "M")]
         return cls(
-            target.values(vintage),
+            values,
             vintage.edition,
             vintage.source,
             vintage.real_time,

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import date, timedelta
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,7 @@ from harness.data.catalog import COLUMN, MONTHS_IN, Catalog, Entry, varying_labe
 from harness.data.editions import VALIDITY_HEADER, Edition, by_month, day_number
 from harness.data.grid import check_shape, encoding_hint
 from harness.data.locate import NoTableError
+from harness.data.projections import month_after
 from harness.data.settings import TableSettings
 from harness.data.table import Table, read_table
 
@@ -44,6 +45,10 @@ class Published:
     """A sentence for each kind of thing in the file that was not used as it stands."""
     mid_month: bool = False
     """Whether the editions are dated in the middle of a month, as the SPF's deadline is."""
+    projected_from: str = ""
+    """The first of the periods that the file or `last_actual` marks as projections."""
+    doubt: str = ""
+    """Why some of the values may be projections all the same."""
 
     def as_of(self, vintage: str) -> pd.Series:
         """The newest edition dated in or before a month, named by its own month.
@@ -162,6 +167,8 @@ def _published(catalog: Catalog, entry: Entry, settings: TableSettings) -> Publi
     skipped: list[str] = []
     cells = _of_one_length(table, cells, settings.periods, skipped)
     cells = _without_placeholders(cells, entry, skipped)
+    cells, projected_from = _without_projections(catalog, cells, settings.last_actual, skipped)
+    cells, doubt = _ended(table, cells, skipped) if not dated else (cells, "")
     if catalog.end_column is not None:
         cells = _with_withdrawals(cells, table.text(catalog.end_column))
     matrix = _matrix(table, cells)
@@ -175,13 +182,13 @@ def _published(catalog: Catalog, entry: Entry, settings: TableSettings) -> Publi
     words = [word for word in [*entry.labels.values(), *titles] if not dates.readings(word)]
     label = "; ".join(dict.fromkeys(word for word in words if re.search(r"[^\W\d]|=", word)))
     mid_month = any(part.mid_month for part in headed) or any(date.quarter for date in dated)
-    return Published(values, label, editions, tuple(skipped), mid_month)
+    return Published(values, label, editions, tuple(skipped), mid_month, projected_from, doubt)
 
 
 def _melted(
     catalog: Catalog, entry: Entry, order: str | None
 ) -> tuple[pd.DataFrame, set[WrittenPeriod]]:
-    """A row for each value, with its period's first month and length, its edition and its row.
+    """A row for each value, with its period's first month and length, its edition and its place.
 
     The dates of the editions, as they are written, come with it.
     """
@@ -204,6 +211,7 @@ def _melted(
         "edition": np.array(list(map(numbers.get, dated)))[place] if dated else 0,
         "value": values[at, column],
         "row": rows,
+        "column": np.array(list(entry.columns))[column],
     }
     return pd.DataFrame(cells), set(numbers)
 
@@ -239,14 +247,64 @@ def _without_placeholders(cells: pd.DataFrame, entry: Entry, skipped: list[str])
     return cells[~missing]
 
 
+def _without_projections(
+    catalog: Catalog, cells: pd.DataFrame, last_actual: str | None, skipped: list[str]
+) -> tuple[pd.DataFrame, str]:
+    """The actual values, and the first period that has only a projection."""
+    if last_actual:
+        projected = (cells["month"] + cells["length"] > month_after(last_actual)).to_numpy()
+    else:
+        projected = catalog.marks.after_last_actual(cells) | catalog.marks.flagged(cells)
+    if not projected.any():
+        return cells, ""
+    if projected.all():
+        raise InputError(
+            f"{catalog.table.name} has only projections of this series. If some are actual "
+            "values, set last_actual to the last such period."
+        )
+    actual = cells[~projected]
+    later = cells[cells["month"] > actual["month"].max()]
+    first = _span(later)[0] if len(later) else ""
+    skipped.append(
+        f"The projections ({projected.sum()})" + (f", from {first} on." if first else ".")
+    )
+    return actual, first
+
+
+def _ended(table: Table, cells: pd.DataFrame, skipped: list[str]) -> tuple[pd.DataFrame, str]:
+    """The values of periods that are over, and the doubt that any others cast on them."""
+    is_over = cells["month"] + cells["length"] <= pd.Period(date.today(), "M").ordinal
+    if is_over.all():
+        return cells, ""
+    if not is_over.any():
+        raise InputError(f"{table.name} has only values for periods that have not ended.")
+    first, last = _span(cells[~is_over])
+    skipped.append(f"The periods that have not ended ({(~is_over).sum()}), from {first} on.")
+    return cells[is_over], (
+        f"has values up to {last}, which has not ended, so some before {first} may be projections "
+        "too. Set last_actual to the last period that was measured."
+    )
+
+
+def _span(cells: pd.DataFrame) -> list[str]:
+    """The first and the last period."""
+    length, months = int(cells["length"].iloc[0]), cells["month"]
+    ordinals = [months.min() // length, months.max() // length]
+    return list(map(str, pd.PeriodIndex.from_ordinals(ordinals, freq=_FREQUENCIES[length])))
+
+
 def _editions(catalog: Catalog, matrix: pd.DataFrame, skipped: list[str]) -> pd.DataFrame:
     """An edition for each month, without what it projected for later periods."""
     column = catalog.edition_column
     heading = "" if column is None else catalog.table.header[column]
     editions = by_month(matrix, changes_only=bool(VALIDITY_HEADER.search(heading)))
-    starts, dated = (pd.PeriodIndex(axis).asfreq("M", "S").asi8 for axis in editions.axes)
-    if early := int((editions.notna().to_numpy() & (later := starts[:, None] > dated)).sum()):
-        skipped.append(f"{early} projections, for periods after their edition.")
+    periods = pd.PeriodIndex(editions.index)
+    # Some surveys come out within their month. A quarter or a year must be over, since outlooks
+    # are published in December.
+    earliest = periods.asfreq("M").asi8 + (0 if periods.freqstr == "M" else 1)
+    dated = np.minimum(pd.PeriodIndex(editions.columns).asi8, pd.Period(date.today(), "M").ordinal)
+    if early := int((editions.notna().to_numpy() & (later := earliest[:, None] > dated)).sum()):
+        skipped.append(f"{early} projections, for periods that ended after their edition.")
         editions = editions.mask(later).dropna(axis=1, how="all")
     if editions.empty:
         raise InputError(f"{catalog.table.name} has only values for periods after their edition.")

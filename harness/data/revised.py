@@ -1,7 +1,7 @@
 """The BLS extract and users' files, as of a vintage.
 
 A file with editions shows the one of that time. One that holds only today's values is cut off after
-a publication lag.
+a publication lag, which is longer where a U.S. release is known to have been late.
 """
 
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 
 import pandas as pd
 
-from analysis.transforms import PER_YEAR, averaged, periods_per_year
+from analysis.transforms import PER_YEAR, Values, averaged, periods_per_year
 from harness._util.errors import InputError
 from harness._util.files import sha256, user_path
 from harness.data import bls
@@ -18,6 +18,7 @@ from harness.data.meaning import linked
 from harness.data.names import vintage_month
 from harness.data.own import Meaning, OwnSeries
 from harness.data.reader import Published, read_series
+from harness.data.releases import ids_in, lag_at
 from harness.data.series import Unvetted
 from harness.data.table import read_table
 from harness.data.vintage import Part, resolve
@@ -40,7 +41,7 @@ def bls_part(vintage: str | None, series: Iterable[str] | None) -> Part:
         raise InputError(
             f"The BLS extract ends in {levels.index[-1]}, too early for vintage {vintage}."
         )
-    levels = _cut_off(levels, vintage, 1, "The BLS extract")
+    levels = cut_off(levels, vintage, 1, "The BLS extract", *bls.SERIES)
     return Part(
         levels,
         dict.fromkeys(levels.columns, Meaning(adjusted=True)),
@@ -53,7 +54,9 @@ def bls_part(vintage: str | None, series: Iterable[str] | None) -> Part:
     )
 
 
-def own_part(vintage: str | None, name: str, own: OwnSeries, publisher: str = "") -> Part:
+def own_part(
+    vintage: str | None, name: str, own: OwnSeries, publisher: str = "", *, fred_id: str = ""
+) -> Part:
     """A series in a file of its own, as of `vintage`, or in full."""
     file, digest, editions = _read(own, read_bytes(user_path(own.path)))
     subject = f"{name} from {publisher}{own.path.name}"
@@ -61,12 +64,15 @@ def own_part(vintage: str | None, name: str, own: OwnSeries, publisher: str = ""
         edition = file.as_of(vintage or editions[-1])
         whole, dated = _at_frequency(edition, own), str(edition.name)
         # A figure for a period that had not ended is a projection.
-        levels = _cut_off(whole.to_frame(name), dated, 0, str(own.path))
+        levels = cut_off(whole.to_frame(name), dated, 0, str(own.path))
         description = f"real-time data: {subject}, edition of {dated}"
     else:
         whole = _at_frequency(file.values, own)
-        levels = _cut_off(whole.to_frame(name), vintage, own.lag, str(own.path))
+        ids = fred_id, *ids_in(file.label)
+        levels = cut_off(whole.to_frame(name), vintage, own.lag, str(own.path), *ids)
         dated, description = str(levels.index[-1].asfreq("M") + own.lag), _revised(subject, levels)
+        if file.projected_from:
+            description += f", without its projections from {file.projected_from} on"
     if own.rebased:
         levels[name], whole = linked(levels[name], own.rebased), linked(whole, own.rebased)
     has_logs = own.kind != "rate" and not (levels.to_numpy() <= 0).any()
@@ -79,7 +85,7 @@ def own_part(vintage: str | None, name: str, own: OwnSeries, publisher: str = ""
         dated=dated,
         real_time=bool(editions),
         editions=editions,
-        unvetted=Unvetted(file.label, own.lag, whole),
+        unvetted=Unvetted(file.label, own.lag, whole, file.projected_from, file.doubt),
     )
 
 
@@ -108,10 +114,11 @@ def _at_frequency(values: pd.Series, own: OwnSeries) -> pd.Series:
     return means.loc[means.first_valid_index() : means.last_valid_index()]
 
 
-def _cut_off(levels: pd.DataFrame, vintage: str | None, lag: int, name: str) -> pd.DataFrame:
+def cut_off(levels: Values, vintage: str | None, lag: int, name: str, *ids: str) -> Values:
+    """What was out at `vintage`, of the series that goes by `ids`. `name` is for messages."""
     published = levels
     if vintage:
-        last = pd.Period(vintage_month(vintage), "M") - lag
+        last = pd.Period(vintage_month(vintage), "M") - lag_at(vintage, lag, *ids)
         published = levels[pd.PeriodIndex(levels.index).asfreq("M") <= last]
     if not len(published):
         raise InputError(f"{name} starts in {levels.index[0]}, too late for vintage {vintage}.")

@@ -35,6 +35,9 @@ class Unvetted:
     lag: int
     whole: pd.Series
     """Not cut off at the vintage. No number is ever made from it."""
+    projected_from: str = ""
+    doubt: str = ""
+    """Why some of its values may be projections that the file does not mark."""
 
 
 @dataclass(frozen=True)
@@ -131,8 +134,13 @@ class CheckedSeries:
         for last in self.levels.dropna().index[-1:]:
             behind = pd.Period(self.month, "M").ordinal - last.asfreq("M").ordinal
             next_due = 12 // transforms.periods_per_year(self.levels) - 1 + (own.lag if own else 0)
+            if own and own.projected_from:
+                # An outlook can still be the newest when the period after its data is long over.
+                next_due += 12 // transforms.periods_per_year(self.levels)
             if behind > (next_due + _MAX_MONTHS_OVERDUE if own else _MAX_MONTHS_BEHIND):
                 fix = "Use a newer file or column or, if it is published that late, set its lag."
+                if own and own.projected_from:
+                    fix = f"Its values from {own.projected_from} on are projections. {fix}"
                 raise InputError(
                     f"{self.name} ends in {last}, {behind} months before vintage {self.month}. "
                     + (fix if own else "Use another series or vintage.")

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, PlainSerializer, model_validator
 
+from harness._util.periods import read_period
 from harness._util.settings import Settings
 
 
@@ -21,6 +22,14 @@ def _text_encoding(name: str) -> str:
     except (LookupError, ValueError):
         raise ValueError(f"{name!r} is not an encoding such as latin-1 or shift-jis") from None
     return name
+
+
+def _period(value: object) -> str:
+    """A year may be typed as a number."""
+    text = str(value).strip()
+    if not ((period := read_period(text)) and period.year):
+        raise ValueError(f"{text!r} is not a period such as 2022, 2022Q4 or 2022-12")
+    return text
 
 
 Choices = Annotated[
@@ -48,6 +57,8 @@ class TableSettings(Settings):
     """Needed when the file does not settle what 1,234 means."""
     encoding: Encoding | None = None
     """Needed when a text file is not UTF-8, and its dates or labels have accents or kanji."""
+    last_actual: Annotated[str, BeforeValidator(_period)] | None = None
+    """The last period that is no projection. It overrides what the file marks."""
 
     @model_validator(mode="before")
     @classmethod

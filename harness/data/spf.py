@@ -15,6 +15,7 @@ from analysis.scoring.panel import quartiles
 from harness._util.errors import InputError
 from harness.data.grid import grids, read_bytes
 from harness.data.layout import Layout, command_for
+from harness.data.names import fred_id
 from harness.data.numbers import column_numbers
 from harness.data.surveys import MissingDataError
 from harness.data.target import Target
@@ -30,12 +31,12 @@ class _Variable(NamedTuple):
 
 
 _VARIABLES = {
-    **dict.fromkeys(("CPIAUCSL", "CUSR0000SA0", "PCPI"), _Variable("CPI", "growth")),
-    **dict.fromkeys(("CPILFESL", "CUSR0000SA0L1E", "PCPIX"), _Variable("CORECPI", "growth")),
-    **dict.fromkeys(("GDPC1", "ROUTPUT"), _Variable("RGDP", "index")),
+    "CPIAUCSL": _Variable("CPI", "growth"),
+    "CPILFESL": _Variable("CORECPI", "growth"),
+    "GDPC1": _Variable("RGDP", "index"),
     "PCEPI": _Variable("PCE", "growth"),
     "PCEPILFE": _Variable("COREPCE", "growth"),
-    **dict.fromkeys(("UNRATE", "RUC"), _Variable("UNEMP", "percent")),
+    "UNRATE": _Variable("UNEMP", "percent"),
     "TB3MS": _Variable("TBILL", "percent"),
     "GS10": _Variable("TBOND", "percent"),
     "INDPRO": _Variable("INDPROD", "index"),
@@ -48,12 +49,14 @@ _LATE = {
     "1993Q2": "1993-06",
     "1996Q1": "1996-03",
     "2019Q1": "2019-03",
+    # A survey waits for GDP, which a shutdown held back until late February, as it did in 2019.
+    "2026Q1": "2026-03",
 }
 
 
 def covers(target: Target) -> bool:
     """Whether the survey forecasts this series, in this form and at this frequency."""
-    variable = _VARIABLES.get(target.series.upper())
+    variable = _VARIABLES.get(fred_id(target.series))
     if variable is None or target.frequency == "month":
         return False
     # Its yearly figures for inflation are fourth quarter over fourth quarter, not means.
@@ -97,7 +100,7 @@ def previous_medians(folder: Layout, target: Target, vintage: str) -> pd.Series:
 
 def has_bins(target: Target, edges: tuple[float, ...]) -> bool:
     """Whether the survey gives probabilities for this target, in bins that add up to these."""
-    core = covers(target) and _VARIABLES[target.series.upper()].name in _PROBABILITIES
+    core = covers(target) and _VARIABLES[fred_id(target.series)].name in _PROBABILITIES
     return core and target.transform == "yearly" and bool(edges) and set(edges) <= set(CORE_EDGES)
 
 
@@ -108,7 +111,7 @@ def probabilities(
 
     Each survey has them for the fourth quarter of its own year and of the next.
     """
-    name = _PROBABILITIES[_VARIABLES[target.series.upper()].name]
+    name = _PROBABILITIES[_VARIABLES[fred_id(target.series)].name]
     path = _find(folder, "prob.xlsx")
     sheet = _sheet(path, path.stat().st_mtime_ns, name, tuple(map(str, range(1, 21)))).dropna()
     # The file runs from the highest bin down, for one year and then for the next.
@@ -135,7 +138,7 @@ def _as_target(answers: pd.DataFrame, medians: pd.DataFrame, target: Target) -> 
     if target.transform in ("level", "change"):
         values = path.diff() if target.transform == "change" else path
     else:
-        if _VARIABLES[target.series.upper()].given_as == "growth":
+        if _VARIABLES[fred_id(target.series)].given_as == "growth":
             # The two surveys before this one were told the growth of two quarters more.
             told = [medians["1"].reindex(answers.index - back).to_numpy() for back in (2, 1)]
             rates = pd.DataFrame(np.vstack([*told, path]), range(-3, 5), path.columns)
@@ -167,7 +170,7 @@ def _source(folder: Layout, target: Target) -> tuple[Path, int]:
     if not covers(target):
         asked = f"{target.series} as {target.transform!r} by {target.frequency}"
         raise InputError(f"The SPF does not forecast {asked}. docs/scoring.md lists what it does.")
-    name = _VARIABLES[target.series.upper()].name
+    name = _VARIABLES[fred_id(target.series)].name
     path = _find(folder, f"Individual_{name}.xlsx", f"Median_{name}_Level.xlsx", "medianLevel.xlsx")
     return path, path.stat().st_mtime_ns
 
@@ -182,7 +185,7 @@ def _find(folder: Layout, *names: str) -> Path:
 
 def _read(path: Path, modified: int, target: Target) -> pd.DataFrame:
     suffixes = "123456" if target.frequency == "quarter" else "AB"
-    return _sheet(path, modified, _VARIABLES[target.series.upper()].name, tuple(suffixes))
+    return _sheet(path, modified, _VARIABLES[fred_id(target.series)].name, tuple(suffixes))
 
 
 @lru_cache(maxsize=16)

@@ -73,6 +73,10 @@ class Table:
             self._text[column] = list(map(self._grid.column(column).__getitem__, self._rows))
         return self._text[column]
 
+    def undated(self) -> list[list[str]]:
+        """The rows that have no period: headings above the values, and notes below them."""
+        return list(map(self._grid.row, sorted(set(range(self._grid.height)) - set(self._rows))))
+
     def dates_in(self, column: int, rows: np.ndarray, order: str | None) -> list[WrittenPeriod]:
         """Another column's dates, in some of the dated rows."""
         cells, found = self.text(column), []
@@ -229,6 +233,11 @@ def read_table(
     """
     sheets = list(grids(content, name, sheet, encoding))
     return Table(choose_axis(sheets, name, across=across, heading=heading), order, decimal)
+
+
+def or_before(before: str, cell: str) -> str:
+    """A blank cell under a spanning heading stands for the one before it."""
+    return cell or before
 
 
 def require_monthly(name: str, months: np.ndarray) -> None:

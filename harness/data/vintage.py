@@ -11,11 +11,12 @@ import pandas as pd
 from analysis.methods.base import History
 from analysis.transforms import averaged, can_average, frequency_of, transformed
 from harness._util.errors import InputError, unknown
-from harness.data.names import DEFAULT_STATE, vintage_month
+from harness.data.names import DEFAULT_STATE, fred_id, vintage_month
 from harness.data.own import Meaning
 from harness.data.series import Adjustment, CheckedSeries, Unvetted
 
 NOTHING: Mapping[str, Any] = MappingProxyType({})
+_PERIODS_COMPARED = 36
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,17 @@ class Vintage:
     def series(self, name: str) -> pd.Series:
         """A series' levels as published, unchecked, by month, quarter or year."""
         return self.checked(name).levels
+
+    def is_same_series(self, one: str, other: str) -> bool:
+        """Whether two names stand for one series, going by the publishers' names or the values."""
+        first, second = self.series(one), self.series(other)
+        if fred_id(str(first.name)) == fred_id(str(second.name)):
+            return True
+        if frequency_of(first) != frequency_of(second):
+            return False
+        both = pd.concat([first, second], axis=1).dropna().to_numpy()[-_PERIODS_COMPARED:]
+        # Two rates may rest at one value for years.
+        return len(set(both[:, 0])) > 3 and bool((both[:, 0] == both[:, 1]).all())
 
     def part(self, name: str) -> Part:
         """What the file that holds this series gave."""

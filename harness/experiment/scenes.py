@@ -16,8 +16,8 @@ from harness.store.manifest import OutcomeRecord, VintageRecord
 from harness.study.design import FIRST_RELEASE, Study
 from harness.study.documents import Document
 from harness.study.prompt import Scene
-from harness.study.questions import PaperQuestion, Periods
-from harness.study.tables import data_tables
+from harness.study.questions import PaperQuestion, Periods, Question
+from harness.study.tables import data_tables, last_shown
 
 Files = dict[str, str]
 
@@ -53,6 +53,15 @@ def load_scene(
         files |= series_file(study, asked, name).of(history.inflation, history.state)
         interpolated.update(vintage.interpolated(target.series))
     tables = data_tables(study, vintage)
+    shows_data = any(
+        variant.task == "forecast" and "data" not in variant.hide
+        for variant in study.variants.values()
+    )
+    for asked, question in study.questions.items():
+        if question.series:
+            month, series = last_shown(tables if shows_data else [], vintage, question.series)
+            periods[asked] = periods[asked].model_copy(update={"shown_to": month})
+            _refuse_shown(asked, question, periods[asked], name, series)
     record = VintageRecord(
         **_source(vintage),
         interpolated=sorted(interpolated),
@@ -106,6 +115,31 @@ def load_outcomes(
         )
         files |= series_file(study, name, "outcomes").of(outcomes.values)
     return found, files
+
+
+def _refuse_shown(
+    name: str, question: Question, periods: Periods, vintage: str, series: str
+) -> None:
+    """A forecast that can be copied from the prompt would score as a perfect one."""
+    is_papers = isinstance(question, PaperQuestion)
+    shown = [
+        (horizon, period)
+        for horizon, period in zip(periods.horizons, periods.asked, strict=True)
+        # A negative horizon asks for the past on purpose, but the paper's question never does.
+        if (horizon >= 0 or is_papers)
+        and str(pd.Period(period).asfreq("M")) <= (periods.shown_to or "")
+    ]
+    if not shown:
+        return
+    horizon, period = shown[-1]
+    fix = f"Start its horizons at {horizon + 1}."
+    if is_papers:
+        fix = f"Take {series} out of the prompt, or make it the target."
+    raise InputError(
+        f"Question {name!r} asks for {period} at horizon {horizon}, but the prompt of vintage "
+        f"{vintage} already shows {series} up to {periods.shown_to}, so the answer could be "
+        f"copied. {fix}"
+    )
 
 
 def _load(study: Study, folder: DataFolder, name: str) -> tuple[Vintage, str | None]:

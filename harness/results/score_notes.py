@@ -4,9 +4,23 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import pandas as pd
 
-from analysis.scoring.scoreboard import Scoreboard, month_numbers
+from analysis.scoring.scoreboard import Scoreboard
 from harness.results.rivals import PLACE
 from harness.store.manifest import VintageRecord
+
+# By how many months of the survey's quarter the prompt shows.
+_TIMING = (
+    "The SPF's panel has seen some figures of the quarter's first month, and the prompt shows "
+    "none{where}. That favours the SPF at horizon 0.",
+    "The prompt shows the quarter's first month{where}. The SPF is taken early in the second, when "
+    "that figure is not always out, which may favour the models at horizon 0.",
+    "The prompt shows the quarter's second month{where}, which had not ended when the SPF was "
+    "usually taken. That favours the models at horizon 0.",
+)
+_UNSURE_TIMING = (
+    "The prompt's table runs into the survey's quarter{where}. It may hold figures that the SPF's "
+    "panel had not seen, which would favour the models at horizon 0."
+)
 
 
 def on_memory(board: Scoreboard) -> Iterator[str]:
@@ -33,20 +47,34 @@ def on_memory(board: Scoreboard) -> Iterator[str]:
             )
 
 
-def on_timing(board: Scoreboard) -> Iterator[str]:
-    """Who knew more of the quarter, the SPF's panel or the models."""
+def on_timing(
+    board: Scoreboard, records: Mapping[str, VintageRecord] | None = None
+) -> Iterator[str]:
+    """Who knew more of the quarter, the SPF's panel or the models, going by what prompts showed."""
     rows = board.forecasts.query("forecaster == 'spf' and persona == ''")
-    months = set(month_numbers(rows["vintage"], "start") % 3)
-    if 0 in months:
-        yield (
-            "The SPF's panel has seen some figures of the quarter's first month, and the prompt "
-            "has not. That favours the SPF at horizon 0."
-        )
-    if months - {0}:
-        yield (
-            "The SPF is taken early in the quarter's second month. A vintage from that month or "
-            "the third may hold later figures, which favours the models at horizon 0."
-        )
+    places = rows[["question", "vintage"]].drop_duplicates()
+    cases: dict[str, list[tuple[str, str]]] = {}
+    for question, vintage in places.itertuples(index=False):
+        sentence, subject = _timing(records[vintage] if records else None, question, vintage)
+        cases.setdefault(sentence, []).append((subject, vintage))
+    total = places["vintage"].nunique()
+    for sentence, found in cases.items():
+        named = ", ".join(dict.fromkeys(subject for subject, _ in found if subject))
+        where = f" for {named}" if named else ""
+        if (count := len({vintage for _, vintage in found})) < total:
+            where += f" at {count} of the {total} vintages"
+        yield sentence.format(where=where)
+
+
+def _timing(record: VintageRecord | None, question: str, vintage: str) -> tuple[str, str]:
+    """The sentence for a question at a vintage, and the question if it is known to be about it."""
+    month = pd.Period(vintage).asfreq("M", "start")
+    start = month.asfreq("Q").asfreq("M", "start")
+    if record and (shown := record.periods[question].shown_to) is not None:
+        return _TIMING[sum(str(start + n) <= shown for n in range(2))], question
+    # Older folders know only where the first table ends, and its last rows may be empty.
+    ends = (record.table_ends or "") if record else str(month - 1)
+    return _TIMING[0] if ends < str(start) else _UNSURE_TIMING, ""
 
 
 def on_vintages(board: Scoreboard, against: list[str]) -> Iterator[str]:

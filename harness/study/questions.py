@@ -42,6 +42,8 @@ class Periods(Settings):
     is_averaged: bool = False
     """Whether the series comes more often than it is asked for."""
     is_price_index: bool = True
+    shown_to: str | None = None
+    """The last month that the prompt's tables show of the series: "" if none, None if unknown."""
 
 
 class Question(Settings):

@@ -52,6 +52,20 @@ def data_tables(study: Study, vintage: Vintage) -> list[Table]:
     ]
 
 
+def last_shown(tables: list[Table], vintage: Vintage, series: str) -> tuple[str, str]:
+    """The last month that the tables show of a series under any name, and that name.
+
+    Both are empty if they show none of it.
+    """
+    names = dict.fromkeys(column.series for table in tables for column in table.columns)
+    ends = [
+        (str(vintage.series(name).dropna().index[-1].asfreq("M")), name)
+        for name in names
+        if vintage.is_same_series(name, series)
+    ]
+    return max(ends, key=lambda end: (end[0], end[1] == series), default=("", ""))
+
+
 def _columns(study: Study, vintage: Vintage) -> list[Shown]:
     columns: dict[tuple[str, str, str], Shown] = {}
     for column in study.data.columns:

@@ -93,12 +93,48 @@ def test_a_fault_after_the_vintage_does_not_matter(load):
     assert load(scaled(STEADY, 10, "2021-06")).doubts("x") == []
 
 
-@pytest.mark.parametrize("factor", [1.03, 1.1, 1.25, 0.98, 0.96])
+@pytest.mark.parametrize("factor", [1.03, 1.1, 1.14, 0.98, 0.96])
 @pytest.mark.parametrize("month", ["2020-07", "2021-03"])
 def test_a_tax_change_or_a_lockdown_passes(load, factor, month):
     vintage = load(scaled(NOISY, factor, month))
     assert vintage.adjustment("x") == "none"
     assert vintage.inflation("x")[month] == pytest.approx(2.4 + 1200 * np.log(factor), abs=4)
+
+
+@pytest.mark.parametrize("factor", [1.15, 1.3])
+@pytest.mark.parametrize("month", ["2015-02", "2018-07", "2021-03"])
+def test_a_lone_large_rise_is_refused_until_a_setting_says_what_it_is(load, factor, month):
+    values = scaled(STEADY, factor, month)
+    with pytest.raises(InputError, match=f'rebased = "{month}".*shocks = "{month}"'):
+        load(values).history("x")
+    kept = load(values, shocks=month).inflation("x")
+    assert kept[month] == pytest.approx(2.4 + 1200 * np.log(factor))
+
+
+def test_a_linked_rise_leaves_the_inflation_around_it(load):
+    linked = load(scaled(STEADY, 1.3, "2018-07"), rebased="2018-07").inflation("x")
+    np.testing.assert_allclose(linked, 2.4)
+
+
+@pytest.mark.parametrize(("code", "period"), [("Q", "2018Q1"), ("Y", "2018")])
+def test_a_lone_rise_is_found_among_quarters_and_years(code, period):
+    values = scaled(NOISY, 1.3, "2018-01").groupby(MONTHS.asfreq(code)).mean()
+    (doubt,) = doubts(values)
+    assert f" in {period}, " in doubt
+
+
+def test_two_lone_rises_do_not_excuse_each_other():
+    assert len(doubts(scaled(scaled(NOISY, 1.3, "2016-07"), 1.3, "2019-07"))) == 2
+
+
+def test_a_rise_passes_after_a_restless_history_or_across_a_gap():
+    restless = STEADY * np.exp(0.04 * NOISE * (MONTHS.year < 2018))
+    assert doubts(scaled(restless, 1.2, "2020-07")) == []
+    assert len(doubts(scaled(STEADY, 1.2, "2020-07"))) == 1
+    gapped = STEADY**3 / 110**2
+    gapped["2017-01":"2019-12"] = np.nan
+    assert gapped["2020-01"] / gapped["2016-12"] > 1.2
+    assert doubts(gapped) == []
 
 
 def test_a_column_as_it_stands_is_checked_for_decimal_points_only(load):
@@ -213,7 +249,7 @@ def test_the_slovak_index_loses_its_januaries(folder, shared_data):
 @pytest.mark.parametrize("month", ["2008-07", "2021-01", "2026-02"])
 def test_fred_mds_price_indexes_raise_no_doubt_and_stay_as_published(shared_data, month):
     vintage = DataFolder(shared_data).vintage(month)
-    prices = vintage.levels.filter(regex="^(WPS|PPI|CPI|CUSR|PCEPI|D[DNS]..RG)")
+    prices = vintage.levels.filter(regex="^(WPS|PPI|CPI|CUSR|PCEPI|D[DNS]..RG|OILPRICE)")
     assert prices.shape[1] >= 15
     for name, values in prices.items():
         assert doubts(values) == doubts(values[:"2020-04"]) == []
