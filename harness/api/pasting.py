@@ -9,6 +9,7 @@ from harness._util.errors import InputError
 from harness._util.files import read_text, sha256, user_path
 from harness._util.output import tell
 from harness.api.run import Run
+from harness.data import DataFolder
 from harness.experiment.location import run_folder
 from harness.experiment.prepare import Prepared, prepare
 from harness.experiment.runner.order import interleaved
@@ -100,6 +101,7 @@ def import_answers(
         with Recorder(folder, logged) as recorder:
             added, rejected = _take(files, model, folder, manifest, recorder)
         run = Run(folder, manifest, logged, [c for c in manifest.cells if c.model == model], {})
+        run.read_outcomes_again(DataFolder(data_dir))
         run.write(report=report)
     return Imported(run, added, rejected)
 

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from harness._util.errors import InputError
+from harness.data import DataFolder
 from harness.results.files import write_results
 from harness.results.population import PopulationResults
+from harness.results.rivals import Rivals
 from harness.results.scores import Scores, open_scores
 from harness.store.folder import Plan, RunFolder
 from harness.store.log_summary import LogSummary
@@ -69,6 +71,13 @@ class Run(PopulationResults):
             if (self.path / "report.html").exists():
                 current.write(report=True)
         return scores.board.scores
+
+    def read_outcomes_again(self, data: DataFolder) -> None:
+        """If it is scored, follow any edit to its series. The caller holds the folder's lock."""
+        if Rivals.stamp(self.path):
+            from harness.api.scoring import read_outcomes_again
+
+            read_outcomes_again(self, data)
 
     @property
     def scoreboard(self) -> Scores | None:

@@ -7,6 +7,7 @@ from harness._util.defaults import DEFAULT_CONCURRENCY, DEFAULT_MAX_COST, MAX_CO
 from harness._util.errors import InputError
 from harness._util.output import tell
 from harness.api.run import Run
+from harness.data import DataFolder
 from harness.experiment.costs import confirm_rebuying
 from harness.experiment.merge import Merge
 from harness.experiment.prepare import Prepared, prepare
@@ -48,21 +49,21 @@ def run_study(
     plan, folder = prepared.plan, prepared.folder
 
     def check() -> tuple[Merge, list[Replay], list[Job]]:
-        merged = prepared.merge()
-        if prepared.source:
-            return merged, prepared.replays(merged), []
-        jobs = make_jobs(plan.manifest, merged.logged, max_cost=max_cost, batch=batch)
-        return merged, prepared.replays(merged), jobs
-
-    # Bad input should not leave an empty folder behind.
-    checked = None if folder.path.exists() else check()
-    with folder.locked():
-        merged, replays, jobs = checked if checked and not folder.exists() else check()
+        merged, jobs = prepared.merge(), []
+        if not prepared.source:
+            jobs = make_jobs(plan.manifest, merged.logged, max_cost=max_cost, batch=batch)
+        replays = prepared.replays(merged)
         for notice in merged.notices:
             tell(notice)
         if not prepared.source:
             _tell_of_replayed(prepared, merged)
             confirm_rebuying(plan, merged, batch, yes)
+        return merged, replays, jobs
+
+    # Bad input, or a no to the question, should not leave an empty folder behind.
+    checked = None if folder.path.exists() else check()
+    with folder.locked():
+        merged, replays, jobs = checked if checked and not folder.exists() else check()
         prepared.store(merged)
         stopped: dict[str, str] = {}
         with Recorder(folder, merged.logged) as recorder:
@@ -74,7 +75,12 @@ def run_study(
 
                 limits = Limits(concurrency, max_cost, batch)
                 stopped = ask_all(jobs, plan.prompts.__getitem__, recorder, limits)
-        run = Run(folder, merged.plan.manifest, merged.logged, plan.manifest.cells, stopped)
+        manifest, logged = merged.plan.manifest, merged.logged
+        if replays and logged.has_forks:  # Which answer stands is known once all are copied.
+            logged = folder.read_log(manifest.cells)
+        run = Run(folder, manifest, logged, plan.manifest.cells, stopped)
+        if not (prepared.source and study is None):  # A bare replay has no files to read.
+            run.read_outcomes_again(DataFolder(data_dir, offline=bool(prepared.source)))
         for problem in run.problems:
             tell(problem)
         run.write(report=report and not run.interrupted)

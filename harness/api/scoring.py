@@ -21,8 +21,19 @@ from harness.data.panel import with_peers
 from harness.data.surveys import MissingDataError
 from harness.parallel import workers
 from harness.results.results import Results
-from harness.results.rivals import PLACE, Kind, Request, Rivals, at_vintages, method_forecasts
+from harness.results.rivals import (
+    PLACE,
+    Kind,
+    Request,
+    Rivals,
+    at_vintages,
+    history_marks,
+    method_forecasts,
+    series_marks,
+    stacked,
+)
 from harness.results.scores import TABLES, Scores, edges, open_scores, targets
+from harness.store.folder import RunFolder
 from harness.study.answers.bins import Bins
 
 Against = Iterable[str | Path] | str | Path
@@ -48,7 +59,7 @@ def score(
     if outcomes not in (None, "latest", FIRST_RELEASE):
         outcomes = vintage_name(outcomes)
     outcomes = None if outcomes == run.study.outcomes else outcomes
-    realized = dict(_outcomes(run, folder, outcomes))
+    realized = dict(_outcomes(run, folder, outcomes, targets(run)))
 
     forecasts, densities = [], []
     problems: list[str] = []
@@ -86,11 +97,10 @@ def score(
         study_outcomes=run.study.outcomes,
         editions={name: edition for name, (edition, _) in realized.items()},
         problems=problems,
+        series=series_marks(run.manifest),
+        histories=history_marks(RunFolder(run.path), run.manifest),
     )
-    kept = [
-        pd.DataFrame({"question": name, "period": values.index.astype(str), "value": values})
-        for name, (_, values) in realized.items()
-    ]
+    kept = [_outcome_rows(name, values) for name, (_, values) in realized.items()]
     Rivals.of(request, forecasts=forecasts, densities=densities, outcomes=kept).write(run.path)
     scores = open_scores(run)
     assert scores is not None
@@ -101,6 +111,37 @@ def score(
         else:
             (run.path / "results" / f"{name}.csv").unlink(missing_ok=True)
     return scores
+
+
+def read_outcomes_again(run: Results, folder: DataFolder) -> None:
+    """Bring a scored run's outcomes into line with its study and the user's files.
+
+    A publisher's edition stays as `score` read it. The caller holds the lock.
+    """
+    run, rivals = run.pooled, Rivals.read(run.path)
+    request, marks = rivals.request, series_marks(run.manifest)
+    series, editions, rows = dict(request.series or {}), dict(request.editions), rivals.outcomes
+    for name in marks:
+        if series.get(name) == marks[name] and not run.study.is_own(name):
+            continue
+        found = {}
+        if request.outcomes:  # Without any named, the run has just read them itself.
+            try:
+                found = dict(_outcomes(run, folder, request.outcomes, [name]))
+            except HarnessError as error:
+                tell(f"The outcomes that `score` named could not be read again. {error}")
+        rows, series[name] = rows[rows["question"] != name], marks[name]
+        editions.pop(name, None)
+        if name in found:
+            editions[name], values = found[name]
+            rows = stacked([rows, _outcome_rows(name, values)], "outcomes")
+    request = request.model_copy(update={"series": series, "editions": editions})
+    if (now := replace(rivals, request=request, outcomes=rows)).files() != rivals.files():
+        now.write(run.path)
+
+
+def _outcome_rows(question: str, values: pd.Series) -> pd.DataFrame:
+    return pd.DataFrame({"question": question, "period": values.index.astype(str), "value": values})
 
 
 def _default(run: Results) -> list[str | Path]:
@@ -189,12 +230,12 @@ def _history(
 
 
 def _outcomes(
-    run: Results, folder: DataFolder, named: str | None
+    run: Results, folder: DataFolder, named: str | None, questions: Iterable[str]
 ) -> Iterator[tuple[str, tuple[str, pd.Series]]]:
     """The edition and the values, for each question whose outcomes in the run may not do."""
     study, which = run.study, named or run.study.outcomes
-    for name, target in targets(run).items():
-        view = run.question(name)
+    for name in questions:
+        view, target = run.question(name), targets(run)[name]
         asked = list(map(view.periods, run.manifest.vintages))
         held, wanted = view.outcome_source, {period for each in asked for period in each.asked}
         is_whole = wanted <= set(map(str, view.outcomes.index))
@@ -211,5 +252,5 @@ def _outcomes(
             if not is_whole:
                 tell(f"No newer outcomes of {name} could be read. {error}")
             continue
-        if named or not held or found.vintage >= held.vintage:
+        if named or not held or study.is_own(name) or found.vintage >= held.vintage:
             yield name, (found.vintage, found.values)

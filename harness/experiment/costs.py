@@ -12,6 +12,7 @@ import pandas as pd
 from harness._util.errors import HarnessError
 from harness._util.output import printable, tell
 from harness.experiment.merge import Merge
+from harness.experiment.runner.access import environment
 from harness.experiment.runner.pricing import Tariff
 from harness.providers.base import Usage
 from harness.store.folder import Plan
@@ -28,6 +29,7 @@ _COUNTS = ["calls", "input_tokens", "output_tokens_low", "output_tokens_high"]
 def cost_table(plan: Plan, trials: Iterable[Trial], batch: bool) -> pd.DataFrame:
     """Calls, tokens and dollars for `trials`, a row for each model. An unknown price gives NaN."""
     study, rows = plan.manifest.study, []
+    variables = environment(*study.folders)
     cells = {cell.key: cell for cell in plan.manifest.cells}
     sizes: Counter[tuple[str, Form, int, int, int, int]] = Counter()
     for key, calls in Counter(trial.cell.key for trial in trials).items():
@@ -43,7 +45,10 @@ def cost_table(plan: Plan, trials: Iterable[Trial], batch: bool) -> pd.DataFrame
         answer = min(_EXPLANATION_TOKENS + _TOKENS_PER_NUMBER * numbers, model.max_tokens)
         tokens = round((characters + len(json.dumps(schema))) / _CHARACTERS_PER_TOKEN)
         tokens += earlier * answer
-        tariff, cached = Tariff(model, batch), round(prefix / _CHARACTERS_PER_TOKEN)
+        tariff, cached = (
+            Tariff(model, batch, variables=variables),
+            round(prefix / _CHARACTERS_PER_TOKEN),
+        )
         longest = " " * (size_in_bytes + earlier * model.max_tokens)
         ends = tariff.cost(Usage(tokens, answer, cached)), tariff.worst_case(longest, schema)
         each = (1, tokens, answer, model.max_tokens, *(math.nan if e is None else e for e in ends))

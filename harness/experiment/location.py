@@ -2,15 +2,15 @@
 
 import json
 import os
-import shlex
+from collections.abc import Iterable
 from contextlib import suppress
-from itertools import pairwise
 from pathlib import Path
 
 from harness._util.errors import InputError
-from harness._util.files import read_text, user_path, write_atomically
+from harness._util.files import named_files, read_text, user_path, write_atomically
 from harness._util.output import tell
 from harness.store.folder import RunFolder
+from harness.store.migrations import flag_values
 from harness.study.design import Study
 
 
@@ -49,6 +49,32 @@ def remember(study: Study, folder: RunFolder) -> None:
         tell(f"{study.file.parent} is read-only. From another folder, add --out {place}.")
 
 
+def left_behind(study: Study, folder: RunFolder, prompts: Iterable[str]) -> list[RunFolder]:
+    """Other run folders that have some of these prompts, for a study file that is gone."""
+    noted: set[Path] = set()
+    for note in study.file.parent.glob(".*.runs.json") if study.file else ():
+        file = note.with_name(note.name[1:].removesuffix(".runs.json") + ".toml")
+        if not file.exists():
+            with suppress(InputError):
+                noted.update((file.parent / place).resolve() for place in _notes(file).values())
+    beside = {path.resolve() for path in folder.path.parent.glob("*")}
+    names, found = {f"{digest}.txt" for digest in prompts}, []
+    for path in sorted((noted | beside) - {folder.path.resolve()}):
+        other = RunFolder(path)
+        if other.exists() and not names.isdisjoint(p.name for p in path.glob("prompts/*")):
+            with suppress(InputError):  # A damaged folder is no reason to stop another.
+                if path in noted or _study_is_gone(other):
+                    found.append(other)
+    return found
+
+
+def _study_is_gone(folder: RunFolder) -> bool:
+    names = flag_values(folder.read_manifest().commands, "--study")
+    if not names or names.intersection(named_files("studies", ".toml")):
+        return False
+    return not any(file.is_file() for name in names for file in _study_files(folder, name))
+
+
 def _earlier_folder(study: Study, look_above: bool) -> RunFolder | None:
     if (file := study.file) is None:
         return None
@@ -69,13 +95,14 @@ def _noted_folder(study: Study, file: Path) -> RunFolder | None:
 
 
 def _ran(folder: RunFolder, file: Path) -> bool:
-    commands = folder.read_manifest().commands if folder.exists() else []
-    for words in (shlex.split(line) for line in commands if line.startswith("python")):
-        for name in (name for flag, name in pairwise(words) if flag == "--study"):
-            for place in (user_path(name), Path(name, "study.toml"), f"studies/{name}.toml"):
-                if (folder.path.parents[1] / place).resolve() == file:
-                    return True
-    return False
+    names = flag_values(folder.read_manifest().commands if folder.exists() else [], "--study")
+    return any(file in _study_files(folder, name) for name in names)
+
+
+def _study_files(folder: RunFolder, name: str) -> list[Path]:
+    """What `--study NAME` can have meant, where the command that made `folder` was given."""
+    places = user_path(name), Path(name, "study.toml"), f"studies/{name}.toml"
+    return [(folder.path.parents[1] / place).resolve() for place in places]
 
 
 def _note_path(file: Path) -> Path:

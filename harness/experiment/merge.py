@@ -1,14 +1,18 @@
 """Adding a plan to what a run folder already holds, without ever pooling unlike answers."""
 
 import platform
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import PackageNotFoundError, version
 
 from harness._util.errors import InputError
+from harness.experiment.plan import Rest
+from harness.experiment.rebuying import rebuying
 from harness.store.folder import Plan, RunFolder, series_file
 from harness.store.log_summary import LogSummary
 from harness.store.manifest import Cell, Manifest, Trial
+from harness.study.definitions import series_mark
 from harness.study.design import FIRST_RELEASE
 from harness.study.vintages import LATEST
 
@@ -21,7 +25,7 @@ class Merge:
     """A plan set beside what its run folder already holds."""
 
     plan: Plan
-    """With the manifest of the whole folder."""
+    """With the manifest of the whole folder, as it is once the user agrees to `rebought`."""
     logged: LogSummary
     notices: list[str]
     """What the user should know: earlier answers leave the results, say, or the outcomes move."""
@@ -31,41 +35,97 @@ class Merge:
     rebuying_cause: str
 
 
-def merge(folder: RunFolder, plan: Plan, command: str) -> Merge:
+def merge(
+    folder: RunFolder, plan: Plan, rest: Rest, command: str, left_behind: Sequence[RunFolder] = ()
+) -> Merge:
     """What the folder would hold with the plan in it. Nothing is written."""
     new = plan.manifest
     folder.check_is_free()
     old = folder.read_manifest() if folder.exists() else replace(new, cells=[], commands=[])
-    # Two studies can share a folder, and neither removes the other's personas.
-    listed = old.listed_personas if old.study.name == new.study.name else []
-    removed = set(listed) - {*new.listed_personas, *new.study.personas}
-    kept, replaced, edited = _sort_out(old, new, removed)
-    logged = folder.read_log([*kept, *new.cells])
-    earlier = {cell.key: cell for cell in old.cells}
-    cells = _without_rejected_models(kept, new, logged)
-    cells += (_grown(cell, earlier.get(cell.key), logged) for cell in new.cells)
+    edits = _Edits(old, new)
+    others = [*rest.cells, *_carried_over(old, new, rest, edits)]
+    logged = folder.read_log([*others, *new.cells])
     check_one_host(logged)
+    earlier = {cell.key: cell for cell in old.cells}
+    cells = _without_rejected_models(list(_begun(others, earlier, logged)), new, logged)
+    cells += (_grown(cell, earlier.get(cell.key), logged) for cell in new.cells)
 
     notices = []
-    if renamed := _renamed(old.cells, new.cells):
+    if renamed := _renamed(old.cells, cells):
         notices.append(f"{'; '.join(renamed[:6])}: the request is the same, so its answers move.")
-    if count := sum(logged.outside[key] for key in {cell.key for cell in replaced}):
+    replaced = [cell for key, cell in earlier.items() if key not in logged.cells]
+    if count := sum(logged.outside[cell.key] for cell in replaced):
+        edited = sorted({name for cell in replaced for name in edits.of(cell) or ["the prompt"]})
         notices.append(
             f"Changed since the last run: {'; '.join(edited[:6])}. {count} earlier responses stay "
-            "in the log and are left out of the results. Undo the edit and run their vintages "
-            "again to have them back at no cost."
+            "in the log and are left out of the results. Undo the edit to have them back at no "
+            "cost."
         )
     plan = _with_outcomes(plan, old, notices)
     ordered, models = logged.ledger.ordered(), new.study.model
     missing = logged.missing(cell for cell in new.cells if models[cell.model].is_called)
     to_buy = [trial for trial in missing if not (trial.key in ordered or logged.is_settled(trial))]
-    whole = replace(plan, manifest=_manifest(old, plan.manifest, cells, command))
-    # In a population, an edit can give a person another id, arm or document.
-    moved = [c for c in replaced if new.study.has_many_respondents or c.persona not in removed]
-    edits = _edited(to_buy, earlier, moved, logged)
-    return Merge(
-        whole, logged, notices, to_buy, *_rebought(to_buy, edits, _edit_cause(old, new), logged)
-    )
+    again = rebuying(old, new, [*new.cells, *others], logged, to_buy, left_behind)
+    manifest = replace(_manifest(old, plan.manifest, cells, command), replacements=again.waiting)
+    used = {cell.prompt for cell in cells}
+    prompts = {digest: text for digest, text in plan.prompts.items() if digest in used}
+    whole = Plan(manifest, prompts, plan.files)
+    return Merge(whole, logged, notices, to_buy, again.trials, again.cause)
+
+
+class _Edits:
+    """Names what has been edited behind a cell, by the marks of two manifests."""
+
+    def __init__(self, old: Manifest, new: Manifest) -> None:
+        self._old, self._new = old, new
+        marks = old.definitions.items()
+        self._differing = {name for name, mark in marks if new.definitions.get(name, mark) != mark}
+        self._everywhere = {n for n in self._differing if n.partition(" ")[0] in _EVERYWHERE}
+        # Two studies can share a folder, and neither removes the other's personas or variants.
+        self._is_same_study = old.study.name == new.study.name
+        self._removed = set(old.listed_personas) - {*new.listed_personas, *new.study.personas}
+
+    def of(self, cell: Cell) -> set[str]:
+        if self._is_same_study and cell.persona in self._removed:
+            return {f"{len(self._removed):,} personas are no longer in the study"}
+        variants = self._new.study.variants, self._new.asked.variants
+        if self._is_same_study and not any(cell.variant in own for own in variants):
+            return {f"variant {cell.variant} is no longer in the study"}
+        wording = self._old.study.variants[cell.variant].wording
+        behind = [
+            f"model {cell.model}",
+            f"persona {cell.persona}, wording {wording}",
+            f"vintage {cell.vintage}",
+            f"prompt {cell.variant}",
+        ]
+        changed = self._everywhere | self._differing.intersection(behind)
+        return {name.removesuffix(", wording 0") for name in changed}
+
+
+def _carried_over(old: Manifest, new: Manifest, rest: Rest, edits: _Edits) -> Iterator[Cell]:
+    """Old cells that could not be derived again stay, unless something behind them was edited."""
+    keys = {cell.key for cell in (*new.cells, *rest.cells)}
+    # Where a study is one design, what it no longer has for a respondent does not linger.
+    axes = 3 if new.study.is_one_design or old.study.is_one_design else 4
+    places = {cell.place[:axes] for cell in new.cells}
+    for cell in old.cells:
+        is_derived = (cell.model, cell.vintage) in rest.covers or cell.place[:axes] in places
+        if not (is_derived or cell.key in keys or edits.of(cell)):
+            yield cell
+
+
+def _begun(cells: list[Cell], earlier: dict[str, Cell], logged: LogSummary) -> Iterator[Cell]:
+    """Of cells that a command leaves out, the repetitions that were planned or asked before."""
+    asked = defaultdict(set)
+    for key, rep in (*logged.failures, *logged.ledger.ordered()):
+        asked[key].add(rep)
+    for cell in cells:
+        reps = {*asked.get(cell.key, ()), *logged.answers(cell)}
+        if cell.key in earlier:
+            reps.update(trial.rep for trial in earlier[cell.key].trials())
+        if reps:
+            dropped = tuple(rep for rep in range(1, max(reps)) if rep not in reps)
+            yield replace(cell, reps=max(reps), dropped=dropped)
 
 
 def _grown(cell: Cell, earlier: Cell | None, logged: LogSummary) -> Cell:
@@ -76,63 +136,17 @@ def _grown(cell: Cell, earlier: Cell | None, logged: LogSummary) -> Cell:
     return replace(cell, reps=reps, dropped=dropped) if reps != cell.reps else cell
 
 
-def _edited(
-    trials: list[Trial], earlier: dict[str, Cell], replaced: list[Cell], logged: LogSummary
-) -> list[Trial]:
-    """The trials that stand in for paid answers. An edit's new cells are asked about once."""
-    paid = logged.outside_places | {_slot(trial) for trial in logged.ledger.ordered().values()}
-    lost = Counter[tuple[str, str]]()
-    for cell in {cell.key: cell for cell in replaced}.values():
-        lost[cell.model, cell.vintage] += min(logged.outside[cell.key], cell.reps)
-    new = [trial for trial in trials if trial.cell.key not in earlier]
-    found = []
-    for trial in sorted(new, key=lambda trial: _slot(trial) not in paid):
-        if _slot(trial) in paid or lost[trial.cell.model, trial.cell.vintage] > 0:
-            lost[trial.cell.model, trial.cell.vintage] -= 1
-            found.append(trial)
-    return found
-
-
-def _edit_cause(old: Manifest, new: Manifest) -> str:
-    was, now = (
-        any(own.adjustment == "stl" for v in each.vintages.values() for own in v.periods.values())
-        for each in (old, new)
-    )
-    if now and not was:
-        return (
-            "The target is now seasonally adjusted, and was not when they were bought. To keep "
-            "them, set adjusted = true under [data]."
-        )
-    return "The study or its data were edited since."
-
-
-def _rebought(
-    trials: list[Trial], edited: list[Trial], edit_cause: str, logged: LogSummary
-) -> tuple[list[Trial], str]:
-    """The trials that were paid for once, and why."""
-    found = {
-        edit_cause: edited,
-        "Their responses are in the log, but are not valid by today's rules: see `status`.": [
-            trial for trial in trials if trial.key in logged.newly_invalid
-        ],
-        f"The log has lost {logged.lost_lines:,} lines, perhaps to a sync tool. Put its longer "
-        "version beside it as calls-restored.jsonl to have them back.": trials[: logged.lost_lines],
-    }
-    distinct = {trial.key: trial for group in found.values() for trial in group}
-    return list(distinct.values()), " ".join(cause for cause in found if found[cause])
-
-
-def _slot(trial: Trial) -> tuple[object, ...]:
-    return *trial.cell.place, trial.cell.turn, trial.rep
-
-
 def _with_outcomes(plan: Plan, old: Manifest, notices: list[str]) -> Plan:
-    """Outcomes stay as they are unless the plan has others, and never go back in time unasked."""
+    """A publisher's outcomes stay unless the plan has others, and never go back in time unasked.
+
+    Those of a user's own file are what the file says now.
+    """
     study, outcomes, files = plan.manifest.study, dict(plan.manifest.outcomes), dict(plan.files)
-    asked, earlier, said = study.questions, old.study.questions, []
+    said = []
     for name, was in old.outcomes.items():
-        same_source = old.study.data.source == study.data.source
-        if not (same_source and name in asked and asked[name].target == earlier[name].target):
+        if name not in study.questions or series_mark(study, name) != series_mark(old.study, name):
+            continue
+        if name in outcomes and study.is_own(name):
             continue
         now = outcomes.get(name)
         is_older = now and (now.vintage < was.vintage or now.ends < was.ends)
@@ -167,39 +181,6 @@ def _renamed(old: list[Cell], new: list[Cell]) -> list[str]:
     return sorted({f"{was!r} is now {now!r}" for pair in pairs for was, now in pair if was != now})
 
 
-def _sort_out(
-    old: Manifest, new: Manifest, removed: set[str]
-) -> tuple[list[Cell], list[Cell], list[str]]:
-    """The old cells that stay, those that an edit replaces, and what was edited."""
-    differing = {n for n, mark in old.definitions.items() if new.definitions.get(n, mark) != mark}
-    everywhere = {name for name in differing if name.partition(" ")[0] in _EVERYWHERE}
-    keys = {cell.key for cell in new.cells}
-    places, study = {cell.place for cell in new.cells}, new.study
-    # Conversations, arms and waves are whole designs: what a study no longer has does not linger.
-    is_whole = study.turn or study.has_many_respondents or old.study.turn
-    covered = set(study.models), set(study.personas), set(study.vintages)
-    kept, replaced, edited = [], [], set()
-    for cell in old.cells:
-        if cell.key in keys:
-            continue
-        changed = everywhere | differing.intersection(_definitions_behind(cell, old))
-        if cell.persona in removed:
-            changed = {f"{len(removed):,} personas are no longer in the study"}
-        is_covered = is_whole and all(map(set.__contains__, covered, cell.place))
-        if changed or is_covered or cell.place in places:
-            replaced.append(cell)
-            edited |= changed or {"the prompt"}
-        else:
-            kept.append(cell)
-    return kept, replaced, sorted(name.removesuffix(", wording 0") for name in edited)
-
-
-def _definitions_behind(cell: Cell, manifest: Manifest) -> list[str]:
-    wording = manifest.study.variants[cell.variant].wording
-    persona = f"persona {cell.persona}, wording {wording}"
-    return [f"model {cell.model}", persona, f"vintage {cell.vintage}", f"prompt {cell.variant}"]
-
-
 def _without_rejected_models(kept: list[Cell], new: Manifest, logged: LogSummary) -> list[Cell]:
     """A model that only ever gave errors, such as a misspelt one, does not stay pending forever."""
     waiting = {cell.model for batch in logged.ledger.open_batches() for cell in batch.cells}
@@ -209,20 +190,26 @@ def _without_rejected_models(kept: list[Cell], new: Manifest, logged: LogSummary
 
 
 def _manifest(old: Manifest, new: Manifest, cells: list[Cell], command: str) -> Manifest:
-    was, now = old.study, new.study
+    was, now, asked = old.study, new.study, new.asked
     study = now.model_copy(
         update={
-            "models": [*was.models, *now.models],
-            "personas": [*was.personas, *now.personas],
-            "vintages": sorted({*was.vintages, *now.vintages}),
-            "model": was.model | now.model,
+            "models": [*asked.models, *was.models, *now.models],
+            "personas": [*now.personas, *was.personas],
+            "vintages": sorted({*asked.vintages, *was.vintages, *now.vintages}),
+            "model": was.model | asked.models | now.model,
             "persona": was.persona | now.persona,
-            "variants": now.variants | was.variants | now.variants,
+            "variants": now.variants | was.variants | asked.variants | now.variants,
         }
     )
+    # A replay brings what its source was asked, and the folder may have been asked for more.
+    for_both = {
+        "vintages": sorted({*old.asked.vintages, *asked.vintages}),
+        "live": None if asked.live is None else sorted({*(old.asked.live or ()), *asked.live}),
+    }
     whole = replace(
         new,
         study=study,
+        asked=asked.model_copy(update=for_both),
         pool=_pool(new, cells),
         vintages=old.vintages | new.vintages,
         definitions=old.definitions | new.definitions,

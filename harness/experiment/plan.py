@@ -1,23 +1,28 @@
 """From a study to its cells, prompts and data, before anything is written or bought."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from harness import wordlists
-from harness._util.errors import InputError, unknown
+from harness._util.errors import HarnessError, InputError, unknown
 from harness._util.files import sha256
 from harness._util.output import tell
 from harness.data import DataFolder
 from harness.data.names import vintage_month
+from harness.experiment.asked import with_command
+from harness.experiment.live_data import Scenes, table_mark
 from harness.experiment.resolve import resolve
-from harness.experiment.respondents import respondents
-from harness.experiment.scenes import load_outcomes, load_scene
-from harness.providers.reading import fewest_tokens
-from harness.store.folder import Plan
-from harness.store.manifest import Cell, Manifest
-from harness.study.definitions import digest, mark, prompt_mark, study_marks
+from harness.experiment.respondents import load_personas, respondents
+from harness.experiment.scenes import load_outcomes
+from harness.store.cut_prompts import fewest_tokens
+from harness.store.folder import Plan, RunFolder
+from harness.store.manifest import Cell, Manifest, VintageRecord
+from harness.store.memory import Asked, Draws
+from harness.study.definitions import digest, prompt_mark, study_marks
 from harness.study.design import Study
+from harness.study.documents import Document
 from harness.study.personas import Respondent
 from harness.study.prompt import Prompt, PromptMaker, Scene
 from harness.study.vintages import LATEST
@@ -27,71 +32,180 @@ MAX_CELLS = 500_000
 MAX_TRIALS = 1_000_000
 
 
-def make_plan(
-    study: Study,
-    folder: DataFolder,
-    wording: Wording,
-    recorded: Mapping[str, Wording],
-    earlier: Manifest | None = None,
-    only: Sequence[str] | None = None,
-    written_vintages: Sequence[str] = (),
-    with_outcomes: bool = True,
-) -> Plan:
-    """Models that are replayed keep the wording of their recording, which `recorded` gives.
+@dataclass(frozen=True)
+class Rest:
+    """The part of a folder's design that a command leaves out, derived again from the study."""
 
-    `earlier` is what the run folder holds, and `only` narrows the respondents to these ids. They
-    are drawn for the study's `written_vintages`, whichever of those a command asks for.
+    cells: list[Cell] = field(default_factory=list)
+    covers: set[tuple[str, str]] = field(default_factory=set)
+    """Each model and vintage whose cells are all here or in the command's plan."""
+
+
+def make_plan(
+    written: Study,
+    chosen: Study,
+    data: DataFolder,
+    run: RunFolder | None = None,
+    earlier: Manifest | None = None,
+    *,
+    only: Sequence[str] | None = None,
+    with_rest: bool = True,
+    with_outcomes: bool = True,
+) -> tuple[Plan, Rest]:
+    """The plan of `chosen`, which is the `written` study under a command's flags.
+
+    It goes on from the wording and the draws of `run`, whose manifest is `earlier`. `only` narrows
+    the respondents to these ids.
     """
-    study = resolve(study, folder)
+    study = resolve(chosen, data)
+    wording = run.wording() if run else Wording()
+    asked = with_command(earlier, written, chosen, study)
     documents = study.documents.read(study.located(study.documents.path)) if study.documents else []
-    drawn_for = [name for name in written_vintages if name != LATEST] or study.vintages
-    everyone = respondents(
-        study.model_copy(update={"vintages": drawn_for}), wording, documents, earlier
-    )
-    asked = _narrowed(everyone, only)
-    study = study.with_respondents(asked)
-    asked = _in_work(asked, study.vintages)
-    panels = {name: _panel(study, asked, name) for name in study.vintages}
+    everyone, draws = _everyone(written, study, wording, documents, asked, earlier)
+    if not (only or study.has_many_respondents):
+        only = study.persona_names
+    chosen_people = _narrowed(everyone, only)
+    _check_careers(chosen_people, study.vintages)
+    study = study.with_respondents(everyone)
+    panels = {name: _panel(study, chosen_people, name) for name in study.vintages}
     size = sum(1 if r.variant else len(study.variants) for panel in panels.values() for r in panel)
     check_size(size * len(study.models) * len(study.turns), study.reps)
-    wordings = {label: recorded.get(label, wording) for label in study.models}
-    makers = {
-        (name, used): PromptMaker(study, variant, used)
-        for name, variant in study.variants.items()
-        for used in (wording, *wordings.values())
-    }
-    cells, prompts = list[Cell](), dict[str, str]()
-    files, records, definitions = dict[str, str](), {}, study_marks(study)
+
+    scenes = Scenes(study, documents, run, asked.live or ())
+    at_hand = DataFolder(data.path, offline=True)
+    if earlier:
+        scenes.recover(earlier, at_hand)
+    planner = _Planner(study, asked, wording, scenes)
+    cells: list[Cell] = []
     for vintage in (name for name, panel in panels.items() if panel):
-        scene, records[vintage], histories = load_scene(study, folder, vintage, documents)
-        files |= histories
-        definitions[f"vintage {vintage}"] = _scene_mark(scene)
-        for (variant, used), maker in makers.items():
-            models = {m: study.model[m].identity for m in study.models if wordings[m] == used}
+        scene = planner.scene(vintage, data)
+        scenes.tell_if_revised(scene, at_hand)
+        for variant in study.variants:
             for respondent in (r for r in panels[vintage] if r.variant in (None, variant)):
-                turns = maker.prompts(scene, respondent)
-                place = respondent, vintage, variant
-                cells += _cells(models, *place, turns, study.reps, prompts)
+                cells += planner.cells(study.models, respondent, scene, variant)
     if not cells:
         raise InputError("No respondent or document belongs to any of these vintages.")
     _check_distinct([cell for cell in cells if cell.turn == study.turns[-1].name])
-    for name, level in study.variants.items():
-        if not (maker := makers[name, wording]).has_rendered:
-            continue
-        sources = maker.templates.sources
-        definitions[f"prompt {name}"] = prompt_mark(study, level, maker.names, sources)
-        if wording in wordings.values():
-            files |= {f"templates/used/{stem}.j2": text for stem, text in sources.items()}
-    files |= {f"templates/{name}": text for name, text in wording.files().items()}
+    rest = planner.rest(cells, everyone, at_hand) if with_rest else Rest()
+
+    files = planner.files() | scenes.files
     lists = wordlists.own_texts(*study.folders)
     files |= {f"data/wordlists/{name}": text for name, text in lists.items()}
     known = list(earlier.vintages.values()) if earlier else []
     outcomes, texts = (
-        load_outcomes(study, folder, records.values(), known) if with_outcomes else ({}, {})
+        load_outcomes(study, data, planner.records.values(), known) if with_outcomes else ({}, {})
     )
-    listed = [respondent.id for respondent in everyone]
-    manifest = Manifest(study, records, outcomes, cells, definitions, study.models, listed)
-    return Plan(manifest, prompts, files | texts)
+    listed = list(study.personas) if written.has_many_respondents else written.persona_names
+    manifest = Manifest(
+        study, planner.records, outcomes, cells, planner.definitions(), written.models, listed,
+        asked=asked.model_copy(update={"unkept": sorted(scenes.lost)}), draws=draws,
+    )  # fmt: skip
+    return Plan(manifest, planner.prompts, files | texts), rest
+
+
+def _everyone(
+    written: Study,
+    study: Study,
+    wording: Wording,
+    documents: list[Document],
+    asked: Asked,
+    earlier: Manifest | None,
+) -> tuple[list[Respondent], Draws]:
+    """They are drawn for the study as it is written, whatever part of it a command asks for."""
+    named = [name for name in written.vintages if name != LATEST]
+    drawn_for = named or asked.live or study.vintages
+    others = dict.fromkeys(written.persona_names) | asked.personas
+    personas = load_personas(study, wording, others, earlier.study.persona if earlier else {})
+    whole = study.model_copy(update={"vintages": drawn_for})
+    return respondents(whole, personas, documents, earlier.draws if earlier else Draws())
+
+
+class _Planner:
+    """Makes cells, and gathers the prompts, data and definitions behind them."""
+
+    def __init__(self, study: Study, asked: Asked, wording: Wording, scenes: Scenes) -> None:
+        self._study, self._asked, self._wording, self._scenes = study, asked, wording, scenes
+        self._variants = study.variants | asked.variants
+        self._identities = {label: model.identity for label, model in asked.models.items()}
+        # Models that are replayed keep the wording of their recording.
+        self._wordings: dict[str, Wording] = {}
+        for label, model in asked.models.items():
+            if not model.recording:
+                self._wordings[label] = wording
+                continue
+            with suppress(InputError):  # The command has checked those that it names.
+                recording = RunFolder.find_recording(model.recording, study.folder)
+                self._wordings[label] = recording.wording()
+        self._makers: dict[tuple[str, Wording], PromptMaker] = {}
+        self._loaded: dict[str, Scene] = {}
+        self._histories: dict[str, str] = {}
+        self.records: dict[str, VintageRecord] = {}
+        self.prompts: dict[str, str] = {}
+
+    def scene(self, vintage: str, data: DataFolder) -> Scene:
+        if vintage not in self._loaded:
+            self._loaded[vintage], self.records[vintage], files = self._scenes.load(vintage, data)
+            self._histories |= files
+        return self._loaded[vintage]
+
+    def cells(
+        self, models: Sequence[str], respondent: Respondent, scene: Scene, variant: str
+    ) -> list[Cell]:
+        """One conversation's cells, for each model."""
+        cells: list[Cell] = []
+        for wording in dict.fromkeys(self._wordings[label] for label in models):
+            turns = self._maker(variant, wording).prompts(scene, respondent)
+            own = {m: self._identities[m] for m in models if self._wordings[m] == wording}
+            place = respondent, scene.vintage, variant
+            cells += _cells(own, *place, turns, self._study.reps, self.prompts)
+        return cells
+
+    def rest(self, planned: list[Cell], everyone: list[Respondent], data: DataFolder) -> Rest:
+        """What cannot be derived, such as a vintage whose data are not at hand, stops nothing."""
+        rest, places = Rest(), {cell.place for cell in planned}
+        last_turn = self._study.turns[-1].name
+        taken = {cell.key for cell in planned if cell.turn == last_turn}
+        for vintage in self._asked.vintages:
+            if vintage in self._scenes.lost:
+                continue
+            try:
+                scene = self.scene(vintage, data)
+            except HarnessError:
+                continue
+            rest.covers.update((label, vintage) for label in self._wordings)
+            for respondent in _panel(self._study, everyone, vintage):
+                for variant in [respondent.variant] if respondent.variant else self._variants:
+                    place = respondent.id, vintage, variant
+                    models = [label for label in self._wordings if (label, *place) not in places]
+                    with suppress(InputError):
+                        cells = self.cells(models, respondent, scene, variant)
+                        ends = {c.model: c.key for c in cells if c.turn == last_turn}
+                        rest.cells.extend(c for c in cells if ends[c.model] not in taken)
+                        taken.update(ends.values())
+        return rest
+
+    def definitions(self) -> dict[str, str]:
+        found = study_marks(self._study)
+        found |= {f"vintage {name}": table_mark(scene) for name, scene in self._loaded.items()}
+        for (name, wording), maker in self._makers.items():
+            if wording == self._wording and maker.has_rendered:
+                parts = self._variants[name], maker.names, maker.templates.sources
+                found[f"prompt {name}"] = prompt_mark(self._study, *parts)
+        return found
+
+    def files(self) -> dict[str, str]:
+        files = dict(self._histories)
+        for (_, wording), maker in self._makers.items():
+            if wording == self._wording and maker.has_rendered:
+                sources = maker.templates.sources
+                files |= {f"templates/used/{stem}.j2": text for stem, text in sources.items()}
+        return files | {f"templates/{name}": text for name, text in self._wording.files().items()}
+
+    def _maker(self, variant: str, wording: Wording) -> PromptMaker:
+        if (variant, wording) not in self._makers:
+            maker = PromptMaker(self._study, self._variants[variant], wording)
+            self._makers[variant, wording] = maker
+        return self._makers[variant, wording]
 
 
 def check_size(cells: int, reps: int) -> None:
@@ -111,9 +225,14 @@ def _narrowed(everyone: list[Respondent], only: Sequence[str] | None) -> list[Re
 
 
 def _panel(study: Study, asked: list[Respondent], vintage: str) -> list[Respondent]:
-    """Those who take part in a vintage."""
+    """Those who take part in a vintage. A persona does not before its career starts."""
     month = vintage_month(vintage)
-    panel = [each for each in asked if each.months is None or month in each.months]
+    panel = [
+        each
+        for each in asked
+        if (each.months is None or month in each.months)
+        and (each.persona.career_start or month) <= month
+    ]
     if study.documents and study.documents.each:
         read = list({each.document for each in panel if each.document})
         shown = set(study.documents.shown_at(read, vintage))
@@ -121,20 +240,15 @@ def _panel(study: Study, asked: list[Respondent], vintage: str) -> list[Responde
     return panel
 
 
-def _in_work(asked: list[Respondent], vintages: list[str]) -> list[Respondent]:
-    """A persona takes no part in the vintages before its career starts."""
-    months, found = set(map(vintage_month, vintages)), []
+def _check_careers(asked: list[Respondent], vintages: list[str]) -> None:
+    months = set(map(vintage_month, vintages))
     for each in asked:
         if (start := each.persona.career_start) and start > max(months):
             raise InputError(
                 f"Persona {each.id!r} starts work in {start}, after vintage {max(months)}."
             )
-        if start and start > min(months):
-            each = replace(each, months=frozenset(month for month in months if month >= start))
-            if not each.document:
-                tell(f"Persona {each.id!r} starts work in {start}, and is not asked before then.")
-        found.append(each)
-    return found
+        if start and start > min(months) and not each.document:
+            tell(f"Persona {each.id!r} starts work in {start}, and is not asked before then.")
 
 
 def _cells(
@@ -171,11 +285,6 @@ def _cells(
 @lru_cache(maxsize=64)
 def _fingerprint(text: str) -> tuple[str, int]:
     return sha256(text), fewest_tokens(text)
-
-
-def _scene_mark(scene: Scene) -> str:
-    survey = [(name, medians.round(2).tolist()) for name, medians in scene.survey.items()]
-    return mark(*(table.cells.to_numpy().tolist() for table in scene.tables), *survey)
 
 
 def _check_distinct(cells: list[Cell]) -> None:

@@ -2,15 +2,16 @@
 
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from harness._util.output import tell
 from harness.data import DataFolder
-from harness.experiment.location import remember, run_folder
+from harness.experiment.location import left_behind, remember, run_folder
 from harness.experiment.merge import Merge, merge
-from harness.experiment.plan import make_plan
+from harness.experiment.plan import Rest, make_plan
 from harness.experiment.replay import Replay, recorded_plan, with_recorded_outcomes
+from harness.results.rivals import pin_histories
 from harness.store.folder import Plan, RunFolder
 from harness.study.design import Study
 from harness.study.files import as_study
@@ -29,6 +30,7 @@ class Prepared:
     """A command that is ready to be merged into its folder. Nothing has been written yet."""
 
     plan: Plan
+    rest: Rest
     folder: RunFolder
     source: RunFolder | None
     """The run being replayed."""
@@ -36,10 +38,14 @@ class Prepared:
     is_default_folder: bool
 
     def merge(self) -> Merge:
-        return merge(self.folder, self.plan, self.command)
+        others = []
+        if self.is_default_folder and not self.source:
+            others = left_behind(self.plan.manifest.study, self.folder, self.plan.prompts)
+        return merge(self.folder, self.plan, self.rest, self.command, others)
 
     def store(self, merged: Merge) -> None:
         """Call it while holding the folder's lock."""
+        pin_histories(self.folder)
         self.folder.store(merged.plan)
         if self.is_default_folder and not self.source:
             remember(self.plan.manifest.study, self.folder)
@@ -67,7 +73,7 @@ def prepare(
     changes = {name: value for name, value in flags.items() if value is not None}
     source = None if replay is None else RunFolder.find(replay)
     if source and study is None:
-        plan = recorded_plan(source, changes, DataFolder(data_dir, offline=True))
+        plan, rest = recorded_plan(source, changes, DataFolder(data_dir, offline=True)), Rest()
         folder = run_folder(plan.manifest.study, out, source)
     else:
         written = as_study(study)
@@ -76,27 +82,27 @@ def prepare(
         if only:
             chosen = chosen.model_copy(update={"personas": written.personas})
         folder, recordings = run_folder(chosen, out, source), _recordings(chosen)
-        wording = (source or folder).wording()
+        begun = source or folder
         is_replayed = bool(source) or len(recordings) == len(chosen.models)
-        if not is_replayed and (outdated := wording.outdated()):
+        if not is_replayed and (outdated := begun.wording().outdated(chosen)):
             tell(
                 f"{folder.path} goes on with the wording that it began with. This release has "
                 f"newer wording for {', '.join(outdated)}. To use it, start a folder with --out."
             )
-        data = DataFolder(data_dir, offline=is_replayed)
-        recorded = {label: run.wording() for label, run in recordings.items()}
-        earlier = (source or folder).read_manifest() if (source or folder).exists() else None
-        plan = make_plan(
-            chosen, data, wording, recorded, earlier, only, written.vintages, command != "prompt"
+        plan, rest = make_plan(
+            written,
+            chosen,
+            DataFolder(data_dir, offline=is_replayed),
+            begun,
+            begun.read_manifest() if begun.exists() else None,
+            only=only,
+            with_rest=command != "prompt" and not source,
+            with_outcomes=command != "prompt",
         )
-        manifest = replace(plan.manifest, pool=written.models)
-        if not written.has_many_respondents:
-            manifest = replace(manifest, listed_personas=written.persona_names)
-        plan = replace(plan, manifest=manifest)
     if source:
         plan = with_recorded_outcomes(plan, source)
     line = _command_line(command, plan.manifest.study, changes, replay)
-    return Prepared(plan, folder, source, line, is_default_folder=out is None)
+    return Prepared(plan, rest, folder, source, line, is_default_folder=out is None)
 
 
 def _recordings(study: Study) -> dict[str, RunFolder]:

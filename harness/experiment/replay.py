@@ -8,10 +8,15 @@ from harness._util.errors import InputError
 from harness.data import DataFolder
 from harness.experiment.merge import Merge, check_one_host
 from harness.experiment.plan import check_size
+from harness.experiment.runner.access import redacted
 from harness.experiment.scenes import load_outcomes
+from harness.providers.base import Exchange
+from harness.results.rivals import kept_benchmarks
 from harness.store.folder import Plan, RunFolder, series_file
 from harness.store.log import Attempt
 from harness.store.manifest import Cell, Trial, trial_name
+from harness.store.secrets import secrets_in, without_secrets
+from harness.study.definitions import series_mark
 
 
 def recorded_plan(source: RunFolder, changes: dict[str, object], data: DataFolder) -> Plan:
@@ -37,11 +42,9 @@ def recorded_plan(source: RunFolder, changes: dict[str, object], data: DataFolde
             raise InputError(f"{source.path} has no recording of {name}.")
 
     vintages = {month: manifest.vintages[month] for month in sorted(present[2])}
-    files = {
-        name: text
-        for name, text in source.kept_files().items()
-        if not name.endswith("/outcomes.csv")
-    }
+    files = source.kept_files()
+    for name in manifest.outcomes:
+        files.pop(series_file(manifest.study, name, "outcomes").name, None)
     outcomes, texts = (
         load_outcomes(study, data, vintages.values()) if "outcomes" in changes else ({}, {})
     )
@@ -52,11 +55,11 @@ def recorded_plan(source: RunFolder, changes: dict[str, object], data: DataFolde
 
 
 def with_recorded_outcomes(plan: Plan, source: RunFolder) -> Plan:
-    """The recording's outcomes, where the plan could not read any for the same series."""
+    """The recording's benchmarks, and its outcomes where the plan could not read that series."""
     recorded, study = source.read_manifest(), plan.manifest.study
     outcomes, files, questions = dict(plan.manifest.outcomes), dict(plan.files), study.questions
     for name, kept in recorded.outcomes.items():
-        same = name in questions and questions[name].target == recorded.study.questions[name].target
+        same = name in questions and series_mark(study, name) == series_mark(recorded.study, name)
         if (
             same
             and name not in outcomes
@@ -64,6 +67,7 @@ def with_recorded_outcomes(plan: Plan, source: RunFolder) -> Plan:
         ):
             path = series_file(study, name, "outcomes").name
             outcomes[name], files[path] = kept, source.text(path)
+    files |= kept_benchmarks(source, recorded)
     return replace(plan, manifest=replace(plan.manifest, outcomes=outcomes), files=files)
 
 
@@ -73,6 +77,8 @@ class Replay:
 
     source: RunFolder
     trials: dict[tuple[str, int], Trial]
+    read_before: set[str]
+    """The ids of attempts whose low count of tokens is explained by one that may not be copied."""
 
     @classmethod
     def of(cls, source: RunFolder, cells: list[Cell], merged: Merge) -> "Replay":
@@ -90,7 +96,8 @@ class Replay:
                     f"The run folder already has another answer for {trial}. Use another --out."
                 )
         check_one_host(target, recorded)
-        return cls(source, {trial.key: trial for trial in target.missing(cells)})
+        trials = {trial.key: trial for trial in target.missing(cells)}
+        return cls(source, trials, recorded.replies.read_before)
 
     def attempts(self, target: RunFolder) -> Iterator[Attempt]:
         """Every recorded attempt at these trials, failures too, that the target lacks."""
@@ -100,4 +107,16 @@ class Replay:
         for attempt in self.source.attempts():
             trial = self.trials.get((attempt.key, attempt.rep))
             if trial and attempt.id not in copied:
-                yield attempt.model_copy(update={"replayed": True})
+                update = {"replayed": True, "read_before": attempt.id in self.read_before}
+                yield _without_keys(attempt).model_copy(update=update)
+
+
+def _without_keys(attempt: Attempt) -> Attempt:
+    """Format 1 logged a key that stood in a model's parameters, and a server may have echoed it."""
+    if not (secrets := secrets_in(attempt.request)):
+        return attempt
+    echo = redacted(Exchange(attempt.status, attempt.response, error=attempt.error), secrets)
+    request = without_secrets(attempt.request)
+    return attempt.model_copy(
+        update={"request": request, "response": echo.body, "error": echo.error}
+    )

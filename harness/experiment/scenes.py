@@ -53,10 +53,7 @@ def load_scene(
         files |= series_file(study, asked, name).of(history.inflation, history.state)
         interpolated.update(vintage.interpolated(target.series))
     tables = data_tables(study, vintage)
-    shows_data = any(
-        variant.task == "forecast" and "data" not in variant.hide
-        for variant in study.variants.values()
-    )
+    shows_data = any(variant.shows_data for variant in study.variants.values())
     for asked, question in study.questions.items():
         if question.series:
             month, series = last_shown(tables if shows_data else [], vintage, question.series)

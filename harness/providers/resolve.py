@@ -8,7 +8,7 @@ from harness.providers import get_provider, provider_names
 from harness.providers.services import SERVICES
 from harness.study.models import Model
 
-_SECRET = re.compile(
+SECRET_NAME = re.compile(
     r"headers?$|extra_query|secret|password|credential|authorization|^(key|token)$"
     r"|(api|access|private|subscription|virtual)[-_]?key"
     r"|(api|access|auth|bearer|session|_ad|hf)[-_]?token$",
@@ -53,7 +53,7 @@ def _with_format(label: str, model: Model) -> Model:
 
 
 def _refuse_secrets(label: str, model: Model) -> None:
-    if name := next(filter(_SECRET.search, _names_in(model.params)), None):
+    if name := next(filter(SECRET_NAME.search, _names_in(model.params)), None):
         raise InputError(
             f"Model {label!r}: {name!r} cannot be set in params, which are written to the run "
             "folder. Put the value in an environment variable, and name that in api_key_env or "

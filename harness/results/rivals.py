@@ -5,13 +5,15 @@ A survey's or a file's forecasts are kept whole, so that vintages asked later fi
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
 
+from analysis.methods import LIGHT_METHODS
 from analysis.methods.base import CannotForecastError, History
 from harness._util.errors import InputError
 from harness._util.files import read_text, write_atomically
@@ -19,6 +21,9 @@ from harness._util.output import csv_text
 from harness._util.settings import Settings
 from harness.data.target import Target
 from harness.fits import checked_forecast
+from harness.store.folder import RunFolder, series_file
+from harness.store.manifest import Manifest
+from harness.study.definitions import mark, series_mark
 
 Kind = Literal["survey", "method", "file"]
 
@@ -45,6 +50,14 @@ class Request(Settings):
     editions: dict[str, str]
     """For each question whose outcomes were read afresh, the edition that they came from."""
     problems: list[str]
+    series: dict[str, str] | None = None
+    """For each question, the mark of the series whose outcomes were read. Format 2 has None."""
+    histories: dict[str, dict[str, str]] | None = None
+    """By question and vintage, the mark of the data that the methods saw. Format 2 has None."""
+
+    def is_refitted(self, name: str) -> bool:
+        """Whether a benchmark is a method that is quick, and needs only what the folder keeps."""
+        return self.against[name] == "method" and name in LIGHT_METHODS and name != "kernel"
 
 
 @dataclass(frozen=True)
@@ -75,7 +88,10 @@ class Rivals:
         try:
             tables = {
                 name: pd.read_csv(
-                    folder / f"{name}.csv", dtype=types, keep_default_na=False, na_values=""
+                    folder / f"{name}.csv",
+                    dtype=types,
+                    keep_default_na=False,
+                    na_values="",
                 )[list(types)]
                 for name, types in _COLUMNS.items()
             }
@@ -85,12 +101,66 @@ class Rivals:
                 f"{folder} is damaged. Run `harness score` again, or delete it."
             ) from None
 
+    def pinned(self, folder: RunFolder, manifest: Manifest) -> Self:
+        """With the marks that format 2 lacks, as the folder has them now.
+
+        An edit may have come since it was scored, so the quick methods are left to be fitted again.
+        """
+        if self.request.histories is not None:
+            return self
+        marks = {"series": series_marks(manifest), "histories": history_marks(folder, manifest)}
+        refitted = [name for name in self.request.against if self.request.is_refitted(name)]
+        forecasts = self.forecasts[~self.forecasts["forecaster"].isin(refitted)]
+        return replace(self, request=self.request.model_copy(update=marks), forecasts=forecasts)
+
+    def files(self) -> dict[str, str]:
+        """By their path in the run folder, with the record last."""
+        texts = {f"{name}.csv": csv_text(getattr(self, name)) for name in _COLUMNS}
+        texts[_RECORD] = self.request.model_dump_json(indent=1) + "\n"
+        return {(FOLDER / name).as_posix(): text for name, text in texts.items()}
+
     def write(self, run: Path) -> None:
         """The record goes first and comes back last, so that a kill leaves no mixture."""
         (run / FOLDER / _RECORD).unlink(missing_ok=True)
-        for name in _COLUMNS:
-            write_atomically(run / FOLDER / f"{name}.csv", csv_text(getattr(self, name)))
-        write_atomically(run / FOLDER / _RECORD, self.request.model_dump_json(indent=1) + "\n")
+        for name, text in self.files().items():
+            write_atomically(run / name, text)
+
+
+def series_marks(manifest: Manifest) -> dict[str, str]:
+    """For each question that has a series, what says which figures those are."""
+    study = manifest.study
+    return {name: series_mark(study, name) for name, own in study.questions.items() if own.series}
+
+
+def history_marks(folder: RunFolder, manifest: Manifest) -> dict[str, dict[str, str]]:
+    """By question and vintage, a mark that changes with the data that a method would see."""
+    return {
+        name: {
+            vintage: mark(
+                series,
+                record.periods[name].is_price_index,
+                folder.text(series_file(manifest.study, name, vintage).name),
+            )
+            for vintage, record in manifest.vintages.items()
+        }
+        for name, series in series_marks(manifest).items()
+    }
+
+
+def pin_histories(folder: RunFolder) -> None:
+    """Note what an older format's benchmarks were fitted on, before a run replaces those data."""
+    with suppress(InputError):  # Damaged scores are reported when they are opened.
+        if Rivals.stamp(folder.path):
+            rivals = Rivals.read(folder.path)
+            if rivals.request.histories is None:
+                rivals.pinned(folder, folder.read_manifest()).write(folder.path)
+
+
+def kept_benchmarks(folder: RunFolder, manifest: Manifest) -> dict[str, str]:
+    """A scored run's benchmarks, as `Plan.files`."""
+    if not Rivals.stamp(folder.path):
+        return {}
+    return Rivals.read(folder.path).pinned(folder, manifest).files()
 
 
 def stacked(pieces: Iterable[pd.DataFrame], table: str = "forecasts") -> pd.DataFrame:

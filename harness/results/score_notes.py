@@ -47,15 +47,13 @@ def on_memory(board: Scoreboard) -> Iterator[str]:
             )
 
 
-def on_timing(
-    board: Scoreboard, records: Mapping[str, VintageRecord] | None = None
-) -> Iterator[str]:
+def on_timing(board: Scoreboard, records: Mapping[str, VintageRecord]) -> Iterator[str]:
     """Who knew more of the quarter, the SPF's panel or the models, going by what prompts showed."""
     rows = board.forecasts.query("forecaster == 'spf' and persona == ''")
     places = rows[["question", "vintage"]].drop_duplicates()
     cases: dict[str, list[tuple[str, str]]] = {}
     for question, vintage in places.itertuples(index=False):
-        sentence, subject = _timing(records[vintage] if records else None, question, vintage)
+        sentence, subject = _timing(records[vintage], question, vintage)
         cases.setdefault(sentence, []).append((subject, vintage))
     total = places["vintage"].nunique()
     for sentence, found in cases.items():
@@ -66,14 +64,13 @@ def on_timing(
         yield sentence.format(where=where)
 
 
-def _timing(record: VintageRecord | None, question: str, vintage: str) -> tuple[str, str]:
+def _timing(record: VintageRecord, question: str, vintage: str) -> tuple[str, str]:
     """The sentence for a question at a vintage, and the question if it is known to be about it."""
-    month = pd.Period(vintage).asfreq("M", "start")
-    start = month.asfreq("Q").asfreq("M", "start")
-    if record and (shown := record.periods[question].shown_to) is not None:
+    start = pd.Period(vintage).asfreq("Q").asfreq("M", "start")
+    if (shown := record.periods[question].shown_to) is not None:
         return _TIMING[sum(str(start + n) <= shown for n in range(2))], question
     # Older folders know only where the first table ends, and its last rows may be empty.
-    ends = (record.table_ends or "") if record else str(month - 1)
+    ends = record.table_ends or ""
     return _TIMING[0] if ends < str(start) else _UNSURE_TIMING, ""
 
 

@@ -5,7 +5,6 @@ from weakref import WeakKeyDictionary
 
 import pandas as pd
 
-from analysis.methods import LIGHT_METHODS
 from analysis.scoring.densities import normal_densities
 from analysis.scoring.scoreboard import Scoreboard
 from harness._util.notebook import display
@@ -13,7 +12,16 @@ from harness.data import spf
 from harness.data.target import Target
 from harness.results import score_notes
 from harness.results.results import Results
-from harness.results.rivals import PLACE, Rivals, at_vintages, method_forecasts, stacked
+from harness.results.rivals import (
+    PLACE,
+    Rivals,
+    at_vintages,
+    history_marks,
+    method_forecasts,
+    series_marks,
+    stacked,
+)
+from harness.store.folder import RunFolder
 
 TABLES = {
     "scores": "scores",
@@ -65,6 +73,7 @@ def open_scores(run: Results) -> Scores | None:
 
 
 def _scores(run: Results, rivals: Rivals) -> Scores | None:
+    rivals = rivals.pinned(RunFolder(run.path), run.manifest)
     now, request = targets(run), rivals.request
     answers = run.forecast_table[run.forecast_table["question"].isin(now)]
     if answers.empty:
@@ -72,22 +81,28 @@ def _scores(run: Results, rivals: Rivals) -> Scores | None:
     kept = [name for name, target in now.items() if request.targets.get(name) == target]
     vintages, asked = answers["vintage"].unique(), answers[PLACE].drop_duplicates()
     parts, problems = [], list(request.problems)
+    fitted = _fitted_on_todays_data(run, rivals)
     for name, kind in request.against.items():
-        rows = rivals.forecasts.query("forecaster == @name and question in @kept")
-        parts.append(rows if kind == "method" else at_vintages(rows, vintages))
-        if kind == "method" and len(new := _without(asked, rows)):
-            if name not in LIGHT_METHODS or name == "kernel":
-                problems.append(f"{name} lacks the newest answers' vintages. Run `score` again.")
-                continue
-            found, failures = method_forecasts(name, new, lambda q, at: run.question(q).history(at))
-            parts.append(found)
-            problems += failures
+        if kind != "method":
+            rows = rivals.forecasts.query("forecaster == @name and question in @kept")
+            parts.append(at_vintages(rows, vintages))
+            continue
+        rows = fitted[fitted["forecaster"] == name]
+        if len(_without(asked, rows)) and request.is_refitted(name):
+            rows, failures = method_forecasts(
+                name, asked, lambda q, at: run.question(q).history(at)
+            )
+            earlier = f"{name} could not ", f"{name}'s forecast "
+            problems = [said for said in problems if not said.startswith(earlier)] + failures
+        elif len(_without(asked, rows)):
+            problems.append(f"{name} lacks vintages that are new or edited. Run `score` again.")
+        parts.append(rows)
     if new_questions := [name for name in now if name not in kept]:
         listed = ", ".join(new_questions)
         problems.append(f"Run `score` again to look for surveys and files that forecast {listed}.")
     benchmarks = stacked(parts).dropna(subset="value")
     bins = at_vintages(rivals.densities.query("question in @kept"), vintages)
-    outcomes, editions = _outcomes(run, rivals, kept)
+    outcomes, editions = _outcomes(run, rivals)
     models = run.study.model
     planned = {(cell.persona, cell.vintage) for cell in run.manifest.cells}
     board = Scoreboard(
@@ -107,12 +122,29 @@ def _scores(run: Results, rivals: Rivals) -> Scores | None:
     notes = [
         *dict.fromkeys(filter(None, (model.note for model in models.values()))),
         *score_notes.on_memory(board),
-        *(score_notes.on_timing(board) if request.against.get("spf") == "survey" else ()),
+        *(
+            score_notes.on_timing(board, run.manifest.vintages)
+            if request.against.get("spf") == "survey"
+            else ()
+        ),
         *score_notes.on_vintages(board, list(request.against)),
         *problems,
         score_notes.on_data(editions, run.manifest.vintages.values()),
     ]
     return Scores(board, notes)
+
+
+def _fitted_on_todays_data(run: Results, rivals: Rivals) -> pd.DataFrame:
+    """The kept forecasts of the methods, less those whose data have been edited since."""
+    then, now = rivals.request.histories or {}, history_marks(RunFolder(run.path), run.manifest)
+    same = [
+        (question, vintage)
+        for question, marks in now.items()
+        for vintage, mark in marks.items()
+        if then.get(question, {}).get(vintage) == mark
+    ]
+    places = pd.MultiIndex.from_frame(rivals.forecasts[["question", "vintage"]])
+    return rivals.forecasts[places.isin(same)]
 
 
 def edges(run: Results, question: str) -> tuple[float, ...]:
@@ -137,19 +169,18 @@ def _densities(
     return pd.concat([own, others.assign(persona="", variant="", weight=1.0)], ignore_index=True)
 
 
-def _outcomes(
-    run: Results, rivals: Rivals, kept: list[str]
-) -> tuple[dict[str, pd.Series], dict[str, str]]:
+def _outcomes(run: Results, rivals: Rivals) -> tuple[dict[str, pd.Series], dict[str, str]]:
     """Each question's outcomes and their edition: those that `score` read, unless a later run has
-    read newer ones or the study now names others."""
+    read a publisher's newer ones or the study now names others."""
     request, values, editions = rivals.request, {}, {}
-    for name in targets(run):
+    for name, series in series_marks(run.manifest).items():
         view = run.question(name)
         source = view.outcome_source
         values[name], editions[name] = view.outcomes, source.vintage if source else ""
-        if name in kept and name in request.editions:
+        if name in request.editions and (request.series or {}).get(name) == series:
             read = rivals.outcomes.query("question == @name").set_index("period")["value"]
             newer = max(map(str, view.outcomes.index), default="") > max(read.index, default="")
-            if request.outcomes or not (newer or run.study.outcomes != request.study_outcomes):
+            is_outdated = newer or run.study.outcomes != request.study_outcomes
+            if request.outcomes or run.study.is_own(name) or not is_outdated:
                 values[name], editions[name] = read, request.editions[name]
     return values, editions

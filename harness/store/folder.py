@@ -19,6 +19,7 @@ from harness._util.files import (
     user_path,
     write_atomically,
 )
+from harness.store.forks import passed_over
 from harness.store.format import MAX_FILE_BYTES, manifest_text, read_manifest
 from harness.store.ledger import EVENT, Ledger
 from harness.store.log import ATTEMPT, Attempt, is_torn, read_lines
@@ -145,10 +146,17 @@ class RunFolder:
         ledger = Ledger()
         for event in read_lines(self.ledger, EVENT):
             ledger.add(event)
-        logged = LogSummary(cells, ledger)
+        logged = self._summed(LogSummary(cells, ledger, self.prompt))
+        if logged.has_forks and (
+            skipped := passed_over(logged.cells, self.attempts(), self.prompt)
+        ):
+            logged = self._summed(LogSummary(logged.cells.values(), ledger, self.prompt, skipped))
+        logged.lost_lines = max(ledger.log_length - logged.attempts - is_torn(self.calls), 0)
+        return logged
+
+    def _summed(self, logged: LogSummary) -> LogSummary:
         for attempt in self.attempts():
             logged.add(attempt)
-        logged.lost_lines = max(ledger.log_length - logged.attempts - is_torn(self.calls), 0)
         return logged
 
     def prompt(self, digest: str) -> str:
@@ -161,12 +169,13 @@ class RunFolder:
         return read_text(self.path / name, MAX_FILE_BYTES)
 
     def kept_files(self) -> dict[str, str]:
-        """All that a replay needs of `data/` and `templates/`, as `Plan.files`."""
+        """The series, word lists and templates, as `Plan.files`."""
         found = (
             path
             for pattern in (
-                "data/**/*.csv",
-                "data/scoring/*.json",
+                "data/*.csv",
+                "data/questions/*/*.csv",
+                "data/live/*.json",
                 "data/wordlists/*.txt",
                 "templates/used/*.j2",
             )

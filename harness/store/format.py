@@ -11,6 +11,7 @@ from harness._util.errors import InputError
 from harness._util.files import read_text
 from harness._util.settings import Settings, validated
 from harness.store.manifest import Cell, Manifest, OutcomeRecord, Vintage, VintageRecord
+from harness.store.memory import Asked, Draws, Replacement
 from harness.store.migrations import FORMAT_VERSION, migrated
 from harness.study.answers.form import Form
 from harness.study.design import Study
@@ -31,6 +32,9 @@ class _Stored(Settings):
     listed_personas: list[str]
     versions: dict[str, str]
     commands: list[str]
+    asked: Asked
+    draws: Draws
+    replacements: list[Replacement]
     cells: list[Cell]
 
 

@@ -52,6 +52,8 @@ class Attempt(BaseModel):
     worst_case: bool = False
     """The true cost is unknown, so `cost` is the most that the call can have cost."""
     cache_saving: float | None = None
+    read_before: bool = False
+    """In the run that this was copied from, an earlier call showed why its count is low."""
     response: Any
 
     @property

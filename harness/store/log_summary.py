@@ -1,16 +1,17 @@
 """What the log amounts to: answers, failures and money. Runs and reports share this reading."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from harness.providers.base import Reply
-from harness.providers.reading import read_reply
 from harness.store.accepted import Accepted, CellAnswers, Shelf
+from harness.store.cut_prompts import ReplyReader
 from harness.store.ledger import Ledger
 from harness.store.log import Attempt
 from harness.store.manifest import Cell, Trial, TrialKey
+from harness.store.memory import Slot
 from harness.study.answers.spelling import InvalidAnswerError
 from harness.study.conversation import Conversation, Message
 
@@ -38,9 +39,20 @@ class ModelTotals:
 class LogSummary:
     """The answer to each trial of `cells`, and what all attempts cost. `add` takes each in turn."""
 
-    def __init__(self, cells: Iterable[Cell], ledger: Ledger) -> None:
+    def __init__(
+        self,
+        cells: Iterable[Cell],
+        ledger: Ledger,
+        prompts: Callable[[str], str],
+        passed_over: Collection[str] = (),
+    ) -> None:
+        """`passed_over` are the ids of valid answers that do not stand (see forks.py)."""
         self.ledger = ledger
         self.cells = {cell.key: cell for cell in cells}
+        self.replies = ReplyReader(self.cells, prompts)
+        self._passed_over = passed_over
+        self.has_forks = False
+        """Whether a later turn followed another answer than the one that stands."""
         self._next: defaultdict[str, list[Cell]] = defaultdict(list)
         for cell in (cell for cell in self.cells.values() if cell.after):
             self._next[cell.after or ""].append(cell)
@@ -56,8 +68,8 @@ class LogSummary:
         """Trials whose last response is invalid now, and was not known to be when it came."""
         self.outside: Counter[str] = Counter()
         """Responses in the log that belong to no cell, by key."""
-        self.outside_places: set[tuple[object, ...]] = set()
-        """The place and repetition that each of those was bought for."""
+        self.outside_trials: dict[TrialKey, Slot] = {}
+        """Where each of those stood when it was asked."""
         self.attempts = self.lost_lines = self.unpriced_calls = 0
         self.logged_cost = self._logged_worst_cases = 0.0
 
@@ -65,8 +77,7 @@ class LogSummary:
         self.ledger.unsettled.pop(attempt.id, None)
         self.attempts += 1
         cell = self.cells.get(attempt.key)
-        size = (cell.prefix_length, cell.fewest_tokens) if cell else (0, 0)
-        reply = read_reply(attempt.provider, attempt.status, attempt.response, *size)
+        reply = self.replies.read(attempt)
         is_error = reply.ending == "errors"
         # Format 1 booked an error that came with status 200 at its worst case.
         cost = 0.0 if is_error and attempt.status == 200 and attempt.worst_case else attempt.cost
@@ -77,10 +88,12 @@ class LogSummary:
             self.unpriced_calls += cost is None
         if cell is None or attempt.follows != self.follows(Trial(cell, attempt.rep)):
             self.outside[attempt.key] += attempt.status == 200 and not is_error
+            self.has_forks |= cell is not None
             if is_called and not is_error and cell:
                 self.newly_invalid.add((attempt.key, attempt.rep))
-            elif is_called and not is_error:
-                self.outside_places.add((*attempt.place, attempt.turn, attempt.rep))
+            elif not (is_error or cell):
+                slot = Slot(*attempt.place, attempt.turn, attempt.rep)
+                self.outside_trials[attempt.key, attempt.rep] = slot
             return "errors"
         trial, totals = Trial(cell, attempt.rep), self.models[cell.model]
         verdict = self._judge(attempt, reply, trial, totals)
@@ -108,6 +121,8 @@ class LogSummary:
         except InvalidAnswerError as error:
             totals.last_problem = str(error)
             return "malformed"
+        if attempt.id in self._passed_over:
+            return "valid"
         standing = self.answer(trial)
         if standing is None or attempt.replaces == standing.id:
             self._forget_after(trial)

@@ -7,6 +7,7 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import Field
 
 from harness._util.settings import Month, Settings
+from harness.store.memory import Asked, Draws, Replacement, Slot
 from harness.study.answers.form import Form
 from harness.study.design import Study
 from harness.study.questions import Periods
@@ -62,6 +63,10 @@ class Trial(NamedTuple):
     def key(self) -> TrialKey:
         return self.cell.key, self.rep
 
+    @property
+    def slot(self) -> Slot:
+        return Slot(*self.cell.place, self.cell.turn, self.rep)
+
     def __str__(self) -> str:
         turn = f", turn {self.cell.turn}" if self.cell.turn else ""
         return trial_name(*self.cell.place, self.rep) + turn
@@ -109,13 +114,16 @@ class Manifest:
     """By question."""
     cells: list[Cell]
     definitions: dict[str, str]
-    """A hash for each named thing behind the cells. When one changes, its cells are replaced."""
+    """A hash for each named thing behind the cells, which tells what an edit has changed."""
     pool: list[str]
     """The models in the rows of `all`."""
     listed_personas: list[str]
     """Those that the study itself lists, as opposed to those that a command added."""
     versions: dict[str, str] = field(default_factory=dict)
     commands: list[str] = field(default_factory=list)
+    asked: Asked = field(default_factory=Asked)
+    draws: Draws = field(default_factory=Draws)
+    replacements: list[Replacement] = field(default_factory=list)
 
     def narrowed(self, cells: list[Cell]) -> "Manifest":
         """With these cells, in the study's order, and a study that names only what they use."""

@@ -13,6 +13,8 @@ import pandas as pd
 
 from analysis.inference.odd import possible_range
 from harness._util.errors import InputError
+from harness.store.secrets import without_secrets
+from harness.study.definitions import digest
 
 Json = dict[str, Any]
 
@@ -39,6 +41,12 @@ def with_form(cell: Json, ends: Json | None = None) -> Json:
     return {name: cell[name] for name in kept} | {"form": form}
 
 
+def flag_values(commands: list[str], flag: str) -> set[str]:
+    """All that a manifest's commands gave for a flag."""
+    lines = [shlex.split(line) for line in commands if line.startswith("python")]
+    return {value for words in lines for name, value in pairwise(words) if name == flag}
+
+
 def _from_1_to_2(manifest: Json, folder: Path) -> Json:
     """Cells share their forms and definitions, and the manifest says what is pooled."""
     ranges = {vintage: _range(folder, vintage) for vintage in manifest["vintages"]}
@@ -48,8 +56,7 @@ def _from_1_to_2(manifest: Json, folder: Path) -> Json:
     for cell in cells:
         cell["form"] = forms.setdefault(repr(cell["form"]), (len(forms), cell["form"]))[0]
     marks = {k: v for cell in manifest["cells"] for k, v in cell["definitions"].items()}
-    commands = [shlex.split(line) for line in manifest["commands"] if line.startswith("python")]
-    added = {name for words in commands for flag, name in pairwise(words) if flag == "--persona"}
+    added = flag_values(manifest["commands"], "--persona")
     return manifest | {
         "format_version": 2,
         "vintages": {name: _by_question(name, v) for name, v in manifest["vintages"].items()},
@@ -84,5 +91,33 @@ def _range(folder: Path, vintage: str) -> Json:
     }
 
 
-_STEPS = (_from_1_to_2,)
+def _from_2_to_3(manifest: Json, folder: Path) -> Json:
+    """The manifest records what was asked and drawn, and no key that format 1 let into it."""
+    study, listed = manifest["study"], set(manifest["listed_personas"])
+    for model in study["model"].values():
+        model["params"] = without_secrets(model["params"])
+    reads_each = bool(study.get("documents") and study["documents"]["each"])
+    added = [name for name in study["personas"] if name not in listed]
+    is_shared = len(flag_values(manifest["commands"], "--study")) > 1
+    asked = {
+        "vintages": study["vintages"],
+        "live": None,
+        "models": {label: study["model"][label] for label in study["models"]},
+        "personas": {} if study.get("population") or reads_each else dict.fromkeys(added),
+        "variants": study["variants"] if is_shared else {},
+    }
+    draws: Json = {"samples": {}, "assignments": []}
+    if study.get("population") and study["population"]["sample"]:
+        people = {name.rpartition("/")[0] for name in listed} if reads_each else listed
+        drawn = sorted(people, key=lambda name: digest("sample", study["seed"], name))
+        draws["samples"][manifest["definitions"]["sample"]] = drawn
+    if study.get("assign") == "random":
+        numbers = {name: number for number, name in enumerate(study["variants"])}
+        arms = {cell["persona"]: numbers[cell["variant"]] for cell in manifest["cells"]}
+        design = {"seed": study["seed"], "strata": study["strata"], "namings": [study["variants"]]}
+        draws["assignments"].append(design | {"arms": arms})
+    return manifest | {"format_version": 3, "asked": asked, "draws": draws, "replacements": []}
+
+
+_STEPS = (_from_1_to_2, _from_2_to_3)
 FORMAT_VERSION = len(_STEPS) + 1

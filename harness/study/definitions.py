@@ -28,14 +28,9 @@ def mark(*values: object) -> str:
 
 def study_marks(study: Study) -> dict[str, str]:
     """The definitions that hold at every vintage, by name."""
-    used = {name.casefold() for name in study.series}
-    found = {"data": data_mark(study), "questions": _questions_mark(study)} | draw_marks(study)
-    for name, own in study.data.own.items():
-        if name.casefold() in used:
-            fields = _fields(
-                own, "column lag sheet dates decimal", "adjusted rebased where periods frequency"
-            )
-            found[f"series {name}"] = mark(own.path.as_posix(), fields)
+    found = {"data": data_mark(study), "questions": _questions_mark(study)}
+    found |= {"sample": sample_mark(study), "assignment": _assignment_mark(study)}
+    found |= _own_marks(study, study.series)
     found |= {f"model {label}": mark(study.model[label].identity) for label in study.models}
     for name, persona in study.persona.items():
         for number, text in enumerate([persona.text, *persona.wordings]):
@@ -56,12 +51,47 @@ def _questions_mark(study: Study) -> str:
     return mark(questions, [_fields(turn, "name text ask") for turn in study.turn])
 
 
-def draw_marks(study: Study) -> dict[str, str]:
-    """What the sample and the assignment to variants were drawn from."""
+def sample_mark(study: Study) -> str:
+    """What the sample is drawn from."""
+    return mark(study.seed, study.population and _fields(study.population, "id filter vintages"))
+
+
+def _assignment_mark(study: Study) -> str:
     arms = sorted(study.variants) if study.assign == "random" else None
-    assignment = mark(arms and (study.seed, study.strata, arms))
-    frame = study.population and _fields(study.population, "id filter vintages")
-    return {"sample": mark(study.seed, frame), "assignment": assignment}
+    return mark(arms and (study.seed, study.strata, arms))
+
+
+def series_mark(study: Study, question: str) -> str:
+    """What says which figures a question's history and outcomes are."""
+    asked = study.questions[question]
+    target = _fields(asked, "series transform frequency")
+    own = _own_marks(study, [asked.series or ""])
+    return mark(target, _fields(study.data, "source", "adjusted"), own)
+
+
+def scene_mark(study: Study) -> str:
+    """The settings that choose what a vintage shows, and which periods are asked of it."""
+    questions = {
+        name: _fields(question, "series label transform frequency horizons year_end")
+        for name, question in study.questions.items()
+        if question.series
+    }
+    documents = study.documents and _fields(study.documents, "path date text each ahead")
+    own = _own_marks(study, [*study.series, study.data.state])
+    shows_data = any(variant.shows_data for variant in study.variants.values())
+    return mark(data_mark(study), study.data.state, own, questions, documents, shows_data)
+
+
+def _own_marks(study: Study, series: list[str]) -> dict[str, str]:
+    used, later = {name.casefold() for name in series}, "adjusted rebased where periods frequency"
+    return {
+        f"series {name}": mark(
+            own.path.as_posix(),
+            _fields(own, "column lag sheet dates decimal", f"{later} last_actual"),
+        )
+        for name, own in study.data.own.items()
+        if name.casefold() in used
+    }
 
 
 def prompt_mark(

@@ -136,6 +136,11 @@ class Variant(Settings):
             raise ValueError("task 'date' needs hide_dates = true, and task 'recall' the dates")
         return self
 
+    @property
+    def shows_data(self) -> bool:
+        """Whether it asks for a forecast from the tables."""
+        return self.task == "forecast" and "data" not in self.hide
+
 
 class Contrast(Settings):
     """A gap between two personas, or the difference in that gap between two variants."""
@@ -274,6 +279,11 @@ class Study(Settings):
         return bool(self.population or (self.documents and self.documents.each))
 
     @property
+    def is_one_design(self) -> bool:
+        """Whether its turns, arms or respondents make a whole, to which nothing can be added."""
+        return bool(self.turn) or self.assign == "random" or self.has_many_respondents
+
+    @property
     def first_month(self) -> str:
         return min(map(vintage_month, self.vintages))
 
@@ -302,6 +312,11 @@ class Study(Settings):
             name: series.model_copy(update={"path": self.located(series.path)})
             for name, series in self.data.own.items()
         }
+
+    def is_own(self, question: str) -> bool:
+        """Whether a question's series comes from a file of the user's."""
+        series = self.questions[question].series or ""
+        return series.casefold() in map(str.casefold, self.data.own)
 
     def variant(self, name: str | None = None) -> Variant:
         """A variant by name, or the first."""

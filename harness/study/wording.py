@@ -82,11 +82,11 @@ class Wording:
         texts[_REVISIONS_FILE] = "".join(f"{revision}\n" for revision in self.revisions)
         return texts | {_FIELD_FILE: self.explanation + "\n"}  # Last: it marks the rest as whole.
 
-    def outdated(self, study: Study | None = None) -> list[str]:
+    def outdated(self, study: Study) -> list[str]:
         """The parts that this release words otherwise, and the revisions that `study` misses."""
         current, kept = Wording().files(), self.files()
         changed = [name for name in kept if name != _REVISIONS_FILE and kept[name] != current[name]]
-        questions = study.question.values() if study else ()
+        questions = study.question.values()
         for revision in Revision:
             if revision not in self.revisions and any(map(_AFFECTS[revision], questions)):
                 changed.append(revision.value)

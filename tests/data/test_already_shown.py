@@ -105,6 +105,7 @@ def test_the_note_on_the_spf_follows_the_data_shown(cli, server, series, vintage
     board, records = run.scoreboard.board, run.manifest.vintages
     (note,) = on_timing(board, records)
     assert said in note
+    assert note in run.scoreboard.notes
 
     # A folder of an earlier release knows only where its tables end.
     periods = {"q": records[vintage].periods["q"].model_copy(update={"shown_to": None})}

@@ -12,7 +12,6 @@ from harness.experiment.plan import make_plan
 from harness.report.diagnostics import sections
 from harness.report.document import Bullets, Table, walk
 from harness.report.view import View
-from harness.study.wording import Wording
 
 TARGET = "CUSR0000SA0"
 MODEL = "openai:gpt-6.2-sol"
@@ -33,7 +32,7 @@ def simulated_run(server, name, responder, *, guess=None, fail=None, out=None, *
     study = load_study(name).changed(
         **{"data": data, "outcomes": "latest", "models": [MODEL]} | changes
     )
-    plan = make_plan(study, DataFolder(offline=True), Wording(), {})
+    plan, _ = make_plan(study, study, DataFolder(offline=True))
     cells = {plan.prompts[cell.prompt]: cell for cell in plan.manifest.cells}
     generators = {}
 

@@ -7,7 +7,7 @@ import pytest
 import harness
 from harness.providers.base import Exchange
 from harness.providers.failures import asked_wait, describe, fatal_cause
-from harness.providers.reading import fewest_tokens, read_reply
+from harness.providers.reading import read_reply
 from tests.server import Http, Say, declined, error
 from tests.studies import CLAUDE, GPT, log_of, small_study
 
@@ -20,8 +20,8 @@ def chat(content, finish="stop", usage=None, **message):
     return {"choices": [choice], "usage": {"completion_tokens": 90, **(usage or {})}}
 
 
-def read(body, characters=0, tokens=0, status=200):
-    return read_reply("openai-compatible", status, body, characters, tokens)
+def read(body, status=200):
+    return read_reply("openai-compatible", status, body)
 
 
 @pytest.mark.parametrize(
@@ -93,38 +93,6 @@ def test_an_error_inside_a_200_that_cannot_pass_stops_with_its_message(cli, serv
     small_study(reps=1)
     assert "out of credit or at its spending limit (HTTP 402: Top up)" in cli(f"{RUN} {mode}").err
     assert (server.count, harness.open_run("runs/s").spent) == (3 if mode else 1, 0)
-
-
-@pytest.mark.parametrize(
-    ("usage", "characters", "is_cut"),
-    [
-        ({"prompt_tokens": 2050}, 19_700, True),
-        ({"prompt_tokens": 4096}, 40_000, True),
-        ({"prompt_tokens": 2048}, 2048 * 5, False),
-        ({"prompt_tokens": 130}, 19_700, False),
-        ({"prompt_tokens": 1340}, 19_700, False),
-        ({"prompt_tokens": 2050, "prompt_tokens_details": {"cached_tokens": 1900}}, 19_700, False),
-        ({}, 19_700, False),
-    ],
-)
-def test_a_cut_prompt_is_told_from_prose_and_from_a_cached_one(usage, characters, is_cut):
-    reply = read(chat(ANSWER, usage=usage), characters)
-    assert (reply.ending == "malformed", "only part" in reply.problem) == (is_cut, is_cut)
-
-
-def test_a_table_of_digits_shows_a_smaller_cut():
-    table = "2021-04 | 3.25 | 12.50\n" * 400
-    assert fewest_tokens(table) == 400 * 10 * 0.8
-    assert read(chat(ANSWER, usage={"prompt_tokens": 2050}), len(table)).ending == "complete"
-    assert read(chat(ANSWER, usage={"prompt_tokens": 2050}), 0, fewest_tokens(table)).problem
-
-
-def test_an_answer_to_a_cut_prompt_is_invalid(cli, server):
-    server.respond = lambda call: Say(json.dumps(call.answer()), tokens=(2050, 90))
-    small_study("[data]", "months = 360", reps=1, vintages=["2021-10"])
-    status, _, err = cli(RUN)
-    assert (status, len(harness.open_run("runs/s").answers)) == (1, 0)
-    assert "saw only part of the prompt" in err
 
 
 @pytest.mark.parametrize("mode", ["", "--batch"])

@@ -3,6 +3,7 @@
 import json
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -133,7 +134,7 @@ def test_a_cutoff_splits_the_scores(data):
     assert run.scoreboard.notes[0].startswith(f"Some of the answers of {GPT} come before")
 
 
-def test_scores_fill_in_as_outcomes_arrive(server):
+def test_scores_fill_in_as_outcomes_arrive(server, monkeypatch):
     now = pd.Period.now("M")
     months = pd.period_range(end=now, periods=80)
 
@@ -149,6 +150,8 @@ def test_scores_fill_in_as_outcomes_arrive(server):
     run = harness.run_study(write("s.toml", text), report=False)
     assert set(run.score("last-year")["n"]) == {0}
     assert findings(run.scoreboard.board) == ["No forecast can be scored yet."]
+    next_month = SimpleNamespace(today=(now + 1).start_time.date)
+    monkeypatch.setattr("harness.data.reader.date", next_month)
     publish(now)
     assert run.score("last-year").groupby("horizon")["n"].max().tolist() == [1, 0]
     assert "1 of the 2 figures asked have no outcome yet." in run.scoreboard.notes

@@ -121,3 +121,17 @@ def test_a_new_setting_changes_no_hash(old):
     stored = json.loads(Path("runs/live/manifest.json").read_text("utf-8"))
     resolved = study.model_copy(update={"data": study.data.resolved()})
     assert data_mark(resolved) == stored["cells"][0]["definitions"]["data"]
+
+
+def test_a_key_that_it_holds_reaches_no_new_file(old):
+    key = "sk-made-up-0123456789abcdef"
+    leaked = {"extra_headers": {"X-Api-Key": key}}
+    manifest = json.loads(Path("runs/live/manifest.json").read_text("utf-8"))
+    manifest["study"]["model"][CLAUDE]["params"] |= leaked
+    write("runs/live/manifest.json", json.dumps(manifest))
+    lines = [line | {"request": line["request"] | leaked} for line in log_of("runs/live")]
+    lines[0]["response"]["echo"] = f"Your key is {key}."
+    write("runs/live/calls.jsonl", "".join(json.dumps(line) + "\n" for line in lines))
+    assert_whole(harness.run_study(replay="runs/live", out="copy"), "live")
+    files = [path for path in Path("copy").rglob("*") if path.is_file()]
+    assert [path for path in files if key.encode() in path.read_bytes()] == []

@@ -123,6 +123,27 @@ def test_a_larger_sample_keeps_its_people_and_their_arms(old):
     assert_answers_stand("arms")
 
 
+def test_a_live_studys_revised_month_outlasts_edits(old):
+    edit("live.toml", "horizons = [0, 1]", "horizons = [0, 1]\nbounds = [-50, 50]")
+    harness.run_study("live.toml", report=False)
+    assert_answers_stand("live")
+    edit("live.toml", "personas = []", 'personas = ["neutral"]')
+    assert set(harness.run_study("live.toml", report=False).answers["persona"]) == {"neutral"}
+    edit("live.toml", 'personas = ["neutral"]', "personas = []")
+    harness.run_study("live.toml", report=False)
+    assert_answers_stand("live")
+    assert old.count == 2
+
+
+def test_a_live_month_stays_even_if_its_prompts_do_not_give_its_data_back(old):
+    manifest = json.loads(Path("runs/live/manifest.json").read_text("utf-8"))
+    manifest["definitions"]["vintage 2024-04"] = "another layout"
+    write("runs/live/manifest.json", json.dumps(manifest))
+    for _ in range(2):
+        harness.run_study("live.toml", report=False)
+        assert_answers_stand("live")
+
+
 def test_a_live_study_adds_a_month_and_keeps_the_data_of_the_earlier_ones(old):
     prices = Path("live-prices.csv").read_text("utf-8")
     last = float(prices.rsplit(",", 1)[1])

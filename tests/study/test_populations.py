@@ -128,19 +128,6 @@ def test_random_arms_are_balanced_in_each_stratum_and_stay_as_the_table_grows(se
     assert server.count == len(log_of()) == 36
 
 
-def test_choices_are_shuffled_by_seed_for_each_respondent(server):
-    choices = 'answer = "choice"\nshuffle = true\nchoices = ["up", "down", "same"]'
-    server.respond = lambda call: call.answer("down")
-    done = run(study(people=many(40), rest=choices))
-    orders = {tuple(call.schema["properties"]["q"]["enum"]) for call in server.calls}
-    assert len(orders) == 6
-    for call in server.calls:
-        shown = re.findall(r'"(\w+)"', re.search("one of these: (.*)", call.prompt)[1])
-        assert shown == call.schema["properties"]["q"]["enum"]
-    assert set(zip(done.responses["text"], done.responses["value"], strict=True)) == {("down", -1)}
-    assert (run().complete, server.count) == (True, 40)
-
-
 def test_a_population_can_be_asked_the_papers_question(server):
     study()
     write(

@@ -42,7 +42,9 @@ class LiveCalls:
                 first = earlier
             conversations[first.key].append(trial)
         queue = iter(conversations.values())
-        for _ in range(min(self._concurrency * _WORKERS_PER_CALL, len(conversations))):
+        # More conversations at once than calls would buy all their first turns before any second.
+        per_call = _WORKERS_PER_CALL if len(conversations) == len(trials) else 1
+        for _ in range(min(self._concurrency * per_call, len(conversations))):
             self._runner.spawn(self._work(queue))
 
     async def _work(self, queue: Iterator[list[Trial]]) -> None:

@@ -157,7 +157,7 @@ class ModelRunner:
         """Log what came back, and settle the call's reservation. A batch has no `seconds`."""
         worst_case = self.budget.held.get(call_id, 0)
         exchange = redacted(exchange, self._secrets)
-        reply = read_reply(self.job.model.provider, exchange.status, exchange.body, 0)
+        reply = read_reply(self.job.model.provider, exchange.status, exchange.body)
         usage = reply.usage
         tariff = Tariff(self.job.model, seconds is None, reply.tier, self.job.access.variables)
         cost: float | None = 0.0

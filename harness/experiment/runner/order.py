@@ -1,23 +1,46 @@
 """The order in which trials are asked."""
 
-from harness.store.manifest import Trial
+from collections import Counter, defaultdict
+
+from harness.store.manifest import Cell, Trial
 
 # Few enough that a cached prefix is used again before it expires, and enough to warm side by side.
 _VINTAGES_AT_A_TIME = 8
 
 
 def interleaved(trials: list[Trial]) -> list[Trial]:
-    """Every persona once before any twice, and a different one first in each repetition.
+    """Every respondent once before any twice, with a different one first in each repetition.
 
-    A run that stops early, or a model that drifts, then bears on all personas and variants alike.
-    The sort is stable, so the turns of a conversation stay in order.
+    Each respondent begins with another variant, and random arms take turns. A run that stops early,
+    or a model that drifts, then bears on all personas and variants alike.
     """
-    vintages = {v: i for i, v in enumerate(sorted({trial.cell.vintage for trial in trials}))}
-    personas = {p: i for i, p in enumerate(dict.fromkeys(trial.cell.persona for trial in trials))}
+    cells = {trial.cell.key: trial.cell for trial in trials}
+    vintages = {v: i for i, v in enumerate(sorted({cell.vintage for cell in cells.values()}))}
+    variants = {v: i for i, v in enumerate(dict.fromkeys(c.variant for c in cells.values()))}
+    personas = _arm_by_arm(list(cells.values()))
 
-    def position(trial: Trial) -> tuple[int, int, int, int]:
-        vintage = vintages[trial.cell.vintage]
-        turn = (personas[trial.cell.persona] + trial.rep - 1) % len(personas)
-        return vintage // _VINTAGES_AT_A_TIME, trial.rep, vintage, turn
+    def turns_before(cell: Cell) -> int:
+        return 1 + turns_before(cells[cell.after]) if cell.after in cells else 0
+
+    def position(trial: Trial) -> tuple[int, ...]:
+        cell = trial.cell
+        vintage = vintages[cell.vintage]
+        persona = (personas[cell.persona] + trial.rep - 1) % len(personas)
+        first = personas[cell.persona] + trial.rep - 1 + vintage
+        variant = (variants[cell.variant] - first) % len(variants)
+        block = vintage // _VINTAGES_AT_A_TIME
+        return block, trial.rep, vintage, persona, turns_before(cell), variant
 
     return sorted(trials, key=position)
+
+
+def _arm_by_arm(cells: list[Cell]) -> dict[str, int]:
+    """Each respondent's rank: the first of each arm, then the second of each, and so on."""
+    variants: defaultdict[str, set[str]] = defaultdict(set)
+    for cell in cells:
+        variants[cell.persona].add(cell.variant)
+    seen, rounds = Counter[frozenset[str]](), {}
+    for persona, own in variants.items():
+        rounds[persona] = seen[frozenset(own)]
+        seen[frozenset(own)] += 1
+    return {persona: rank for rank, persona in enumerate(sorted(rounds, key=rounds.__getitem__))}

@@ -1,0 +1,97 @@
+"""Drawing a sample and random arms. Whoever was drawn before keeps their place."""
+
+import operator
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from harness._util.errors import InputError
+from harness._util.output import tell
+from harness.store.memory import Assignment, Draws
+from harness.study.definitions import digest, sample_mark
+from harness.study.design import Study, Variant
+from harness.study.personas import Respondent
+from harness.study.population import column_name
+
+_Arm = tuple[str, Variant]
+# How today's variant is recognised as an earlier one, surest first.
+_SAME_ARM: tuple[Callable[[_Arm, _Arm], bool], ...] = (
+    operator.eq,
+    lambda one, other: one[1] == other[1],
+    lambda one, other: one[0] == other[0],
+    lambda one, other: True,
+)
+
+
+def sampled(
+    study: Study, rows: list[Respondent], size: int, draws: Draws
+) -> tuple[list[Respondent], Draws]:
+    """A simple random sample, in the file's order. A larger one holds the smaller."""
+    ids = {row.id for row in rows}
+    if size > len(ids):
+        raise InputError(f"population.sample is {size:,}, and there are only {len(ids):,} rows.")
+    fresh = sorted(ids, key=lambda name: digest("sample", study.seed, name))
+    earlier = draws.samples.get(sample_mark(study), [])
+    chosen = [name for name in dict.fromkeys([*earlier, *fresh]) if name in ids][:size]
+    members = set(chosen)
+    if members != set(fresh[:size]):
+        tell(
+            "The table has changed, and the sample keeps those who were drawn before. For a draw "
+            "from the table as it is now, change `seed` or use another --out."
+        )
+    samples = draws.samples | {sample_mark(study): list(dict.fromkeys([*earlier, *chosen]))}
+    return [row for row in rows if row.id in members], draws.model_copy(update={"samples": samples})
+
+
+def assigned(
+    study: Study, people: Mapping[str, list[Respondent]], draws: Draws
+) -> tuple[list[Respondent], Draws]:
+    """Each person's respondents, in that person's arm.
+
+    In a random order, each newcomer goes to the arm that has fewest of their stratum.
+    """
+    draw = next((each for each in draws.assignments if _is_draw_of(study, each)), None)
+    namings, arms = (draw.namings, dict(draw.arms)) if draw else ([], {})
+    naming = _naming(study.variants, namings)
+    names, counts = list(naming), Counter[object]()
+    for person in sorted(people, key=lambda p: (p not in arms, digest("order", study.seed, p))):
+        attributes = people[person][0].persona.attributes
+        stratum = tuple(attributes.get(column_name(name)) for name in study.strata)
+        if person not in arms:
+            ranks = [
+                (counts[stratum, number], counts[number], digest(study.seed, person, name), number)
+                for number, name in enumerate(names)
+            ]
+            arms[person] = min(ranks)[-1]
+        counts.update([(stratum, arms[person]), arms[person]])
+    # Format 2 drew an arm for each document that a person read, and those draws stand.
+    found = [
+        replace(each, variant=names[arms.get(each.id, arms[person])])
+        for person, own in people.items()
+        for each in own
+    ]
+    namings = [*(each for each in namings if each != naming), naming]
+    latest = Assignment(seed=study.seed, strata=study.strata, namings=namings, arms=arms)
+    others = [each for each in draws.assignments if each is not draw]
+    return found, draws.model_copy(update={"assignments": [*others, latest]})
+
+
+def _is_draw_of(study: Study, draw: Assignment) -> bool:
+    has_as_many = len(draw.namings[-1]) == len(study.variants)
+    return has_as_many and draw.seed == study.seed and set(draw.strata) == set(study.strata)
+
+
+def _naming(variants: dict[str, Variant], earlier: list[dict[str, Variant]]) -> dict[str, Variant]:
+    """`variants` in the order of the arms that they stand for, through any renaming or edit."""
+    if not earlier:
+        return variants
+    if variants in earlier:
+        return earlier[earlier.index(variants)]
+    free, found = list(variants.items()), {}
+    for is_same in _SAME_ARM:
+        for number, arm in enumerate(earlier[-1].items()):
+            match = next((each for each in free if is_same(arm, each)), None)
+            if match and number not in found:
+                found[number] = match
+                free.remove(match)
+    return dict(found[number] for number in sorted(found))

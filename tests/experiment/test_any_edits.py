@@ -1,0 +1,208 @@
+"""Random edits, undos, runs and scores, held to two rules after each run.
+
+Results depend on the study, its files, the log and what the folder records on purpose. And any edit
+can be undone at no cost, while consent to buy again covers only what the question counted.
+"""
+
+import json
+import re
+import shutil
+import zlib
+from collections import Counter
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, Phase, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
+
+import harness
+from harness.store.folder import RunFolder
+from tests.experiment.designs import people, prices, run
+from tests.studies import GPT, csv_files, log_of, write
+
+# Each setting's first value is the one that a study begins with.
+EDITS = {
+    "rows": [5, 7],
+    "digits": [3, 0],
+    "weight": [1, 4],
+    "months": [76, 77],
+    "revised": [0.0, 0.3],
+    "column": ["slow", "fast"],
+    "filter": ["true", "age > 22"],
+    "sample": ["", "sample = 2", "sample = 3"],
+    "seed": [0, 1],
+    "arm": ["treated", "alarm"],
+    "news": ["Prices are soaring.", "Prices fell."],
+    "third": ["", '[variants.third]\nvalues.news = "Rates rose."'],
+    "bounds": ["bounds = [0, 6]", "bounds = [0, 20]", ""],
+    "text": ["You are {{ age }}.", "Your age is {{ age }}."],
+    "label": [GPT, "gpt"],
+}
+STUDY = """
+models = "{label}"
+model.gpt = {{ provider = "openai", id = "gpt-6.2-sol" }}
+vintages = {vintages}
+reps = 1
+seed = {seed}
+assign = "{assign}"
+[data]
+source = "own"
+adjusted = true
+own.cpi = {{ path = "prices.csv", column = "{column}" }}
+[population]
+file = "people.csv"
+id = "id"
+weight = "w"
+text = "{text}"
+filter = "{filter}"
+{sample}
+[question.q]
+series = "cpi"
+{bounds}
+[[turn]]
+name = "prior"
+ask = ["q"]
+[[turn]]
+name = "posterior"
+text = "{{{{ values.news }}}}"
+ask = ["q"]
+[variants.control]
+values.news = "The sky is blue."
+[variants.{arm}]
+values.news = "{news}"
+{third}
+"""
+CHANGES = st.sampled_from([(name, value) for name, values in EDITS.items() for value in values])
+COMMANDS = st.sampled_from(["all", "all", "one vintage", "one person", "two reps"])
+
+
+class SecondWeek(RuleBasedStateMachine):
+    def __init__(self, server, vintages, assign):
+        super().__init__()
+        for path in Path().glob("*"):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        self.server, self.seen = server, Counter()
+        server.respond = self.respond
+        first = {name: values[0] for name, values in EDITS.items()}
+        self.states = [first | {"vintages": vintages, "assign": assign}]
+        self.finished = {}
+        """The answers that each state of the files gave when it was last run whole."""
+        self.is_scored = False
+
+    def respond(self, call):
+        """A request's first answer may pass the narrow bounds. Its later ones do not."""
+        request = json.dumps(call.messages)
+        self.seen[request] += 1
+        value = zlib.crc32(f"{request} {self.seen[request]}".encode()) % 5000 / 1000
+        return call.answer(value + 5 if self.seen[request] == 1 and value > 4 else value)
+
+    @initialize()
+    def begin(self):
+        self.save_and_run("all")
+
+    @rule(changes=st.lists(CHANGES, min_size=1, max_size=2), command=COMMANDS)
+    def edit(self, changes, command):
+        self.states.append(self.states[-1] | dict(changes))
+        self.save_and_run(command)
+
+    @rule(change=CHANGES, command=COMMANDS)
+    def edit_and_undo(self, change, command):
+        self.save_and_run("all")
+        self.edit([change], command)
+        self.undo("all")
+
+    @rule(command=COMMANDS)
+    def undo(self, command):
+        if len(self.states) > 1:
+            self.states.pop()
+        self.save_and_run(command)
+
+    @rule()
+    def score(self):
+        harness.open_run("runs/s").score("arma")
+        self.is_scored = True
+        self.edit([("column", "fast" if self.states[-1]["column"] == "slow" else "slow")], "all")
+
+    def save_and_run(self, command):
+        state = self.states[-1]
+        people(state["rows"], state["digits"], state["weight"])
+        prices(state["months"], state["revised"])
+        write("s.toml", STUDY.format(**state))
+        flags = {"one vintage": {"vintages": "2021-03"}, "two reps": {"reps": 2}}.get(command, {})
+        if command == "one person":
+            flags = {"personas": self.someone()}
+        before = self.server.count
+        done = self.run_with_consent(flags)
+        assert done.complete
+
+        if (earlier := self.finished.get(str(state))) is not None and command == "all":
+            assert self.server.count == before, "undoing an edit cost something"
+            assert earlier <= conversations(done), "undoing an edit lost conversations"
+        if command == "all":
+            self.finished.setdefault(str(state), conversations(done))
+        self.check_that_only_the_record_matters(flags)
+
+    def someone(self):
+        from harness.experiment.prepare import prepare
+
+        return prepare("prompt", "s.toml", {}, None, None).plan.manifest.study.personas[0]
+
+    def run_with_consent(self, flags):
+        paid = log_of() if Path("runs/s").exists() else []
+        try:
+            done, counted = run(**flags), 0
+        except harness.HarnessError as error:
+            counted = int(re.match(r"(\d+) answers were paid for before", str(error))[1])
+            assert log_of() == paid
+            done = run(**flags, yes=True)
+        keys = {(line["key"], line["rep"]) for line in paid}
+        new = [line for line in log_of()[len(paid) :] if (line["key"], line["rep"]) not in keys]
+        again = set(map(seat, new)).intersection(map(seat, paid))
+        assert len(again) <= counted, "answers were bought again that the question did not count"
+        return done
+
+    def check_that_only_the_record_matters(self, flags):
+        """A folder that has the log and the record, and nothing else, gives the same tables."""
+        shutil.rmtree("bare", ignore_errors=True)
+        derived = shutil.ignore_patterns("results", "scoring", "questions")
+        shutil.copytree("runs/s", "bare", ignore=derived)
+        manifest = json.loads(Path("bare/manifest.json").read_text("utf-8"))
+        forgotten = {"cells": [], "definitions": {}, "outcomes": {}, "vintages": {}}
+        write("bare/manifest.json", json.dumps(manifest | forgotten))
+        before = self.server.count
+        bare = run(out="bare", **flags)
+        assert self.server.count == before
+        if self.is_scored:
+            bare.score("arma")
+        ours, theirs = csv_files("runs/s"), csv_files("bare")
+        for tables in (ours, theirs):
+            del tables["cells.csv"]  # It counts the trials that were planned and never asked.
+        assert ours == theirs
+        for cell in RunFolder("runs/s").read_manifest().cells:
+            assert cell.variant in harness.load_study("s.toml").variants
+
+
+def seat(line):
+    """Who was asked what and when, whatever the arm or model was called or the id looked like."""
+    arm = line["variant"].replace("alarm", "treated") if line["turn"] == "posterior" else ""
+    return int(line["persona"]), line["vintage"], arm, line["turn"], line["rep"]
+
+
+def conversations(done):
+    table: pd.DataFrame = done.responses
+    return set(table[["persona", "vintage", "variant", "rep", "turn"]].itertuples(index=False))
+
+
+@pytest.mark.parametrize(
+    ("vintages", "assign"), [('["2021-03", "2021-04"]', "all"), ('"latest"', "random")]
+)
+def test_no_order_of_edits_changes_a_result_or_costs_anything_unasked(server, vintages, assign):
+    quick = settings(
+        max_examples=3,
+        stateful_step_count=8,
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
+    )
+    run_state_machine_as_test(lambda: SecondWeek(server, vintages, assign), settings=quick)
