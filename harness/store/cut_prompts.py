@@ -51,7 +51,7 @@ def is_too_few(count: int, text: str) -> bool:
 class _Call(NamedTuple):
     prompts: tuple[str, ...]
     """The hashes of the conversation's prompts so far."""
-    count: int
+    tokens: int
 
 
 class ReplyReader:
@@ -65,7 +65,7 @@ class ReplyReader:
         self._cells, self._prompts = cells, prompts
         self._text = lru_cache(maxsize=64)(self._joined)
         self._is_low = lru_cache(maxsize=4096)(
-            lambda call: is_too_few(call.count, self._text(call))
+            lambda call: is_too_few(call.tokens, self._text(call))
         )
         # Each model's latest call that may have been read whole, for each start that calls share.
         self._earlier: defaultdict[str, dict[object, _Call]] = defaultdict(dict)
@@ -82,13 +82,13 @@ class ReplyReader:
         shared = (turns[0].prefix_length or turns[0].prompt) if turns else None
         start = attempt.vintage, attempt.variant, shared
         # The cells' own figures rule out nearly every call, without a prompt being read.
-        may_be_low = call.count < sum(cell.fewest_tokens for cell in turns) or (
-            bool(turns) and call.count < turns[0].prefix_length // _MOST_CHARACTERS_PER_TOKEN
+        may_be_low = call.tokens < sum(cell.fewest_tokens for cell in turns) or (
+            bool(turns) and call.tokens < turns[0].prefix_length // _MOST_CHARACTERS_PER_TOKEN
         )
         if not (may_be_low and self._is_low(call)):
             before = earlier.pop(start, call)
             # Nothing is known of a call outside the design, so the highest count is kept.
-            earlier[start] = call if turns or call.count >= before.count else before
+            earlier[start] = call if turns or call.tokens >= before.tokens else before
             return reply
         candidates = [earlier.get(start), *islice(reversed(earlier.values()), _STARTS_IN_A_CACHE)]
         if attempt.read_before or self._was_cached(call, filter(None, candidates)):
@@ -97,7 +97,7 @@ class ReplyReader:
         if reply.ending != "complete":
             return reply
         problem = (
-            f"the model saw only part of the prompt, since the server counted {call.count:,} "
+            f"the model saw only part of the prompt, since the server counted {call.tokens:,} "
             f"tokens in {len(self._text(call)):,} characters; give it a longer context, or shorten "
             "the prompt"
         )
@@ -114,7 +114,7 @@ class ReplyReader:
         text = self._text(call)
         for earlier in candidates:
             shared = len(commonprefix([text, self._text(earlier)]))  # noqa: RUF071 (not paths)
-            if not (is_too_few(call.count, text[shared:]) or self._is_low(earlier)):
+            if not (is_too_few(call.tokens, text[shared:]) or self._is_low(earlier)):
                 return True
         return False
 
