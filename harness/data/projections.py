@@ -15,8 +15,8 @@ LAST_ACTUAL_HEADER = re.compile(r"estimates.start.after|(last|latest).?actual", 
 
 _WORD = r"(forecasts?|projections?|projected|proj\.?|pr[eé]visions?|prognose)"
 _LABEL = re.compile(rf"(f: )?{_WORD}( value)?", re.IGNORECASE)
-# SDMX and Eurostat give a forecast the status F. Under another heading, F may mean anything.
-_STATUS_HEADER = re.compile(r"status|flag", re.IGNORECASE)
+# SDMX and Eurostat give a forecast the status F. Under another heading, F may mean final.
+_STATUS_HEADER = re.compile(r"obs(ervation)?.?(status|flag)", re.IGNORECASE)
 _STATUS = re.compile(r"F|[bdep]*f[bdep]*")
 _FLAGGED = re.compile(rf"[(\[](f|{_WORD})[)\]]$|\d [bdep]*f[bdep]*$", re.IGNORECASE)
 

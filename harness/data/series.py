@@ -140,7 +140,10 @@ class CheckedSeries:
             if behind > (next_due + _MAX_MONTHS_OVERDUE if own else _MAX_MONTHS_BEHIND):
                 fix = "Use a newer file or column or, if it is published that late, set its lag."
                 if own and own.projected_from:
-                    fix = f"Its values from {own.projected_from} on are projections. {fix}"
+                    fix = (
+                        f"Its values from {own.projected_from} on are projections. "
+                        f"If they are not, set last_actual. {fix}"
+                    )
                 raise InputError(
                     f"{self.name} ends in {last}, {behind} months before vintage {self.month}. "
                     + (fix if own else "Use another series or vintage.")

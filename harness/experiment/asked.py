@@ -1,5 +1,6 @@
 """What a folder has been asked for: vintages, models, and personas that the study does not list."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from harness._util.errors import InputError
@@ -13,8 +14,17 @@ from harness.study.personas import Persona
 from harness.study.vintages import LATEST
 
 
-def with_command(earlier: Manifest | None, written: Study, chosen: Study, study: Study) -> Asked:
-    """`chosen` is the `written` study under a command's flags, and `study` is that, resolved."""
+def with_command(
+    earlier: Manifest | None,
+    written: Study,
+    chosen: Study,
+    study: Study,
+    only: Sequence[str] | None,
+) -> Asked:
+    """`chosen` is the `written` study under a command's flags, and `study` is that, resolved.
+
+    `only` are the ids that the command names, of a population.
+    """
     before = earlier.asked if earlier else Asked()
     live = {*(before.live or ()), *(name for name in study.vintages if name not in chosen.vintages)}
     if earlier and before.live is None:
@@ -24,9 +34,16 @@ def with_command(earlier: Manifest | None, written: Study, chosen: Study, study:
     personas, variants = _unlisted(earlier, written)
     if not written.has_many_respondents:
         personas |= dict.fromkeys(study.persona_names)
+    in_part = dict(before.only)
+    for vintage in study.vintages:
+        if only and (vintage in in_part or vintage not in before.vintages):
+            in_part[vintage] = sorted({*in_part.get(vintage, ()), *only})
+        else:
+            in_part.pop(vintage, None)
     return Asked(
         vintages=sorted({*before.vintages, *study.vintages}),
         live=sorted(live),
+        only=in_part if written.has_many_respondents else {},
         models=_models(before.models, written, study),
         personas={name: own for name, own in personas.items() if name not in written.persona_names},
         variants={name: own for name, own in variants.items() if name not in written.variants},

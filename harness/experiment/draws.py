@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from harness._util.errors import InputError
 from harness._util.output import tell
-from harness.store.memory import Assignment, Draws
+from harness.data.names import vintage_month
+from harness.store.memory import Assignment, Draws, Unit
 from harness.study.definitions import digest, sample_mark
 from harness.study.design import Study, Variant
 from harness.study.personas import Respondent
@@ -24,33 +25,47 @@ _SAME_ARM: tuple[Callable[[_Arm, _Arm], bool], ...] = (
 
 
 def sampled(
-    study: Study, rows: list[Respondent], size: int, draws: Draws
+    study: Study, rows: list[Respondent], size: int, draws: Draws, is_live: bool
 ) -> tuple[list[Respondent], Draws]:
-    """A simple random sample, in the file's order. A larger one holds the smaller."""
-    ids = {row.id for row in rows}
-    if size > len(ids):
-        raise InputError(f"population.sample is {size:,}, and there are only {len(ids):,} rows.")
-    fresh = sorted(ids, key=lambda name: digest("sample", study.seed, name))
-    earlier = draws.samples.get(sample_mark(study), [])
-    chosen = [name for name in dict.fromkeys([*earlier, *fresh]) if name in ids][:size]
-    members = set(chosen)
-    if members != set(fresh[:size]):
-        tell(
-            "The table has changed, and the sample keeps those who were drawn before. For a draw "
-            "from the table as it is now, change `seed` or use another --out."
-        )
-    samples = draws.samples | {sample_mark(study): list(dict.fromkeys([*earlier, *chosen]))}
-    return [row for row in rows if row.id in members], draws.model_copy(update={"samples": samples})
+    """A simple random sample of those who take part in the study's vintages, in the file's order.
+
+    A larger one holds the smaller. A live study of waves cannot know who will take part later, so
+    each month it fills the places of those who have left.
+    """
+    months = sorted(map(vintage_month, study.vintages))
+    by_wave = is_live and any(row.months is not None for row in rows)
+    order = draws.samples.get(sample_mark(study), [])
+    members: dict[str, set[str]] = {}
+    for wave in [{month} for month in months] if by_wave else [set(months)]:
+        ids = {row.id for row in rows if row.months is None or row.months & wave}
+        if size > len(ids) and months[-1] in wave:
+            raise InputError(
+                f"population.sample is {size:,}, and there are only {len(ids):,} rows."
+            )
+        fresh = sorted(ids, key=lambda name: digest("sample", study.seed, name))
+        chosen = [name for name in dict.fromkeys([*order, *fresh]) if name in ids][:size]
+        if set(chosen) != set(fresh[:size]) and not by_wave:
+            tell(
+                "The table has changed, and the sample keeps those who were drawn before. For a "
+                "draw from the table as it is now, change `seed` or use another --out."
+            )
+        order = list(dict.fromkeys([*order, *chosen]))
+        for name in chosen:
+            members.setdefault(name, set()).update(wave)
+    rows = [row for row in rows if row.id in members]
+    if by_wave:
+        rows = [replace(row, months=frozenset(members[row.id])) for row in rows]
+    return rows, draws.model_copy(update={"samples": draws.samples | {sample_mark(study): order}})
 
 
 def assigned(
-    study: Study, people: Mapping[str, list[Respondent]], draws: Draws
+    study: Study, people: Mapping[str, list[Respondent]], unit: Unit, draws: Draws
 ) -> tuple[list[Respondent], Draws]:
     """Each person's respondents, in that person's arm.
 
     In a random order, each newcomer goes to the arm that has fewest of their stratum.
     """
-    draw = next((each for each in draws.assignments if _is_draw_of(study, each)), None)
+    draw = next((each for each in draws.assignments if _is_draw_of(study, unit, each)), None)
     namings, arms = (draw.namings, dict(draw.arms)) if draw else ([], {})
     naming = _naming(study.variants, namings)
     names, counts = list(naming), Counter[object]()
@@ -64,21 +79,30 @@ def assigned(
             ]
             arms[person] = min(ranks)[-1]
         counts.update([(stratum, arms[person]), arms[person]])
-    # Format 2 drew an arm for each document that a person read, and those draws stand.
     found = [
         replace(each, variant=names[arms.get(each.id, arms[person])])
         for person, own in people.items()
         for each in own
     ]
     namings = [*(each for each in namings if each != naming), naming]
-    latest = Assignment(seed=study.seed, strata=study.strata, namings=namings, arms=arms)
+    latest = Assignment(
+        seed=study.seed,
+        strata=study.strata,
+        unit=draw.unit if draw else unit,
+        namings=namings,
+        arms=arms,
+    )
     others = [each for each in draws.assignments if each is not draw]
     return found, draws.model_copy(update={"assignments": [*others, latest]})
 
 
-def _is_draw_of(study: Study, draw: Assignment) -> bool:
-    has_as_many = len(draw.namings[-1]) == len(study.variants)
-    return has_as_many and draw.seed == study.seed and set(draw.strata) == set(study.strata)
+def _is_draw_of(study: Study, unit: Unit, draw: Assignment) -> bool:
+    return (
+        draw.unit in (unit, "reading")
+        and draw.seed == study.seed
+        and set(draw.strata) == set(study.strata)
+        and len(draw.namings[-1]) == len(study.variants)
+    )
 
 
 def _naming(variants: dict[str, Variant], earlier: list[dict[str, Variant]]) -> dict[str, Variant]:

@@ -5,13 +5,13 @@ The files that they came from move on, so nothing else could give that vintage's
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from io import StringIO
 from typing import Self
 
 import pandas as pd
-from pydantic import ValidationError
 
 from analysis.transforms import PANDAS_FREQUENCY
 from harness._util.errors import HarnessError, InputError
@@ -21,7 +21,7 @@ from harness.data import DataFolder
 from harness.experiment.scenes import Files, load_scene
 from harness.store.folder import RunFolder, series_file
 from harness.store.manifest import Manifest, VintageRecord
-from harness.study.definitions import mark, scene_mark
+from harness.study.definitions import mark, scene_marks
 from harness.study.design import Study
 from harness.study.documents import Document
 from harness.study.prompt import Scene
@@ -29,6 +29,11 @@ from harness.study.questions import Periods
 from harness.study.tables import Shown, Table
 
 Loaded = tuple[Scene, VintageRecord, Files]
+
+# In standard deviations. Even two indexes of the same prices differ by several times as much.
+_TYPICAL_REVISION = 0.1
+# In standard deviations plus a tenth of the level. No revision of a whole history is so large.
+_NO_REVISION = 3
 
 
 class _KeptTable(Settings):
@@ -95,35 +100,67 @@ class Scenes:
         self.lost: set[str] = set()
         """The live vintages of an older format whose data could not be recovered."""
 
-    def load(self, vintage: str, data: DataFolder) -> Loaded:
-        study, name = self._study, _file_name(self._study, vintage)
+    def to_ask(self, vintage: str, data: DataFolder) -> Loaded:
+        """A live vintage follows the files until its first answer is bought."""
         if vintage not in self._live:
-            return load_scene(study, data, vintage, self._documents)
-        if name not in self.files and self._run and (self._run.path / name).is_file():
-            self.files[name] = self._run.text(name)
-        if name not in self.files:
-            self._keep(study, loaded := load_scene(study, data, vintage, self._documents))
-            return loaded
+            return self._today(vintage, data)
+        name = _file_name(self._study, vintage)
+        if not (self._run and (kept := self._kept(name, vintage))):
+            return self._keep(self._study, self._today(vintage, data))
         try:
-            return _Kept.model_validate(json.loads(self.files[name])).loaded(study, vintage)
-        except (ValueError, LookupError, ValidationError):
-            raise InputError(f"{name} in the run folder is damaged.") from None
+            now = self._today(vintage, data)
+        except HarnessError:
+            if not self._run.has_bought(vintage):
+                raise
+            return self._keep(self._study, kept)
+        if (table_mark(now[0]), now[0].documents) == (table_mark(kept[0]), kept[0].documents):
+            return self._keep(self._study, kept)
+        if not self._run.has_bought(vintage):
+            return self._keep(self._study, now)
+        if _is_another(kept, now):
+            return now
+        tell(
+            f"The data of {vintage} have changed since it was first asked, and its prompts stay as "
+            f"they were then. To ask on today's data, delete {self._run.path / name}."
+        )
+        return self._keep(self._study, kept)
 
-    def tell_if_revised(self, scene: Scene, data: DataFolder) -> None:
-        """Or someone who has corrected their file would take the prompts for corrected too."""
-        if (
-            self._run is None
-            or not (self._run.path / _file_name(self._study, scene.vintage)).exists()
-        ):
-            return
-        with suppress(HarnessError):
-            now = load_scene(self._study, data, scene.vintage, self._documents)[0]
-            if (table_mark(now), now.documents) != (table_mark(scene), scene.documents):
-                tell(
-                    f"The data of {scene.vintage} have changed since it was first asked, and its "
-                    "prompts stay as they were then. To ask on today's data, delete "
-                    f"{self._run.path / _file_name(self._study, scene.vintage)}."
-                )
+    def past(self, vintage: str, data: DataFolder) -> Loaded:
+        """A vintage that the command leaves out.
+
+        Each month, a user may point the study at a newer file, or move its `last_actual`. A live
+        vintage then keeps its data, provided that they are of the same series.
+        """
+        if vintage not in self._live:
+            return self._today(vintage, data)
+        name = _file_name(self._study, vintage)
+        if kept := self._kept(name, vintage):
+            with suppress(HarnessError):
+                # Its answers must not be scored on the outcomes of another series.
+                if self._study.data.own and _is_another(kept, now := self._today(vintage, data)):
+                    return now
+            return self._keep(self._study, kept)
+        now, alike = self._today(vintage, data), name.rpartition("-")[0]
+        on_disk = self._run.path.glob(f"{alike}-*.json") if self._run else ()
+        others = {f"data/live/{path.name}" for path in on_disk} | set(self.files)
+        for other in sorted(each for each in others if each.startswith(alike)):
+            if (kept := self._kept(other, vintage)) and _is_revision(kept, now):
+                return self._keep(self._study, kept)
+        return now
+
+    def _today(self, vintage: str, data: DataFolder) -> Loaded:
+        return load_scene(self._study, data, vintage, self._documents)
+
+    def _kept(self, name: str, vintage: str) -> Loaded | None:
+        text = self.files.get(name)
+        if text is None and self._run and (self._run.path / name).is_file():
+            text = self._run.text(name)
+        if text is None:
+            return None
+        try:
+            return _Kept.model_validate(json.loads(text)).loaded(self._study, vintage)
+        except (ValueError, LookupError):
+            raise InputError(f"{name} in the run folder is damaged.") from None
 
     def recover(self, earlier: Manifest, data: DataFolder) -> None:
         """Format 2 did not keep a live vintage's tables, but its prompts show them."""
@@ -153,10 +190,11 @@ class Scenes:
             raise InputError(f"The prompts of {vintage} do not show its tables.")
         return scene, earlier.vintages[vintage], {name: run.text(name) for name in files}
 
-    def _keep(self, study: Study, loaded: Loaded) -> None:
+    def _keep(self, study: Study, loaded: Loaded) -> Loaded:
         kept = _Kept.of(study, loaded).model_dump()
         self.lost.discard(loaded[0].vintage)
         self.files[_file_name(study, loaded[0].vintage)] = json.dumps(kept) + "\n"
+        return loaded
 
 
 def table_mark(scene: Scene) -> str:
@@ -167,7 +205,28 @@ def table_mark(scene: Scene) -> str:
 
 def _file_name(study: Study, vintage: str) -> str:
     """Other settings choose other data, and undoing them finds the earlier file again."""
-    return f"data/live/{vintage}-{scene_mark(study)}.json"
+    return f"data/live/{vintage}-{'-'.join(scene_marks(study))}.json"
+
+
+def _is_revision(kept: Loaded, now: Loaded) -> bool:
+    """Whether the histories differ no more than two editions of one series usually do."""
+    return all(moved <= _TYPICAL_REVISION * was.std() for was, moved in _changes(kept, now))
+
+
+def _is_another(kept: Loaded, now: Loaded) -> bool:
+    """Whether a history has changed so much that the file must hold another series."""
+    return any(
+        moved > _NO_REVISION * (was.std() + abs(was.median()) / 10)
+        for was, moved in _changes(kept, now)
+    )
+
+
+def _changes(kept: Loaded, now: Loaded) -> Iterator[tuple[pd.Series, float]]:
+    """Each kept history, with the median change in its figures since."""
+    for name in kept[2]:
+        texts = kept[2][name], now[2][name]
+        was, today = (pd.read_csv(StringIO(text), index_col=0).iloc[:, 0] for text in texts)
+        yield was, float((was - today).abs().median())
 
 
 def _as_shown(table: Table, prompts: str) -> Table:

@@ -50,13 +50,16 @@ def remember(study: Study, folder: RunFolder) -> None:
 
 
 def left_behind(study: Study, folder: RunFolder, prompts: Iterable[str]) -> list[RunFolder]:
-    """Other run folders that have some of these prompts, for a study file that is gone."""
+    """Other run folders that have some of these prompts, for a study that is gone or renamed."""
     noted: set[Path] = set()
     for note in study.file.parent.glob(".*.runs.json") if study.file else ():
         file = note.with_name(note.name[1:].removesuffix(".runs.json") + ".toml")
         if not file.exists():
             with suppress(InputError):
                 noted.update((file.parent / place).resolve() for place in _notes(file).values())
+    # Its `name` may have been edited. One that is named for its folder may be a copy of that.
+    if study.file and study.origin and study.name != study.file.parent.name:
+        noted.update((study.file.parent / place).resolve() for place in _notes(study.file).values())
     beside = {path.resolve() for path in folder.path.parent.glob("*")}
     names, found = {f"{digest}.txt" for digest in prompts}, []
     for path in sorted((noted | beside) - {folder.path.resolve()}):

@@ -87,7 +87,7 @@ class _Edits:
 
     def of(self, cell: Cell) -> set[str]:
         if self._is_same_study and cell.persona in self._removed:
-            return {f"{len(self._removed):,} personas are no longer in the study"}
+            return {f"{len(self._removed):,} respondents or readings are no longer in the study"}
         variants = self._new.study.variants, self._new.asked.variants
         if self._is_same_study and not any(cell.variant in own for own in variants):
             return {f"variant {cell.variant} is no longer in the study"}

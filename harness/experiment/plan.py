@@ -12,18 +12,18 @@ from harness._util.output import tell
 from harness.data import DataFolder
 from harness.data.names import vintage_month
 from harness.experiment.asked import with_command
-from harness.experiment.live_data import Scenes, table_mark
+from harness.experiment.live_data import Loaded, Scenes, table_mark
 from harness.experiment.resolve import resolve
 from harness.experiment.respondents import load_personas, respondents
 from harness.experiment.scenes import load_outcomes
-from harness.store.cut_prompts import fewest_tokens
+from harness.store.cut_prompts import token_floor
 from harness.store.folder import Plan, RunFolder
 from harness.store.manifest import Cell, Manifest, VintageRecord
 from harness.store.memory import Asked, Draws
 from harness.study.definitions import digest, prompt_mark, study_marks
 from harness.study.design import Study
 from harness.study.documents import Document
-from harness.study.personas import Respondent
+from harness.study.personas import Respondent, plain_id
 from harness.study.prompt import Prompt, PromptMaker, Scene
 from harness.study.vintages import LATEST
 from harness.study.wording import Wording
@@ -59,7 +59,7 @@ def make_plan(
     """
     study = resolve(chosen, data)
     wording = run.wording() if run else Wording()
-    asked = with_command(earlier, written, chosen, study)
+    asked = with_command(earlier, written, chosen, study, only)
     documents = study.documents.read(study.located(study.documents.path)) if study.documents else []
     everyone, draws = _everyone(written, study, wording, documents, asked, earlier)
     if not (only or study.has_many_respondents):
@@ -78,8 +78,7 @@ def make_plan(
     planner = _Planner(study, asked, wording, scenes)
     cells: list[Cell] = []
     for vintage in (name for name, panel in panels.items() if panel):
-        scene = planner.scene(vintage, data)
-        scenes.tell_if_revised(scene, at_hand)
+        scene = planner.add(scenes.to_ask(vintage, data))
         for variant in study.variants:
             for respondent in (r for r in panels[vintage] if r.variant in (None, variant)):
                 cells += planner.cells(study.models, respondent, scene, variant)
@@ -117,7 +116,8 @@ def _everyone(
     others = dict.fromkeys(written.persona_names) | asked.personas
     personas = load_personas(study, wording, others, earlier.study.persona if earlier else {})
     whole = study.model_copy(update={"vintages": drawn_for})
-    return respondents(whole, personas, documents, earlier.draws if earlier else Draws())
+    draws = earlier.draws if earlier else Draws()
+    return respondents(whole, personas, documents, draws, is_live=not named)
 
 
 class _Planner:
@@ -142,11 +142,11 @@ class _Planner:
         self.records: dict[str, VintageRecord] = {}
         self.prompts: dict[str, str] = {}
 
-    def scene(self, vintage: str, data: DataFolder) -> Scene:
-        if vintage not in self._loaded:
-            self._loaded[vintage], self.records[vintage], files = self._scenes.load(vintage, data)
-            self._histories |= files
-        return self._loaded[vintage]
+    def add(self, loaded: Loaded) -> Scene:
+        scene, record, files = loaded
+        self._loaded[scene.vintage], self.records[scene.vintage] = scene, record
+        self._histories |= files
+        return scene
 
     def cells(
         self, models: Sequence[str], respondent: Respondent, scene: Scene, variant: str
@@ -169,11 +169,14 @@ class _Planner:
             if vintage in self._scenes.lost:
                 continue
             try:
-                scene = self.scene(vintage, data)
+                scene = self._loaded.get(vintage) or self.add(self._scenes.past(vintage, data))
             except HarnessError:
                 continue
             rest.covers.update((label, vintage) for label in self._wordings)
-            for respondent in _panel(self._study, everyone, vintage):
+            panel = _panel(self._study, everyone, vintage)
+            if only := set(map(plain_id, self._asked.only.get(vintage, ()))):
+                panel = [each for each in panel if plain_id(each.id) in only]
+            for respondent in panel:
                 for variant in [respondent.variant] if respondent.variant else self._variants:
                     place = respondent.id, vintage, variant
                     models = [label for label in self._wordings if (label, *place) not in places]
@@ -284,7 +287,7 @@ def _cells(
 
 @lru_cache(maxsize=64)
 def _fingerprint(text: str) -> tuple[str, int]:
-    return sha256(text), fewest_tokens(text)
+    return sha256(text), token_floor(text)
 
 
 def _check_distinct(cells: list[Cell]) -> None:

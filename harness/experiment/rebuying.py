@@ -13,6 +13,7 @@ from harness.store.folder import RunFolder
 from harness.store.log_summary import LogSummary
 from harness.store.manifest import Cell, Manifest, Trial, TrialKey
 from harness.store.memory import Replacement, Slot
+from harness.study.personas import plain_id
 
 
 class Rebuying(NamedTuple):
@@ -35,14 +36,17 @@ def rebuying(
     present = {cell.key for cell in old.cells}
     entering = [cell for cell in design if cell.key not in present]
     edited = _replacements(old, new, entering, logged)
-    causes = {_edit_cause(old, new): dict(edited)}
+    edit_cause = _edit_cause(old, new)
+    causes = {edit_cause: dict(edited)}
     for folder in left_behind if entering else ():
         cause = (
-            f"They are in {folder.path}, whose study file is gone. If you renamed that file, move "
-            f"that folder to runs/{new.study.name} to go on with them."
+            f"They are in {folder.path}, from a study that has since been renamed or deleted. "
+            f"To go on with them, move that folder to runs/{new.study.name}, in place of any "
+            "that is there."
         )
         causes[cause] = {trial.key: trial for trial in _held_in(folder, entering)}
         edited |= causes[cause]
+        causes[edit_cause] = {k: t for k, t in causes[edit_cause].items() if k not in causes[cause]}
     found = {cause: [t for t in to_buy if t.key in own] for cause, own in causes.items()}
     found["Their responses are in the log, but are not valid by today's rules: see `status`."] = [
         trial for trial in to_buy if trial.key in logged.newly_invalid
@@ -83,29 +87,33 @@ def _replacements(
     labels = _new_labels(old, new)
     lost = [slot._replace(model=labels.get(slot.model, slot.model)) for slot in lost]
 
+    was, now = set(old.listed_personas), set(new.listed_personas)
+    newcomers = [cell for cell in entering if cell.persona not in was]
+    out_before = [slot for (key, _), slot in paid.items() if key not in leaving]
+
     lost = _pair(lost, entering, found, _same_place)
-    _pair(
-        [slot for (key, _), slot in paid.items() if key not in leaving],
-        entering,
-        found,
-        _same_place,
-    )
-    if new.study.is_one_design or old.study.is_one_design:
-        # An edit can give a person another arm or turn.
-        lost = _pair(lost, entering, found, lambda s: (s.model, s.vintage, s.persona, s.turn))
-        lost = _pair(lost, entering, found, lambda s: (s.model, s.vintage, s.persona))
+    out_before = _pair(out_before, entering, found, _same_place)
+    # An edit can give a person another variant or turn, also while they are out of the study.
+    for group in (_same_turn, _same_person):
+        lost = _pair(lost, entering, found, group)
+        out_before = _pair(out_before, newcomers, found, group)
     if new.study.has_many_respondents:
         # It can also give them another id, or draw someone else in their place.
-        was, now = set(old.listed_personas), set(new.listed_personas)
         gone = [slot for slot in lost if slot.persona not in now]
-        newcomers = [cell for cell in entering if cell.persona not in was]
         _pair(gone, newcomers, found, lambda slot: (slot.model, slot.vintage))
     return found
 
 
 def _same_place(slot: Slot) -> object:
-    """A spreadsheet that saves the id 007 writes 7."""
-    return slot.model, slot.persona.lstrip("0"), slot.vintage, slot.variant, slot.turn
+    return _same_turn(slot), slot.variant
+
+
+def _same_turn(slot: Slot) -> object:
+    return _same_person(slot), slot.turn
+
+
+def _same_person(slot: Slot) -> object:
+    return slot.model, slot.vintage, plain_id(slot.persona)
 
 
 def _pair(
@@ -162,4 +170,4 @@ def _edit_cause(old: Manifest, new: Manifest) -> str:
             "The target is now seasonally adjusted, and was not when they were bought. To keep "
             "them, set adjusted = true under [data]."
         )
-    return "The study or its data were edited since."
+    return "Other requests take their place, since the study, its data or the release has changed."

@@ -79,6 +79,8 @@ class Replay:
     trials: dict[tuple[str, int], Trial]
     read_before: set[str]
     """The ids of attempts whose low count of tokens is explained by one that may not be copied."""
+    rejected: set[str]
+    """Those that were invalid when they came. The ledger, which says so, is not copied."""
 
     @classmethod
     def of(cls, source: RunFolder, cells: list[Cell], merged: Merge) -> "Replay":
@@ -97,7 +99,7 @@ class Replay:
                 )
         check_one_host(target, recorded)
         trials = {trial.key: trial for trial in target.missing(cells)}
-        return cls(source, trials, recorded.replies.read_before)
+        return cls(source, trials, recorded.replies.read_before, recorded.ledger.rejected)
 
     def attempts(self, target: RunFolder) -> Iterator[Attempt]:
         """Every recorded attempt at these trials, failures too, that the target lacks."""
@@ -107,7 +109,11 @@ class Replay:
         for attempt in self.source.attempts():
             trial = self.trials.get((attempt.key, attempt.rep))
             if trial and attempt.id not in copied:
-                update = {"replayed": True, "read_before": attempt.id in self.read_before}
+                update = {
+                    "replayed": True,
+                    "read_before": attempt.id in self.read_before,
+                    "rejected": attempt.id in self.rejected,
+                }
                 yield _without_keys(attempt).model_copy(update=update)
 
 

@@ -8,9 +8,8 @@ from dataclasses import replace
 from analysis.methods.learning import AGE_AT_CAREER_START
 from harness._util.errors import InputError, unknown
 from harness._util.files import named_files
-from harness.data.names import vintage_month
 from harness.experiment.draws import assigned, sampled
-from harness.store.memory import Draws
+from harness.store.memory import Draws, Unit
 from harness.study.design import Study, same_region
 from harness.study.documents import Document
 from harness.study.personas import NOBODY, Persona, Respondent, load_persona
@@ -20,7 +19,11 @@ from harness.study.wording import Wording
 
 
 def respondents(
-    study: Study, personas: Mapping[str, Persona], documents: list[Document], draws: Draws
+    study: Study,
+    personas: Mapping[str, Persona],
+    documents: list[Document],
+    draws: Draws,
+    is_live: bool,
 ) -> tuple[list[Respondent], Draws]:
     """All of them, and `draws` with whatever had to be drawn for them."""
     found = [Respondent(name, persona) for name, persona in personas.items()]
@@ -28,21 +31,21 @@ def respondents(
         also = [*study.strata, *filter(None, (each.human for each in study.question.values()))]
         rows = read_population(population, study.located(population.file), also, study.first_month)
         if population.sample:
-            months = set(map(vintage_month, study.vintages))
-            rows = [row for row in rows if row.months is None or row.months & months]
-            rows, draws = sampled(study, rows, population.sample, draws)
+            rows, draws = sampled(study, rows, population.sample, draws, is_live)
         found = [*map(_beside_population, found), *rows]
         for name in (name for name, count in Counter(r.id for r in found).items() if count > 1):
             raise InputError(f"{name!r} is both a persona and an id in {population.file}.")
     people = {person.id: [person] for person in found}
+    unit: Unit = "person"
     if study.documents and study.documents.each:
         people = {
             person.id: [_reading(person, document) for document in documents] for person in found
         }
         if len(found) == 1 and not population:  # With a single reader, the documents are drawn.
             people = {reading.id: [reading] for reading in people[found[0].id]}
+            unit = "document"
     if study.assign == "random":
-        return assigned(study, people, draws)
+        return assigned(study, people, unit, draws)
     return [each for own in people.values() for each in own], draws
 
 

@@ -37,7 +37,8 @@ def caveats(manifest: Manifest, logged: LogSummary, odd: int) -> Iterator[str]:
     if outside := logged.outside.total():
         yield (
             f"{outside} responses in the log are left out of the results: their prompt, data or "
-            "model settings were edited since, or their persona has left the study."
+            "model settings were edited since, the answer before them no longer stands, or their "
+            "persona has left the study."
         )
     if study.population and study.population.caveat:
         yield study.population.caveat

@@ -27,7 +27,16 @@ _TOKEN = re.compile(r"[^\W\d_]+|\d{1,3}|(?<=\d)[-.,](?=\d)")
 _RUN = re.compile(r"(\W)\1+")
 
 
-def fewest_tokens(prompt: str) -> int:
+def token_floor(prompt: str) -> int:
+    """A count of this many tokens or more is no sign of a cut."""
+    return max(_fewest_usual(prompt), _fewest_possible(prompt))
+
+
+def _fewest_possible(prompt: str) -> int:
+    return len(_RUN.sub(r"\1", prompt)) // _MOST_CHARACTERS_PER_TOKEN
+
+
+def _fewest_usual(prompt: str) -> int:
     """A floor for the usual tokenizers: a token for each word, three digits and decimal point.
 
     A fifth is taken off, for tokenizers that join more than the common ones do.
@@ -41,11 +50,11 @@ def is_too_few(count: int, text: str) -> bool:
     Below the floor of any tokenizer, that is certain. Below that of the usual ones, the count must
     also be what a cut leaves: a whole context or half of one, which are round numbers.
     """
-    least = len(_RUN.sub(r"\1", text)) // _MOST_CHARACTERS_PER_TOKEN
+    least = _fewest_possible(text)
     if count < least and least > _NEVER_CUT:
         return True
     off = min(abs(count - round(count / step) * step) for step in (512, 1000))
-    return off <= _TOKENS_OFF_A_CONTEXT and _SMALLEST_CONTEXT <= count < fewest_tokens(text)
+    return off <= _TOKENS_OFF_A_CONTEXT and _SMALLEST_CONTEXT <= count < _fewest_usual(text)
 
 
 class _Call(NamedTuple):

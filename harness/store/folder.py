@@ -21,7 +21,7 @@ from harness._util.files import (
 )
 from harness.store.forks import passed_over
 from harness.store.format import MAX_FILE_BYTES, manifest_text, read_manifest
-from harness.store.ledger import EVENT, Ledger
+from harness.store.ledger import EVENT, BatchOpened, Ledger
 from harness.store.log import ATTEMPT, Attempt, is_torn, read_lines
 from harness.store.log_summary import LogSummary
 from harness.store.manifest import Cell, Manifest
@@ -142,14 +142,20 @@ class RunFolder:
         """Whether anything was bought or pasted here, a batch that is still out included."""
         return self.ledger.exists() or not all(attempt.replayed for attempt in self.attempts())
 
+    def has_bought(self, vintage: str) -> bool:
+        """Whether a vintage has a response in the log, or was ever in a batch."""
+        if any(each.vintage == vintage and each.status == 200 for each in self.attempts()):
+            return True
+        batches = (e for e in read_lines(self.ledger, EVENT) if isinstance(e, BatchOpened))
+        return any(cell.vintage == vintage for batch in batches for cell in batch.cells)
+
     def read_log(self, cells: Iterable[Cell]) -> LogSummary:
         ledger = Ledger()
         for event in read_lines(self.ledger, EVENT):
             ledger.add(event)
         logged = self._summed(LogSummary(cells, ledger, self.prompt))
-        if logged.has_forks and (
-            skipped := passed_over(logged.cells, self.attempts(), self.prompt)
-        ):
+        if logged.has_forks:
+            skipped = passed_over(logged.cells, self.attempts(), self.prompt, ledger.rejected)
             logged = self._summed(LogSummary(logged.cells.values(), ledger, self.prompt, skipped))
         logged.lost_lines = max(ledger.log_length - logged.attempts - is_torn(self.calls), 0)
         return logged

@@ -1,7 +1,8 @@
-"""Which answer stands, where a trial has several valid ones and later turns followed one of them.
+"""Which answer stands, where a trial has several valid ones.
 
 That happens when a wider rule, such as other `bounds`, makes an answer valid that was asked again.
-The first valid answer stands, unless another has more of the conversation after it.
+The one with most of the conversation after it stands. Among equals, it is the first that was valid
+when it came, so a wider rule changes no finished conversation.
 """
 
 from collections import defaultdict
@@ -14,7 +15,10 @@ from harness.study.answers.spelling import InvalidAnswerError
 
 
 def passed_over(
-    cells: Mapping[str, Cell], attempts: Iterable[Attempt], prompts: Callable[[str], str]
+    cells: Mapping[str, Cell],
+    attempts: Iterable[Attempt],
+    prompts: Callable[[str], str],
+    rejected: set[str],
 ) -> set[str]:
     """The ids of the valid answers that came first, and still do not stand."""
     # By the answer that they followed, and then by trial.
@@ -28,7 +32,8 @@ def passed_over(
     found: set[str] = set()
     for trials in after.values():
         for rivals in trials.values():
-            found.update(rivals[: rivals.index(max(rivals, key=length))])
+            best = max(rivals, key=lambda answer: (length(answer), answer not in rejected))
+            found.update(rivals[: rivals.index(best)])
     return found
 
 

@@ -1,6 +1,7 @@
 """Append-only JSON lines, and the record of one attempt in `calls.jsonl`."""
 
 import json
+import operator
 import os
 import shutil
 import uuid
@@ -52,8 +53,10 @@ class Attempt(BaseModel):
     worst_case: bool = False
     """The true cost is unknown, so `cost` is the most that the call can have cost."""
     cache_saving: float | None = None
-    read_before: bool = False
+    read_before: bool = Field(default=False, exclude_if=operator.not_)
     """In the run that this was copied from, an earlier call showed why its count is low."""
+    rejected: bool = Field(default=False, exclude_if=operator.not_)
+    """In the run that this was copied from, it was invalid when it came."""
     response: Any
 
     @property

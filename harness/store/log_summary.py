@@ -52,7 +52,7 @@ class LogSummary:
         self.replies = ReplyReader(self.cells, prompts)
         self._passed_over = passed_over
         self.has_forks = False
-        """Whether a later turn followed another answer than the one that stands."""
+        """Whether a trial's first valid answer may not be the one that stands."""
         self._next: defaultdict[str, list[Cell]] = defaultdict(list)
         for cell in (cell for cell in self.cells.values() if cell.after):
             self._next[cell.after or ""].append(cell)
@@ -76,6 +76,8 @@ class LogSummary:
     def add(self, attempt: Attempt) -> Verdict:
         self.ledger.unsettled.pop(attempt.id, None)
         self.attempts += 1
+        if attempt.rejected:
+            self.ledger.rejected.add(attempt.id)
         cell = self.cells.get(attempt.key)
         reply = self.replies.read(attempt)
         is_error = reply.ending == "errors"
@@ -124,6 +126,7 @@ class LogSummary:
         if attempt.id in self._passed_over:
             return "valid"
         standing = self.answer(trial)
+        self.has_forks |= standing is not None and standing.id in self.ledger.rejected
         if standing is None or attempt.replaces == standing.id:
             self._forget_after(trial)
             served = attempt.served_model or ""

@@ -32,7 +32,7 @@ class Cell:
     prefix_length: int
     form: Form
     fewest_tokens: int = 0
-    """A server that counts fewer tokens than this has cut the prompt short."""
+    """A server that counts fewer tokens than this may have cut the prompt short."""
     turn: str = ""
     after: Digest | None = None
     """The key of the turn before. Variants whose conversation is the same so far share a key."""

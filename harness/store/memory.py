@@ -1,11 +1,14 @@
 """What a run folder records on purpose. All else is derived again from the study, at each run."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from harness._util.settings import Settings
 from harness.study.design import Variant
 from harness.study.models import Model
 from harness.study.personas import Persona
+
+Unit = Literal["person", "document", "reading"]
+"""What is drawn into an arm. Format 2 drew each reading of a document by a person."""
 
 
 class Asked(Settings):
@@ -16,6 +19,8 @@ class Asked(Settings):
     """Those that were asked for as "latest". Format 2 did not say, which is None."""
     unkept: list[str] = []
     """The live vintages of format 2 whose data could not be recovered."""
+    only: dict[str, list[str]] = {}
+    """For a vintage at which a population was never asked whole, those who were."""
     models: dict[str, Model] = {}
     """As each was last defined, with the study's own first."""
     personas: dict[str, Persona | None] = {}
@@ -30,6 +35,7 @@ class Assignment(Settings):
 
     seed: int
     strata: list[str]
+    unit: Unit
     namings: list[dict[str, Variant]]
     """Each set of variants that these arms have stood for, by number. The last is today's."""
     arms: dict[str, int]

@@ -112,10 +112,11 @@ def _from_2_to_3(manifest: Json, folder: Path) -> Json:
         drawn = sorted(people, key=lambda name: digest("sample", study["seed"], name))
         draws["samples"][manifest["definitions"]["sample"]] = drawn
     if study.get("assign") == "random":
+        unit = "reading" if reads_each else "person"
         numbers = {name: number for number, name in enumerate(study["variants"])}
         arms = {cell["persona"]: numbers[cell["variant"]] for cell in manifest["cells"]}
         design = {"seed": study["seed"], "strata": study["strata"], "namings": [study["variants"]]}
-        draws["assignments"].append(design | {"arms": arms})
+        draws["assignments"].append(design | {"arms": arms, "unit": unit})
     return manifest | {"format_version": 3, "asked": asked, "draws": draws, "replacements": []}
 
 

@@ -1,12 +1,11 @@
 """`pasted/LABEL/`: for each trial, a prompt file and an answer file of the same name."""
 
 import re
-import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
 from harness._util.errors import InputError
-from harness._util.files import read_text, write_atomically
+from harness._util.files import read_text, sha256, write_atomically
 from harness._util.output import tell
 from harness.store.folder import RunFolder
 from harness.store.log import Attempt
@@ -41,7 +40,10 @@ class PastedFiles:
         written = [self._prompt(trial) for trial in trials]
         for trial, path in zip(trials, written, strict=True):
             write_atomically(path, self._text(trial))
-            (self.answers / path.name).touch()
+            answer, aside = self.answers / path.name, self._aside(trial, path.name)
+            answer.touch()
+            if aside.is_file() and not answer.stat().st_size:  # The edit has been undone.
+                aside.replace(answer)
         return written
 
     def trial_for(self, answer: Path) -> Trial | None:
@@ -64,14 +66,22 @@ class PastedFiles:
         return f"{conversation.system}\n\n".lstrip("\n") + told + conversation.messages[-1].text
 
     def _set_aside(self, stale: set[tuple[str, int]]) -> None:
-        aside, moved = self._path / "superseded", 0
+        moved = 0
         for path in sorted(self.answers.iterdir()):
             if (trial := self.trial_for(path)) and trial.key in stale and path.stat().st_size:
-                aside.mkdir(exist_ok=True)
-                path.rename(aside / f"{uuid.uuid4().hex[:8]}_{path.name}")
+                aside = self._aside(trial, path.name)
+                aside.parent.mkdir(exist_ok=True)
+                path.replace(aside)
                 moved += 1
         if moved:
-            tell(f"{moved} answers to prompts that have been edited since are now in {aside}.")
+            tell(
+                f"{moved} answers to prompts that have been edited since are now in "
+                f"{self._path / 'superseded'}. Undo the edit and export again to have them back."
+            )
+
+    def _aside(self, trial: Trial, name: str) -> Path:
+        """The place for an answer to the prompt that is in the trial's file now."""
+        return self._path / "superseded" / f"{sha256(read_text(self._prompt(trial)))[:8]}_{name}"
 
     def _prompt(self, trial: Trial) -> Path:
         return self._path / "prompts" / f"{_stem(trial.cell)}_{trial.rep}.txt"

@@ -69,17 +69,23 @@ def series_mark(study: Study, question: str) -> str:
     return mark(target, _fields(study.data, "source", "adjusted"), own)
 
 
-def scene_mark(study: Study) -> str:
-    """The settings that choose what a vintage shows, and which periods are asked of it."""
+def scene_marks(study: Study) -> tuple[str, str]:
+    """Of what a vintage is to show and which periods are asked, and of how its files are read."""
     questions = {
         name: _fields(question, "series label transform frequency horizons year_end")
         for name, question in study.questions.items()
         if question.series
     }
-    documents = study.documents and _fields(study.documents, "path date text each ahead")
-    own = _own_marks(study, [*study.series, study.data.state])
+    documents = study.documents and _fields(study.documents, "each ahead")
     shows_data = any(variant.shows_data for variant in study.variants.values())
-    return mark(data_mark(study), study.data.state, own, questions, documents, shows_data)
+    shown = mark(data_mark(study), study.data.state, questions, documents, shows_data)
+    used = {name.casefold() for name in (*study.series, study.data.state)}
+    own = {
+        name: series.model_dump(mode="json", exclude_defaults=True)
+        for name, series in study.data.own.items()
+        if name.casefold() in used
+    }
+    return shown, mark(own, study.documents and _fields(study.documents, "path date text"))
 
 
 def _own_marks(study: Study, series: list[str]) -> dict[str, str]:

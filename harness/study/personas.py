@@ -69,6 +69,11 @@ class Respondent:
     document: Document | None = None
 
 
+def plain_id(name: str) -> str:
+    """What is left of an id whichever way a spreadsheet saves it, as 7 is of 007."""
+    return name.lstrip("0")
+
+
 def load_persona(name: str, *folders: Path) -> Persona:
     files = named_files("personas", ".toml", *folders)
     if name == NOBODY and name not in files:

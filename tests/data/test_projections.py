@@ -56,6 +56,7 @@ def test_what_a_file_marks_is_no_outcome_and_is_not_shown(folder, tmp_path, mark
     "text",
     [
         down("year,x,sex", ",M", ",F"),
+        down("year,x,status", ",R", ",F"),
         down("year,x,OBS_STATUS", ",A", ",P"),
         down("year,x", "", " p"),
         down("year,x,type", ",Forecast", ",Forecast"),

@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 import harness
+from harness.experiment.prepare import prepare
 from harness.store.folder import RunFolder
 from tests.experiment.designs import people, prices, run
 from tests.studies import GPT, csv_files, log_of, write
@@ -39,6 +40,7 @@ EDITS = {
     "bounds": ["bounds = [0, 6]", "bounds = [0, 20]", ""],
     "text": ["You are {{ age }}.", "Your age is {{ age }}."],
     "label": [GPT, "gpt"],
+    "path": ["prices.csv", "copy.csv"],
 }
 STUDY = """
 models = "{label}"
@@ -50,7 +52,7 @@ assign = "{assign}"
 [data]
 source = "own"
 adjusted = true
-own.cpi = {{ path = "prices.csv", column = "{column}" }}
+own.cpi = {{ path = "{path}", column = "{column}" }}
 [population]
 file = "people.csv"
 id = "id"
@@ -128,7 +130,7 @@ class SecondWeek(RuleBasedStateMachine):
     def save_and_run(self, command):
         state = self.states[-1]
         people(state["rows"], state["digits"], state["weight"])
-        prices(state["months"], state["revised"])
+        shutil.copy(prices(state["months"], state["revised"]), "copy.csv")
         write("s.toml", STUDY.format(**state))
         flags = {"one vintage": {"vintages": "2021-03"}, "two reps": {"reps": 2}}.get(command, {})
         if command == "one person":
@@ -145,8 +147,6 @@ class SecondWeek(RuleBasedStateMachine):
         self.check_that_only_the_record_matters(flags)
 
     def someone(self):
-        from harness.experiment.prepare import prepare
-
         return prepare("prompt", "s.toml", {}, None, None).plan.manifest.study.personas[0]
 
     def run_with_consent(self, flags):

@@ -10,7 +10,7 @@ import pytest
 
 import harness
 from tests.experiment.designs import ARMS, forecasts, people, prices, run, survey
-from tests.server import Say
+from tests.server import Say, error
 from tests.studies import GPT, csv_files, small_study, write
 
 RANDOM = 'assign = "random"'
@@ -124,6 +124,16 @@ def test_each_person_reads_every_document_in_one_arm(server):
     assert Counter(arms.first()) == {"control": 10, "treated": 10}
 
 
+def test_a_second_reader_makes_the_person_the_unit_of_the_draw(server):
+    write("news.csv", "date,text\n" + "".join(f"2021-04-0{i},Story {i}.\n" for i in range(1, 7)))
+    lines = RANDOM, 'documents = { path = "news.csv", each = true }', "variants.a = {}"
+    lines += ("variants.b = { hide_dates = true }",)
+    assert run(small_study('personas = "young"', *lines, reps=1)).answers["variant"].nunique() == 2
+    answers = run(small_study('personas = ["young", "neutral"]', *lines, reps=1), yes=True).answers
+    readers = answers["persona"].str.partition("/")[0]
+    assert answers.groupby(readers)["variant"].nunique().tolist() == [1, 1]
+
+
 def live_for_two_months(**settings):
     prices(75)
     run(forecasts('"latest"', **settings))
@@ -142,6 +152,54 @@ def test_a_live_study_keeps_its_months_through_edits_and_revisions(server):
     ]
     pd.testing.assert_frame_equal(run(forecasts('"latest"')).answers[first.columns], first)
     assert server.count == 3
+
+
+@pytest.mark.parametrize(
+    ("setting", "months"),
+    [
+        ('path = "newer.csv", column = "slow"', 2),
+        ('path = "prices.csv", column = "slow", last_actual = "2021-04"', 2),
+        ('path = "prices.csv", column = "fast"', 1),
+    ],
+)
+def test_a_live_month_stays_with_a_newer_file_of_the_same_series(server, setting, months):
+    live_for_two_months()
+    shutil.copy("prices.csv", "newer.csv")
+    study = Path("s.toml").read_text("utf-8")
+    write("s.toml", study.replace('path = "prices.csv", column = "slow"', setting))
+    assert len(run(yes=True).answers) == months
+
+
+def test_live_months_leave_while_their_file_holds_another_series(server):
+    first = live_for_two_months()
+    write("prices.csv", Path("prices.csv").read_text("utf-8").replace("slow,fast", "fast,slow"))
+    swapped = run(yes=True).answers
+    assert (len(swapped), set(swapped["prompt"]) & set(first["prompt"])) == (1, set())
+    prices(76, revised=0.3)
+    pd.testing.assert_frame_equal(run().answers[first.columns], first)
+
+
+def test_a_live_month_follows_its_file_until_it_has_an_answer(server):
+    server.respond = lambda call: error(401)
+    prices(75, revised=0.3)
+    run(forecasts('"latest"'))
+    server.respond = lambda call: None
+    prices(75)
+    assert run().answers["prompt"].tolist() == run(out="fresh").answers["prompt"].tolist()
+
+
+def test_a_live_sample_of_waves_is_filled_each_month(server):
+    rows = [f"{i},2021-04{' 2021-05' if i % 2 else ''}" for i in range(10)]
+    write("people.csv", "\n".join(["id,wave", *rows, *(f"{i},2021-05" for i in range(10, 20))]))
+    population = 'file = "people.csv"\nid = "id"\ntext = "You."\nvintages = "wave"\nsample = 4'
+    study = forecasts('"latest"').read_text("utf-8").replace('["p"]', "[]")
+    write("s.toml", f"{study}\n[population]\n{population}")
+    prices(75)
+    april = set(run().answers["persona"])
+    prices(76)
+    people = run().answers.groupby("vintage")["persona"].agg(set)
+    assert (people["2021-04"], len(people["2021-05"]), server.count) == (april, 4, 8)
+    assert {name for name in april if int(name) % 2} <= people["2021-05"]
 
 
 def test_new_bounds_hold_in_a_live_studys_earlier_months_too(server):
@@ -195,19 +253,38 @@ def test_wider_bounds_leave_finished_conversations_standing(server):
     seen = set()
 
     def too_high_at_first(call):
-        is_first = len(call.messages) == 1 and call.prompt not in seen
-        seen.add(call.prompt)
+        is_first = tuple(call.messages) not in seen
+        seen.add(tuple(call.messages))
         return call.answer(50 if is_first else call.serial / 100)
 
     server.respond = too_high_at_first
     people(7)
     first = run(survey(question="bounds = [0, 10]")).responses
-    assert server.count == 7 * 4
+    assert server.count == 7 * 6
     wider = run(survey(question="bounds = [0, 100]"))
     for done in (wider, harness.open_run("runs/s"), run(None, replay="runs/s", out="copy")):
         pd.testing.assert_frame_equal(done.responses, first)
         assert done.complete
-    assert server.count == 7 * 4
+    assert server.count == 7 * 6
+
+
+def test_narrower_bounds_are_undone_to_the_first_answers(server):
+    server.respond = lambda call: call.answer(50 if call.serial == 1 else call.serial / 100)
+    people(3)
+    first = run(survey()).responses
+    assert run(survey(question="bounds = [0, 10]"), yes=True).responses["value"].max() < 10
+    pd.testing.assert_frame_equal(run(survey()).responses, first)
+
+
+def test_pasted_answers_that_were_not_yet_imported_come_back_with_an_undo(workspace):
+    prices()
+    exported = harness.export_prompts(forecasts('"2021-04"'))
+    answer = {"explanation": "Why not.", "q": {"2021-04": 2, "2021-05": 3}}
+    write(exported.answers / exported.prompts[0].name, json.dumps(answer))
+    harness.export_prompts(forecasts('"2021-04"', persona="New."))
+    assert harness.import_answers((), "s.toml", report=False).added == 0
+    harness.export_prompts(forecasts('"2021-04"'))
+    assert harness.import_answers((), "s.toml", report=False).added == 1
 
 
 def test_consent_for_one_person_does_not_cover_the_others(server, cli):
@@ -228,6 +305,21 @@ def test_consent_for_one_repetition_does_not_cover_the_others(server, cli):
     write("personas/young.toml", 'text = "Edited."')
     run(reps=1, yes=True)
     assert "2 answers were paid for before" in cli(RUN).err
+
+
+def test_a_variant_that_is_renamed_during_an_edit_is_asked_about(server, cli):
+    run(small_study(reps=1))
+    small_study("horizon = 6", "variants.named = {}", reps=1)
+    assert "3 answers were paid for before" in cli(RUN).err
+
+
+def test_people_who_come_back_to_an_edited_study_are_asked_about(server, cli):
+    people(10)
+    run(survey(arms={"a": "Hello."}, turns=False))
+    run(survey(population='filter = "age < 23"', arms={"a": "Hello."}, turns=False))
+    run(survey(population='filter = "age < 23"', arms={"b": "Hi."}, turns=False), yes=True)
+    survey(arms={"b": "Hi."}, turns=False)
+    assert "8 answers were paid for before" in cli(RUN).err
 
 
 def test_consent_outlasts_a_run_that_the_cap_stopped(server):
@@ -252,6 +344,12 @@ def test_a_renamed_study_file_is_asked_about_its_old_folder(server, cli):
     assert (cli("run --study t.toml --no-report").status, server.count) == (0, 6)
 
 
+def test_a_study_that_is_given_another_name_is_asked_about_too(server, cli):
+    run(small_study())
+    small_study('name = "other"')
+    assert "6 answers were paid for before" in cli(RUN).err
+
+
 def test_a_study_file_that_is_moved_and_renamed_is_asked_about_too(server, cli):
     small_study()
     cli(RUN)
@@ -268,7 +366,10 @@ def test_the_cap_leaves_the_arms_about_equal(server, top, turns, batch):
     people()
     survey(top, turns=turns)
     each = 0.074 * (0.5 if batch else 1)
-    table = run(max_cost=each * (55 if batch and turns else 21), batch=batch).responses
+    # Posteriors are asked as their priors come back, which in random arms is a matter of chance.
+    options = {"concurrency": 1} if top and turns else {}
+    cap = each * (55 if batch and turns else 21)
+    table = run(max_cost=cap, batch=batch, **options).responses
     counts = table[table["turn"] != "prior"].groupby("variant").size()
     assert (len(counts), counts.max() < 20) == (2, True)
     assert counts.max() - counts.min() <= 1

@@ -61,6 +61,12 @@ def test_an_answer_to_a_cut_prompt_is_invalid(server, count, top):
     assert "saw only part of the prompt" in done.problems[0]
 
 
+def test_a_cut_is_seen_in_a_persona_that_is_written_without_spaces(server):
+    counting(server, lambda call: 3500)
+    small_study('personas = ["p"]', f'persona.p.text = "{"物価" * 30_000}"', reps=1)
+    assert len(run().answers) == 0
+
+
 def test_a_table_of_digits_shows_a_smaller_cut(server):
     counting(server, lambda call: 2050)
     small_study("[data]", "months = 360", reps=1, vintages=["2021-10"])

@@ -30,7 +30,7 @@ class LiveCalls:
         self._timeout = response_timeout(runner.job.model)
         self._lost_in_a_row = 0
         self._warm: set[tuple[str, str]] = set()
-        self._warming: defaultdict[tuple[str, str], asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._warming: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def start(self, trials: list[Trial]) -> None:
         """One worker takes a whole conversation, so that a run that stops leaves few halves."""
@@ -63,8 +63,8 @@ class LiveCalls:
         if not trial.cell.prefix_length:
             await self._runner.retrying(call)
             return
-        # Warm calls queue here too, or they would overtake those still waiting and upset the order.
-        async with self._warming[prefix]:
+        # All of a vintage's calls queue here, or a variant that is warm would overtake the others.
+        async with self._warming[trial.cell.vintage]:
             if prefix not in self._warm:
                 await self._runner.retrying(call)
                 self._warm.add(prefix)
