@@ -12,6 +12,7 @@ from itertools import islice, pairwise, takewhile
 from harness._util.periods import WrittenPeriod
 from harness.data import dates
 from harness.data.grid import Grid
+from harness.data.labels import NOTE_HEADER
 from harness.data.numbers import is_number
 
 DATE_HEADER = re.compile(r"date|month|week|period|time|year|fecha|datum|zeit", re.IGNORECASE)
@@ -25,6 +26,7 @@ _QUARTER_HEADER = re.compile(r"quart|trim|kwart|\b(q|qtr)\b")
 _DECIMAL = re.compile(r"(?!(1[6-9]|20)\d\d(\.\d\d?|\d+\.0)$|\d\d?\.0$)-?\d*\.\d+")
 _COLUMNS_BEFORE_PERIODS = 200
 _MOST_EDITIONS = 2_000
+_MOSTLY = 0.9
 
 
 @dataclass(frozen=True)
@@ -91,19 +93,36 @@ def _down(grid: Grid) -> Axis | None:
         varying += _with_months(years[0], samples) if years else []
     if not varying:
         return None
+    varying = [axis for axis in varying if not _is_in_notes(axis)] or varying
     longest = max(len(axis.rows) for axis in varying)
     best = [axis for axis in varying if 2 * len(axis.rows) >= longest]
     best = [axis for axis in best if not axis.is_publication] or best
     best = [axis for axis in best if not axis.is_annual] or best
     first, *rivals = [axis for axis in best if not _could_be_amounts(axis)] or best
     for other in rivals:
-        if not _agree(first, other):
+        agreement = _agreement(first, other)
+        if _MOSTLY <= agreement < 1:  # One of the two has a slip.
+            first = min(first, other, key=_gaps)
+        elif agreement < 1:
             doubt = (
                 f"{grid.name} has dates under both {first.header!r} and {other.header!r}. "
                 "Keep only the column with the period observed."
             )
             return Axis(grid, first.columns, first.rows, first.readings, first.header, doubt)
     return first
+
+
+def _is_in_notes(axis: Axis) -> bool:
+    """Whether its header names notes. A note on the whole table may stand there too."""
+    grid, top = axis.grid, axis.rows[0] - 1
+    is_header = top >= 0 and sum(map(bool, grid.row(top))) > 1
+    return is_header and bool(NOTE_HEADER.search(grid.row(top)[axis.columns[0]]))
+
+
+def _gaps(axis: Axis) -> int:
+    """The months that it leaves out between its first period and its last."""
+    months = set(map(dates.first_month, axis.distinct))
+    return max(months) - min(months) + 1 - len(months)
 
 
 def _samples(grid: Grid) -> dict[int, Sequence[str]]:
@@ -262,13 +281,14 @@ def _joined(
             yield None if cells[row].strip() else years.get(row)
 
 
-def _agree(one: Axis, other: Axis) -> bool:
-    """Whether two columns name the same periods, as a month and its last day do."""
+def _agreement(one: Axis, other: Axis) -> float:
+    """The share of periods that two columns name alike, as a month and its last day do."""
     theirs = dict(zip(other.rows, other.readings, strict=True))
     pairs = {
         (own, theirs[row]) for row, own in zip(one.rows, one.readings, strict=True) if row in theirs
     }
-    return all(any(_overlap(a, b) for a in own for b in its if a and b) for own, its in pairs)
+    same = [any(_overlap(a, b) for a in own for b in its if a and b) for own, its in pairs]
+    return sum(same) / len(same) if same else 1
 
 
 def _overlap(a: WrittenPeriod, b: WrittenPeriod) -> bool:

@@ -20,6 +20,7 @@ from harness._util.periods import WrittenPeriod
 from harness.data import dates
 from harness.data.axis import PUBLICATION_HEADER
 from harness.data.editions import EDITION_HEADER, END_HEADER, Edition, edition_in
+from harness.data.labels import NOTE_HEADER, is_note, is_unit, series_list, titles_about
 from harness.data.numbers import is_missing, is_number
 from harness.data.projections import LAST_ACTUAL_HEADER, Marks
 from harness.data.settings import TableSettings
@@ -30,6 +31,7 @@ T = TypeVar("T")
 COLUMN = "column"
 _VALUE_HEADER = re.compile(r"(obs.?)?(value|valeur|valore?|wert|waarde)|値", re.IGNORECASE)
 _PART_OF_DATE = re.compile(r"year|quarter|month|day", re.IGNORECASE)
+_FLAG_HEADER = re.compile(r"status|flag|symbol|^codes$|quality", re.IGNORECASE)
 _CODE = re.compile(r"00\d+")
 
 Columns = dict[int, WrittenPeriod | Edition | None]
@@ -75,6 +77,12 @@ class Catalog:
         """The headings of the columns that are neither values nor needed to choose them."""
         self._values = self._value_columns()
         self.marks = Marks(table, self._values)
+        headings = {table.header[column] for column in self._values}
+        candidates = {} if table.is_across else table.above
+        listed, self._said_in_list = series_list(candidates, table.header, headings)
+        self._above = [row for at, row in table.above.items() if at not in listed]
+        self._run_on_titles: set[str] = set()
+        """The labels that may be the rest of a title, pushed above the first series by a comma."""
         groups = self._column_groups()
         self.edition_column, self.end_column = self._edition_columns()
         self.entries = [
@@ -114,16 +122,47 @@ class Catalog:
             raise SeveralSeriesError(self.table.name, self._choices(entries))
         return entries[0]
 
+    def own_labels(self, entry: Entry) -> dict[str, str]:
+        """A series' labels, without its notes."""
+        return {
+            key: text
+            for key, text in entry.labels.items()
+            if key == COLUMN or not (key in self._run_on_titles or is_note(text, key))
+        }
+
+    def description(self, entry: Entry) -> list[str]:
+        """What the file says that a series is: its own labels, then the titles that hold for it."""
+        own = self.own_labels(entry)
+        run_on = [
+            t for k, t in entry.above.items() if k in self._run_on_titles and not is_note(t, k)
+        ]
+        others = self._headings - {own.get(COLUMN, "")} if len(self.entries) > 1 else None
+        return [*own.values(), *titles_about(own, [*run_on, *self._titles], others)]
+
+    def refuse_flaws(self, entry: Entry) -> None:
+        """Stop at a row that cannot be read, unless it belongs to another series."""
+        table = self.table
+        labels = {c: table.text(c)[entry.rows[0]].strip() for c in self._naming_columns}
+        table.refuse_flaws(entry.columns, labels)
+
     @cached_property
-    def titles(self) -> list[str]:
+    def _headings(self) -> set[str]:
+        return {entry.labels.get(COLUMN, "") for entry in self.entries}
+
+    @cached_property
+    def _titles(self) -> list[str]:
         """The text above the table that belongs to no one series."""
         table, first = self.table, min(self._values)
         if table.is_across:  # What stood above the periods is now in the columns before them.
-            cells = [row[i] for i in range(min(table.period_columns)) for row in table.above]
+            rows = [[row[i] for row in self._above] for i in range(min(table.period_columns))]
         else:
-            titles = (row for row in table.above if not any(row[i] for i in self._values))
-            cells = [cell for row in titles for cell in row[: first + 1]]
-        return [cell for cell in cells if cell]
+            rows = [r[: first + 1] for r in self._above if not any(r[i] for i in self._values)]
+        lines = [cells for row in rows if (cells := list(filter(None, row)))]
+        # A sentence that was split at its commas is still one note.
+        notes = [is_note(", ".join(cells), cells[0] if cells[1:] else "") for cells in lines]
+        return [
+            cell for cells, note in zip(lines, notes, strict=True) if not note for cell in cells
+        ]
 
     def _value_columns(self) -> list[int]:
         table, asked = self.table, (self._settings.column or "").casefold()
@@ -185,18 +224,35 @@ class Catalog:
     def _labels_above(self) -> dict[int, dict[str, str]]:
         table = self.table
         rows = {COLUMN: table.header}
-        for number, row in enumerate(table.above, 1):
+        for place, row in enumerate(self._above, 1):
             if any(row[column] for column in self._values):
                 key = next((row[c] for c in table.period_columns if row[c]), "").rstrip(":")
-                rows[key if key and key not in rows else f"heading {number}"] = row
+                key = key if key and key not in rows else f"heading {place}"
+                rows[key] = row
+                if self._is_run_on_title(row):
+                    self._run_on_titles.add(key)
         cells = {key: [row[column] for column in self._values] for key, row in rows.items()}
-        if len(set(zip(*cells.values(), strict=True))) < len(self._values):
-            # A heading that spans several columns is written only in the first.
-            cells = {key: list(accumulate(row, or_before)) for key, row in cells.items()}
+        # A heading that spans several columns is written only in the first.
+        spanned = {key: list(accumulate(row, or_before)) for key, row in cells.items()}
+        if _distinct_columns(spanned) > _distinct_columns(cells):
+            cells = spanned
+            self._run_on_titles.clear()
         return {
-            column: {key: row[at] for key, row in cells.items() if row[at]}
+            column: self._with_listed(
+                {key: row[at] for key, row in cells.items() if row[at]}, table.header[column]
+            )
             for at, column in enumerate(self._values)
         }
+
+    def _with_listed(self, labels: dict[str, str], heading: str) -> dict[str, str]:
+        listed = self._said_in_list.get(heading, {})
+        return labels | {key: text for key, text in listed.items() if key not in labels}
+
+    def _is_run_on_title(self, row: list[str]) -> bool:
+        """Whether it begins at the margin, and stops short of the table's second series."""
+        if self.table.is_across or row is self.table.header or not row[0] or is_unit(row[0]):
+            return False
+        return len(self._values) > 1 and not any(row[column] for column in self._values[1:])
 
     def _months_across(
         self, labels: dict[int, dict[str, str]]
@@ -257,14 +313,24 @@ class Catalog:
         identity = pd.factorize(pd.Series(table.periods))[0]
         for column in [*keys, *([] if self.edition_column is None else [self.edition_column])]:
             identity = _refined(identity, labels[column])
-        # A date of update may tell two series apart, but a name does it better.
-        for column in sorted(text, key=lambda c: bool(dates.readings(text[c][0]))):
+        remarks = [c for c in text if c not in keys and self._holds_remarks(c)]
+        for column in [c for c in text if c not in remarks]:
             finer = _refined(identity, labels[column])
             if finer.max() > identity.max() and 2 * labels[column].nunique() <= len(labels):
                 identity, keys = finer, [*keys, column]
         group = np.zeros(len(labels), dtype=int)
         for column in keys:
             group = _refined(group, labels[column])
+        self._naming_columns = list(keys)
+        # Notes, flags and dates of update divide only a series that is mostly given twice.
+        for column in remarks:
+            is_repeated = np.bincount(identity)[identity] > 1
+            is_doubled = 2 * np.bincount(group, is_repeated) > np.bincount(group)
+            if not is_doubled.any() or 2 * labels[column].nunique() > len(labels):
+                continue
+            within = labels[column].where(is_doubled[group], "")
+            if (finer := _refined(identity, within)).max() > identity.max():
+                identity, group, keys = finer, _refined(group, within), [*keys, column]
         constant = (labels.groupby(group).nunique() == 1).to_numpy()
         self.unused += [
             names[c]
@@ -278,6 +344,13 @@ class Catalog:
             first = {names[c]: text[c][rows[0]].strip() for c in compress(text, same)}
             found.append(({key: value for key, value in first.items() if value}, rows))
         return found
+
+    def _holds_remarks(self, column: int) -> bool:
+        heading, cells = self.table.header[column], self.table.text(column)
+        if NOTE_HEADER.search(heading) or _FLAG_HEADER.search(heading):
+            return True
+        first = dates.period_in(cells[0])
+        return bool(first and first.year and first.month) or 2 * sum(map(bool, cells)) < len(cells)
 
     def _filled(self, entry: Entry) -> list[int]:
         """The first two rows of a series that have a value."""
@@ -315,7 +388,7 @@ class Catalog:
         choices = []
         for entry in entries:
             settings = [f"column={entry.above[key]}"] if key else []
-            settings += [f"where.{k}={entry.labels.get(k, '')}" for k in keys]
+            settings += [f"where.{k}={entry.labels[k]}" for k in keys if k in entry.labels]
             used = {entry.labels.get(k) for k in [*keys, key or ""]}
             words = [entry.labels.get(k, "") for k in differing]
             words = [w for w in words if w not in used and any(map(str.isalpha, w))]
@@ -330,6 +403,10 @@ def varying_labels(entries: list[Entry]) -> list[str]:
     """The labels in which these series differ, in the order of the file, with the heading last."""
     keys = sorted(dict.fromkeys(key for e in entries for key in e.labels), key=COLUMN.__eq__)
     return [key for key in keys if len({entry.labels.get(key) for entry in entries}) > 1]
+
+
+def _distinct_columns(rows: dict[str, list[str]]) -> int:
+    return len(set(zip(*rows.values(), strict=True)))
 
 
 def _known(cells: Iterable[str]) -> Iterable[str]:

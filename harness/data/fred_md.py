@@ -63,13 +63,13 @@ def read_vintage(content: bytes, name: str, month: str, series: Iterable[str] | 
     last = _checked_last_month(table, month)
     columns = [column for column in table.columns if not _is_remark(table, column)]
     positions = {current_name(table.header[column]): column for column in columns}
-    if len(positions) < len(columns):
-        twice = next(table.header[c] for c in columns if c not in positions.values())
-        raise InputError(f"{name} has two columns for {twice}.")
     known = tuple(positions)
     if series is not None:
         wanted = {current_name(one).casefold() for one in series}
         positions = {key: column for key, column in positions.items() if key.casefold() in wanted}
+    for column in columns:
+        if positions.get(current_name(table.header[column]), column) != column:
+            raise InputError(f"{name} has two columns for {table.header[column]}. Keep one.")
     levels = table.monthly(list(positions.values()))
     months = levels.index[: last.ordinal - levels.index[0].ordinal + 1]
     factors = {key: by for key, (first, end, by) in UNIT_CHANGES.items() if first <= month <= end}

@@ -15,6 +15,7 @@ import pandas as pd
 
 from harness._util.errors import InputError, unknown
 from harness.data.numbers import MISSING
+from harness.data.quotes import without_stray_quotes
 
 MAX_FILE_BYTES = 50_000_000
 MAX_WORKBOOK_BYTES = 200_000_000
@@ -30,6 +31,7 @@ _NAME_THE_ENCODING = (
 )
 _COLUMNS_WORTH_PANDAS = 20
 _END = "end of file"
+_ROWS_OF_A_GLIMPSE = 100
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_BYTES))
 
@@ -38,6 +40,8 @@ class Grid:
     """Cells by position. `name` is how messages refer to the file or sheet."""
 
     sheet = ""
+    flaw = ""
+    """Why it cannot be used. It then holds only enough to tell whether it has a table."""
     is_transposed = False
 
     def __init__(self, name: str, rows: list[list[str]], delimiter: str | None = None) -> None:
@@ -77,6 +81,7 @@ class _Transposed(Grid):
     def __init__(self, grid: Grid) -> None:
         self.name, self.sheet, self.delimiter = grid.name, grid.sheet, grid.delimiter
         self.height, self.width, self._grid = grid.width, grid.height, grid
+        self.flaw = grid.flaw
 
     def row(self, index: int) -> list[str]:
         return list(map(str.strip, self._grid.column(index)))
@@ -175,23 +180,29 @@ def check_size(name: str, size: int, limit: int) -> None:
 
 
 def grids(
-    content: bytes, name: str, sheet: str | None = None, encoding: str | None = None
+    content: bytes,
+    name: str,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    *,
+    lenient: bool = False,
 ) -> Iterator[Grid]:
     """The one grid of a text file, or one for each sheet of a workbook or text file in a zip.
 
-    With `sheet`, only the one of that name.
+    With `sheet`, only the one of that name. `lenient` is for a search for one table of numbers:
+    stray quotes are dropped, and a sheet that cannot be read comes with its `flaw`.
     """
     try:
         if is_archive(content):
-            yield from _members(content, name, sheet, encoding)
+            yield from _members(content, name, sheet, encoding, lenient)
         elif is_workbook(content):
-            yield from _sheets(content, name, sheet)
+            yield from _sheets(content, name, sheet, lenient)
         elif content.startswith(_GZIP_SIGNATURE):
             content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_FILE_BYTES + 1)
             check_size(f"{name}, unpacked,", len(content), MAX_FILE_BYTES)
-            yield _delimited(content, name, encoding)
+            yield _delimited(content, name, encoding, lenient)
         else:
-            yield _delimited(content, name, encoding)
+            yield _delimited(content, name, encoding, lenient)
     except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(f"{name} is not a whole, readable workbook or zip ({error}).") from None
 
@@ -235,19 +246,35 @@ def _named(titles: list[str], wanted: str | None, name: str) -> list[str]:
     return found
 
 
-def _members(content: bytes, name: str, wanted: str | None, encoding: str | None) -> Iterator[Grid]:
+def _members(
+    content: bytes, name: str, wanted: str | None, encoding: str | None, lenient: bool
+) -> Iterator[Grid]:
     archive = zipfile.ZipFile(io.BytesIO(content))
     check_size(f"{name}, unpacked,", sum(m.file_size for m in archive.infolist()), MAX_FILE_BYTES)
     files = [
         f for f in archive.namelist() if re.search(r"(^|/)[^./][^/]*\.(csv|tsv|txt)$", f, re.I)
     ]
     for file in _named(files, wanted, name):
-        grid = _delimited(archive.read(file), f"{file} in {name}", encoding)
+        member, title = archive.read(file), f"{file} in {name}"
+        try:
+            grid = _delimited(member, title, encoding, lenient)
+        except InputError as error:
+            if not lenient:
+                raise
+            grid = _glimpse(member, title)
+            grid.flaw = str(error)
         grid.sheet = file
         yield grid
 
 
-def _sheets(content: bytes, name: str, wanted: str | None) -> Iterator[Grid]:
+def _glimpse(content: bytes, name: str) -> Grid:
+    """The first rows of a text file that cannot be read, as far as they are plain ASCII."""
+    text = re.sub(r'[\0"]', "", content[:64_000].decode("ascii", errors="ignore"))
+    delimiter = _delimiter(text)
+    return Grid(name, [line.split(delimiter) for line in text.splitlines()[:_ROWS_OF_A_GLIMPSE]])
+
+
+def _sheets(content: bytes, name: str, wanted: str | None, lenient: bool) -> Iterator[Grid]:
     from python_calamine import CalamineError, CalamineWorkbook, CellError
 
     try:
@@ -258,12 +285,18 @@ def _sheets(content: bytes, name: str, wanted: str | None) -> Iterator[Grid]:
         for title in _named(workbook.sheet_names, wanted, name):
             sheet = workbook.get_sheet_by_name(title, load_merged_cells=False)
             height, width = (index + 1 for index in sheet.end or (0, 0))
-            check_shape(name, height, height * width)
-            cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            flaw, wanted_rows = "", None
+            try:
+                check_shape(f"{name}, sheet {title!r}", height, height * width)
+            except InputError as error:
+                if not lenient:
+                    raise
+                flaw, wanted_rows = str(error), _ROWS_OF_A_GLIMPSE
+            cells = sheet.to_python(skip_empty_area=False, nrows=wanted_rows, preserve_errors=True)
             # An error such as #REF! keeps its text, as in a CSV file, and is not taken for a gap.
             rows = [[c.value if isinstance(c, CellError) else c for c in row] for row in cells]
             grid = _Sheet(f"{name}, sheet {title!r}", np.array(rows or [[]], dtype=object))
-            grid.sheet = title
+            grid.sheet, grid.flaw = title, flaw
             yield grid
     except CalamineError as error:
         raise InputError(f"{name} is not a whole, readable workbook ({error}).") from None
@@ -273,7 +306,7 @@ def _cell_text(value: object) -> str:
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
-def _delimited(content: bytes, name: str, encoding: str | None) -> Grid:
+def _delimited(content: bytes, name: str, encoding: str | None, lenient: bool) -> Grid:
     # Most dates and all numbers are ASCII, so a stray byte in a title or note does no harm.
     text = content.decode(encoding or "utf-8", errors="replace").removeprefix("\ufeff")
     if "\0" in text[:16_000]:
@@ -288,6 +321,8 @@ def _delimited(content: bytes, name: str, encoding: str | None) -> Grid:
     if len(marks) == 1 and marks != {0} and not rest and '"' not in text:
         return _Lines(name, lines, delimiter)
     check_shape(name, text.count("\r"), text.count(delimiter))
+    if lenient and '"' in text:
+        text = without_stray_quotes(text, delimiter)
     # Footnotes often hold bare quotes, which do no harm unless one is never closed. Then it
     # swallows the line that is added here.
     source = io.StringIO(f"{text}\n{_END}", newline="")

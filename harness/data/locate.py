@@ -1,14 +1,15 @@
 """What lies around a table's periods: its header, the notes above it, and rows without a date."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from harness._util.errors import InputError
 from harness.data import dates
 from harness.data.axis import DATE_HEADER, Axis, find_axis
 from harness.data.grid import Grid
-from harness.data.numbers import is_number
+from harness.data.labels import NOTE_HEADER
+from harness.data.numbers import is_missing, is_number
 
 _NOTE_ROWS = ("transform", "factors")
 _TITLE_ROW = re.compile(r"title|name|libell", re.IGNORECASE)
@@ -26,24 +27,39 @@ class NoTableError(InputError):
     """The file has no periods."""
 
 
+class Flaw(NamedTuple):
+    """A row that cannot be read. It stops only those who want a value from it."""
+
+    cells: list[str]
+    columns: list[int]
+    """The columns whose values it would lose or misplace."""
+    message: str
+
+
 class Location(NamedTuple):
     """The parts of a table other than its periods."""
 
     header: list[str]
     """The row that best names the columns."""
-    above: list[list[str]]
-    """Every row above the values, the header among them."""
+    above: dict[int, list[str]]
+    """Every row above the values by its position, the header among them."""
     columns: list[int]
     """The named columns, other than the periods."""
     notes: dict[str, list[str]]
     """FRED's rows between header and data, such as the transform codes."""
     passed_over: list[str]
     """The first words of each row that has no period, among the values or below them."""
+    flaws: list[Flaw]
 
 
 def choose_axis(sheets: Sequence[Grid], name: str, *, across: bool, heading: str | None) -> Axis:
     """The periods of a file's one table. Of several tables, that with `heading` above it."""
     found = [axis for grid in sheets if (axis := find_axis(grid, across=across))]
+    # Dates with no numbers beside them are a log of changes or the like.
+    with_numbers = list(filter(_has_numbers, found)) if len(sheets) > 1 else found
+    if not with_numbers and (flaw := next((grid.flaw for grid in sheets if grid.flaw), "")):
+        raise InputError(flaw)
+    found = with_numbers or found
     if not found:
         raise NoTableError(
             f"{name} has no column of dates such as 2021-04, 2021Q2 or 2021-04-01"
@@ -57,21 +73,21 @@ def choose_axis(sheets: Sequence[Grid], name: str, *, across: bool, heading: str
     if len(found) > 1:
         titles = ", ".join(axis.grid.sheet for axis in found[:12])
         raise InputError(f"{name} has tables on several sheets ({titles}). Name one as `sheet`.")
-    if found[0].doubt:
-        raise InputError(found[0].doubt)
+    if problem := found[0].grid.flaw or found[0].doubt:
+        raise InputError(problem)
     return found[0]
 
 
 def locate(axis: Axis) -> Location:
     """The table around an axis. Titles, notes and blank rows are passed over, but never data."""
     grid, key = axis.grid, axis.columns[0]
-    above, notes = {}, {}
+    above, notes, misdated = {}, {}, []
     for index in range(axis.rows[0]):
         row = grid.row(index)
         if (label := row[key].lower().rstrip(": ")) in _NOTE_ROWS:
             notes[label] = row
         elif _MISTYPED_DATE.fullmatch(row[key]) and not dates.readings(row[key]):
-            raise InputError(f"{grid.where(index)}: {row[key][:40]!r} is not a date.")
+            misdated.append(index)
         elif any(row):
             above[index] = row
     top = _header_row(axis, above)
@@ -86,13 +102,21 @@ def locate(axis: Axis) -> Location:
         for i, name in enumerate(header)
         if i not in axis.columns and (name or (i > key and any(row[i] for row in above.values())))
     ]
-    _refuse_spill(axis, max([*axis.columns, *columns]) + 1)
     # A first date that could not be read must not pass for a row of metadata.
     first = axis.rows[0] - 1
     is_data = first != top and first in above and re.search(r"\d\d", _label(axis, above[first]))
     undated = sorted(set(range(first if is_data else first + 1, grid.height)) - set(axis.rows))
-    passed_over = _passed_over(axis, undated, columns)
-    return Location(header, list(above.values()), columns, notes, passed_over)
+    misdated += [index for index in undated if _is_misdated(axis, index, columns)]
+    flaws = [_without_date(axis, index, columns) for index in misdated]
+    flaws += _spills(axis, columns)
+    rows = filter(any, map(grid.row, undated))
+    passed_over = [_label(axis, row) or next(filter(None, row)) for row in rows]
+    return Location(header, above, columns, notes, passed_over, flaws)
+
+
+def _has_numbers(axis: Axis) -> bool:
+    rows = map(axis.grid.row, axis.rows)
+    return any(is_number(c) for row in rows for at, c in enumerate(row) if at not in axis.columns)
 
 
 def _text_above(axis: Axis) -> set[str]:
@@ -119,43 +143,61 @@ def _header_row(axis: Axis, above: dict[int, list[str]]) -> int | None:
             index,
         )
 
-    names, *_, index = max(map(rank, above), default=(0, 0, False, 0))
+    # Notes may differ more than names do, and still name nothing.
+    ranks = list(map(rank, above))
+    plain = [r for r in ranks if r[0] and not NOTE_HEADER.search(above[r[-1]][axis.columns[0]])]
+    names, *_, index = max(plain or ranks, default=(0, 0, False, 0))
     return index if names else None
 
 
-def _refuse_spill(axis: Axis, first_unnamed: int) -> None:
-    """A number that was split at an unquoted comma runs past the header's end."""
-    grid = axis.grid
+def _spills(axis: Axis, columns: list[int]) -> Iterator[Flaw]:
+    """A cell that was split at an unquoted comma pushes its row past the header's end."""
+    grid, first_unnamed = axis.grid, max([*axis.columns, *columns]) + 1
     if grid.delimiter != "," or grid.is_transposed or first_unnamed == grid.width:
         return
-    cells = grid.column(first_unnamed)
-    for row in axis.rows:
-        if is_number(cells[row]) and any(map(str.isdigit, _unsigned(grid.row(row)))):
-            raise InputError(
-                f"{grid.where(row)} has more values than the header has names. "
-                "A number with a comma in it needs quotes."
+    beyond = grid.column(first_unnamed)
+    for index in axis.rows:
+        if not is_number(beyond[index]):
+            continue
+        row = grid.row(index)
+        # A split before the date would have moved the date.
+        places = range(max(axis.columns) + 1, first_unnamed)
+        split = next((at for at in places if _may_be_one_cell(row[at], row[at + 1])), None)
+        if split is not None:
+            yield Flaw(
+                row,
+                [column for column in columns if column >= split],
+                f"{grid.where(index)} has more values than the header has names. "
+                "A number or a note with a comma in it needs quotes.",
             )
 
 
-def _unsigned(cells: list[str]) -> list[str]:
-    return [cell.lstrip("+-") for cell in cells]
+def _may_be_one_cell(left: str, right: str) -> bool:
+    if is_number(left):
+        return bool(right) and is_number(f"{left},{right}")
+    return not is_missing(left) and (right.isdigit() or not (is_number(right) or is_missing(right)))
 
 
 def _label(axis: Axis, row: list[str]) -> str:
     return " ".join(row[column] for column in axis.columns).strip()
 
 
-def _passed_over(axis: Axis, undated: Iterable[int], columns: list[int]) -> list[str]:
-    """A row with numbers but no period is an error, unless it is a summary or a note below."""
-    labels = []
-    for index in undated:
-        row = axis.grid.row(index)
-        label = _label(axis, row)
-        is_data = any(is_number(row[i]) for i in columns if row[i])
-        is_data = is_data and not _SUMMARY.search(label or next(filter(None, row)))
-        if index == axis.rows[-1] + 1 and len(axis.columns) == 1:
-            is_data = is_data and (not label or bool(re.search(r"\d\d", label)))
-        if (is_data and index <= axis.rows[-1] + 1) or _MISTYPED_DATE.fullmatch(label):
-            raise InputError(f"{axis.grid.where(index)}: {label[:40]!r} is not a date.")
-        labels += [label or next(filter(None, row))] if any(row) else []
-    return labels
+def _is_misdated(axis: Axis, index: int, columns: list[int]) -> bool:
+    """A row with numbers but no period has lost its date, unless it is a summary or a note."""
+    row = axis.grid.row(index)
+    label = _label(axis, row)
+    is_data = any(is_number(row[i]) for i in columns if row[i])
+    is_data = is_data and not _SUMMARY.search(label or next(filter(None, row)))
+    if index == axis.rows[-1] + 1 and len(axis.columns) == 1:
+        is_data = is_data and (not label or bool(re.search(r"\d\d", label)))
+    return (is_data and index <= axis.rows[-1] + 1) or bool(_MISTYPED_DATE.fullmatch(label))
+
+
+def _without_date(axis: Axis, index: int, columns: list[int]) -> Flaw:
+    row = axis.grid.row(index)
+    return Flaw(
+        row,
+        [column for column in columns if is_number(row[column])],
+        f"{axis.grid.where(index)}: {_label(axis, row)[:40]!r} is not a date. "
+        "Write it like the dates around it.",
+    )

@@ -65,6 +65,12 @@ def says_adjusted(label: str) -> bool | None:
     return False if _NOT_ADJUSTED.search(words) else True if _ADJUSTED.search(words) else None
 
 
+def says_both_of_adjustment(label: str) -> bool:
+    """Whether it speaks of adjusted and of unadjusted figures, as the title over both may."""
+    rest, denials = _NOT_ADJUSTED.subn("", label.replace("_", " ").lower())
+    return denials > 0 and bool(_ADJUSTED.search(rest))
+
+
 def periods_of(months: tuple[str, ...], values: pd.Series) -> pd.PeriodIndex:
     """The periods of `values` in which the months of a setting fall."""
     return pd.PeriodIndex(months, freq="M").asfreq(pd.PeriodIndex(values.index).freqstr)

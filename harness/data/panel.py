@@ -58,14 +58,18 @@ class Panel:
             file = file.model_copy(update={"sheet": _WORLD_BANK_SHEET})
         content = read_bytes(user_path(file.path))
         table = read_panel(content, str(file.path), file)
-        labels = table.attrs.pop("labels")
+        labels, unread = table.attrs.pop("labels"), table.attrs.pop("unread")
+        names = [*labels, *unread]
         frequency = frequency or transforms.frequency_of(table)
-        if strange := [name for name in chosen if not resolve(name, labels)]:
-            raise InputError(f"{unknown('series', strange[0], labels)} (Looked in {file.path}.)")
+        if strange := [name for name in chosen if not resolve(name, names)]:
+            raise InputError(f"{unknown('series', strange[0], names)} (Looked in {file.path}.)")
         # Months that repeat a quarter's value do no harm once they are averaged.
         meaning = file if frequency == "month" else file.model_copy(update={"frequency": frequency})
         series, left_out = {}, {}
-        for name in dict.fromkeys([str(resolve(name, labels)) for name in chosen] or labels):
+        for name in dict.fromkeys([str(resolve(name, names)) for name in chosen] or names):
+            if name in unread:
+                left_out[name] = f"{name} cannot be read: {unread[name]}"
+                continue
             one = CheckedSeries(
                 table[name], "", meaning, Unvetted(labels[name], file.lag, table[name])
             )

@@ -5,6 +5,7 @@ there are. Here the chosen one's cells are melted into periods, editions and val
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -19,15 +20,15 @@ from harness.data import dates
 from harness.data.catalog import COLUMN, MONTHS_IN, Catalog, Entry, varying_labels
 from harness.data.editions import VALIDITY_HEADER, Edition, by_month, day_number
 from harness.data.grid import check_shape, encoding_hint
+from harness.data.labels import says_index
 from harness.data.locate import NoTableError
+from harness.data.numbers import is_number
 from harness.data.projections import month_after
 from harness.data.settings import TableSettings
 from harness.data.table import Table, read_table
 
 _FREQUENCIES = {1: "M", 3: "Q", 12: "Y"}
 _PERIODS = {months: word for word, months in MONTHS_IN.items()}
-_INDEX = re.compile(r"\bind(ex|ice)|=\s*100", re.IGNORECASE)
-_CHANGE = re.compile(r"%|per ?cent|change|inflation|variat", re.IGNORECASE)
 _NO_SETTINGS = TableSettings()
 
 
@@ -86,21 +87,29 @@ def read_panel(content: bytes, name: str, settings: TableSettings = _NO_SETTINGS
     """Every series in a file that `settings` leave, with a column for each under its code.
 
     Where a file gives each place both as an index and as its change, the indexes are taken.
-    `attrs["labels"]` has what the file says of each code.
+    `attrs["labels"]` has what the file says of each code, and `attrs["unread"]` has the error of
+    each that cannot be read.
     """
     with _naming_the_encoding(content, settings):
         catalog = _catalog(content, name, settings)
         entries = catalog.chosen()
         if not _codes(entries, 1):
-            indexes = [entry for entry in entries if _is_index(entry)]
+            indexes = [entry for entry in entries if says_index(catalog.own_labels(entry))]
             entries = indexes if indexes and _codes(indexes, 1) else entries
         codes = _codes(entries, None) or [
             " ".join(entry.labels.get(key, "") for key in varying_labels(entries))
             for entry in entries
         ]
-        if len(set(codes)) < len(codes):
-            raise InputError(f"{name} has several series of one name. Give each its own.")
-        series = {c: _published(catalog, e, settings) for c, e in zip(codes, entries, strict=True)}
+        series, unread, counts = {}, {}, Counter(codes)
+        for code, entry in zip(codes, entries, strict=True):
+            try:
+                if counts[code] > 1:
+                    raise InputError(f"{name} has several series named {code}. Give each its own.")
+                series[code] = _published(catalog, entry, settings)
+            except InputError as error:
+                unread[code] = str(error)
+        if not series:
+            raise InputError(next(iter(unread.values())))
     shortest = min(
         (one.values.index.dtype for one in series.values()), key=lambda d: "MQY".index(str(d)[7])
     )
@@ -108,6 +117,7 @@ def read_panel(content: bytes, name: str, settings: TableSettings = _NO_SETTINGS
     panel = pd.DataFrame({code: one.values for code, one in series.items()})
     panel = panel.reindex(pd.period_range(panel.index.min(), panel.index.max()))
     panel.attrs["labels"] = {code: one.label for code, one in series.items()}
+    panel.attrs["unread"] = unread
     return panel
 
 
@@ -144,18 +154,18 @@ def _codes(entries: list[Entry], tries: int | None) -> list[str]:
     for key in varying_labels(entries)[:tries]:
         labels = [entry.labels.get(key, "") for entry in entries]
         for codes in ([label.partition(":")[0] for label in labels], labels):
-            if all(codes) and len(set(codes)) == len(codes):
+            # A few series that were entered twice do not rename all the others.
+            if all(codes) and len(set(codes)) >= len(codes) - _twins(entries):
                 return codes
     return []
 
 
+def _twins(entries: list[Entry]) -> int:
+    return len(entries) - len({tuple(entry.labels.items()) for entry in entries})
+
+
 def _name(entry: Entry) -> str:
     return entry.labels.get(COLUMN) or "the series"
-
-
-def _is_index(entry: Entry) -> bool:
-    text = " ".join(entry.labels.values())
-    return bool(_INDEX.search(text)) and not _CHANGE.search(text)
 
 
 def _published(catalog: Catalog, entry: Entry, settings: TableSettings) -> Published:
@@ -163,10 +173,11 @@ def _published(catalog: Catalog, entry: Entry, settings: TableSettings) -> Publi
     headed = [part for part in entry.columns.values() if isinstance(part, Edition)]
     if not headed:
         table.require_observation_dates()
-    cells, dated = _melted(catalog, entry, settings.dates)
+    catalog.refuse_flaws(entry)
+    cells, dated = _melted(catalog, entry, settings)
     skipped: list[str] = []
     cells = _of_one_length(table, cells, settings.periods, skipped)
-    cells = _without_placeholders(cells, entry, skipped)
+    cells = _without_placeholders(cells, says_index(catalog.own_labels(entry)), skipped)
     cells, projected_from = _without_projections(catalog, cells, settings.last_actual, skipped)
     cells, doubt = _ended(table, cells, skipped) if not dated else (cells, "")
     if catalog.end_column is not None:
@@ -177,43 +188,75 @@ def _published(catalog: Catalog, entry: Entry, settings: TableSettings) -> Publi
     if others := len(catalog.entries) - 1:
         skipped.append(f"{others} other series.")
     skipped += _listed("column", catalog.unused) + _listed(table.line, table.passed_over)
-    # A title that covers an index and its changes is not about either alone.
-    titles = [title for title in catalog.titles if not (others and _CHANGE.search(title))]
-    words = [word for word in [*entry.labels.values(), *titles] if not dates.readings(word)]
+    words = [word for word in catalog.description(entry) if not dates.readings(word)]
     label = "; ".join(dict.fromkeys(word for word in words if re.search(r"[^\W\d]|=", word)))
     mid_month = any(part.mid_month for part in headed) or any(date.quarter for date in dated)
     return Published(values, label, editions, tuple(skipped), mid_month, projected_from, doubt)
 
 
 def _melted(
-    catalog: Catalog, entry: Entry, order: str | None
+    catalog: Catalog, entry: Entry, settings: TableSettings
 ) -> tuple[pd.DataFrame, set[WrittenPeriod]]:
     """A row for each value, with its period's first month and length, its edition and its place.
 
     The dates of the editions, as they are written, come with it.
     """
     table, parts = catalog.table, list(entry.columns.values())
-    values = table.block(list(entry.columns), entry.rows)
+    in_year = [part if isinstance(part, WrittenPeriod) else WrittenPeriod() for part in parts]
+    offsets = np.array(list(map(dates.first_month, in_year))) % 12
+    months = table.months[entry.rows, None] + offsets
+    lengths = np.minimum(table.lengths[entry.rows, None], list(map(dates.length, in_year)))
+    try:
+        values = table.block(list(entry.columns), entry.rows)
+    except InputError as error:
+        values = _despite_unused_cells(table, entry, _is_used(months, lengths, settings), error)
     at, column = np.nonzero(~np.isnan(values))
     rows = entry.rows[at]
     if not len(rows):
         raise InputError(f"{table.name} has no numbers under {_name(entry)!r}.")
-    in_year = [part if isinstance(part, WrittenPeriod) else WrittenPeriod() for part in parts]
     dated, place = [part.date for part in parts if isinstance(part, Edition)], column
     if catalog.edition_column is not None:
-        dated, place = table.dates_in(catalog.edition_column, rows, order), np.arange(len(rows))
+        dated, place = (
+            table.dates_in(catalog.edition_column, rows, settings.dates),
+            np.arange(len(rows)),
+        )
     numbers = {date: day_number(date) for date in set(dated)}
     cells = {
-        "month": table.months[rows] + np.array(list(map(dates.first_month, in_year)))[column] % 12,
-        "length": np.minimum(
-            table.lengths[rows], np.array(list(map(dates.length, in_year)))[column]
-        ),
+        "month": months[at, column],
+        "length": lengths[at, column],
         "edition": np.array(list(map(numbers.get, dated)))[place] if dated else 0,
         "value": values[at, column],
         "row": rows,
         "column": np.array(list(entry.columns))[column],
     }
     return pd.DataFrame(cells), set(numbers)
+
+
+def _is_used(months: np.ndarray, lengths: np.ndarray, settings: TableSettings) -> np.ndarray:
+    """Which cells are for the kind of period that is read, and not after `last_actual`."""
+    wanted = MONTHS_IN.get(settings.periods or "", 0)
+    is_used: np.ndarray = lengths == (wanted if (lengths == wanted).any() else lengths.min())
+    if settings.last_actual:
+        is_used &= months + lengths <= month_after(settings.last_actual)
+    return is_used
+
+
+def _despite_unused_cells(
+    table: Table, entry: Entry, is_used: np.ndarray, error: InputError
+) -> np.ndarray:
+    """A series' values, if `error` came only from cells that it does not use.
+
+    Those are only counted, so any number among them is given as 1.
+    """
+    values = np.full(is_used.shape, np.nan)
+    for place, column in enumerate(entry.columns):
+        text, used = table.text(column), is_used[:, place]
+        values[[is_number(text[row]) for row in entry.rows], place] = 1
+        if used.any():
+            values[used, place] = table.block([column], entry.rows[used])[:, 0]
+    if np.isnan(values[is_used]).all():
+        raise error
+    return values
 
 
 def _of_one_length(
@@ -236,10 +279,10 @@ def _of_one_length(
     return cells
 
 
-def _without_placeholders(cells: pd.DataFrame, entry: Entry, skipped: list[str]) -> pd.DataFrame:
+def _without_placeholders(cells: pd.DataFrame, is_index: bool, skipped: list[str]) -> pd.DataFrame:
     """Some publishers write 0 for a missing index, and others -999 for any missing value."""
     values = cells["value"]
-    marks = [-999, -9999, -99999, *([0] if _is_index(entry) and values.min() >= 0 else [])]
+    marks = [-999, -9999, -99999, *([0] if is_index and values.min() >= 0 else [])]
     missing = values.isin(marks)
     if not missing.any() or missing.all() or values[~missing].min() < -100:
         return cells
@@ -358,7 +401,8 @@ def _matrix(table: Table, cells: pd.DataFrame) -> pd.DataFrame:
     order, rows = np.argsort(place, kind="stable"), cells["row"].to_numpy()
     for at in np.flatnonzero(np.diff(place[order]) == 0):
         first, second = order[at], order[at + 1]
-        table.check_repeat(rows[first], rows[second], values[first] == values[second])
+        if values[first] != values[second]:
+            raise table.repeat_error(rows[first], rows[second])
     matrix = np.full((len(span), len(editions)), np.nan)
     matrix.flat[place] = values
     return pd.DataFrame(matrix, span, editions)

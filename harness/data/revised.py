@@ -85,7 +85,9 @@ def own_part(
         dated=dated,
         real_time=bool(editions),
         editions=editions,
-        unvetted=Unvetted(file.label, own.lag, whole, file.projected_from, file.doubt),
+        unvetted=Unvetted(
+            file.label, own.lag, whole, file.projected_from, file.doubt, str(own.path)
+        ),
     )
 
 

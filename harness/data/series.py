@@ -38,6 +38,7 @@ class Unvetted:
     projected_from: str = ""
     doubt: str = ""
     """Why some of its values may be projections that the file does not mark."""
+    file: str = ""
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,8 @@ class CheckedSeries:
         """The levels, unless there is a doubt. `adjust` takes out a seasonal pattern, if any."""
         if found := self.doubts(growth):
             more = f" {len(found) - 1} more like it will follow." if len(found) > 1 else ""
-            raise InputError(found[0] + more)
+            file = self.unvetted and self.unvetted.file
+            raise InputError(found[0] + more + (f" (Read from {file}.)" if file else ""))
         if growth:
             self._require_positive()
         if adjust and self.adjustment == "none" and self.meaning.adjusted is False:

@@ -1,9 +1,9 @@
 """A grid's periods, with the columns of text and numbers beside them."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -13,8 +13,9 @@ from harness._util.periods import WrittenPeriod
 from harness.data import dates
 from harness.data.axis import PUBLICATION_HEADER, Axis
 from harness.data.grid import floats, grids
+from harness.data.labels import NOTE_HEADER
 from harness.data.locate import choose_axis, locate
-from harness.data.numbers import evident_decimal, is_number, number
+from harness.data.numbers import evident_decimal, is_missing, is_number, number
 
 
 class Table:
@@ -26,7 +27,9 @@ class Table:
         self.name, self.is_across = axis.grid.name, axis.grid.is_transposed
         self.line = "column" if self.is_across else "row"
         self.period_columns = axis.columns
-        self.header, self.above, self.columns, self.notes, self.passed_over = locate(axis)
+        self.header, self.above, self.columns, self.notes, self.passed_over, self._flaws = locate(
+            axis
+        )
         self.periods = dates.settle(self.name, axis.readings, order)
         known = {period: at for at, period in enumerate(dict.fromkeys(self.periods))}
         places = list(map(known.__getitem__, self.periods))
@@ -100,20 +103,34 @@ class Table:
         words: dict[str, str] | None = None,
     ) -> np.ndarray:
         """The values of these columns, in some of the dated rows or in all."""
+        if rows is None:
+            self.refuse_flaws(columns, {})
         chosen = list(range(len(self._rows))) if rows is None else rows.tolist()
         if (plain := self._plain_numbers(columns, chosen)) is not None:
             return plain
         values = [self._written_numbers(column, chosen, words or {}) for column in columns]
         return np.array(values).reshape(-1, len(chosen)).T
 
+    def refuse_flaws(self, columns: Collection[int], labels: Mapping[int, str]) -> None:
+        """Stop at a row that cannot be read, if it has a value for one of these columns.
+
+        `labels` has, by column, the text that sets the wanted rows apart from other series' rows.
+        """
+        for flaw in self._flaws:
+            is_own = all(flaw.cells[column] in ("", text) for column, text in labels.items())
+            if is_own and any(column in columns for column in flaw.columns):
+                raise InputError(flaw.message)
+
     def monthly(self, columns: Sequence[int]) -> pd.DataFrame:
         """The columns with one row for each month, oldest first, and no month left out."""
         self.require_observation_dates()
-        months, values = self.months, self.block(columns)
+        months, values = self.months, self.block(columns).copy()
         order = np.argsort(months, kind="stable")
         for at in np.flatnonzero(np.diff(months[order]) == 0):
             first, second = order[at], order[at + 1]
-            self.check_repeat(first, second, np.array_equal(values[first], values[second], True))
+            if (np.abs(values[first] - values[second]) > 0).any():
+                raise self.repeat_error(first, second)
+            values[second] = np.fmax(values[first], values[second])  # A blank contradicts nothing.
         require_monthly(self.name, months)
         span = np.arange(months.min(), months.max() + 1)
         filled = np.full((len(span), len(columns)), np.nan)
@@ -138,16 +155,20 @@ class Table:
                 "Add a column with the month observed, or rename this one if it is that."
             )
 
-    def check_repeat(self, first: int, second: int, same_values: bool) -> None:
-        """Two rows for one period must have one date and the same values."""
+    def repeat_error(self, first: int, second: int) -> InputError:
+        """The refusal of two rows that give one period different values."""
         one, other = (dates.first_day(self.periods[at]) for at in (first, second))
+        earlier = f"{self.line} {self._rows[first] + 1}"
         if one != other:
-            raise InputError(
-                f"{self.name} is not monthly: it has both {one} and {other}. "
-                "Give one row for each month."
+            return InputError(
+                f"{self.name} is not monthly: it has both {one} and {other}, with different values "
+                f"({earlier} and {self.line} {self._rows[second] + 1}). "
+                f"Give one {self.line} for each month."
             )
-        if not same_values:
-            raise InputError(f"{self._where(second)} repeats {one:%Y-%m} with another value.")
+        return InputError(
+            f"{self._where(second)} repeats {one:%Y-%m} with another value than {earlier}. "
+            "Keep one of them or, if they are of different series, choose one with `where`."
+        )
 
     def _plain_numbers(self, columns: Sequence[int], rows: list[int]) -> np.ndarray | None:
         """These columns at once, if each cell is blank or written like -1.5."""
@@ -174,7 +195,8 @@ class Table:
             if (value := number(cell, decimal)) is None and (value := number(cell, other)) is None:
                 raise InputError(
                     f"{self._where(at)}: {cell[:40]!r} under {self.header[column]!r} "
-                    f"is not a number with {decimal!r} as its decimal mark."
+                    f"is not a number with {decimal!r} as its decimal mark. Correct the cell or "
+                    "leave it blank. If the mark is wrong, set `decimal`."
                 )
             values.append(value)
         numbers = np.array(values, dtype=float)
@@ -187,7 +209,17 @@ class Table:
 
     @cached_property
     def _evident_decimal(self) -> str | None:
-        return evident_decimal(chain.from_iterable(map(self.text, self.columns)))
+        """The mark that nearly all of the table's amounts show, whatever a slip or a note has."""
+        marks: Counter[str | None] = Counter()
+        for column in self.columns:
+            cells = [cell for cell in set(self.text(column)) if not is_missing(cell)]
+            is_amounts = 2 * sum(map(is_number, cells)) > len(cells)
+            if is_amounts and not NOTE_HEADER.search(self.header[column]):
+                marks.update(evident_decimal([cell]) for cell in cells)
+        for mark, other in (".,", ",."):
+            if marks[mark] > 4 * marks[other]:
+                return mark
+        return None
 
     def _likely_decimal(self, cells: dict[int, str]) -> str:
         """For a column that fits both marks: the other columns decide, then the delimiter."""
@@ -231,7 +263,7 @@ def read_table(
 
     `heading` chooses among sheets, if only one has a column of that name.
     """
-    sheets = list(grids(content, name, sheet, encoding))
+    sheets = list(grids(content, name, sheet, encoding, lenient=True))
     return Table(choose_axis(sheets, name, across=across, heading=heading), order, decimal)
 
 

@@ -267,7 +267,11 @@ def test_the_label_has_the_series_own_words_and_not_its_neighbours():
         (PLAIN + "2021-03-08,5\n", {}, "not monthly: it has both"),
         (PLAIN.replace("2020-04", "Aprl 2020"), {}, "row 17: 'Aprl 2020' is not a date"),
         (LAYOUTS["year beside January only"][0].replace("March", "Marhc"), {}, "'Marhc' is not"),
-        (LAYOUTS["months across"][0].replace("May 2019", "Mya 2019"), {}, "column 6: 'Mya 2019'"),
+        (
+            LAYOUTS["months across"][0].replace("May 2019", "Mya 2019"),
+            {"column": "total"},
+            "column 6: 'Mya 2019'",
+        ),
         ("d,x\n2021 Jan,1\nDec,2\nNov,3\nOct,4\n", {}, "row 4 needs its year"),
         ("d,x\n2019-01,1\n2019-07,2\n2019-09,3\n2019-11,4\n", {}, "2 months apart"),
         (workbook({n: [["d", n], [202101, 1], [202102, 2]] for n in "ab"}), {}, r"sheets \(a, b\)"),

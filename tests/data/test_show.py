@@ -57,6 +57,7 @@ def test_a_vintage_picks_an_edition_or_cuts_off(saved):
         ("agencies/statcan_cpi.csv", "|--set|column=All-items", 47, "2025-11,165.4"),
         ("agencies/destatis_cpi.csv", "|--set|column=Consumer price index", 366, "2021-06,109.1"),
         ("agencies/oecd_china_cpi.csv", "|--set|where.UNIT_MEASURE=IX", 241, "2025-01,115.5617"),
+        ("agencies/boc_cpi.csv", "|--set|column=V41690914", 373, "2026-01,166.2"),
         ("agencies/abs_cpi_quarterly.xlsx", "|--set|column=A2325846C", 299, "2023Q1,132.6"),
         ("real-time/pcpiMvMd.xlsx", "|--vintage|2021-04", 891, "2021-03,264.793"),
         ("real-time/ROUTPUTQvQd.xlsx", "|--vintage|2009-01", 247, "2008Q3,11720"),
