@@ -79,7 +79,9 @@ class Catalog:
         self.marks = Marks(table, self._values)
         headings = {table.header[column] for column in self._values}
         candidates = {} if table.is_across else table.above
-        listed, self._said_in_list = series_list(candidates, table.header, headings)
+        listed, self._said_in_list = series_list(
+            candidates, table.header, headings, table.period_columns[0]
+        )
         self._above = [row for at, row in table.above.items() if at not in listed]
         self._run_on_titles: set[str] = set()
         """The labels that may be the rest of a title, pushed above the first series by a comma."""

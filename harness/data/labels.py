@@ -67,15 +67,19 @@ def titles_about(
 
 
 def series_list(
-    above: Mapping[int, list[str]], header: list[str], headings: Collection[str]
+    above: Mapping[int, list[str]], header: list[str], headings: Collection[str], dates_at: int
 ) -> tuple[set[int], dict[str, dict[str, str]]]:
     """The rows above a table that list its series, and what they say of each heading.
 
-    Such a row begins with a column's heading. It tells of that column, and not of those that its
-    cells happen to stand above.
+    Such a row has a column's heading at the margin, or above the dates. It tells of that column,
+    and not of those that its cells happen to stand above.
     """
-    rows = {at: row for at, row in above.items() if row is not header and row[0] and any(row[1:])}
-    named = [at for at, row in rows.items() if row[0] in headings]
+    rows = {at: row for at, row in above.items() if row is not header and sum(map(bool, row)) > 1}
+    key = dates_at if any(row[dates_at] in headings for row in rows.values()) else 0
+    if header[key] in headings:  # The margin has a series of its own.
+        return set(), {}
+    rows = {at: row for at, row in rows.items() if row[key]}
+    named = [at for at, row in rows.items() if row[key] in headings]
     if not named:
         return set(), {}
     first, last = named[0], named[-1]
@@ -90,10 +94,10 @@ def series_list(
     listed = {at for at in rows if first <= at <= last}
     keys = [""] * len(header) if first in named else rows[first]
     said = {
-        rows[at][0]: {
+        rows[at][key]: {
             keys[column] or f"label {column}": cell
             for column, cell in enumerate(rows[at])
-            if column and cell
+            if column != key and cell
         }
         for at in named
     }

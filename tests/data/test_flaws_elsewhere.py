@@ -158,6 +158,12 @@ def test_a_list_above_the_table_describes_each_series_by_its_own_line(between):
     assert says_adjusted(rate.label) is False
 
 
+def test_a_list_is_found_when_the_dates_do_not_come_first():
+    text = "label,id\nPrices,P1\nPercent change,P2\n\nP1,date,P2\n"
+    text += down(lambda d, v: f"{v},{d:%Y-%m},2.4")
+    assert read(text, column="P1").label == "P1; Prices"
+
+
 def test_a_listed_index_is_forecast_and_a_listed_rate_is_refused(cli, tmp_path):
     (path := tmp_path / "prices.csv").write_text(f"{LIST}\n{LISTED}")
     words = f"compare --vintage 2021-04 --method last-year --series {path} --set series.column="
