@@ -1,5 +1,6 @@
 """The manual's examples, run in order in an empty folder against a loopback server."""
 
+import gzip
 import io
 import json
 import math
@@ -78,15 +79,21 @@ def test_repeat_the_paper(follow, server, publishers):
 
 def test_survey_a_population(follow, server):
     rows = [
-        f"{i};{1 + i % 3};{20 + i % 60}.0;{i % 2};{1 + i % 4};{['', 0, 1][i % 3]};{i % 9};secret"
+        f"{i},{month},{1 + i % 3},{20 + i % 60}.0,{i % 2},{1 + i % 4},{owner},{i % 9},secret"
         for i in range(150)
+        for month, owner in ((202109, i % 2), (202110, ""))
     ]
-    header = "userid;weight;age;female;educ;owner;inflation;address"
-    write("SCE-Oct-2021.csv", "\n".join([header, *rows, "blank;1;;0;1;1;2;secret"]))
+    header = "userid,wid,weight,age,female,educ,owner,inflation,address"
+    table = "\n".join([header, *rows, "150,202110,1,,0,1,1,2,secret"])
+    Path("sce_panel.csv.gz").write_bytes(gzip.compress(table.encode()))
     assert "years old." in follow("populations.md")
     assert server.count == 40 + 100
     assert {"age", "educ", "inflation"} <= set(harness.open_run("runs/sce").responses)
     assert not [p for p in Path("runs").rglob("*") if p.is_file() and b"secret" in p.read_bytes()]
+
+
+def test_survey_files(follow):
+    assert "You rent your home." in follow("survey-files.md")
 
 
 def test_run_an_information_experiment(follow, server):

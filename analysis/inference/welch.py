@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr, stdtrit
 
 ALPHA = 0.05
 ROUNDING = 1e-9
@@ -62,6 +61,8 @@ def with_intervals(estimates: pd.DataFrame) -> pd.DataFrame:
 
     Where nothing varies there is neither: repetitions that happen to agree do not prove certainty.
     """
+    from scipy.special import stdtr, stdtrit  # It takes longer to import than a dry run takes.
+
     estimate, se, df = (estimates[name].to_numpy(float) for name in ("estimate", "se", "df"))
     half_width = np.where(se > 0, stdtrit(df, 1 - ALPHA / 2) * se, np.nan)
     t = estimate / np.where(se > 0, se, np.nan)

@@ -14,6 +14,14 @@ from analysis.population.sample import Sample
 
 _SIDES = {"model": "value", "human": "human"}
 _ENDS = ("", "_ci_low", "_ci_high")
+_PARTS = ("", "_se", "_ci_low", "_ci_high")
+_EACH_SIDE = [*(f"mean{p}" for p in _PARTS), "median", "sd", "iqr", *(f"gap{p}" for p in _PARTS)]
+_COMPARED = [
+    *(f"{side}_{figure}" for side in _SIDES for figure in _EACH_SIDE),
+    *(f"difference{part}" for part in _PARTS),
+    "correlation",
+    *(f"rank_correlation{end}" for end in _ENDS),
+]
 
 
 def beside_humans(answers: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
@@ -21,10 +29,22 @@ def beside_humans(answers: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
 
     A gap is a group's mean less that of the base group of its column. The correlation of ranks
     has an interval. The ordinary one has none, since a few extreme answers decide it.
+    `n_left_out` counts the real answers that are `human_is_invalid`, and `human_mean_all` is the
+    people's mean with those too, as they were given.
     """
 
     def measure(sample: Sample, reference: Sample) -> Iterator[Row]:
+        everyone = sample.where("is_number", True)
+        left_out = sample.where("human_is_invalid", True).n
+        sample, reference = (each.where("is_compared", True) for each in (sample, reference))
         row: dict[str, float] = {"n": sample.n}
+        beside = {
+            "n_left_out": left_out,
+            "human_mean_all": everyone.mean(everyone["human_as_given"]).value,
+        }
+        if not sample.n:
+            yield row | dict.fromkeys(_COMPARED, math.nan) | beside
+            return
         for side, column in _SIDES.items():
             values, mean = sample[column], sample.mean(sample[column])
             lower, median, upper = (sample.quantile(values, p).value for p in (0.25, 0.5, 0.75))
@@ -36,9 +56,16 @@ def beside_humans(answers: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
         row |= sample.mean(model - human).columns("difference")
         row["correlation"] = _correlation(sample, model, human)[0]
         ranked = _correlation(sample, sample.ranks(model), sample.ranks(human))
-        yield row | {f"rank_correlation{part}": r for part, r in zip(_ENDS, ranked, strict=True)}
+        row |= {f"rank_correlation{part}": r for part, r in zip(_ENDS, ranked, strict=True)}
+        yield row | beside
 
-    return tabulate(answers.dropna(subset="human"), CELL, groups, measure)
+    rows = answers.assign(
+        human_as_given=answers.get("human_as_given", answers["human"]),
+        human_is_invalid=answers.get("human_is_invalid", False),
+        is_compared=answers["human"].notna(),
+    )
+    rows = rows.assign(is_number=rows["human_as_given"].notna())
+    return tabulate(rows[rows["is_compared"] | rows["human_is_invalid"]], CELL, groups, measure)
 
 
 def experience_slopes(answers: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:

@@ -37,7 +37,7 @@ def grouped(
     known = values.dropna().infer_objects()
     if known.dtype.kind not in "iuf":
         cuts = ()
-    elif not (cuts or labels) and known.nunique() > _MOST_CODES:
+    elif not cuts and len(set(map(written, known.unique())) - set(labels or ())) > _MOST_CODES:
         cuts = known.quantile([0.25, 0.5, 0.75], interpolation="higher").tolist()
     if cuts:
         cuts, whole = sorted(set(cuts)), all(number % 1 == 0 for number in [*known, *cuts])
@@ -64,16 +64,17 @@ def tabulate(
     a row for each persona, and a `grouped` column for each way of splitting them. In the result,
     `by` names that column and `group` the group, and both are "all" for everyone. `base` is the
     group that gaps are measured from. Where several personas are one unit of sampling, as one
-    reader of several documents is, the column `unit` of `rows` names it.
+    reader of several documents is, the column `unit` of `rows` names it. Where a persona has
+    several rows in `groups`, as in a panel, the column `member` says which.
     """
     rows, nothing = rows[rows["weight"] > 0], [*keys, "by", "group", "base"]
     if rows.empty:
         return pd.DataFrame(columns=nothing)
     columns = {str(name): rows[name].to_numpy() for name in rows}
-    columns["persona"] = groups.index.get_indexer(pd.Index(rows["persona"]))
-    columns["unit"] = pd.factorize(rows["unit"])[0] if "unit" in rows else columns["persona"]
+    members = groups.index.get_indexer(pd.Index(rows["member" if "member" in rows else "persona"]))
+    columns["unit"] = pd.factorize(rows["unit" if "unit" in rows else "persona"])[0]
     for by in groups:
-        columns[f"by {by}"] = groups[by].cat.codes.to_numpy()[columns["persona"]]
+        columns[f"by {by}"] = groups[by].cat.codes.to_numpy()[members]
     names = {by: groups[by].cat.categories for by in groups.columns}
     bases = {by: _base(groups[by]) for by in groups.columns}
     cells = rows.groupby(list(keys), observed=True, dropna=False).ngroup()

@@ -2,6 +2,7 @@
 
 import re
 import sys
+import textwrap
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -63,6 +64,11 @@ def table_text(table: "pd.DataFrame", digits: int = 2) -> str:
     with pd.option_context("display.unicode.east_asian_width", True):
         shown = table.to_string(index=False, na_rep="-", float_format=f"{{:.{digits}f}}".format)
     return printable(shown)
+
+
+def wrapped(text: str) -> str:
+    """A paragraph in lines that fit a terminal."""
+    return textwrap.fill(text, 100, break_on_hyphens=False, break_long_words=False)
 
 
 def _inert(value: object) -> object:

@@ -50,7 +50,7 @@ Name = Annotated[str, AfterValidator(_name)]
 class Settings(BaseModel):
     """A misspelt key is an error, never a silent default."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -47,12 +47,15 @@ def run(
     concurrency: int, max_cost: float, dry_run: bool, no_report: bool, yes: bool, **design: Any
 ) -> int:
     """Ask the models for what is missing, and show the persona gap."""
-    from harness import estimate, run_study
-    from harness.results.summary import estimate_text, results_text
-
     if dry_run:
+        from harness import estimate
+        from harness.experiment.costs import estimate_text
+
         click.echo(estimate_text(estimate(**design), max_cost))
         return 0
+    from harness import run_study
+    from harness.results.summary import results_text
+
     result = run_study(
         **design, concurrency=concurrency, max_cost=max_cost, report=not no_report, yes=yes
     )

@@ -10,7 +10,7 @@ import click
 import pandas as pd
 
 from harness._util.errors import HarnessError
-from harness._util.output import printable, tell
+from harness._util.output import printable, table_text, tell, wrapped
 from harness.experiment.merge import Merge
 from harness.experiment.runner.access import environment
 from harness.experiment.runner.pricing import Tariff
@@ -60,6 +60,31 @@ def cost_table(plan: Plan, trials: Iterable[Trial], batch: bool) -> pd.DataFrame
     ]
     index = pd.Index(study.models, name="model")
     return pd.DataFrame(totals, index).astype(dict.fromkeys(_COUNTS, int)).reset_index()
+
+
+def estimate_text(estimate: pd.DataFrame, max_cost: float) -> str:
+    """A dry run's calls, tokens and cost, for each model and in total."""
+
+    def dollars(low: float, high: float) -> str:
+        return "unknown" if math.isnan(high) else f"${low:,.2f} to ${high:,.2f}"
+
+    total = estimate.drop(columns="model").sum(skipna=False)
+    rows = [*estimate.to_dict("records"), {**total.to_dict(), "model": "total"}]
+    table = pd.DataFrame(
+        {
+            "model": row["model"],
+            "calls": f"{row['calls']:,.0f}",
+            "input tokens": f"{row['input_tokens']:,.0f}",
+            "output tokens": f"{row['output_tokens_low']:,.0f} to {row['output_tokens_high']:,.0f}",
+            "cost": dollars(row["cost_low"], row["cost_high"]),
+        }
+        for row in rows
+    )
+    note = (
+        "Nothing was sent. The low end has no reasoning and a warm cache; at the high end every "
+        f"call reasons up to its output limit. The cap on this run folder is ${max_cost:,.2f}."
+    )
+    return f"{table_text(table)}\n\n{wrapped(note)}"
 
 
 def rebuying_notice(plan: Plan, merged: Merge, batch: bool) -> str | None:

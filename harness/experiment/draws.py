@@ -11,8 +11,8 @@ from harness.data.names import vintage_month
 from harness.store.memory import Assignment, Draws, Unit
 from harness.study.definitions import digest, sample_mark
 from harness.study.design import Study, Variant
+from harness.study.microdata.waves import Months
 from harness.study.personas import Respondent
-from harness.study.population import column_name
 
 _Arm = tuple[str, Variant]
 # How today's variant is recognised as an earlier one, surest first.
@@ -25,22 +25,22 @@ _SAME_ARM: tuple[Callable[[_Arm, _Arm], bool], ...] = (
 
 
 def sampled(
-    study: Study, rows: list[Respondent], size: int, draws: Draws, is_live: bool
-) -> tuple[list[Respondent], Draws]:
+    study: Study, people: Mapping[str, Months | None], size: int, draws: Draws, is_live: bool
+) -> tuple[dict[str, Months | None], Draws]:
     """A simple random sample of those who take part in the study's vintages, in the file's order.
 
     A larger one holds the smaller. A live study of waves cannot know who will take part later, so
     each month it fills the places of those who have left.
     """
     months = sorted(map(vintage_month, study.vintages))
-    by_wave = is_live and any(row.months is not None for row in rows)
+    by_wave = is_live and None not in people.values()
     order = draws.samples.get(sample_mark(study), [])
     members: dict[str, set[str]] = {}
     for wave in [{month} for month in months] if by_wave else [set(months)]:
-        ids = {row.id for row in rows if row.months is None or row.months & wave}
+        ids = {name for name, own in people.items() if own is None or own & wave}
         if size > len(ids) and months[-1] in wave:
             raise InputError(
-                f"population.sample is {size:,}, and there are only {len(ids):,} rows."
+                f"population.sample is {size:,}, and there are only {len(ids):,} rows to draw from."
             )
         fresh = sorted(ids, key=lambda name: digest("sample", study.seed, name))
         chosen = [name for name in dict.fromkeys([*order, *fresh]) if name in ids][:size]
@@ -52,10 +52,10 @@ def sampled(
         order = list(dict.fromkeys([*order, *chosen]))
         for name in chosen:
             members.setdefault(name, set()).update(wave)
-    rows = [row for row in rows if row.id in members]
+    drawn = {name: own for name, own in people.items() if name in members}
     if by_wave:
-        rows = [replace(row, months=frozenset(members[row.id])) for row in rows]
-    return rows, draws.model_copy(update={"samples": draws.samples | {sample_mark(study): order}})
+        drawn = {name: frozenset(members[name]) for name in drawn}
+    return drawn, draws.model_copy(update={"samples": draws.samples | {sample_mark(study): order}})
 
 
 def assigned(
@@ -70,8 +70,7 @@ def assigned(
     naming = _naming(study.variants, namings)
     names, counts = list(naming), Counter[object]()
     for person in sorted(people, key=lambda p: (p not in arms, digest("order", study.seed, p))):
-        attributes = people[person][0].persona.attributes
-        stratum = tuple(attributes.get(column_name(name)) for name in study.strata)
+        stratum = tuple(map(people[person][0].persona.attribute, study.strata))
         if person not in arms:
             ranks = [
                 (counts[stratum, number], counts[number], digest(study.seed, person, name), number)

@@ -14,7 +14,7 @@ from harness.data.names import vintage_month
 from harness.experiment.asked import with_command
 from harness.experiment.live_data import Loaded, Scenes, table_mark
 from harness.experiment.resolve import resolve
-from harness.experiment.respondents import load_personas, respondents
+from harness.experiment.respondents import Everyone, load_personas, respondents
 from harness.experiment.scenes import load_outcomes
 from harness.store.cut_prompts import token_floor
 from harness.store.folder import Plan, RunFolder
@@ -30,6 +30,7 @@ from harness.study.wording import Wording
 
 MAX_CELLS = 500_000
 MAX_TRIALS = 1_000_000
+_NOBODY_TO_ASK = "No respondent or document belongs to any of these vintages."
 
 
 @dataclass(frozen=True)
@@ -61,12 +62,14 @@ def make_plan(
     wording = run.wording() if run else Wording()
     asked = with_command(earlier, written, chosen, study, only)
     documents = study.documents.read(study.located(study.documents.path)) if study.documents else []
-    everyone, draws = _everyone(written, study, wording, documents, asked, earlier)
+    everyone, draws, population = _everyone(written, study, wording, documents, asked, earlier)
     if not (only or study.has_many_respondents):
         only = study.persona_names
+    if not everyone:
+        raise InputError(_NOBODY_TO_ASK)
     chosen_people = _narrowed(everyone, only)
     _check_careers(chosen_people, study.vintages)
-    study = study.with_respondents(everyone)
+    study = study.with_respondents(everyone).model_copy(update={"population": population})
     panels = {name: _panel(study, chosen_people, name) for name in study.vintages}
     size = sum(1 if r.variant else len(study.variants) for panel in panels.values() for r in panel)
     check_size(size * len(study.models) * len(study.turns), study.reps)
@@ -83,7 +86,7 @@ def make_plan(
             for respondent in (r for r in panels[vintage] if r.variant in (None, variant)):
                 cells += planner.cells(study.models, respondent, scene, variant)
     if not cells:
-        raise InputError("No respondent or document belongs to any of these vintages.")
+        raise InputError(_NOBODY_TO_ASK)
     _check_distinct([cell for cell in cells if cell.turn == study.turns[-1].name])
     rest = planner.rest(cells, everyone, at_hand) if with_rest else Rest()
 
@@ -109,7 +112,7 @@ def _everyone(
     documents: list[Document],
     asked: Asked,
     earlier: Manifest | None,
-) -> tuple[list[Respondent], Draws]:
+) -> Everyone:
     """They are drawn for the study as it is written, whatever part of it a command asks for."""
     named = [name for name in written.vintages if name != LATEST]
     drawn_for = named or asked.live or study.vintages
@@ -117,7 +120,7 @@ def _everyone(
     personas = load_personas(study, wording, others, earlier.study.persona if earlier else {})
     whole = study.model_copy(update={"vintages": drawn_for})
     draws = earlier.draws if earlier else Draws()
-    return respondents(whole, personas, documents, draws, is_live=not named)
+    return respondents(whole, personas, documents, draws, asked.vintages, is_live=not named)
 
 
 class _Planner:

@@ -1,21 +1,31 @@
 """Who is asked: personas, cohorts or a population's rows, and the variant of each."""
 
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 from analysis.methods.learning import AGE_AT_CAREER_START
 from harness._util.errors import InputError, unknown
 from harness._util.files import named_files
+from harness.data.names import vintage_month
 from harness.experiment.draws import assigned, sampled
 from harness.store.memory import Draws, Unit
 from harness.study.design import Study, same_region
 from harness.study.documents import Document
+from harness.study.microdata.people import People
 from harness.study.personas import NOBODY, Persona, Respondent, load_persona
-from harness.study.population import read_population
+from harness.study.population import Population
 from harness.study.templates import TemplateSet
 from harness.study.wording import Wording
+
+
+class Everyone(NamedTuple):
+    respondents: list[Respondent]
+    draws: Draws
+    """With whatever had to be drawn for them."""
+    population: Population | None
+    """With the labels that its file has."""
 
 
 def respondents(
@@ -23,30 +33,34 @@ def respondents(
     personas: Mapping[str, Persona],
     documents: list[Document],
     draws: Draws,
+    asked: Sequence[str],
     is_live: bool,
-) -> tuple[list[Respondent], Draws]:
-    """All of them, and `draws` with whatever had to be drawn for them."""
+) -> Everyone:
+    """They are drawn for the study's vintages, and also take part in those that were `asked`."""
     found = [Respondent(name, persona) for name, persona in personas.items()]
+    vintages = sorted({*study.vintages, *asked})
     if population := study.population:
-        also = [*study.strata, *filter(None, (each.human for each in study.question.values()))]
-        rows = read_population(population, study.located(population.file), also, study.first_month)
+        table = People(study, population, list(map(vintage_month, vintages)))
+        chosen = table.taking_part
         if population.sample:
-            rows, draws = sampled(study, rows, population.sample, draws, is_live)
-        found = [*map(_beside_population, found), *rows]
-        for name in (name for name, count in Counter(r.id for r in found).items() if count > 1):
+            chosen, draws = sampled(study, chosen, population.sample, draws, is_live)
+        found = [*map(_beside_population, found), *table.respondents(chosen)]
+        for name in personas.keys() & chosen.keys():
             raise InputError(f"{name!r} is both a persona and an id in {population.file}.")
+        population = population.model_copy(update={"labels": table.labels(found)})
     people = {person.id: [person] for person in found}
     unit: Unit = "person"
     if study.documents and study.documents.each:
-        people = {
-            person.id: [_reading(person, document) for document in documents] for person in found
-        }
+        new = {name: study.documents.shown_at(documents, name) for name in vintages}
+        people = {person.id: _readings(person, new) for person in found}
         if len(found) == 1 and not population:  # With a single reader, the documents are drawn.
             people = {reading.id: [reading] for reading in people[found[0].id]}
             unit = "document"
+    people = {name: own for name, own in people.items() if own}
+    found = [each for own in people.values() for each in own]
     if study.assign == "random":
-        return assigned(study, people, unit, draws)
-    return [each for own in people.values() for each in own], draws
+        found, draws = assigned(study, people, unit, draws)
+    return Everyone(found, draws, population)
 
 
 def load_personas(
@@ -114,9 +128,25 @@ def _beside_population(named: Respondent) -> Respondent:
     return replace(named, persona=named.persona.model_copy(update={"weight": 0.0}))
 
 
-def _reading(respondent: Respondent, document: Document) -> Respondent:
-    name = document.id if respondent.id == NOBODY else f"{respondent.id}/{document.id}"
-    reader = {"reader": respondent.id} if respondent.id != NOBODY else {}
-    attributes = {**respondent.persona.attributes, **reader, "document_date": document.date}
-    persona = respondent.persona.model_copy(update={"attributes": attributes})
-    return replace(respondent, id=name, persona=persona, document=document, is_sampled=True)
+def _readings(reader: Respondent, new: Mapping[str, list[Document]]) -> list[Respondent]:
+    """One for each document that is new at a vintage in which the reader takes part."""
+    documents = {
+        document
+        for vintage, own in new.items()
+        if reader.months is None or vintage_month(vintage) in reader.months
+        for document in own
+    }
+    found = []
+    for document in sorted(documents):
+        name, added = document.id, {"document_date": document.date}
+        if reader.id != NOBODY:
+            name, added = f"{reader.id}/{name}", {"reader": reader.id} | added
+        persona = _with_attributes(reader.persona, added)
+        found.append(replace(reader, id=name, persona=persona, document=document, is_sampled=True))
+    return found
+
+
+def _with_attributes(persona: Persona, added: Mapping[str, str]) -> Persona:
+    waves = {month: _with_attributes(wave, added) for month, wave in persona.waves.items()}
+    attributes = {**persona.attributes, **added}
+    return persona.model_copy(update={"attributes": attributes, "waves": waves})

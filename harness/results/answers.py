@@ -11,6 +11,7 @@ import pandas as pd
 
 from analysis.inference.gap import CELL
 from analysis.inference.odd import odd_answers
+from harness.results.respondents import Respondents
 from harness.store.accepted import Shelf
 from harness.store.log_summary import LogSummary
 from harness.store.manifest import Manifest
@@ -174,7 +175,8 @@ def responses_frame(study: Study, questions: Sequence[Gathered]) -> pd.DataFrame
         parts.append(table.assign(text=pd.Series(texts, dtype=str)))
     table = pd.concat(parts, ignore_index=True)
     table["turn"] = table["turn"].replace("", "main")
-    people = pd.DataFrame([each.attributes for each in study.persona.values()], list(study.persona))
+    respondents = Respondents(study)
+    people, members = respondents.columns, respondents.members(table)
     # The weight has its own column, and no other may take the name of one of ours.
     people = people.drop(
         columns=["weight"] if study.population and study.population.weight == "weight" else [],
@@ -182,8 +184,8 @@ def responses_frame(study: Study, questions: Sequence[Gathered]) -> pd.DataFrame
     )
     last = ["period", "horizon", "text"]
     people = people.rename(columns={name: f"{name}_own" for name in (*_RESPONSE, *last)})
-    table = table.assign(weight=_weights(study, table["persona"]))
-    return table[_RESPONSE].join(people, on="persona").join(table[last])
+    table = table.assign(weight=respondents.sampling["weight"].to_numpy()[members])
+    return table[_RESPONSE].join(people.take(members).set_axis(table.index)).join(table[last])
 
 
 def forecast_table(
@@ -191,6 +193,7 @@ def forecast_table(
 ) -> pd.DataFrame:
     """The layout of `analysis.scoring.table`, with the persona, variant and repetition."""
     columns, parts = [*_FORECAST.split(), *["level", "low", "high"] * densities], []
+    respondents = Respondents(study)
     for each in questions:
         layout = each.answer_type.layout()
         if densities and not layout:
@@ -199,11 +202,8 @@ def forecast_table(
         if densities:
             table = table.merge(pd.DataFrame(layout), how="cross")
             table["value"] = np.array([value for own in each.values for value in own]).ravel()
-        parts.append(table.assign(question=each.question, weight=_weights(study, table["persona"])))
+        weights = respondents.sampling["weight"].to_numpy()[respondents.members(table)]
+        parts.append(table.assign(question=each.question, weight=weights))
     table = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
     table = table.rename(columns={"model": "forecaster"}).reindex(columns=columns)
     return table.astype({"horizon": int, "value": float})
-
-
-def _weights(study: Study, personas: pd.Series) -> pd.Series:
-    return personas.map({name: each.weight for name, each in study.persona.items()}).astype(float)

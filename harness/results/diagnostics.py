@@ -41,7 +41,7 @@ class Diagnostics:
         # With several questions, `run.name` tells the user to choose one.
         self.run = run = run.question(run.name)
         self._pair = run.study.pair
-        self.answers = run.headlines if keep_odd else run.headlines[~run.headlines["odd"]]
+        self.answers = run.counted if keep_odd else run.counted[~run.counted["odd"]]
 
     def _forecast_parts(self) -> Iterator[pd.DataFrame]:
         """The periods that each of `answers` forecast, with the model that was served."""

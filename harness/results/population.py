@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from analysis.population.groups import CELL, EVERYONE, grouped
 from harness.results import benchmark
 from harness.results.respondents import Respondents
 from harness.results.results import Results
+from harness.study.microdata.real_answers import RealAnswer
 from harness.study.personas import Persona
 
 EFFECTS = "model vintage question variant effect se ci_low ci_high learning_rate learning_rate_se n"
@@ -64,7 +66,7 @@ class PopulationResults(Results):
     def shares(self) -> pd.DataFrame:
         """The weighted share of each choice."""
         choices = {name: list(q.choices) for name, q in self._questions.items() if q.choices}
-        rows = self._with_real(self._answers_to(choices), "human_text")
+        rows = self._with_real(self._answers_to(choices))
         return self._estimated(partial(describe.shares, choices=choices), rows)
 
     @cached_property
@@ -129,14 +131,14 @@ class PopulationResults(Results):
         """Each answer that is a number, averaged over its periods, beside the `human` one."""
         keys = [*CELL, "persona", "rep"]
         values = self._responses.groupby(keys, observed=True)["value"].mean().dropna()
-        return self._with_real(self._weighted(values.reset_index()), "human")
+        return self._with_real(self._weighted(values.reset_index()))
 
     @cached_property
     def learned(self) -> pd.DataFrame:
         """`numbers` that forecast inflation, with `born` and that birth's forecast, `mn`."""
         names = [name for name in self._questions if benchmark.applies(self.manifest, name)]
         table = self.numbers[self.numbers["question"].isin(names)]
-        table = table.join(pd.Series(self.respondents.births, name="born", dtype=str), on="persona")
+        table = table.join(self.respondents.births.rename("born"), on="member")
         table = table.dropna(subset="born")
         wanted = table[["question", "vintage", "born"]].drop_duplicates()
         forecasts = [self._learned(*row) for row in wanted.itertuples(index=False)]
@@ -147,6 +149,20 @@ class PopulationResults(Results):
         periods = view.periods(vintage).model_copy(update={"averaged": view.periods(vintage).asked})
         person = Persona(text=None, born=born)
         return benchmark.learned_mean(person, view.history(vintage).inflation, periods)
+
+    def _further_caveats(self) -> list[str]:
+        found = []
+        asked = [name for name, question in self._questions.items() if question.human]
+        for name in asked:
+            rows = self._with_real(self._answers_to([name]))
+            if count := rows.loc[rows["human_is_invalid"], "member"].nunique():
+                why = "none of its choices" if self._questions[name].choices else "past its bounds"
+                found.append(
+                    f"Of the real answers to {name}, {count:,} {'is' if count == 1 else 'are'} "
+                    f"{why}, and left out of the comparison with the model. Any that stand for no "
+                    "answer belong in population.missing."
+                )
+        return found
 
     def explanations(
         self, model: str, persona: str, vintage: str, variant: str, rep: int
@@ -175,7 +191,7 @@ class PopulationResults(Results):
         return self._responses[self._responses["question"].isin(list(questions))]
 
     def _weighted(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """With `weight` and `unit`, and labels that sort in the study's order."""
+        """With `member`, `weight` and `unit`, and labels that sort in the study's order."""
         orders: dict[str, Iterable[str]] = {
             "model": self.study.models,
             "vintage": sorted(self.manifest.vintages),
@@ -186,17 +202,40 @@ class PopulationResults(Results):
         }
         types = {key: pd.CategoricalDtype(list(own)) for key, own in orders.items() if key in rows}
         rows = rows.astype(types)
-        sampling = self.respondents.sampling.take(rows["persona"].cat.codes.to_numpy())
-        return rows.join(sampling.set_axis(rows.index))
+        rows = rows.assign(member=self.respondents.members(rows))
+        return rows.join(self.respondents.sampling, on="member")
 
-    def _with_real(self, rows: pd.DataFrame, column: str) -> pd.DataFrame:
-        """With a column of `Respondents.real_answers`."""
-        found = np.full(len(rows), np.nan, float if column == "human" else object)
-        for name, question in self._questions.items():
-            if question.human and (own := rows["question"] == name).any():
-                real = self.respondents.real_answers(question)[column]
-                found[own] = real.reindex(rows["persona"][own])
-        return rows.assign(**{column: found})
+    def _with_real(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """With each respondent's real answer: `human`, and for a choice `human_text`.
+
+        One that no model could validly give is in `human_as_given` only.
+        """
+        found = np.empty((len(rows), 3), object)
+        found[:] = RealAnswer()
+        groups = rows.groupby(["question", "vintage"], observed=True).indices
+        for place, at in groups.items():
+            name, vintage = cast(Place, place)
+            if (question := self._questions[name]).human:
+                members, limits = rows["member"].to_numpy()[at], self._limits.get((name, vintage))
+                found[at] = self.respondents.real_answers(question, members, limits)
+        given, is_invalid = found[:, 0].astype(float), found[:, 2].astype(bool)
+        return rows.assign(
+            human=np.where(is_invalid, np.nan, given),
+            human_text=found[:, 1],
+            human_as_given=given,
+            human_is_invalid=is_invalid,
+        )
+
+    @cached_property
+    def _limits(self) -> dict[tuple[str, str], tuple[float, float]]:
+        """The ends of a valid answer, by question and vintage."""
+        forms = {(cell.vintage, id(cell.form)): cell.form for cell in self.manifest.cells}
+        return {
+            (item.question, vintage): item.limits
+            for (vintage, _), form in forms.items()
+            for item in form.items
+            if form.task == "forecast"
+        }
 
     def _estimated(
         self, estimator: Estimator, rows: pd.DataFrame, groups: pd.DataFrame | None = None
@@ -209,7 +248,7 @@ class PopulationResults(Results):
         table = estimator(rows[~apart], self.respondents.groups if groups is None else groups)
         if apart.any():
             names = grouped(pd.Series(outsiders, outsiders)).to_frame("persona")
-            own = estimator(rows[apart].assign(weight=1.0), names)
+            own = estimator(rows[apart].drop(columns="member").assign(weight=1.0), names)
             table = pd.concat([table, own[own["by"] != EVERYONE]], ignore_index=True)
         first = [name for name in (*CELL, *_PERIOD_COLUMNS, "by", "group", "base") if name in table]
         table = table[[*first, *table.columns.drop(first)]]

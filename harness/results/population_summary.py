@@ -26,6 +26,13 @@ def population_blocks(run: PopulationResults) -> list[str]:
         "experience": ("The slope on Malmendier-Nagel forecasts", {"phi": "slope", **_INTERVAL}),
     }
     tables = run.population_tables()
+    if "humans" in tables and tables["humans"]["n_left_out"].any():
+        left_out = {
+            "human_mean": "real mean",
+            "n_left_out": "left out",
+            "human_mean_all": "with those",
+        }
+        blocks["humans"] = blocks["humans"][0], blocks["humans"][1] | left_out
     if "nonresponse" in tables and tables["nonresponse"]["missing"].any():
         counts = {name: name for name in ("asked", "failed", "pending")}
         title = "Missing answers, which can bias these results"

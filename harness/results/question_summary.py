@@ -1,13 +1,12 @@
 """Each question's means, gaps and errors as text for the terminal."""
 
-import textwrap
 from collections.abc import Iterator
 
 import pandas as pd
 
 from analysis.inference.contrasts import contrast
 from analysis.inference.gap import POOLED
-from harness._util.output import table_text
+from harness._util.output import table_text, wrapped
 from harness.results.diagnostics import Diagnostics
 from harness.results.gap_notes import gap_notes, missing_contrasts
 from harness.results.results import Results
@@ -175,11 +174,6 @@ def cell_table(table: pd.DataFrame, run: Results, digits: int) -> str:
     text = table_text(shown.reset_index(allow_duplicates=True).rename_axis(columns=None), digits)
     more = len(table) - len(shown)
     return f"{text}\n... and {more:,} more rows in results/" if more else text
-
-
-def wrapped(text: str) -> str:
-    """A paragraph in lines that fit a terminal."""
-    return textwrap.fill(text, 100, break_on_hyphens=False, break_long_words=False)
 
 
 def _without_copies(table: pd.DataFrame, run: Results) -> pd.DataFrame:

@@ -3,46 +3,67 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from analysis.methods.learning import experience_start
-from analysis.population.groups import AGE_BANDS, grouped, written
+from analysis.population.groups import AGE_BANDS, grouped
 from harness._util.errors import unknown
-from harness.study.answers.base import AnswerType
+from harness.data.names import vintage_month
+from harness.data.rows import spelled
 from harness.study.design import Study
-from harness.study.population import column_name
+from harness.study.microdata.real_answers import RealAnswer, RealAnswers
 from harness.study.questions import Question
 
 _FEW_VALUES = 10
 
 
 class Respondents:
-    """Every table here has a row for each of the study's personas."""
+    """Every table here has a row for each *member*: a persona, or one wave of a panel's person."""
 
     def __init__(self, study: Study) -> None:
         self._study, self._people = study, study.persona
-        columns = pd.DataFrame([p.attributes for p in self._people.values()], list(self._people))
+        members = {(name, ""): person for name, person in self._people.items()}
+        for name, person in self._people.items():
+            members |= {(name, month): wave for month, wave in person.waves.items()}
+        self._keys = pd.MultiIndex.from_tuples(list(members))
+        self._members = list(members.values())
+        self.columns = pd.DataFrame(
+            [member.attributes for member in self._members], range(len(members))
+        )
+        """The population's."""
+        self._columns, population = self.columns, study.population
         if not study.has_many_respondents:
-            columns["persona"] = columns.index
-        self._columns, population = columns, study.population
-        age = column_name((population and population.age) or "age").casefold()
-        self._bands: dict[str, Sequence[float]] = {
-            name: AGE_BANDS for name in columns.columns if name.casefold() == age
-        }
+            self._columns = self.columns.assign(persona=list(self._people))
+        age = self._spelled((population and population.age) or "age")
+        self._bands: dict[str, Sequence[float]] = {age: AGE_BANDS}
         self._labels: dict[str, dict[str, str]] = {}
         if population:
-            self._bands |= {column_name(name): cuts for name, cuts in population.bands.items()}
-            self._labels = {column_name(name): own for name, own in population.labels.items()}
+            self._bands |= {self._spelled(name): cuts for name, cuts in population.bands.items()}
+            self._labels = {self._spelled(name): own for name, own in population.labels.items()}
+
+    def _spelled(self, heading: str) -> str:
+        return spelled(heading, self._columns.columns)
+
+    def members(self, rows: pd.DataFrame) -> np.ndarray:
+        """For rows with a `persona` and a `vintage`, each one's position in these tables."""
+        names = np.asarray(rows["persona"], object)
+        found = pd.Index(list(self._people)).get_indexer(pd.Index(names))
+        if len(self._members) > len(self._people):
+            months = np.asarray(rows["vintage"].map(vintage_month), object)
+            later = self._keys.get_indexer(pd.MultiIndex.from_arrays([names, months]))
+            found = np.where(later < 0, found, later)
+        return found
 
     @cached_property
     def sampling(self) -> pd.DataFrame:
         """`weight`, and the `unit` that errors are clustered by."""
-        units = pd.Index(list(self._people))
+        units = self._keys.get_level_values(0)
         if self._study.documents and self._study.documents.each:
             # What is sampled is a population's readers, or else the documents.
             part = 0 if self._study.population else 2
             units = units.map(lambda name: name.rpartition("/")[part])
-        weights = [person.weight for person in self._people.values()]
+        weights = np.array([member.weight for member in self._members], float)
         return pd.DataFrame({"weight": weights, "unit": pd.factorize(units)[0]})
 
     @cached_property
@@ -52,20 +73,17 @@ class Respondents:
         return bare if self._study.population else []
 
     @cached_property
-    def births(self) -> dict[str, str]:
-        """The month of birth of those who have one."""
-        found = {
-            name: person.born or experience_start(person.career_start, None, "birth")
-            for name, person in self._people.items()
-        }
-        return {name: str(month) for name, month in found.items() if month}
+    def births(self) -> pd.Series:
+        """The month of birth, where there is one."""
+        months = [m.born or experience_start(m.career_start, None, "birth") for m in self._members]
+        return pd.Series([str(month) if month else None for month in months], dtype=object)
 
     @cached_property
     def groups(self) -> pd.DataFrame:
         """By the columns that the study names, or else by age and each one with few values."""
         if (population := self._study.population) and population.by:
             return self.grouped([*population.by, *population.bands])
-        answers = {column_name(q.human) for q in self._study.question.values() if q.human}
+        answers = {self._spelled(q.human) for q in self._study.question.values() if q.human}
         return self.grouped(
             str(name)
             for name, count in self._columns.nunique().items()
@@ -76,25 +94,19 @@ class Respondents:
     def grouped(self, columns: Iterable[str]) -> pd.DataFrame:
         """Each respondent's group in each of these columns."""
         found = {}
-        for name in map(column_name, columns):
+        for name in map(self._spelled, columns):
             if name not in self._columns:
                 raise unknown("column", name, self._columns.columns)
             cuts, labels = self._bands.get(name, ()), self._labels.get(name)
             found[name] = grouped(self._columns[name], cuts, labels)
         return pd.DataFrame(found, self._columns.index)
 
-    def real_answers(self, question: Question) -> pd.DataFrame:
-        """`human_text` is the choice that a cell or its label names, in any case.
-
-        `human` is that choice's score, or else the cell as a number.
-        """
-        column = column_name(question.human or "")
-        cells, labels = self._columns[column], self._labels.get(column, {})
-        choices = {choice.casefold(): choice for choice in question.choices}
-        texts = [choices.get(labels.get(code, code).casefold()) for code in map(written, cells)]
-        kind: AnswerType = question.answer_type
-        numbers = pd.to_numeric(cells, errors="coerce")
-        values = [
-            kind.point(text) if text else own for text, own in zip(texts, numbers, strict=True)
-        ]
-        return pd.DataFrame({"human": values, "human_text": texts}, cells.index)[cells.notna()]
+    def real_answers(
+        self, question: Question, members: Iterable[int], limits: tuple[float, float] | None = None
+    ) -> list[RealAnswer]:
+        """Those of these members. `limits` are the ends of a valid answer."""
+        column = self._spelled(question.human or "")
+        reader = RealAnswers(question, self._labels.get(column, {}))
+        values = [self._members[member].attributes.get(column) for member in members]
+        read = {value: reader.read(value, limits) for value in set(values)}
+        return [read[value] for value in values]

@@ -193,6 +193,11 @@ class Results:
         """`answers` without the explanations, which take most of its memory."""
         return self._forecasts.headlines(self._past)
 
+    @property
+    def counted(self) -> pd.DataFrame:
+        """`headlines` without the choices that count for no number."""
+        return self.headlines.dropna(subset="headline") if self.asked.unscored else self.headlines
+
     def explained(self, headlines: pd.DataFrame) -> pd.DataFrame:
         """The rows of `answers` for some of `headlines`."""
         return explained(headlines, self._logged.shelf)
@@ -256,13 +261,15 @@ class Results:
 
     @_by_question
     def means(self) -> pd.DataFrame:
-        return self._with_pool(gap.persona_means, self.headlines)
+        return self._with_pool(gap.persona_means, self.counted)
 
     @_by_question
     def paths(self) -> pd.DataFrame:
         slices = self._forecasts.period_slices()
         rows = (self._forecasts.by_period(with_published=True, only=some) for some in slices)
-        table = pd.concat(self._with_pool(gap.monthly_paths, own) for own in rows)
+        table = pd.concat(
+            self._with_pool(gap.monthly_paths, self._with_numbers(own)) for own in rows
+        )
         cells = table.groupby(gap.CELL, sort=False).ngroup().to_numpy()
         table = table.assign(cell=cells).sort_values(["cell", "month"], ignore_index=True)
         return table.drop(columns="cell")
@@ -270,16 +277,14 @@ class Results:
     @_by_question
     def gaps(self) -> pd.DataFrame:
         """Δ with its intervals, for each model and pooled under "all"."""
-        return self._with_pool(
-            lambda rows: gap.persona_gaps(rows, *self.study.pair), self.headlines
-        )
+        return self._with_pool(lambda rows: gap.persona_gaps(rows, *self.study.pair), self.counted)
 
     @_by_question
     def ordering(self) -> pd.DataFrame:
         """Whether the persona named `neutral` lies between the two that Δ compares."""
         high, low = self.study.pair
         between = "" if "neutral" in (high, low) else "neutral"
-        means = self._with_pool(gap.persona_means, gap.one_served(self.headlines))
+        means = self._with_pool(gap.persona_means, gap.one_served(self.counted))
         return gap.neutral_ordering(means, high, between, low)
 
     @_by_question
@@ -299,7 +304,10 @@ class Results:
         """Sentences that belong beside the numbers."""
         whole = self._whole
         odd = int(whole.headlines["odd"].sum())
-        return list(caveats.caveats(whole.manifest, self._logged, odd))
+        return [*caveats.caveats(whole.manifest, self._logged, odd), *whole._further_caveats()]
+
+    def _further_caveats(self) -> list[str]:
+        return []
 
     @cached_property
     def pooled(self) -> Self:
@@ -309,6 +317,9 @@ class Results:
             return self
         cells = [cell for cell in self.manifest.cells if cell.model in pool]
         return self._copy(self.manifest.narrowed(cells), self.focus)
+
+    def _with_numbers(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return rows.dropna(subset="value") if self.asked.unscored else rows
 
     def _with_pool(
         self, table: Callable[[pd.DataFrame], pd.DataFrame], rows: pd.DataFrame

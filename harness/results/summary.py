@@ -1,14 +1,11 @@
-"""A run's results, status and estimate as text for the terminal."""
+"""A run's results and status as text for the terminal."""
 
-import math
 import re
 
-import pandas as pd
-
-from harness._util.output import printable, table_text
+from harness._util.output import printable, table_text, wrapped
 from harness.results.population import PopulationResults
 from harness.results.population_summary import population_blocks
-from harness.results.question_summary import KEYS, cell_table, question_blocks, wrapped
+from harness.results.question_summary import KEYS, cell_table, question_blocks
 from harness.results.results import Results
 from harness.results.words import Words
 
@@ -36,31 +33,6 @@ def status_text(run: Results) -> str:
     table = table.merge(run.usage[["model", "calls", "cost"]], on="model")
     blocks = [table_text(table), _failure_block(run), *map(wrapped, run.problems), _totals(run)]
     return printable("\n\n".join(filter(None, blocks)))
-
-
-def estimate_text(estimate: pd.DataFrame, max_cost: float) -> str:
-    """A dry run's calls, tokens and cost, for each model and in total."""
-
-    def dollars(low: float, high: float) -> str:
-        return "unknown" if math.isnan(high) else f"${low:,.2f} to ${high:,.2f}"
-
-    total = estimate.drop(columns="model").sum(skipna=False)
-    rows = [*estimate.to_dict("records"), {**total.to_dict(), "model": "total"}]
-    table = pd.DataFrame(
-        {
-            "model": row["model"],
-            "calls": f"{row['calls']:,.0f}",
-            "input tokens": f"{row['input_tokens']:,.0f}",
-            "output tokens": f"{row['output_tokens_low']:,.0f} to {row['output_tokens_high']:,.0f}",
-            "cost": dollars(row["cost_low"], row["cost_high"]),
-        }
-        for row in rows
-    )
-    note = (
-        "Nothing was sent. The low end has no reasoning and a warm cache; at the high end every "
-        f"call reasons up to its output limit. The cap on this run folder is ${max_cost:,.2f}."
-    )
-    return f"{table_text(table)}\n\n{wrapped(note)}"
 
 
 def _failure_block(run: Results) -> str:

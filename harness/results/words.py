@@ -53,8 +53,10 @@ class Words:
         self.stands_for = _STANDS_FOR.get(asked.answer, "")
         """How an answer that is not one number becomes one."""
         if isinstance(kind := asked.answer_type, Choice) and kind.scores:
-            scores = ", ".join(f"“{name}” as {kind.point(name):g}" for name in kind.choices)
+            scores = ", ".join(f"“{name}” as {score:g}" for name, score in kind.scores)
             self.stands_for = f"Choices count as numbers: {scores}."
+            if unscored := " or ".join(f"“{name}”" for name in asked.unscored):
+                self.stands_for += f" Those who say {unscored} are left out of means."
 
     @property
     def has_personas(self) -> bool:

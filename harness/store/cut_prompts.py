@@ -29,11 +29,11 @@ _RUN = re.compile(r"(\W)\1+")
 
 def token_floor(prompt: str) -> int:
     """A count of this many tokens or more is no sign of a cut."""
-    return max(_fewest_usual(prompt), _fewest_possible(prompt))
+    return max(_fewest_usual(prompt), len(prompt) // _MOST_CHARACTERS_PER_TOKEN)
 
 
 def _fewest_possible(prompt: str) -> int:
-    return len(_RUN.sub(r"\1", prompt)) // _MOST_CHARACTERS_PER_TOKEN
+    return len(_RUN.sub(" ", prompt)) // _MOST_CHARACTERS_PER_TOKEN
 
 
 def _fewest_usual(prompt: str) -> int:

@@ -6,11 +6,12 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
-from harness._util.errors import InputError, unknown
+from harness._util.errors import InputError
 from harness._util.files import read_text, sha256
 from harness._util.periods import read_period
 from harness._util.settings import Count, Settings
 from harness.data.names import vintage_month
+from harness.data.rows import garbled, read_rows
 
 _DATE_IN_NAME = re.compile(r"(?:19|20)[0-9]{2}[-_]?[01][0-9](?:[-_]?[0-3][0-9])?")
 
@@ -62,14 +63,15 @@ class Documents(Settings):
         return [document for document in known if document.date == known[-1].date]
 
     def _in_table(self, path: Path) -> list[tuple[str, str, str]]:
-        from harness.data.rows import read_rows
-
-        table = read_rows(path, self.encoding, self.sheet).rename(columns=str.casefold)
-        for name in (self.date, self.text):
-            if name.casefold() not in table:
-                raise InputError(f"{path}: {unknown('column', name, table.columns)}")
-        rows = table[[self.date.casefold(), self.text.casefold()]].itertuples()
-        return [(f"{path}, row {number}", date, text) for number, date, text in rows]
+        table = read_rows(path, [self.date, self.text], self.encoding, self.sheet)
+        dates, texts = table.texts(self.date), table.texts(self.text)
+        rows = [
+            (f"{table.name}, row {number}", dates[number], texts[number]) for number in dates.index
+        ]
+        # These cells go into prompts, so a character that was not read is not passed over.
+        if table.delimiter and (wrong := [where for where, _, text in rows if "\ufffd" in text]):
+            raise garbled(wrong[0])
+        return rows
 
 
 def _in_folder(folder: Path) -> list[tuple[str, str, str]]:

@@ -1,5 +1,6 @@
 """Who the model is asked to be."""
 
+import operator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Self
@@ -9,6 +10,7 @@ from pydantic import Field, StringConstraints, model_validator
 from harness._util.errors import InputError, unknown
 from harness._util.files import named_files
 from harness._util.settings import Month, Settings, read_toml, validated
+from harness.data.rows import spelled
 from harness.study.documents import Document
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -37,6 +39,8 @@ class Persona(Settings):
     """Whether the text stays true with the study's region in place of its own."""
     weight: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 1.0
     attributes: dict[str, Attribute] = {}
+    waves: dict[Month, "Persona"] = Field(default={}, exclude_if=operator.not_)
+    """In a panel, the same person as their later rows describe them, by month."""
 
     @model_validator(mode="after")
     def _born_before_career(self) -> Self:
@@ -44,7 +48,16 @@ class Persona(Settings):
             raise ValueError("born needs a later career_start")
         return self
 
+    def attribute(self, heading: str) -> Attribute:
+        """That of a column of the population, whichever way a setting spells it."""
+        return self.attributes.get(spelled(heading, self.attributes))
+
+    def at(self, month: str) -> "Persona":
+        return self.waves.get(month, self)
+
     def text_at(self, vintage: str, wording: int, name: str) -> str | None:
+        if vintage in self.waves:
+            return self.waves[vintage].text_at(vintage, wording, name)
         if self.text is None:
             return None
         earlier = [text for month, text in sorted(self.text_before.items()) if vintage < month]

@@ -25,7 +25,13 @@ QuestionName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,39}$")]
 _PERIOD_CODES = {"month": "M", "quarter": "Q", "year": "Y"}
 _PER_YEAR = {"month": 12, "quarter": 4, "year": 1}
 # The settings that belong to one answer type.
-_SETTINGS = {"quantiles": "quantiles", "bins": "bins", "choices": "choice"}
+_SETTINGS = {
+    "quantiles": "quantiles",
+    "bins": "bins",
+    "choices": "choice",
+    "unscored": "choice",
+    "edges": "choice",
+}
 
 
 class Periods(Settings):
@@ -66,6 +72,10 @@ class Question(Settings):
     bins: list[FiniteFloat] = []
     choices: list[Name] | dict[Name, FiniteFloat] = []
     """With a number for each, the choices have means and effects."""
+    unscored: list[Name] = []
+    """Choices that have a share, and count for no number."""
+    edges: list[FiniteFloat] = []
+    """Between the scored choices, from the lowest, for putting people's numbers into them."""
     shuffle: bool = False
     balance: tuple[str, str] | None = None
     """The choices that mean up and down. The default is those named so."""
@@ -93,7 +103,13 @@ class Question(Settings):
             raise ValueError("choices must list at least two different options")
         if self.balance and not set(self.balance) <= set(self.choices):
             raise ValueError("balance must name two of the choices")
-        for name in ("quantiles", "bins", "bounds"):
+        if not set(self.unscored) < set(self.choices or [""]):
+            raise ValueError("unscored must name some of the choices, and not all")
+        if self.edges and len(self.edges) != len(set(self.choices) - set(self.unscored)) - 1:
+            raise ValueError("edges must list one number fewer than there are scored choices")
+        if self.edges and not self.human:
+            raise ValueError("edges are for people's answers, so they need `human`")
+        for name in ("quantiles", "bins", "bounds", "edges"):
             if any(low >= high for low, high in pairwise(getattr(self, name) or ())):
                 raise ValueError(f"{name} must rise")
         if self.quantiles and not self.quantiles[0] <= 0.5 <= self.quantiles[-1]:
@@ -118,7 +134,8 @@ class Question(Settings):
             scores = self.choices if isinstance(self.choices, dict) else {}
             if not scores and (ends := self.up_and_down):
                 scores = dict.fromkeys(self.choices, 0.0) | {ends[0]: 1.0, ends[1]: -1.0}
-            return Choice(choices=tuple(self.choices), scores=tuple(scores.items()))
+            scored = [(name, score) for name, score in scores.items() if name not in self.unscored]
+            return Choice(choices=tuple(self.choices), scores=tuple(scored))
         if self.answer == "quantiles":
             return Quantiles(quantiles=tuple(self.quantiles or (0.05, 0.25, 0.5, 0.75, 0.95)))
         if self.answer == "bins":

@@ -143,7 +143,7 @@ def test_a_population_can_be_asked_the_papers_question(server):
     ("settings", "cause"),
     [
         ({"people": PEOPLE.replace("\n3;", "\n1;")}, "row 4 repeats the id '1' of row 2"),
-        ({"people": PEOPLE.replace("1.5", "-1.5")}, "row 3: the weight -1.5"),
+        ({"people": PEOPLE.replace("1.5", "-1.5")}, "row 3: '-1.5' in column 'w' is a weight"),
         ({"population": 'text = "{{ agee }}"'}, "Unknown column 'agee'. Did you mean 'age'?"),
         ({"population": 'labels.age = { 30 = "young" }\n' + AGE}, "labels has no age 54"),
         ({"population": AGE + '\nfilter = "note.__class__.__mro__"'}, "unsafe"),

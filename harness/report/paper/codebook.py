@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from harness.data.rows import spelled
 from harness.report.paper import units
 from harness.results.results import Results
-from harness.study.population import column_name
 from harness.study.questions import PAPER_QUESTION
 
 Wording = str | list[str]
@@ -90,8 +90,10 @@ class Codebook:
         study, found = self._run.study, {}
         population = study.population
         source = f"in {population.file.name}" if population else "as an attribute of the persona"
-        labels = {column_name(k): v for k, v in (population.labels if population else {}).items()}
         names = {name for persona in study.persona.values() for name in persona.attributes}
+        labels = {
+            spelled(k, names): v for k, v in (population.labels if population else {}).items()
+        }
         if study.documents and study.documents.each:
             names -= {"reader", "document_date"}
         for name in names:

@@ -65,6 +65,9 @@ def _respondents(study: Study) -> Iterator[str]:
         * bool(population.sample),
         f"The column “{population.vintages}” says at which vintages each takes part."
         * bool(population.vintages),
+        f"A blank in {quoted(population.carry)} took the person’s last earlier value."
+        if population.carry
+        else "",
         f"Their weights are the column “{population.weight}”."
         if population.weight
         else "They have equal weights.",

@@ -22,17 +22,14 @@ from harness.report.population.focus import (
     pick,
     table,
 )
-from harness.report.prose import estimate, sentences
+from harness.report.prose import counted, estimate, sentences
 from harness.report.view import INTERVAL, rows
 
 _SIDES = {
     "value": style.Key("Model", style.BLUE, "o"),
     "human": style.Key("Real answers", style.VERMILION, "s"),
 }
-_SCORES = (
-    "A choice counts as its score here. A real answer that names no choice counts as the number "
-    "that it is, so it can lie beyond the scores."
-)
+_SCORES = "A choice counts as its score here."
 _MAX_POINTS = 500
 _SHOWN_SHARES = (0.025, 0.975)
 
@@ -46,9 +43,14 @@ def humans_section(focus: Focus) -> Finding | None:
     for name in focus.questions(humans):
         own = pick(focus.baseline(humans, name), model=focus.model)
         for row in rows(overall(own)):
-            scores = _SCORES * bool(focus.study.questions[name].choices)
-            results.append(sentences(_comparison(row), scores, focus.baseline_scope(name)))
-            blocks += [results[-1], *_human_figures(focus, name, own)]
+            if not row["n"]:
+                results.append(f"No real answer to “{name}” is one that the model could give.")
+                blocks.append(results[-1])
+                continue
+            scores = _SCORES if focus.study.questions[name].choices else ""
+            scope = focus.baseline_scope(name)
+            results.append(sentences(_comparison(row), _left_out(row, bool(scores)), scores, scope))
+            blocks += [results[-1], *_human_figures(focus, name, own[own["n"] > 0])]
     columns = {
         f"{side}_{figure}": f"{heading} {figure}"
         for figure in ("mean", "median", "gap")
@@ -73,6 +75,18 @@ def _comparison(row: pd.Series) -> str:
         f"For “{row['question']}”, the model’s median is {number(row['model_median'])} and that "
         f"of the real answers is {number(row['human_median'])}. Their interquartile ranges are "
         f"{number(row['model_iqr'])} and {number(row['human_iqr'])}. {link}"
+    )
+
+
+def _left_out(row: pd.Series, is_choice: bool) -> str:
+    if not row["n_left_out"]:
+        return ""
+    text = f"That leaves out {counted(row['n_left_out'], 'real answer')} that no model could give."
+    if is_choice:
+        return text
+    return (
+        f"{text} The people’s mean is {number(row['human_mean'])} without them, and "
+        f"{number(row['human_mean_all'])} with them."
     )
 
 
@@ -180,9 +194,7 @@ def experience_section(focus: Focus) -> Finding | None:
 
 def _draw_births(answers: pd.DataFrame, axes: Axes) -> None:
     born = pd.Series(style.years(answers["born"]), answers.index)
-    decades = grouped((born // 10).groupby(answers["persona"], observed=True).first()).to_frame(
-        "decade"
-    )
+    decades = grouped((born // 10).groupby(answers["member"]).first()).to_frame("decade")
     x, means = (
         summary(answers.assign(value=values), decades).iloc[1:]
         for values in (born, answers["value"])

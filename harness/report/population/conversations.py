@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.population.effects import TRIAL
+from harness.data.names import vintage_month
 from harness.report.browser import Record, pack
 from harness.report.cells import number
 from harness.report.document import Block, Browser, Notice, Section
@@ -61,7 +62,7 @@ def _records(run: PopulationResults, responses: pd.DataFrame) -> Iterator[Record
                 numbers.append(shorten(brief, _MAX_ANSWER))
             given = [f"{name}: {answer}" for name, answer in answers.items()]
             lines.append("\n".join([*[f"Turn “{turn}”"] * several, *given, explanation]).strip())
-        who = shorten(run.personas[persona].text or "", _MAX_DESCRIPTION)
+        who = shorten(run.personas[persona].at(vintage_month(vintage)).text or "", _MAX_DESCRIPTION)
         card = " → ".join(numbers), who, "\n\n".join(lines)
         yield Record(model, persona, vintage, variant, rep, *card, run.conversation(*trial))
 

@@ -59,6 +59,13 @@ class Item(Settings):
     takes_tables: bool = False
     """Whether a table of months will do in place of JSON, as chat windows give for the paper's."""
 
+    @property
+    def limits(self) -> tuple[float, float]:
+        return (
+            -math.inf if self.low is None else self.low,
+            math.inf if self.high is None else self.high,
+        )
+
     def read(self, written: object) -> tuple[Value, ...]:
         if not self.periods:
             return (self._value(written, self.field),)
@@ -86,8 +93,7 @@ class Item(Settings):
             value = kind.read(written)
         except InvalidAnswerError as error:
             raise InvalidAnswerError(f"{_short(written)} for {place} {error}") from None
-        low = -math.inf if self.low is None else self.low
-        high = math.inf if self.high is None else self.high
+        low, high = self.limits
         for amount in kind.amounts(value):
             if not low <= amount <= high:
                 raise InvalidAnswerError(

@@ -1,0 +1,1 @@
+"""From a survey's file, as it is published, to respondents."""

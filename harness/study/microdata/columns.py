@@ -1,0 +1,187 @@
+"""A column with a type, missing codes and labels. Every setting that names it reads it so."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from harness.data.numbers import number
+from harness.study.personas import Attribute
+
+Kind = Literal["number", "text", "either", "usual"]
+"""What a column must hold. In "either" each cell is what it is, and "usual" goes by most cells."""
+
+# How pandas, R, Excel, Stata, SPSS and databases write a missing value.
+BLANKS = frozenset(
+    [
+        *("", "nan", "NaN", "NA", "N/A", "#N/A", "<NA>", "#NULL!", "NULL", "null", "."),
+        *(f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"),
+    ]
+)
+# Among words, these may mean something.
+_BLANK_AMONG_NUMBERS = re.compile(r"n/?a|nan|null|n\.a\.|\.\.+|[-–—]+", re.IGNORECASE)
+_FIGURES = re.compile(r"[-+−]?[$€£]? ?[-+−]?[\d.,'’\s]*\d[.,]?(e[+-]?\d{1,2})?\s?[%$€£]?", re.I)
+_PLAIN = {mark: re.compile(rf"[+-]?[0-9]*[{mark}]?[0-9]*(e[+-]?[0-9]+)?", re.I) for mark in ".,"}
+_LEADING_ZERO = re.compile(r"[+-]?0[0-9]")
+_TRUTHS = {"true": "1", "false": "0"}
+
+
+class _Labelled:
+    """A code that prints as its label, and is equal to either."""
+
+    label: str
+
+    def __str__(self) -> str:
+        return self.label
+
+    def __eq__(self, other: object) -> bool:
+        return other == self.label or super().__eq__(other) is True
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return super().__hash__()
+
+
+_LABELLED = {kind: type("Labelled", (_Labelled, kind), {}) for kind in (int, float, str)}
+
+
+def _labelled(code: int | float | str, label: str) -> object:
+    value = _LABELLED[type(code)](code)
+    value.label = label
+    return value
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One of a column's distinct cells."""
+
+    text: str
+    value: Attribute = None
+    """What results hold. It is None for a blank, and for a cell that has a `flaw`."""
+    shown: object = None
+    """What a template is given: the value, which prints as its label."""
+    flaw: Literal["", "no number", "two numbers", "garbled"] = ""
+    """It stops a study only if a row that the study uses has it."""
+
+    @property
+    def is_blank(self) -> bool:
+        return self.value is None and not self.flaw
+
+
+@dataclass(frozen=True)
+class Column:
+    """Its distinct cells, and which of them each row has."""
+
+    name: str
+    cells: list[Cell]
+    """The last is a blank, so that a code of -1 stands for one."""
+    codes: np.ndarray
+    sources: np.ndarray
+    """For each row, the position of the row that its cell was written in."""
+    labels: dict[str, str]
+    is_numeric: bool
+
+    def __getitem__(self, row: int) -> Cell:
+        return self.cells[int(self.codes[row])]
+
+    def where(self, flags: Iterable[bool]) -> np.ndarray:
+        """A flag for each distinct cell, as one for each row."""
+        return np.asarray(np.fromiter(flags, bool)[self.codes])
+
+    def taken_from(self, rows: np.ndarray) -> Self:
+        """Each row with the cell of another, or with a blank where `rows` has -1."""
+        codes = np.where(rows < 0, -1, self.codes[rows])
+        return replace(self, codes=codes, sources=self.sources[rows])
+
+
+def decimal_mark(texts: Iterable[str]) -> str | None:
+    """That of most cells that can be read in only one way, such as 0,5."""
+    marks = Counter[str]()
+    for text in texts:
+        if ("," in text or "." in text) and _FIGURES.fullmatch(text):
+            point, comma = number(text, "."), number(text, ",")
+            if (point is None) != (comma is None):
+                marks["," if point is None else "."] += 1
+    return marks.most_common(1)[0][0] if marks else None
+
+
+def code_text(value: object) -> str:
+    """A value as `labels` spell it: `4` for 4.0."""
+    return f"{value:.15g}" if isinstance(value, float) else str(value)
+
+
+def typed(
+    name: str,
+    written: pd.Series,
+    kind: Kind,
+    *,
+    decimal: str | None,
+    missing: Collection[int | float | str],
+    labels: Mapping[str, str],
+) -> Column:
+    """`written` is categorical text. Without a `decimal` mark, 1,234 could be two numbers."""
+    texts: list[str] = list(written.cat.categories)
+    codes = written.cat.codes.to_numpy(int)
+    counts = np.bincount(codes, minlength=len(texts))
+    filled = [text for text, count in zip(texts, counts, strict=True) if count]
+    filled = [text for text in filled if text not in BLANKS]
+    if kind != "text" and filled and all(text.lower() in _TRUTHS for text in filled):
+        labels = {_TRUTHS[text.lower()]: text for text in filled} | dict(labels)
+        code_of = {text: _TRUTHS[text.lower()] for text in filled}
+    else:  # A file that was saved with its labels has them in place of the codes.
+        code_of = {label: code for code, label in labels.items() if label not in labels}
+        code_of = {text: code for text, code in code_of.items() if not _FIGURES.fullmatch(text)}
+    numbers = [_number(code_of.get(text, text), decimal or ".") for text in texts]
+    declared = {str(code).strip().casefold() for code in missing}
+    declared |= {code_text(_number(code, ".")) for code in declared if _FIGURES.fullmatch(code)}
+
+    def is_missing(text: str, value: int | float | None) -> bool:
+        spellings = [text] if value is None else [text, code_text(value)]
+        spellings += [labels[each] for each in spellings if each in labels]
+        if not declared.isdisjoint(map(str.casefold, spellings)):
+            return True
+        return text in BLANKS and text not in labels
+
+    blanks = list(map(is_missing, texts, numbers))
+    unsure = [decimal is None and "," in text for text in texts]
+    if kind == "usual":
+        known = [at for at, is_blank in enumerate(blanks) if counts[at] and not is_blank]
+        figures = [at for at in known if numbers[at] is not None]
+        # Codes such as 007 stay as they are written, and so does a column that 50,000 leaves open.
+        are_codes = any(unsure[at] or _LEADING_ZERO.match(texts[at]) for at in figures)
+        are_most = 2 * counts[figures].sum() > counts[known].sum()
+        kind = "number" if are_most and not are_codes else "text"
+
+    def cell(text: str, value: int | float | None, is_blank: bool, is_unsure: bool) -> Cell:
+        if is_blank or (kind == "number" and _BLANK_AMONG_NUMBERS.fullmatch(text)):
+            return Cell(text)
+        if "\ufffd" in text:
+            return Cell(text, flaw="garbled")
+        if kind == "text" or (kind == "either" and value is None):
+            code = code_of.get(text, text)
+            return Cell(text, code, _labelled(code, labels[code]) if code in labels else code)
+        if value is None or is_unsure:
+            return Cell(text, flaw="no number" if value is None else "two numbers")
+        is_plain = _PLAIN[decimal or "."].fullmatch(text) and not _LEADING_ZERO.match(text)
+        label = labels.get(code_text(value)) or labels.get(text) or (None if is_plain else text)
+        return Cell(text, value, _labelled(value, label) if label else value)
+
+    cells = [*map(cell, texts, numbers, blanks, unsure), Cell("")]
+    return Column(name, cells, codes, np.arange(len(codes)), dict(labels), kind == "number")
+
+
+def _number(text: str, decimal: str) -> int | float | None:
+    """With 54.0 as 54. A figure too long to hold exactly is a code, and no number."""
+    if text.isascii() and text.isdigit() and len(text) < 16:
+        return int(text)
+    value = number(text, decimal) if _FIGURES.fullmatch(text) else None
+    if value is None or math.isnan(value) or abs(value) >= 2**53:
+        return None
+    return int(value) if value.is_integer() else value

@@ -1,0 +1,97 @@
+"""A person's real answer to a question, in the terms of the model's."""
+
+import math
+import re
+from bisect import bisect_right
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from harness._util.errors import InputError
+from harness.study.answers.choice import Choice
+from harness.study.answers.spelling import InvalidAnswerError
+from harness.study.microdata.columns import Column, code_text
+from harness.study.personas import Attribute
+from harness.study.questions import Question
+
+# What surveys use for a refusal or a "don't know".
+_LIKE_A_MISSING_CODE = re.compile(r"-.*|9*[6-9]")
+_MOST_UNMATCHED = 0.2
+
+
+class RealAnswer(NamedTuple):
+    number: float = math.nan
+    choice: str | None = None
+    is_invalid: bool = False
+    """No model could validly have given it."""
+
+
+class RealAnswers:
+    """Reads the cells of a question's `human` column. `labels` are that column's."""
+
+    def __init__(self, question: Question, labels: Mapping[str, str]) -> None:
+        self._question, self._labels = question, labels
+        kind = question.answer_type
+        self._kind = kind if isinstance(kind, Choice) else None
+        scores = list(self._kind.scores) if self._kind else []
+        named = {code: choice for code in labels if (choice := self._named(labels[code]))}
+        # A bare number is the choice with that score, unless the labels number them otherwise.
+        agree = all(code_text(dict(scores).get(c, code)) == code for code, c in named.items())
+        numbers = [score for _, score in scores]
+        self._by_score = {s: c for c, s in scores if agree and numbers.count(s) == 1}
+        scored = [choice for choice in question.choices if choice not in question.unscored]
+        self._bands = sorted(scored, key=lambda choice: dict(scores).get(choice, 0))
+
+    def read(self, value: Attribute, limits: tuple[float, float] | None = None) -> RealAnswer:
+        """`limits` are those of a valid answer, where they are not the question's `bounds`."""
+        if value is None:
+            return RealAnswer()
+        low, high = limits or self._question.bounds or (-math.inf, math.inf)
+        number = math.nan if isinstance(value, str) else float(value)
+        if self._kind is None:
+            return RealAnswer(number, is_invalid=not low <= number <= high)
+        code = code_text(value)
+        choice = self._named(self._labels.get(code, code))
+        if choice is None and self._question.edges and low <= number <= high:
+            choice = self._bands[bisect_right(self._question.edges, number)]
+        elif choice is None and not self._question.edges and code not in self._labels:
+            choice = self._by_score.get(number)
+        if choice is None:
+            return RealAnswer(is_invalid=True)
+        return RealAnswer(self._kind.point(choice), choice)
+
+    def _named(self, text: str) -> str | None:
+        """Stata's `numlabel` writes a label as "2. Trump"."""
+        for spelling in (text, re.sub(r"^-?\d+\. ", "", text)) if self._kind else ():
+            with suppress(InvalidAnswerError):
+                return self._kind.read(spelling) if self._kind else None
+        return None
+
+
+def check_real_answers(
+    where: str, name: str, question: Question, column: Column, rows: np.ndarray
+) -> None:
+    """Refuse numbers that are on another scale than a question's choices.
+
+    The few that happened to equal a score would otherwise pass for all the people's answers.
+    """
+    if not question.choices or question.edges:
+        return
+    reader, total, unmatched = RealAnswers(question, column.labels), 0, {}
+    for code, count in zip(*np.unique(column.codes[rows], return_counts=True), strict=True):
+        value = column.cells[code].value
+        text, is_invalid = code_text(value), reader.read(value).is_invalid
+        is_bare_number = isinstance(value, int | float) and text not in column.labels
+        if is_invalid and is_bare_number and not _LIKE_A_MISSING_CODE.fullmatch(text):
+            unmatched[text] = count
+        elif value is not None and not is_invalid:
+            total += count
+    if sum(unmatched.values()) > _MOST_UNMATCHED * (total + sum(unmatched.values())):
+        raise InputError(
+            f"{where}: many real answers in column {column.name!r}, such as "
+            f"{', '.join(list(unmatched)[:4])}, are none of the choices of question {name!r}. If "
+            "they are amounts, give the question `edges`. If they are codes, name their choices in "
+            "population.labels, or list them in population.missing."
+        )
