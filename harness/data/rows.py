@@ -11,8 +11,9 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import date, timedelta
 from functools import lru_cache, partial
-from itertools import groupby, islice
+from itertools import count, groupby, islice
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
@@ -20,6 +21,7 @@ import numpy as np
 import pandas as pd
 
 from harness._util.errors import InputError, unknown
+from harness.data.cell_formats import formatted_cells
 from harness.data.grid import ZIP_SIGNATURE, check_size, is_web_page
 
 MAX_BYTES = 2_000_000_000
@@ -243,15 +245,16 @@ def _named(titles: list[str], wanted: str | None, path: Path) -> list[str]:
 
 
 class _Body(io.TextIOBase):
-    """A text file's remaining lines, under a header of our own. It remembers how the file ends."""
+    """A text file's remaining lines, under a header of our own. It notes how the file ends."""
 
     def __init__(self, path: Path, header: str, file: IO[str]) -> None:
         self._path, self._header, self._file, self._size = path, header, file, 0
-        self.end = ""
+        self.end, self.lines = "", 0
 
     def read(self, size: int | None = -1, /) -> str:
         text = self._file.read(size or -1)
         self._size += len(text)
+        self.lines += text.count("\n")
         check_size(f"{self._path}, unpacked,", self._size, MAX_BYTES)
         self.end = self.end[-100_000:] + text if text else self.end
         text, self._header = self._header + text, ""
@@ -279,6 +282,9 @@ def _delimited(
                 dtype=object, na_filter=False, skip_blank_lines=False, skipinitialspace=True,
                 nrows=MAX_ROWS + 1,
             )  # fmt: skip
+        if body.lines > len(cells):
+            with open_text() as file:
+                _check_quotes(path, file, delimiter)
         last = [next(records([line], delimiter), []) for line in body.end.splitlines()[-2:]]
         is_short = len(last) == 2 and len(last[1]) < len(last[0]) <= columns[-1]
         if is_short and body.end[-1] not in "\r\n" and re.fullmatch(r"\d[\w\-/.:]*", last[1][0]):
@@ -298,6 +304,21 @@ def _delimited(
         yield _Table(title, top, partial(read, delimiter), delimiter)
 
 
+def _check_quotes(path: Path, lines: Iterable[str], delimiter: str) -> None:
+    """A cell that runs over several lines must end where its quote does, or it swallows rows."""
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    for row in count(1):
+        start = reader.line_num
+        try:
+            if next(reader, None) is None:
+                return
+        except csv.Error:
+            if reader.line_num > start + 1:
+                raise InputError(
+                    f"{path}, row {row}: a quote is out of place, and takes in the rows after it."
+                ) from None
+
+
 def _sheets(path: Path, wanted: str | None) -> Iterator[_Table]:
     from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError
 
@@ -306,7 +327,12 @@ def _sheets(path: Path, wanted: str | None) -> Iterator[_Table]:
         # An error such as #REF! keeps its text, as in a CSV file, and is not taken for a blank.
         picked = ((row[at] for at in columns) for row in cast(Iterable[list[object]], rows))
         cells = [[c.value if isinstance(c, CellError) else _text(c) for c in row] for row in picked]
-        return pd.DataFrame(cells, columns=columns, dtype=object)
+        table = pd.DataFrame(cells, columns=columns, dtype=object)
+        for row, column, text in formatted_cells(path, sheet.name):
+            row, column = row - header - 1, column - (sheet.start or (0, 0))[1]
+            if row >= 0 and column in columns:
+                table.at[row, column] = text
+        return table
 
     try:
         with path.open("rb") as file:
@@ -351,12 +377,16 @@ def _statistical(path: Path, names: Sequence[str], encoding: str | None) -> Rows
 
 
 def _periods(values: "pd.Index[float]", style: str) -> Iterable[str]:
-    """As text. Stata counts its months and quarters from 1960."""
-    if not (found := re.match(r"%-?t([mq])", style)):
+    """As text. Stata counts its weeks, months, quarters and halves from 1960."""
+    if not (found := re.match(r"%-?t([wmqhy])", style)):
         return map(_text, values.array)
-    if found[1] == "q":
-        return (f"{1960 + int(n) // 4}Q{int(n) % 4 + 1}" for n in values)
-    return (f"{1960 + int(n) // 12}-{int(n) % 12 + 1:02d}-01" for n in values)
+    if found[1] == "y":
+        return (f"{int(year)}-01-01" for year in values)
+    per_year = {"w": 52, "m": 12, "q": 4, "h": 2}[found[1]]
+    parts = (divmod(int(count), per_year) for count in values)
+    if found[1] == "w":
+        return (str(date(1960 + year, 1, 1) + timedelta(weeks=week)) for year, week in parts)
+    return (str(date(1960 + year, 1 + part * 12 // per_year, 1)) for year, part in parts)
 
 
 def _text(cell: object) -> str:

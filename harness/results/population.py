@@ -156,7 +156,11 @@ class PopulationResults(Results):
         for name in asked:
             rows = self._with_real(self._answers_to([name]))
             if count := rows.loc[rows["human_is_invalid"], "member"].nunique():
-                why = "none of its choices" if self._questions[name].choices else "past its bounds"
+                why = (
+                    "none of its choices"
+                    if self._questions[name].choices
+                    else "not a number within its bounds"
+                )
                 found.append(
                     f"Of the real answers to {name}, {count:,} {'is' if count == 1 else 'are'} "
                     f"{why}, and left out of the comparison with the model. Any that stand for no "

@@ -9,6 +9,8 @@ import pytest
 
 import harness
 from harness.experiment.prepare import prepare
+from harness.study.microdata.real_answers import RealAnswers
+from harness.study.questions import Question
 from tests.studies import GPT, write
 
 AGE = "You are {{ age }} years old."
@@ -78,7 +80,7 @@ def test_real_answers_that_no_model_could_give_are_left_out_and_counted(server, 
     columns = ["n", "correlation", "difference", "human_mean", "n_left_out"]
     assert table[columns].to_numpy().tolist() == [[6, 1, 0, 0.5, 2], [6, 1, 0, 3.5, 2]]
     assert table["human_mean_all"].iloc[1] == 27.25
-    assert "Of the real answers to q, 2 are past its bounds" in printed
+    assert "Of the real answers to q, 2 are not a number within its bounds" in printed
     assert "3.50 without them, and 27.25 with them" in Path("runs/s/report.html").read_text("utf-8")
 
     study(None, "Respondent {{ id }}.", f"{labels}\nmissing = [-2, -9, 98, 99]", questions)
@@ -206,11 +208,63 @@ def test_an_amount_is_shown_as_it_is_written_and_banded_as_a_number(server):
         ("id,age,t\n1,30,soon", 'vintages = "t"', "row 2: its 't' is not a vintage"),
         ("id,age,t\n1,30,04/11/2024", 'vintages = "t"', "could be 2024-04-11 or 2024-11-04"),
         ("id,age,t\n1,30,2024-11-01\n1,30,2024-11-20", 'vintages = "t"', "in the same month"),
+        ("id,age\n1,034\n2,-9", "", "row 3: '-9' in column 'age' is not an age"),
+        ("id;age;x\n1;30;50.000\n2;40;7.500", "bands.x = [2]", "could be two numbers"),
+        ('id,age,x\n1,30,"big\n2,40,a\n3,50,"small\n4,60,b', "", "row 2: a quote is out of place"),
         ("id,age\n1,30", "missing.agee = [1]", "Unknown column 'agee'"),
     ],
 )
 def test_what_cannot_be_read_is_named_with_its_remedy(workspace, table, settings, cause):
     assert re.search(cause, refusal(study(table, population=settings)))
+
+
+@pytest.mark.parametrize(
+    ("cells", "settings", "shown"),
+    [
+        (["TRUE", "FALSE"], 'labels.x = { TRUE = "own", FALSE = "rent" }', ["own", "rent"]),
+        (['"1,250,000"', "900"], "", ["1250000", "900"]),
+        (['"1,500"', "900.50"], "", ["1500", "900.5"]),  # As in 0.2.0.
+        (["NA", "ZA"], 'labels.x = { NA = "NA" }', ["NA", "ZA"]),
+        (["2.125", "3.375"], 'by = ["several"]', ["2.125", "3.375"]),
+        (["Average", "Average"], "", ["Average", "Average"]),
+    ],
+)
+def test_what_a_text_shows_of_a_column(workspace, cells, settings, shown):
+    rows = [f'{cell},{i},"1,3"' for i, cell in enumerate(cells)]
+    study("\n".join(["x,id,several", *rows, ",Total (n=2),"]), "{{ x }}", settings)
+    assert list(told().values()) == shown
+
+
+def test_a_study_can_reword_a_files_labels_and_use_them_as_text(workspace):
+    table = pd.DataFrame({"id": [1, 2], "sex": pd.Categorical(["Male", "Female"])})
+    table.to_stata("people.dta", write_index=False)
+    text = "{{ sex }} {{ sex == 'Male' }} {{ 'Fem' in sex }} {{ sex.upper() }}"
+    study(None, text, 'labels.sex = { Male = "man", Female = "woman" }', file="people.dta")
+    assert list(told().values()) == ["man True False MAN", "woman False True WOMAN"]
+
+
+def test_a_workbooks_numbers_keep_their_point_whatever_its_texts_have(workspace):
+    pd.DataFrame({"id": [1, 2], "w": [2.125, "1,500"]}).to_excel("people.xlsx", index=False)
+    study(None, "You.", 'weight = "w"\ndecimal = ","', file="people.xlsx")
+    assert [person.weight for person in planned().values()] == [2.125, 1.5]
+
+
+def test_a_later_day_of_the_same_month_is_a_later_wave(workspace):
+    table = "id,t,job\na,2024-11-22,fired\na,2024-11-08,\na,2024-10-04,employed"
+    study(table, "{{ job }}", 'filter = "t == \'2024-11-08\'"\ncarry = ["job"]')
+    assert told() == {"a": "employed"}
+
+
+def test_a_labelled_refusal_is_put_into_no_band():
+    settings = {"choices": ["down", "up"], "edges": [0], "human": "x"}
+    question = Question(text="?", answer="choice", **settings)
+    reader = RealAnswers(question, {"-9": "-9. Refused", "20": "20 or more"})
+    assert [reader.read(value).choice for value in (-9, -3, 20)] == [None, "down", "up"]
+
+
+def test_real_answers_that_an_older_folder_kept_as_text_are_numbers():
+    reader = RealAnswers(Question(text="?", human="x"), {})
+    assert (reader.read("4.5").number, reader.read("refused").is_invalid) == (4.5, True)
 
 
 def test_the_remedies_for_text_among_numbers(workspace):
@@ -239,7 +293,7 @@ def test_qualtrics_further_headers_are_no_people(workspace, capsys, import_ids, 
     lines += [",".join(['"{""ImportId"":""x""}"'] * 4)] if import_ids else []
     lines += ["2024-11-01,2024-11-01,R_a1,25", "2024-11-01,2024-11-01,R_a2,72"]
     assert [p.attributes["age"] for p in planned(study("\n".join(lines))).values()] == [25, 72]
-    assert "no people, are in row(s) 2" in capsys.readouterr().err
+    assert re.search("no people, are in rows? 2", capsys.readouterr().err)
 
 
 BANDS = """[question.q]
@@ -381,3 +435,42 @@ def test_the_anes_gives_the_peoples_share_with_its_codes_declared(server, shared
     file = {"file": shared_data / "twins/anes_gpt3_2016.csv", "id": "V160001_orig"}
     row = everyone(run(harness.load_study(path, population=file), max_cost=50).humans).iloc[0]
     assert (row["n"], round(row["human_mean"], 3)) == (2609, 0.477)
+
+
+def test_a_workbooks_percentages_and_padded_codes_are_read_as_they_are_shown(workspace):
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    for row in [], [None, "id", "zip", "said"], [None, 1, 2134, 0.05], [None, 2, 90210, 0.035]:
+        book.active.append(row)
+    for row in 3, 4:
+        book.active.cell(row, 3).number_format = "00000"
+        book.active.cell(row, 4).number_format = "0.0%"
+    book.save("people.xlsx")
+    study(None, "{{ zip }} {{ said }} {{ said > 4 }}", file="people.xlsx")
+    assert told() == {"1": "02134 5% True", "2": "90210 3.5% False"}
+
+
+@pytest.mark.parametrize(
+    ("text", "settings"), [("{{ x }}", 'carry = ["x"]'), ("{{ previous.x }}", "")]
+)
+def test_an_earlier_wave_that_is_there_twice_must_agree_with_itself(workspace, text, settings):
+    table = "id,date,x\n1,202410,30\n1,202410,{}\n1,202411,\n"
+    settings += '\nvintages = "date"'
+    study(table.format(30), text, settings)
+    assert told() == {"1": "30"}
+    study(table.format(70), text, settings)
+    assert "row 3 repeats the person and wave of row 2" in refusal()
+
+
+def test_a_vintage_in_which_nobody_takes_part_is_named(workspace, capsys):
+    top = 'vintages = ["2024-11", "2024-12"]'
+    study("id,date,age\n1,202411,30\n", population='vintages = "date"', top=top)
+    assert list(told()) == ["1"]
+    assert "nobody to ask in 2024-12" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["Weighted total", "Weighted mean", "All"])
+def test_a_summary_below_ids_that_are_text_is_no_person(workspace, name):
+    study(f"id,age\nR_1,30\nR_2,40\n{name},35\n")
+    assert list(told()) == ["R_1", "R_2"]

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,8 @@ BLANKS = frozenset(
 # Among words, these may mean something.
 _BLANK_AMONG_NUMBERS = re.compile(r"n/?a|nan|null|n\.a\.|\.\.+|[-–—]+", re.IGNORECASE)
 _FIGURES = re.compile(r"[-+−]?[$€£]? ?[-+−]?[\d.,'’\s]*\d[.,]?(e[+-]?\d{1,2})?\s?[%$€£]?", re.I)
-_PLAIN = {mark: re.compile(rf"[+-]?[0-9]*[{mark}]?[0-9]*(e[+-]?[0-9]+)?", re.I) for mark in ".,"}
+_PLAIN = re.compile(r"[+-]?(?!0[0-9])[0-9.]+(e[+-]?[0-9]+)?", re.IGNORECASE)
+_PLAIN_WITH_COMMAS = re.compile(r"[+-]?(?!0[0-9])[0-9.,]+(e[+-]?[0-9]+)?", re.IGNORECASE)
 _LEADING_ZERO = re.compile(r"[+-]?0[0-9]")
 _TRUTHS = {"true": "1", "false": "0"}
 
@@ -34,13 +35,14 @@ _TRUTHS = {"true": "1", "false": "0"}
 class _Labelled:
     """A code that prints as its label, and is equal to either."""
 
-    label: str
+    names: tuple[str, ...]
+    """The study's label, and then the file's."""
 
     def __str__(self) -> str:
-        return self.label
+        return self.names[0]
 
     def __eq__(self, other: object) -> bool:
-        return other == self.label or super().__eq__(other) is True
+        return other in self.names or super().__eq__(other) is True
 
     def __ne__(self, other: object) -> bool:
         return not self == other
@@ -48,14 +50,43 @@ class _Labelled:
     def __hash__(self) -> int:
         return super().__hash__()
 
+    def __contains__(self, part: str) -> bool:
+        return any(part in name for name in self.names)
+
+    def __getattr__(self, name: str) -> object:
+        """Such as `lower` and `startswith`."""
+        if name.startswith("_") or name == "names":
+            raise AttributeError(name)
+        return getattr(self.names[0], name)
+
 
 _LABELLED = {kind: type("Labelled", (_Labelled, kind), {}) for kind in (int, float, str)}
 
 
-def _labelled(code: int | float | str, label: str) -> object:
+def _labelled(code: int | float | str, *names: str | None) -> object:
+    if not any(names):
+        return code
     value = _LABELLED[type(code)](code)
-    value.label = label
+    value.names = tuple(filter(None, names))
     return value
+
+
+class Notation(NamedTuple):
+    """How a column writes its numbers."""
+
+    decimal: str | None
+    """Without it, 1,234 could be two numbers."""
+    doubts_points: bool = False
+    """So could 1.234, as in a file with semicolons."""
+    has_true_numbers: bool = False
+    """As a workbook has. They come with a point, whatever mark its texts have."""
+
+    def read(self, text: str) -> int | float | None:
+        is_true_number = self.has_true_numbers and "," not in text
+        return _number(text, "." if is_true_number else self.decimal or ".")
+
+    def is_unsure(self, text: str) -> bool:
+        return self.decimal is None and ("," in text or (self.doubts_points and "." in text))
 
 
 @dataclass(frozen=True)
@@ -121,24 +152,28 @@ def typed(
     name: str,
     written: pd.Series,
     kind: Kind,
-    *,
-    decimal: str | None,
+    notation: Notation,
     missing: Collection[int | float | str],
-    labels: Mapping[str, str],
+    in_file: Mapping[str, str],
+    in_study: Mapping[str, str],
 ) -> Column:
-    """`written` is categorical text. Without a `decimal` mark, 1,234 could be two numbers."""
+    """`written` is categorical text. The file and the study can both give its codes labels."""
     texts: list[str] = list(written.cat.categories)
     codes = written.cat.codes.to_numpy(int)
     counts = np.bincount(codes, minlength=len(texts))
-    filled = [text for text, count in zip(texts, counts, strict=True) if count]
-    filled = [text for text in filled if text not in BLANKS]
-    if kind != "text" and filled and all(text.lower() in _TRUTHS for text in filled):
-        labels = {_TRUTHS[text.lower()]: text for text in filled} | dict(labels)
+    filled = [text for text, n in zip(texts, counts, strict=True) if n and text not in BLANKS]
+    are_truths = kind != "text" and all(text.lower() in _TRUTHS for text in filled)
+    if are_truths:
+        in_file = {_TRUTHS[text.lower()]: text for text in filled}
+    # A study can name a code by the file's label for it.
+    coded = {label: code for code, label in in_file.items() if label not in in_file}
+    labels = {**in_file, **{coded.get(code, code): label for code, label in in_study.items()}}
+    # A file that was saved with its labels has them in place of the codes.
+    code_of = {label: code for code, label in labels.items() if not _FIGURES.fullmatch(label)}
+    code_of = {label: code for label, code in code_of.items() if label not in labels}
+    if are_truths:
         code_of = {text: _TRUTHS[text.lower()] for text in filled}
-    else:  # A file that was saved with its labels has them in place of the codes.
-        code_of = {label: code for code, label in labels.items() if label not in labels}
-        code_of = {text: code for text, code in code_of.items() if not _FIGURES.fullmatch(text)}
-    numbers = [_number(code_of.get(text, text), decimal or ".") for text in texts]
+    numbers = [notation.read(code_of.get(text, text)) for text in texts]
     declared = {str(code).strip().casefold() for code in missing}
     declared |= {code_text(_number(code, ".")) for code in declared if _FIGURES.fullmatch(code)}
 
@@ -150,31 +185,40 @@ def typed(
         return text in BLANKS and text not in labels
 
     blanks = list(map(is_missing, texts, numbers))
-    unsure = [decimal is None and "," in text for text in texts]
+    known = [at for at, is_blank in enumerate(blanks) if counts[at] and not is_blank]
+    figures = [at for at in known if numbers[at] is not None]
     if kind == "usual":
-        known = [at for at, is_blank in enumerate(blanks) if counts[at] and not is_blank]
-        figures = [at for at in known if numbers[at] is not None]
         # Codes such as 007 stay as they are written, and so does a column that 50,000 leaves open.
-        are_codes = any(unsure[at] or _LEADING_ZERO.match(texts[at]) for at in figures)
+        are_codes = any(
+            notation.is_unsure(texts[at]) or _LEADING_ZERO.match(texts[at]) for at in figures
+        )
         are_most = 2 * counts[figures].sum() > counts[known].sum()
         kind = "number" if are_most and not are_codes else "text"
+    is_plain = _are_plain([texts[at] for at in figures if texts[at] not in code_of])
 
-    def cell(text: str, value: int | float | None, is_blank: bool, is_unsure: bool) -> Cell:
+    def cell(text: str, value: int | float | None, is_blank: bool) -> Cell:
         if is_blank or (kind == "number" and _BLANK_AMONG_NUMBERS.fullmatch(text)):
             return Cell(text)
         if "\ufffd" in text:
             return Cell(text, flaw="garbled")
         if kind == "text" or (kind == "either" and value is None):
             code = code_of.get(text, text)
-            return Cell(text, code, _labelled(code, labels[code]) if code in labels else code)
-        if value is None or is_unsure:
-            return Cell(text, flaw="no number" if value is None else "two numbers")
-        is_plain = _PLAIN[decimal or "."].fullmatch(text) and not _LEADING_ZERO.match(text)
+            return Cell(text, code, _labelled(code, labels.get(code), in_file.get(code)))
+        if value is None:
+            return Cell(text, flaw="no number")
+        if notation.is_unsure(text) and text not in code_of:
+            return Cell(text, flaw="two numbers")
         label = labels.get(code_text(value)) or labels.get(text) or (None if is_plain else text)
-        return Cell(text, value, _labelled(value, label) if label else value)
+        return Cell(text, value, _labelled(value, label, in_file.get(code_text(value))))
 
-    cells = [*map(cell, texts, numbers, blanks, unsure), Cell("")]
-    return Column(name, cells, codes, np.arange(len(codes)), dict(labels), kind == "number")
+    cells = [*map(cell, texts, numbers, blanks), Cell("")]
+    return Column(name, cells, codes, np.arange(len(codes)), labels, kind == "number")
+
+
+def _are_plain(texts: list[str]) -> bool:
+    """Whether a text shows 54.0 as 54. A column with $5, 007 or 50,000 is shown as written."""
+    pattern = _PLAIN_WITH_COMMAS if decimal_mark(texts) else _PLAIN
+    return all(map(pattern.fullmatch, texts))
 
 
 def _number(text: str, decimal: str) -> int | float | None:

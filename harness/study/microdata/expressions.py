@@ -48,7 +48,13 @@ class Expression:
             else:
                 continue
             for left, right, operator in zip(sides, sides[1:], operators, strict=False):
-                for one, other in ((left, right), (right, left)):
+                # In `"Fem" in sex`, the constant is only a part of the column's label.
+                pairs = (
+                    [(left, right)]
+                    if operator in ("in", "notin")
+                    else [(left, right), (right, left)]
+                )
+                for one, other in pairs:
                     if (name := _column(one)) in self.columns:
                         yield from ((name, value, operator) for value in _constants(other))
 

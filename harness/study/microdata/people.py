@@ -9,9 +9,10 @@ import pandas as pd
 
 from harness._util.errors import InputError
 from harness._util.output import tell
+from harness.data.numbers import number
 from harness.study.design import Study
 from harness.study.microdata import expressions
-from harness.study.microdata.columns import Column, code_text
+from harness.study.microdata.columns import Cell, Column, code_text
 from harness.study.microdata.real_answers import check_real_answers
 from harness.study.microdata.survey import Survey
 from harness.study.microdata.waves import Months
@@ -21,6 +22,10 @@ from harness.study.templates import render_text
 
 _OLDEST = 120
 _FIRST_BIRTH = 1900
+
+
+def _rows(count: int) -> str:
+    return "1 row" if count == 1 else f"{count:,} rows"
 
 
 class People:
@@ -40,6 +45,8 @@ class People:
                 + (", and the study's vintages." if settings.vintages else ".")
             )
         self._rows = self._by_person(rows)
+        if settings.vintages:
+            self._tell_empty_months(rows)
         for name, question in study.question.items():
             if question.human:
                 column = self._survey[question.human]
@@ -86,13 +93,17 @@ class People:
         codes, months = self._survey.months
         return months[codes[row]] or frozenset()
 
+    def _tell_empty_months(self, rows: np.ndarray) -> None:
+        if empty := sorted(self._months.difference(*map(self._months_of, rows))):
+            tell(f"{self._survey.name} has nobody to ask in {', '.join(empty)}.")
+
     def _chosen(self) -> np.ndarray:
         """A row whose flaw leaves it in doubt is refused, unless another condition rules it out."""
         survey, rows = self._survey, np.arange(len(self._survey.people))
         if survey.months:
             codes, months = survey.months
             rows = rows[np.array([not own or bool(own & self._months) for own in months])[codes]]
-        errors: dict[int, Exception] = {}
+        errors = np.full(len(survey.people), None, object)
         for condition in survey.conditions:
             columns = survey.read_by(condition)
             keys = pd.DataFrame(
@@ -100,6 +111,7 @@ class People:
             )
             groups = keys.groupby(list(keys), sort=False).ngroup().to_numpy()
             stays = np.ones(groups.max(initial=-1) + 1, bool)
+            raised = np.full(len(stays), None, object)
             for group, at in zip(*np.unique(groups, return_index=True), strict=True):
                 cells = {name: column[rows[at]] for name, column in columns.items()}
                 if any(cell.flaw for cell in cells.values()):
@@ -107,9 +119,10 @@ class People:
                 try:
                     stays[group] = condition.holds({n: cell.shown for n, cell in cells.items()})
                 except Exception as error:
-                    errors |= dict.fromkeys(rows[groups == group].tolist(), error)
+                    raised[group] = str(error)
+            errors[rows] = np.where(pd.isna(raised)[groups], errors[rows], raised[groups])
             rows = rows[stays[groups]]
-        for row in rows[np.isin(rows, list(errors))][:1]:
+        for row in rows[pd.notna(errors[rows])][:1]:
             raise InputError(f"{survey.where(row)}: population.filter: {errors[row]}")
         return np.asarray(rows)
 
@@ -119,9 +132,7 @@ class People:
         column = self._survey[self._settings.weight]
         is_zero = column.where(cell.value == 0 for cell in column.cells)[rows]
         if is_zero.any():
-            tell(
-                f"{is_zero.sum():,} rows of {self._survey.name} have no weight, and are not asked."
-            )
+            tell(f"{self._survey.name}: nobody is asked for {_rows(is_zero.sum())} of no weight.")
         return np.asarray(rows[~is_zero])
 
     def _check_cells(self, rows: np.ndarray) -> None:
@@ -132,20 +143,24 @@ class People:
                 raise survey.refusal(column, wrong, problem)
 
         def refuse_outside(name: str, low: float, high: float, problem: str) -> None:
-            values = [cell.value for cell in survey[name].cells]
-            outside = [isinstance(v, int | float) and not low <= v <= high for v in values]
+            cells = survey[name].cells
+            values = [number(c.text) if isinstance(c.value, str) else c.value for c in cells]
+            outside = [isinstance(v, int | float) and (v < low or v > high) for v in values]
             refuse(survey[name], outside, problem)
 
         weight = [survey[settings.weight]] if settings.weight else []
         in_filter = [c for each in survey.conditions for c in survey.read_by(each).values()]
         for column in (*in_filter, *weight, *self._in_text.values(), *survey.kept):
             refuse(column, [bool(cell.flaw) for cell in column.cells])
+            survey.check_sources(column, rows)
         if settings.weight:
             refuse_outside(settings.weight, 0, np.inf, "is a weight below zero")
         ages = [name for name in expressions.told_as_ages(settings.text) if name in self._in_text]
         ages += [column.name for column in survey.kept if column.name.casefold() == "age"]
         for name in [*ages, *filter(None, [settings.age])]:
-            refuse_outside(name, 0, _OLDEST, "is not an age")
+            if not survey.is_text(name):
+                problem = "is not an age, unless you list the column in as_text"
+                refuse_outside(name, 0, _OLDEST, problem)
         if settings.born:
             last_year = int(max(self._months)[:4])
             refuse_outside(settings.born, _FIRST_BIRTH, last_year, "is not a year of birth")
@@ -155,9 +170,11 @@ class People:
                     self._check_labels(heading, labels, column, rows)
         for row in rows if survey.months else ():
             if survey.months and survey.months[1][survey.months[0][row]] is None:
+                text = survey.written(settings.vintages or "", row)
                 raise InputError(
                     f"{survey.where(row)}: its {settings.vintages!r} is not a vintage such as "
-                    "2021-10 or 2021Q4, as population.vintages needs."
+                    f"2021-10 or 2021Q4, but {text[:40]!r}. Correct it, or leave the row out with "
+                    "population.filter."
                 )
 
     def _check_labels(
@@ -167,13 +184,14 @@ class People:
 
         That is meant where the file itself writes a label among numbers, as in "89 or older".
         """
-        if any(cell.text in labels.values() for cell in column.cells):
-            return
-        lacks = [
-            c.value is not None and not {code_text(c.value), c.text} & column.labels.keys()
-            for c in column.cells
-        ]
-        for row in rows[column.where(lacks)[rows]][:1]:
+        has_some = any(cell.text in labels.values() for cell in column.cells)
+
+        def lacks_label(cell: Cell) -> bool:
+            if cell.value is None or {code_text(cell.value), cell.text} & column.labels.keys():
+                return False
+            return not has_some or cell.text.startswith("-")
+
+        for row in rows[column.where(map(lacks_label, column.cells))[rows]][:1]:
             raise InputError(
                 f"{self._survey.where(column.sources[row])}: population.labels has no {heading} "
                 f"{column[row].value!r}. Add its label or, if it stands for no answer, list it in "
@@ -194,14 +212,17 @@ class People:
             if not blanks:
                 kept.append(row)
             elif settings.blank == "refuse":
+                carry = ", or list the column in `carry` if a panel asks it only once"
+                if blanks[0].casefold() in map(str.casefold, settings.carry):
+                    carry = ", since no earlier row of this person has one to carry"
                 raise InputError(
                     f'{survey.where(row)} has no {blanks[0]!r}. Set blank = "skip" under '
-                    "[population] to leave such rows out, or list the column in `carry` if a panel "
-                    "asks it only once. A text can also word them otherwise, with "
+                    f"[population] to leave such rows out{carry}. "
+                    "A text can also word them otherwise, with "
                     f"{{% if {blanks[0]} is defined %}}."
                 )
         if skipped := len(rows) - len(kept):
-            tell(f"{skipped:,} rows of {survey.name} are left out for their blanks.")
+            tell(f"{survey.name}: nobody is asked for {_rows(skipped)} with a blank.")
         return np.array(kept, int)
 
     def _text(self, row: int) -> str | None:
@@ -230,7 +251,7 @@ class People:
             if not name or len(name) > 100 or not name.isprintable() or "\ufffd" in name:
                 raise InputError(
                     f"{survey.where(row)}: the id {name[:40]!r} in column {self._settings.id!r} is "
-                    "not 1 to 100 printable characters."
+                    "not 1 to 100 printable characters. If the row is no person, delete it."
                 )
             found.setdefault(name, []).append(row)
         for name, own in found.items():

@@ -49,12 +49,16 @@ class RealAnswers:
         if value is None:
             return RealAnswer()
         low, high = limits or self._question.bounds or (-math.inf, math.inf)
-        number = math.nan if isinstance(value, str) else float(value)
+        # Format 2 kept a whole column as text if one of its cells was no number.
+        number = float(value) if not isinstance(value, str) else _as_number(value)
         if self._kind is None:
             return RealAnswer(number, is_invalid=not low <= number <= high)
         code = code_text(value)
         choice = self._named(self._labels.get(code, code))
-        if choice is None and self._question.edges and low <= number <= high:
+        # A label such as "Refused" is no amount, where "20 or more" is.
+        label = self._labels.get(code, "").removeprefix(f"{code}. ")
+        is_amount = not label or code in re.findall(r"-?[\d.]*\d", label)
+        if choice is None and self._question.edges and is_amount and low <= number <= high:
             choice = self._bands[bisect_right(self._question.edges, number)]
         elif choice is None and not self._question.edges and code not in self._labels:
             choice = self._by_score.get(number)
@@ -68,6 +72,13 @@ class RealAnswers:
             with suppress(InvalidAnswerError):
                 return self._kind.read(spelling) if self._kind else None
         return None
+
+
+def _as_number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
 
 
 def check_real_answers(

@@ -8,16 +8,21 @@ from harness._util.errors import InputError
 from harness._util.output import tell
 from harness.data.rows import Rows
 
+_TOTAL = re.compile(r"(grand |sub|(un)?weighted )?(totals?|totale|totaal|(ins)?gesamt)\b.*", re.I)
+# These can also be an answer or a name.
 _SUMMARY = re.compile(
-    r"(grand |sub)?(totals?|totale|totaal|sum|summe|somme|(ins)?gesamt|mean|average|moyenne):?",
+    r"((un)?weighted )?(sum|summe|somme|mean|median|average|moyenne|overall|all( respondents)?):?",
     re.IGNORECASE,
 )
 _LAST_ROWS = 10
 _ENOUGH_IDS = 5
 
 
-def people_only(rows: Rows, id_position: int) -> pd.DataFrame:
-    """The cells, less further header rows, totals and notes. The user is told which they were."""
+def people_only(rows: Rows, id_position: int, trusts_ids: bool) -> pd.DataFrame:
+    """The cells, less further header rows, totals and notes. The user is told which they were.
+
+    With `trusts_ids`, a row that has an id is never taken for a total.
+    """
     cells, ids = rows.cells, rows.cells[id_position]
     found = set(cells.index[ids == rows.headings[id_position]])  # Where two files were joined.
     top = cells.head(2)
@@ -34,16 +39,22 @@ def people_only(rows: Rows, id_position: int) -> pd.DataFrame:
     end = cells.tail(_LAST_ROWS)
     for number, row in reversed(list(zip(end.index, end.to_numpy().tolist(), strict=True))):
         name, filled = ids[number], list(filter(None, row))
-        is_total = _SUMMARY.fullmatch(name or filled[0]) or _SUMMARY.fullmatch(row[0])
+        word = name or filled[0]
+        is_total = _TOTAL.fullmatch(word) or _SUMMARY.fullmatch(word) or row[0].lower() == "total"
         is_note = len(filled) == 1 < len(row) and filled[0].count(" ") > 1
-        if not (is_total or is_note):
+        if (name and trusts_ids) or not (is_total or is_note):
             break
         found.add(number)
     words = [name for name in ids.cat.categories.tolist() if not name.isdigit()]
-    found.update(cells.index[ids.isin(list(filter(_SUMMARY.fullmatch, words)))])
+    if len(words) < len(ids.cat.categories) / 2 and not trusts_ids:  # Subtotals among numbers.
+        found.update(cells.index[ids.isin(list(filter(_TOTAL.fullmatch, words)))])
     if found:
         listed = ", ".join(map(str, sorted(found)[:8])) + (", ..." if len(found) > 8 else "")
-        tell(f"{rows.name}: headings, totals or notes, and no people, are in row(s) {listed}.")
+        where = f"row {listed}" if len(found) == 1 else f"rows {listed}"
+        tell(
+            f"{rows.name}: headings, totals or notes, and no people, are in {where}. To "
+            "keep a person whose id reads like a total, list the ids' column in population.as_text."
+        )
         cells = cells.drop(index=list(found))
     return cells
 

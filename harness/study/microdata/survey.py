@@ -1,6 +1,7 @@
 """The columns that a study names in its population's table, each with its type."""
 
 import re
+from collections import ChainMap
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,15 @@ from harness._util.errors import InputError
 from harness.data.rows import column_name, garbled, read_rows
 from harness.study.design import Study
 from harness.study.microdata import expressions, strays, waves
-from harness.study.microdata.columns import BLANKS, Cell, Column, Kind, decimal_mark, typed
+from harness.study.microdata.columns import (
+    BLANKS,
+    Cell,
+    Column,
+    Kind,
+    Notation,
+    decimal_mark,
+    typed,
+)
 from harness.study.microdata.expressions import PREVIOUS
 from harness.study.population import Population
 
@@ -42,16 +51,20 @@ class Survey:
         for name in (*names, *settings.labels, *settings.carry, *settings.as_text, *declared):
             rows.position(name)
 
-        self._cells = strays.people_only(rows, rows.position(settings.id))
+        self._cells = strays.people_only(
+            rows, rows.position(settings.id), self.is_text(settings.id)
+        )
         if self._cells.empty:
             raise InputError(f"{self.name} has no rows under its header.")
         self.people, self.ids = self._ids()
+        self._times: np.ndarray | None = None
         self.months = self._months() if settings.vintages else None
         """For each row, those in which it takes part. None stands for a cell that is no date."""
         typed_names = [*kept, *filter(None, [settings.weight])]
         positions = {rows.position(name.rpartition(".")[2]) for name in typed_names}
         self._columns = self._typed(sorted(positions), names)
         self._earlier: np.ndarray | None = None
+        self._twins = np.full(len(self.people), -1)
         if settings.carry or is_panel:
             self._follow_people(is_panel)
         own = {rows.position(name) for name in kept if "." not in name}
@@ -102,7 +115,27 @@ class Survey:
             f'number from this column, set as_text = ["{column.name}"].'
         )
 
-    def _written(self, name: str) -> tuple[np.ndarray, list[str]]:
+    def check_sources(self, column: Column, rows: np.ndarray) -> None:
+        """A cell from an earlier wave must not depend on which of two rows for it came last."""
+        sources = column.sources[rows]
+        sources = sources[(sources != rows) & (column.codes[rows] >= 0)]
+        if column.name == PREVIOUS and self._earlier is not None:
+            return
+        for source in sources[self._twins[sources] >= 0]:
+            cells, twin = self._cells[self._rows.position(column.name)], self._twins[source]
+            while twin >= 0 and cells.iloc[twin] in (cells.iloc[source], *BLANKS):
+                twin = self._twins[twin]
+            if twin >= 0:
+                raise InputError(
+                    f"{self.where(source)} repeats the person and wave of row "
+                    f"{self._cells.index[twin]}, with another {column.name!r}. A later wave takes "
+                    "that value, so delete one of the two rows."
+                )
+
+    def written(self, name: str, row: int) -> str:
+        return str(self._cells[self._rows.position(name)].iloc[row])
+
+    def _coded(self, name: str) -> tuple[np.ndarray, list[str]]:
         """Each row's code, and the texts. A labelled id or date is known by its label."""
         cells = self._cells[position := self._rows.position(name)]
         codes, present = pd.factorize(cells.cat.codes.to_numpy(int))
@@ -110,20 +143,22 @@ class Survey:
         return codes, [labels.get(text, text) for text in cells.cat.categories[present].tolist()]
 
     def _ids(self) -> tuple[np.ndarray, list[str]]:
-        codes, texts = self._written(self.settings.id)
+        codes, texts = self._coded(self.settings.id)
         texts = [re.sub(r"(?<=[0-9])\.0$", "", t) if t.endswith(".0") else t for t in texts]
         same, ids = pd.factorize(np.array(texts, object))
         people = same[codes]
-        if not self._is_among(self._rows.position(self.settings.id), self.settings.as_text):
+        if not self.is_text(self.settings.id):
             others = [name for at, name in enumerate(ids) if at != people[-1]]
             strays.check_last_id(self.where(-1), [*others, ids[people[-1]]])
         return people, list(ids)
 
     def _months(self) -> tuple[np.ndarray, list[waves.Months | None]]:
         name = self.settings.vintages or ""
-        codes, texts = self._written(name)
+        codes, texts = self._coded(name)
         texts = ["" if text in BLANKS else text for text in texts]
-        return codes, waves.months_of(f"{self.name}: column {name!r}", texts)
+        months, times = waves.read_dates(f"{self.name}: column {name!r}", texts)
+        self._times = times[codes]
+        return codes, months
 
     def _is_among(self, position: int, names: list[str]) -> bool:
         return any(self._rows.position(name) == position for name in names)
@@ -131,28 +166,27 @@ class Survey:
     def _typed(self, positions: list[int], names: list[str]) -> dict[int, Column]:
         settings, rows = self.settings, self._rows
         marks = {at: decimal_mark(self._cells[at].cat.categories) for at in positions}
-        usual = {mark for mark in marks.values() if mark}
-        of_file = usual.pop() if len(usual) == 1 else "." if rows.delimiter == "," else None
+        evident = {mark for mark in marks.values() if mark}
+        of_file = next(iter(evident)) if len(evident) == 1 and rows.delimiter else None
+        if rows.delimiter == ",":  # A cell such as "1,3" elsewhere may be a list, and no number.
+            of_file = None if "," in evident else "."
         spelled = {rows.position(name): name for name in reversed(names)}
         found = {}
         for at in positions:
-            labels = dict(rows.labels.get(at, {}))
-            for name in settings.labels:
-                if rows.position(name) == at:
-                    labels |= settings.labels[name]
-            # A number in a workbook, or in a Stata or SPSS file, has a point whatever is set.
-            decimal = marks[at] or settings.decimal
-            if rows.delimiter:
-                decimal = settings.decimal or marks[at] or of_file
-            found[at] = typed(
-                spelled[at],
-                self._cells[at],
-                self._kind(at),
-                decimal=decimal,
-                missing=self._missing(at),
-                labels=labels,
+            notation = Notation(
+                settings.decimal or marks[at] or of_file,
+                doubts_points=rows.delimiter == ";",
+                has_true_numbers=rows.delimiter is None,
             )
+            own = [codes for name, codes in settings.labels.items() if rows.position(name) == at]
+            labels = rows.labels.get(at, {}), dict(ChainMap(*own))
+            cells, kind = self._cells[at], self._kind(at)
+            found[at] = typed(spelled[at], cells, kind, notation, self._missing(at), *labels)
         return found
+
+    def is_text(self, name: str) -> bool:
+        """Whether the study wants a column as it is written."""
+        return self._is_among(self._rows.position(name.rpartition(".")[2]), self.settings.as_text)
 
     def _kind(self, position: int) -> Kind:
         settings = self.settings
@@ -181,8 +215,8 @@ class Survey:
         return [c for name in missing if self._is_among(position, [name]) for c in missing[name]]
 
     def _follow_people(self, is_panel: bool) -> None:
-        if self.months:
-            times = waves.times_of(self.months[1])[self.months[0]]
+        if self._times is not None:
+            times = self._times
         elif len(self.ids) == len(self.people):
             times = np.zeros(len(self.people))
         else:
@@ -201,6 +235,7 @@ class Survey:
             ]
             times = waves.inferred_times(self.name, apart, chosen)
         histories = waves.Histories(self.people, times)
+        self._twins = histories.twins()
         for position, column in self._columns.items():
             if self._is_among(position, self.settings.carry):
                 self._columns[position] = histories.carried(column)
