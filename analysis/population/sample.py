@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from analysis.inference.welch import ROUNDING
 from analysis.population.estimate import Codes, Estimate, Floats
+from analysis.quantiles import WeightedQuantiles
 
 
 class Quantile(NamedTuple):
@@ -78,23 +79,16 @@ class Sample:
         return np.asarray(shares.cumsum() - shares / 2)[places]
 
     def quantile(self, values: Floats, share: float) -> Quantile:
-        """The first value at which the weights add up to more than `share`, as Stata has it.
+        """With Woodruff's (1952) 95% interval.
 
-        Where they add up to it exactly, it is the mean of two neighbours. The 95% interval is
-        Woodruff's (1952): that of the share of answers below it, read off the distribution.
+        That is the interval of the share of answers below it, read off the distribution.
         """
-        order = np.argsort(values, kind="stable")
-        reached = self.weights[order].cumsum()
+        quantiles = WeightedQuantiles(values, self.weights)
 
         def at(level: float) -> float:
-            if not ROUNDING < level < 1 - 2 * ROUNDING:
-                return math.nan
-            places = reached.searchsorted([level - ROUNDING, level + ROUNDING])
-            return float(values[order[places]].mean())
+            return float(quantiles.at(level)[0])
 
-        # By position and not by value, since many people give the same round number.
-        below = np.empty(len(values))
-        below[order] = reached <= share + ROUNDING
+        below = quantiles.is_below(share).astype(float)
         margin = self.mean(below).margin
         low, high = at(share - margin), at(share + margin)
         if math.isnan(high - low):
