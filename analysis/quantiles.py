@@ -41,7 +41,8 @@ class WeightedQuantiles:
         """Each group's quantile. It is missing at a level that is not between 0 and 1."""
         if not _ROUNDING < level < 1 - 2 * _ROUNDING:
             return np.full(len(self._starts), np.nan)
-        return (self._first_past(level - _ROUNDING) + self._first_past(level + _ROUNDING)) / 2
+        lower, upper = self._first_past(level - _ROUNDING), self._first_past(level + _ROUNDING)
+        return np.asarray((lower + upper) / 2)
 
     def is_below(self, level: float) -> NDArray[np.bool_]:
         """For each value as given, whether its whole weight lies below `level`.

@@ -14,14 +14,14 @@ from harness.study.documents import Documents
 from harness.study.models import Model
 from harness.study.personas import Persona
 from harness.study.population import Population
-from harness.study.questions import Question, Turn
+from harness.study.questions import Turn, WrittenQuestion
 from tests.manual import PAGES, blocks, commands, prose, read
 from tests.studies import ROOT, write
 
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
 KEYS = {
     "studies.md": (Study, Data, Column, Variant, Templates, Cohorts, Model, Persona),
-    "questions.md": (Question, Turn, Documents),
+    "questions.md": (WrittenQuestion, Turn, Documents),
     "populations.md": (Population,),
     "data.md": (OwnSeries,),
 }

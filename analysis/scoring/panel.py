@@ -16,9 +16,8 @@ def quartiles(table: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
     table = table.assign(weight=table.get("weight", 1.0)).dropna(subset="value")
     table = table[table["weight"] > 0]
     groups = table.groupby(list(by), observed=True)
-    quantiles = WeightedQuantiles(
-        table["value"].to_numpy(float), table["weight"].to_numpy(float), groups.ngroup().to_numpy()
-    )
+    values, weights = table["value"].to_numpy(float), table["weight"].to_numpy(float)
+    quantiles = WeightedQuantiles(values, weights, groups.ngroup().to_numpy(np.intp))
     low, middle, high = map(quantiles.at, (0.25, 0.5, 0.75))
     sizes = groups.size()
     found = {"value": middle, "iqr": np.where(sizes > 1, high - low, np.nan)}

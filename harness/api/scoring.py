@@ -15,10 +15,10 @@ from harness._util.files import user_path
 from harness._util.output import tell, write_csv
 from harness.data import DataFolder, spf
 from harness.data.forecast_file import read_forecasts
-from harness.data.names import vintage_name
-from harness.data.outcomes import FIRST_RELEASE
+from harness.data.names import FIRST_RELEASE, LATEST, vintage_name
 from harness.data.panel import with_peers
 from harness.data.surveys import MissingDataError
+from harness.experiment.scenes import read_outcomes
 from harness.parallel import workers
 from harness.results.results import Results
 from harness.results.rivals import (
@@ -56,7 +56,7 @@ def score(
         raise InputError(f"{run.path} has no forecasts yet. Run the study first.")
     given = [against] if isinstance(against, str | Path) else list(against)
     chosen = _benchmarks(run, given or _default(run))
-    if outcomes not in (None, "latest", FIRST_RELEASE):
+    if outcomes not in (None, LATEST, FIRST_RELEASE):
         outcomes = vintage_name(outcomes)
     outcomes = None if outcomes == run.study.outcomes else outcomes
     realized = dict(_outcomes(run, folder, outcomes, targets(run)))
@@ -239,13 +239,10 @@ def _outcomes(
         asked = list(map(view.periods, run.manifest.vintages))
         held, wanted = view.outcome_source, {period for each in asked for period in each.asked}
         is_whole = wanted <= set(map(str, view.outcomes.index))
-        if not named and held and which != "latest" and (is_whole or which != FIRST_RELEASE):
+        if not named and held and which != LATEST and (is_whole or which != FIRST_RELEASE):
             continue
-        adjusted = {target.series: all(each.adjustment != "stl" for each in asked)}
         try:
-            found = folder.outcomes(
-                target, which, study.data.source, study.own_series, adjusted, wanted
-            )
+            found = read_outcomes(study, folder, target, which, asked, wanted)
         except HarnessError as error:
             if named:
                 raise

@@ -12,8 +12,7 @@ from harness._util.errors import InputError
 from harness.backtest.fitting import Fit, Task
 from harness.backtest.plan import Plan
 from harness.data import DEFAULT_STATE, DataFolder, OwnSeries, Vintage
-from harness.data.names import vintage_month
-from harness.data.outcomes import FIRST_RELEASE
+from harness.data.names import FIRST_RELEASE, vintage_month
 from harness.data.panel import with_peers
 
 _MONTHS_LATE = 3

@@ -15,8 +15,8 @@ from harness._util.output import tell
 from harness.data import fred_md
 from harness.data.grid import read_bytes
 from harness.data.layout import Layout
-from harness.data.names import SOURCES, vintage_month, vintage_name
-from harness.data.outcomes import FIRST_RELEASE, Outcomes, first_releases, unbroken_runs
+from harness.data.names import FIRST_RELEASE, LATEST, SOURCES, vintage_month, vintage_name
+from harness.data.outcomes import Outcomes, first_releases, unbroken_runs
 from harness.data.own import OwnSeries
 from harness.data.real_time import (
     GDP_IN_FRED,
@@ -123,7 +123,7 @@ class DataFolder(Layout):
     def outcomes(
         self,
         target: Target,
-        which: str = "latest",
+        which: str = LATEST,
         source: str = "fred-md",
         own: Mapping[str, OwnSeries] = NOTHING,
         adjusted: Mapping[str, bool] = NOTHING,
@@ -143,7 +143,7 @@ class DataFolder(Layout):
         )
         if which == FIRST_RELEASE:
             return self._first_releases(target, source, own, adjusted, wanted)
-        month = None if which == "latest" else vintage_name(which)
+        month = None if which == LATEST else vintage_name(which)
         if not resolve(target.series, own):
             target = target.model_copy(update={"series": outcome_name(self, target.series, month)})
         vintage = self._of_target(target, source, own, adjusted, month)

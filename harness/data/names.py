@@ -1,6 +1,7 @@
 """Names that a study refers to before any data are read."""
 
 import re
+from typing import Literal
 
 from harness._util.errors import InputError
 from harness._util.periods import month_text
@@ -8,7 +9,12 @@ from harness._util.periods import month_text
 DEFAULT_STATE = "OILPRICEx"
 """The kernel's state variable: FRED-MD's oil price."""
 
+LATEST, FIRST_RELEASE = "latest", "first-release"
+
 SOURCES = ("fred-md", "bls", "own")
+
+Transform = Literal["level", "change", "log-growth", "growth", "yearly"]
+Frequency = Literal["month", "quarter", "year"]
 
 # The BLS's and the Philadelphia Fed's names for series that FRED has.
 _FRED_IDS = {

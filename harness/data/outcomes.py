@@ -11,10 +11,9 @@ from typing import Self
 import pandas as pd
 
 from analysis.transforms import PANDAS_FREQUENCY
+from harness.data.names import FIRST_RELEASE
 from harness.data.target import Target
 from harness.data.vintage import Vintage
-
-FIRST_RELEASE = "first-release"
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from harness._util.settings import Month, Settings
+from harness.data.names import Frequency
 from harness.data.settings import TableSettings
 
 
@@ -22,7 +23,7 @@ class Meaning(Settings):
     kind: Literal["level", "rate", "index"] = "level"
     """As a state variable, a level enters by its annualized growth and a rate as it stands. An
     index is a level that is taken for one even if it looks like a rate."""
-    frequency: Literal["month", "quarter", "year"] | None = None
+    frequency: Frequency | None = None
     """Needed when the file repeats a quarter's or a year's value for each month."""
     adjusted: bool | None = None
     """Whether the publisher has adjusted it for the seasons. By default a test decides."""

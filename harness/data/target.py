@@ -1,9 +1,9 @@
 """What a question is about. Reading a study loads this module, so it does without pandas."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from harness._util.settings import Settings
-from harness.data.names import DEFAULT_STATE
+from harness.data.names import DEFAULT_STATE, Frequency, Transform
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,8 +22,8 @@ class Target(Settings):
     """
 
     series: str
-    transform: Literal["level", "change", "log-growth", "growth", "yearly"] = "log-growth"
-    frequency: Literal["month", "quarter", "year"] = "month"
+    transform: Transform = "log-growth"
+    frequency: Frequency = "month"
 
     @property
     def has_seasons(self) -> bool:

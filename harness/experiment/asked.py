@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from harness._util.errors import InputError
+from harness.data.names import LATEST
 from harness.providers.resolve import resolve_model
 from harness.store.manifest import Manifest
 from harness.store.memory import Asked
@@ -11,7 +12,6 @@ from harness.store.migrations import flag_values
 from harness.study.design import Study, Variant
 from harness.study.models import Model
 from harness.study.personas import Persona
-from harness.study.vintages import LATEST
 
 
 def with_command(

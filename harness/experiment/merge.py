@@ -7,14 +7,13 @@ from dataclasses import dataclass, replace
 from importlib.metadata import PackageNotFoundError, version
 
 from harness._util.errors import InputError
+from harness.data.names import FIRST_RELEASE, LATEST
 from harness.experiment.plan import Rest
 from harness.experiment.rebuying import rebuying
 from harness.store.folder import Plan, RunFolder, series_file
 from harness.store.log_summary import LogSummary
 from harness.store.manifest import Cell, Manifest, Trial
 from harness.study.definitions import series_mark
-from harness.study.design import FIRST_RELEASE
-from harness.study.vintages import LATEST
 
 _EVERYWHERE = ("data", "series", "questions", "assignment")
 _PACKAGES = ("persona-harness", "anthropic", "openai", "genai-prices", "numpy", "pandas", "scipy")

@@ -10,7 +10,7 @@ from harness._util.errors import HarnessError, InputError, unknown
 from harness._util.files import sha256
 from harness._util.output import tell
 from harness.data import DataFolder
-from harness.data.names import vintage_month
+from harness.data.names import LATEST, vintage_month
 from harness.experiment.asked import with_command
 from harness.experiment.live_data import Loaded, Scenes, table_mark
 from harness.experiment.resolve import resolve
@@ -25,7 +25,6 @@ from harness.study.design import Study
 from harness.study.documents import Document
 from harness.study.personas import Respondent, plain_id
 from harness.study.prompt import Prompt, PromptMaker, Scene
-from harness.study.vintages import LATEST
 from harness.study.wording import Wording
 
 MAX_CELLS = 500_000

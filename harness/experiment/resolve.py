@@ -7,9 +7,9 @@ from datetime import date
 
 from harness._util.errors import InputError, unknown
 from harness.data import DataFolder
+from harness.data.names import LATEST
 from harness.providers.resolve import resolve_model
-from harness.study.design import Study, same_region
-from harness.study.vintages import LATEST
+from harness.study.design import DEFAULT_REGION, Study, same_region
 
 _CONTROL = "control"
 
@@ -28,7 +28,7 @@ def resolve(study: Study, folder: DataFolder) -> Study:
         update={
             "control": control,
             "model": {label: resolve_model(label, study.model) for label in study.models},
-            "data": study.data.resolved(has_target=study.asks_papers_question),
+            "data": study.data.resolved(has_target=study.asks_data_target),
         }
     )
     if LATEST not in study.vintages:
@@ -53,7 +53,8 @@ def _check_questions(study: Study) -> None:
             raise InputError(f"Turn {turn.name!r} asks a question twice.")
     if len({turn.name for turn in study.turn}) < len(study.turn):
         raise InputError("Two turns have the same name.")
-    taken = {"explanation", "reasoning", *["forecast"] * study.asks_papers_question}
+    fields = (question.answer_fields.get("forecast") for question in study.questions.values())
+    taken = {"explanation", "reasoning", *filter(None, fields)}
     for name, question in study.question.items():
         if name.casefold() in taken:
             raise InputError(f"Question {name!r} needs another name: the answer has such a field.")
@@ -91,9 +92,9 @@ def _check_variants(study: Study) -> None:
 def _check_region(study: Study, folder: DataFolder) -> None:
     """Or the prompt would give American figures another country's name."""
     data = study.data
-    if same_region(data.region, "U.S."):
+    if same_region(data.region, DEFAULT_REGION):
         return
-    if study.asks_papers_question and not data.target:
+    if study.asks_data_target and not data.target:
         raise InputError(
             f"The region is {data.region!r}, but the target is still the U.S. CPI. Name your own "
             "series under [data.own], and set data.target to it."

@@ -10,13 +10,15 @@ from analysis.transforms import GROWTH_RATES, PANDAS_FREQUENCY, frequency_of
 from harness._util.errors import HarnessError, InputError
 from harness._util.output import tell
 from harness.data import DEFAULT_STATE, DataFolder, Vintage
+from harness.data.names import FIRST_RELEASE
 from harness.data.outcomes import Outcomes
+from harness.data.target import Target
 from harness.store.folder import series_file
 from harness.store.manifest import OutcomeRecord, VintageRecord
-from harness.study.design import FIRST_RELEASE, Study
+from harness.study.design import Study
 from harness.study.documents import Document
 from harness.study.prompt import Scene
-from harness.study.questions import PaperQuestion, Periods, Question
+from harness.study.questions import Periods, Question
 from harness.study.tables import data_tables, last_shown
 
 Files = dict[str, str]
@@ -36,10 +38,10 @@ def load_scene(
         if (target := question.target) is None:
             continue
         levels = vintage.series(target.series)
-        if isinstance(question, PaperQuestion) and frequency_of(levels) != "month":
+        if question.follows_data and frequency_of(levels) != "month":
             raise InputError(
-                f"{target.series} is not monthly, as the paper's question needs. Ask for it in a "
-                f'table [question.inflation], with frequency = "{frequency_of(levels)}".'
+                f"{target.series} is not monthly, as question {asked!r} needs. Ask for it in a "
+                f'table [question.{asked}], with frequency = "{frequency_of(levels)}".'
             )
         history = target.history(vintage, state)
         facts = {
@@ -87,8 +89,6 @@ def load_outcomes(
         if (target := question.target) is None:
             continue
         own = [record.periods[name] for record in records if name in record.periods]
-        # The outcomes are adjusted if the vintages were, whatever the longer series would suggest.
-        adjusted = {target.series: not any(each.adjustment == "stl" for each in own)}
         kept = [r.periods[name] for r in earlier if name in r.periods]
         code = PANDAS_FREQUENCY[target.frequency]
         periods = {
@@ -98,9 +98,7 @@ def load_outcomes(
         }
         wanted = periods if study.outcomes == FIRST_RELEASE else None
         try:
-            outcomes = folder.outcomes(
-                target, study.outcomes, study.data.source, study.own_series, adjusted, wanted
-            )
+            outcomes = read_outcomes(study, folder, target, study.outcomes, own, wanted)
         except HarnessError as error:
             tell(f"Outcomes could not be read, so the run goes on without new ones. {error}")
             continue
@@ -114,23 +112,40 @@ def load_outcomes(
     return found, files
 
 
+def read_outcomes(
+    study: Study,
+    folder: DataFolder,
+    target: Target,
+    which: str,
+    asked: Iterable[Periods],
+    wanted: Iterable[pd.Period | str] | None,
+) -> Outcomes:
+    """A target's outcomes in the edition `which`, on the footing of the vintages that `asked`.
+
+    They are adjusted for the seasons here if any of those was, whatever the longer series suggests.
+    """
+    comes_adjusted = {target.series: all(each.adjustment != "stl" for each in asked)}
+    return folder.outcomes(
+        target, which, study.data.source, study.own_series, comes_adjusted, wanted
+    )
+
+
 def _refuse_shown(
     name: str, question: Question, periods: Periods, vintage: str, series: str
 ) -> None:
     """A forecast that can be copied from the prompt would score as a perfect one."""
-    is_papers = isinstance(question, PaperQuestion)
     shown = [
         (horizon, period)
         for horizon, period in zip(periods.horizons, periods.asked, strict=True)
-        # A negative horizon asks for the past on purpose, but the paper's question never does.
-        if (horizon >= 0 or is_papers)
+        # A negative horizon asks for the past on purpose, unless it comes from late data.
+        if (horizon >= 0 or question.follows_data)
         and str(pd.Period(period).asfreq("M")) <= (periods.shown_to or "")
     ]
     if not shown:
         return
     horizon, period = shown[-1]
     fix = f"Start its horizons at {horizon + 1}."
-    if is_papers:
+    if question.is_data_target:
         fix = f"Take {series} out of the prompt, or make it the target."
     raise InputError(
         f"Question {name!r} asks for {period} at horizon {horizon}, but the prompt of vintage "
@@ -141,20 +156,21 @@ def _refuse_shown(
 
 def _load(study: Study, folder: DataFolder, name: str) -> tuple[Vintage, str | None]:
     data = study.data
-    # The default state is FRED-MD's oil price, which only the paper's question has a use for.
-    has_state = data.state != DEFAULT_STATE or (
-        data.source == "fred-md" and study.asks_papers_question
+    # The default state is FRED-MD's oil price.
+    takes_default = data.source == "fred-md" and any(
+        q.default_state for q in study.questions.values()
     )
+    state = data.state if takes_default or data.state != DEFAULT_STATE else None
     targets = [t.series for q in study.questions.values() if (t := q.target) and t.has_seasons]
     vintage = folder.vintage(
         name,
         data.source,
         study.own_series,
-        [*study.series, *[data.state] * has_state],
+        study.series if state is None else [*study.series, state],
         adjusted={} if data.adjusted is None else dict.fromkeys(targets, data.adjusted),
         targets=targets,
     )
-    return vintage, data.state if has_state else None
+    return vintage, state
 
 
 def _survey(study: Study, folder: DataFolder, vintage: str) -> dict[str, pd.Series]:

@@ -7,10 +7,9 @@ from functools import cached_property
 import pandas as pd
 
 from analysis.transforms import GROWTH_RATES, PER_YEAR
-from harness.data.names import vintage_month
+from harness.data.names import FIRST_RELEASE, vintage_month
 from harness.results.results import Results
 from harness.study.answers.choice import Choice
-from harness.study.design import FIRST_RELEASE
 from harness.study.personas import NOBODY
 from harness.study.questions import PaperQuestion
 

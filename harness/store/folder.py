@@ -59,9 +59,8 @@ class SeriesFile(NamedTuple):
 
 def series_file(study: Study, question: str, stem: str) -> SeriesFile:
     """`stem` is a vintage, or "outcomes"."""
-    if question in study.question:
-        return SeriesFile(f"data/questions/{question}/{stem}.csv", ("period", "value"))
-    return SeriesFile(f"data/{stem}.csv", ("month", "inflation"))
+    asked = study.questions[question]
+    return SeriesFile(f"{asked.folder.format(name=question)}/{stem}.csv", asked.headings)
 
 
 class RunFolder:

@@ -46,7 +46,7 @@ def data_mark(study: Study) -> str:
 
 def _questions_mark(study: Study) -> str:
     if not (study.question or study.turn):
-        return "paper"
+        return "paper"  # As format 1 has it, which knew no other question.
     questions = {name: _fields(question, _QUESTION) for name, question in study.question.items()}
     return mark(questions, [_fields(turn, "name text ask") for turn in study.turn])
 

@@ -17,20 +17,28 @@ from harness._util.errors import InputError, unknown
 from harness._util.files import BUILTIN, user_path
 from harness._util.settings import Count, Name, Settings, validated
 from harness.data import DEFAULT_STATE
-from harness.data.names import vintage_month
+from harness.data.names import FIRST_RELEASE, LATEST, vintage_month
 from harness.data.own import OwnSeries
 from harness.study.answers.form import Task
 from harness.study.documents import Documents
 from harness.study.models import Model
 from harness.study.personas import NOBODY, Persona, Respondent
 from harness.study.population import Population
-from harness.study.questions import PAPER_QUESTION, PaperQuestion, Question, QuestionName, Turn
-from harness.study.vintages import LATEST, checked_vintage, expanded
+from harness.study.questions import (
+    PAPER_QUESTION,
+    PaperQuestion,
+    Question,
+    QuestionName,
+    Turn,
+    WrittenQuestion,
+)
+from harness.study.vintages import checked_vintage, expanded
 
-FIRST_RELEASE = "first-release"
 Unit = Literal["annualized", "yearly", "percent", "level"]
 
-_DEFAULT_REGION = "U.S."
+DEFAULT_REGION = "U.S."
+
+_DEFAULT_GAP = ("experienced", "young")
 _HEADLINE_CPI = {"fred-md": "CPIAUCSL", "bls": "CUSR0000SA0"}
 _TARGET_LABELS = {
     "CPIAUCSL": "CPI inflation (all items)",
@@ -81,7 +89,7 @@ class Data(Settings):
     """The price index to forecast. The default is the source's headline CPI."""
     target_label: str = ""
     """What the prompt calls the target's inflation."""
-    region: str = _DEFAULT_REGION
+    region: str = DEFAULT_REGION
     state: str = DEFAULT_STATE
     """The kernel benchmark's state variable."""
     months: Annotated[Count, Field(ge=0, le=1200)] = 24
@@ -168,18 +176,18 @@ class Study(Settings):
     vintages: Annotated[Vintages, Field(min_length=1)]
     models: Annotated[Names, Field(min_length=1)]
     personas: Names = ["experienced", "neutral", "young"]
-    gap: Pair | None = ("experienced", "young")
+    gap: Pair | None = _DEFAULT_GAP
     """Δ is the first persona less the second."""
     reps: Annotated[Count, Field(ge=1)] = 5
     horizon: Annotated[Count, Field(ge=1, le=120)] | None = None
     """A fixed number of months to forecast. The default is up to December."""
-    outcomes: Annotated[str, BeforeValidator(_outcomes)] = "latest"
+    outcomes: Annotated[str, BeforeValidator(_outcomes)] = LATEST
     data: Data = Data()
     templates: Templates = Templates()
     variants: Annotated[dict[Name, Variant], Field(min_length=1)] = {"base": Variant()}
     contrasts: dict[Name, Contrast] = {}
     cohorts: Cohorts | None = None
-    question: dict[QuestionName, Question] = {}
+    question: dict[QuestionName, WrittenQuestion] = {}
     """The default is the paper's."""
     turn: list[Turn] = []
     population: Population | None = None
@@ -219,7 +227,7 @@ class Study(Settings):
         if (
             questions
             and "personas" in given
-            and not {"experienced", "young"} & set(map(str, _listed(given["personas"])))
+            and not set(_DEFAULT_GAP) & set(map(str, _listed(given["personas"])))
         ):
             defaults["gap"] = None
         if isinstance(questions, Mapping) and isinstance(turns, Iterable):
@@ -235,25 +243,27 @@ class Study(Settings):
         return self.gap or ("", "")
 
     @property
-    def asks_papers_question(self) -> bool:
-        """A study with no question of its own does, and so does a turn that names "inflation"."""
-        is_named = any(PAPER_QUESTION in turn.ask for turn in self.turn)
-        return not self.question or (is_named and PAPER_QUESTION not in self.question)
-
-    @property
     def questions(self) -> dict[str, Question]:
-        """Each question by name, with its label filled in."""
+        """Each question by name, with its label filled in.
+
+        A study with none of its own asks the preset. So does a turn that names it.
+        """
         found: dict[str, Question] = {}
-        if self.asks_papers_question:
+        is_named = any(PAPER_QUESTION in turn.ask for turn in self.turn)
+        if not self.question or (is_named and PAPER_QUESTION not in self.question):
             series, label = self.data.target or _HEADLINE_CPI["fred-md"], self.data.target_label
             found[PAPER_QUESTION] = PaperQuestion(series=series, label=label, months=self.horizon)
-        for name, question in self.question.items():
-            series, is_growth = question.series or "", question.transform not in ("level", "change")
-            known = _TARGET_LABELS.get(series.upper()) if is_growth else None
-            found[name] = question.model_copy(
-                update={"label": question.label or known or series or name}
-            )
+        for name, written in self.question.items():
+            series = written.series or ""
+            known = _TARGET_LABELS.get(series.upper()) if written.is_growth else None
+            label = written.label or known or series or name
+            found[name] = Question.model_validate(dict(written) | {"label": label})
         return found
+
+    @property
+    def asks_data_target(self) -> bool:
+        """Whether `data.target` has a use."""
+        return any(question.is_data_target for question in self.questions.values())
 
     @property
     def turns(self) -> list[Turn]:
@@ -290,11 +300,9 @@ class Study(Settings):
     def with_respondents(self, respondents: list[Respondent]) -> "Study":
         """A study that needs no persona file or table outside itself."""
         personas = {respondent.id: respondent.persona for respondent in respondents}
-        gap = (
-            None
-            if self.persona_names in ([], [NOBODY]) and not set(self.pair) <= set(personas)
-            else self.gap
-        )
+        gap = self.gap
+        if gap and self.persona_names in ([], [NOBODY]) and not set(gap) <= set(personas):
+            gap = None
         return self.model_copy(update={"personas": list(personas), "persona": personas, "gap": gap})
 
     @property
@@ -353,7 +361,7 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, object]) -> dict[str, 
         result |= {"personas": [], "gap": None}
     old, new = base.get("data"), changes.get("data")
     if isinstance(old, Mapping) and isinstance(new, Mapping):
-        region, untrue = str(old.get("region", _DEFAULT_REGION)), set()
+        region, untrue = str(old.get("region", DEFAULT_REGION)), set()
         if old.get("target") and new.get("target") not in (None, old["target"]):
             untrue.add("target_label")
         moves_source = new.get("source") == "own" != old.get("source")

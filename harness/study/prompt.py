@@ -18,7 +18,7 @@ from harness.study.definitions import digest
 from harness.study.design import Study, Templates, Variant
 from harness.study.documents import Document
 from harness.study.personas import Respondent
-from harness.study.questions import PaperQuestion, Periods, Question, Turn
+from harness.study.questions import Periods, Question, Turn
 from harness.study.tables import Table
 from harness.study.templates import TemplateSet, render_text
 from harness.study.wording import Revision, Wording
@@ -36,6 +36,13 @@ _DEFINITIONS = {
     "growth": "the growth from the {period} before in {it}, compounded to an annual rate, in "
     "percent",
     "yearly": "the percent change from a year before in {it}",
+}
+# For the data, and for each task's instructions.
+_TEMPLATES = {
+    "data": "tables",
+    "forecast": "questions",
+    "recall": "questions",
+    "date": "guess-date",
 }
 
 
@@ -94,9 +101,12 @@ class PromptMaker:
         if not user:
             raise InputError("With these settings in `system`, the user's message would be empty.")
         whole = "\n\n".join(user) + "\n"
-        has_own_end = "persona" in blocks and "persona" not in self._study.system
-        shared = len(whole) - len(user[-1]) - 1 if has_own_end else len(whole)
-        shared *= not ("persona" in blocks and "persona" in self._study.system)
+        if "persona" not in blocks:
+            shared = len(whole)
+        elif "persona" in self._study.system:
+            shared = 0
+        else:
+            shared = len(whole) - len(user[-1]) - 1
         return [Prompt(self._turns[0].name, system + whole, form, len(system), shared), *later]
 
     @property
@@ -216,17 +226,16 @@ class PromptMaker:
             answer = answer.without_escapes()
         ends = question.bounds or scene.possible.get(name, (-math.inf, math.inf))
         low, high = (end if math.isfinite(end) else None for end in ends)
-        is_papers = isinstance(question, PaperQuestion)
         return Item(
             question=name,
-            field={"recall": "actual"}.get(self._variant.task, "forecast") if is_papers else name,
+            field=question.answer_fields.get(self._variant.task, name),
             periods=tuple(
                 labels.of(period, question.frequency) for period in scene.periods[name].asked
             ),
             answer=answer,
             low=low,
             high=high,
-            takes_tables=is_papers,
+            takes_tables=question.takes_tables,
         )
 
     def _wording(self, item: Item, scene: Scene, values: dict[str, object]) -> str:
@@ -277,18 +286,11 @@ def _reordered(item: Item, order: tuple[str, ...] | None) -> Item:
 
 
 def _template_names(study: Study, variant: Variant) -> dict[str, str]:
-    """The paper's question has templates of its own, which know of no other."""
-    first, questions = study.turns[0], study.questions
-    is_papers = not first.text and all(isinstance(questions[q], PaperQuestion) for q in first.ask)
-    has_one_table = is_papers and study.data.months and not {"data", "date"} & set(variant.hide)
-    has_one_table = has_one_table and not any(asked.series for asked in study.question.values())
+    """Of the first turn's blocks: the variant's, else the study's, else the built-in ones."""
+    built_in = _TEMPLATES | _templates_of_question(study, variant)
     names = {
-        "data": "" if variant.task == "recall" else "data" if has_one_table else "tables",
-        "instructions": {
-            "forecast": "instructions" if is_papers else "questions",
-            "recall": "recall" if is_papers else "questions",
-            "date": "guess-date",
-        }[variant.task],
+        "data": "" if variant.task == "recall" else built_in["data"],
+        "instructions": built_in[variant.task],
         "persona": "persona",
     }
     own = study.templates
@@ -298,3 +300,15 @@ def _template_names(study: Study, variant: Variant) -> dict[str, str]:
     for layer in (own, variant.templates):
         names |= layer.model_dump(exclude_none=True)
     return names
+
+
+def _templates_of_question(study: Study, variant: Variant) -> dict[str, str]:
+    """A question's own templates, as far as the first prompt has nothing that they leave out."""
+    first, questions = study.turns[0], study.questions
+    if first.text or len(first.ask) > 1:
+        return {}
+    templates = dict(questions[first.ask[0]].templates)
+    has_other_series = any(q.series for name, q in questions.items() if name not in first.ask)
+    if has_other_series or not study.data.months or {"data", "date"} & set(variant.hide):
+        templates.pop("data", None)
+    return templates

@@ -7,11 +7,11 @@ from pydantic import Field, FiniteFloat, model_validator
 
 from harness._util.errors import InputError
 from harness._util.settings import Count, Name, Settings
-from harness.data.names import vintage_month
+from harness.data.names import Frequency, Transform, vintage_month
 from harness.data.target import Target
 from harness.study.answers.bins import Bins
 from harness.study.answers.choice import Choice
-from harness.study.answers.form import AnyAnswerType
+from harness.study.answers.form import AnyAnswerType, Task
 from harness.study.answers.number import Number
 from harness.study.answers.quantiles import Quantiles
 from harness.study.answers.text import Text
@@ -19,11 +19,8 @@ from harness.study.answers.text import Text
 if TYPE_CHECKING:
     import pandas as pd
 
-PAPER_QUESTION = "inflation"
 QuestionName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,39}$")]
 
-_PERIOD_CODES = {"month": "M", "quarter": "Q", "year": "Y"}
-_PER_YEAR = {"month": 12, "quarter": 4, "year": 1}
 # The settings that belong to one answer type.
 _SETTINGS = {
     "quantiles": "quantiles",
@@ -52,15 +49,15 @@ class Periods(Settings):
     """The last month that the prompt's tables show of the series: "" if none, None if unknown."""
 
 
-class Question(Settings):
-    """A target or a free text, the periods asked, and the type of the answer."""
+class WrittenQuestion(Settings):
+    """A `[question]` table: a target or a free text, the periods asked, and the answer's type."""
 
     series: str | None = None
     label: str = ""
     text: str = ""
     """The question in words. With a series, it is said after the exact definition."""
-    transform: Literal["level", "change", "log-growth", "growth", "yearly"] = "log-growth"
-    frequency: Literal["month", "quarter", "year"] = "month"
+    transform: Transform = "log-growth"
+    frequency: Frequency = "month"
     horizons: Annotated[
         list[Annotated[Count, Field(ge=-1200, le=120)]], Field(min_length=1, max_length=240)
     ] = [0]
@@ -90,7 +87,8 @@ class Question(Settings):
         if self.series and self.answer in ("choice", "text"):
             raise ValueError("a series is answered by a number, quantiles or bins")
         for name in ("transform", "frequency", "horizons", "year_end"):
-            if not self.series and getattr(self, name) != Question.model_fields[name].default:
+            default = WrittenQuestion.model_fields[name].default
+            if not self.series and getattr(self, name) != default:
                 raise ValueError(f"{name} needs a series")
         for name, kind in _SETTINGS.items():
             if getattr(self, name) and self.answer != kind:
@@ -123,6 +121,13 @@ class Question(Settings):
         return Target(series=self.series, transform=self.transform, frequency=self.frequency)
 
     @property
+    def is_growth(self) -> bool:
+        """Whether it asks for a series' rate of growth."""
+        from analysis.transforms import GROWTH_RATES
+
+        return bool(self.series) and self.transform in GROWTH_RATES
+
+    @property
     def up_and_down(self) -> tuple[str, str] | None:
         named = {choice.casefold(): choice for choice in self.choices}
         usual = (named["up"], named["down"]) if {"up", "down"} <= named.keys() else None
@@ -148,33 +153,65 @@ class Question(Settings):
         kind = self.answer_type
         return bool(kind.scores) if isinstance(kind, Choice) else self.answer != "text"
 
-    def periods(self, vintage: str, history: "pd.Series | None") -> Periods:
+
+class Question(WrittenQuestion):
+    """A question as a study asks it. A preset can set these further fields, and a table cannot."""
+
+    is_data_target: bool = False
+    """Whether `data.target` names its series, which `data.columns` then shows in the prompt."""
+    follows_data: bool = False
+    """Whether it asks for the months after the last published one, in place of `horizons`."""
+    months: int | None = None
+    """How many such months. The default is up to December."""
+    answer_fields: dict[Task, str] = {}
+    """The answer's field under each task, where that is not the question's name."""
+    takes_tables: bool = False
+    """Whether a table of months will do in place of JSON."""
+    templates: dict[str, str] = {}
+    """Built-in templates that know of this question alone, for its "data" and for each task."""
+    default_state: bool = False
+    """Whether its history comes with the kernel's state even if the study names none."""
+    folder: str = "data/questions/{name}"
+    """Where a run folder keeps its histories and outcomes."""
+    headings: tuple[str, str] = ("period", "value")
+    """Of the columns in those files."""
+
+    @property
+    def is_calendar_year(self) -> bool:
+        """Whether an answer is summed up by the whole year's mean, published months included."""
+        return self.follows_data and self.months is None
+
+    @property
+    def has_path(self) -> bool:
+        """Whether an answer covers several periods."""
+        return self.months != 1 if self.follows_data else len(set(self.horizons)) > 1
+
+    def periods(self, vintage: str, history: "pd.Series") -> Periods:
+        """What it asks of its series at a vintage that shows `history`."""
+        if self.follows_data:
+            return self._months_after(history, vintage)
+        return self._periods_at_horizons(vintage)
+
+    def _periods_at_horizons(self, vintage: str) -> Periods:
         import pandas as pd
 
-        if not self.series:
-            return Periods()
+        from analysis.transforms import PANDAS_FREQUENCY, PER_YEAR
+
         horizons = sorted(set(self.horizons))
         own, step = pd.Period(vintage_month(vintage), "M"), 1
         if self.year_end:
-            own, step = own + (12 - own.month), _PER_YEAR[self.frequency]
-        first = own.asfreq(_PERIOD_CODES[self.frequency])
+            own, step = own + (12 - own.month), PER_YEAR[self.frequency]
+        first = own.asfreq(PANDAS_FREQUENCY[self.frequency])
         asked = [str(first + step * horizon) for horizon in horizons]
         return Periods(asked=asked, horizons=horizons, averaged=asked)
 
-
-class PaperQuestion(Question):
-    """Monthly inflation from the first unpublished month, as Stevanovic (2026) asks it."""
-
-    months: int | None = None
-    """How many months. The default is up to December, and the mean is then the whole year's."""
-
-    def periods(self, vintage: str, history: "pd.Series | None") -> Periods:
+    def _months_after(self, history: "pd.Series", vintage: str) -> Periods:
         import pandas as pd
 
         from analysis.inflation import forecast_months, headline_months, published_months
 
-        assert history is not None
-        span = (history.index[-1], own := pd.Period(vintage_month(vintage), "M"), self.months)
+        own = pd.Period(vintage_month(vintage), "M")
+        span = history.index[-1], own, self.months
         asked, published = forecast_months(*span), history.reindex(published_months(*span))
         if asked.empty:
             raise InputError(f"Vintage {vintage} leaves no month to forecast. Set a horizon.")
@@ -186,6 +223,25 @@ class PaperQuestion(Question):
             published={str(month): value for month, value in published.items()},
             averaged=list(map(str, headline_months(*span))),
         )
+
+
+PAPER_QUESTION = "inflation"
+
+
+class PaperQuestion(Question):
+    """The preset for monthly inflation as Stevanovic (2026) asks it.
+
+    A study gives its series, label and months. Requests and run folders depend on these values.
+    """
+
+    is_data_target: bool = True
+    follows_data: bool = True
+    answer_fields: dict[Task, str] = {"forecast": "forecast", "recall": "actual"}
+    takes_tables: bool = True
+    templates: dict[str, str] = {"data": "data", "forecast": "instructions", "recall": "recall"}
+    default_state: bool = True
+    folder: str = "data"
+    headings: tuple[str, str] = ("month", "inflation")
 
 
 class Turn(Settings):

@@ -74,15 +74,15 @@ def _columns(study: Study, vintage: Vintage) -> list[Shown]:
         shown = Shown(column.name, column.label, unit, column.series, transform, own)
         columns[column.name, "", ""] = shown
     present = {(c.series.casefold(), c.transform, c.frequency) for c in columns.values()}
-    for name, question in study.question.items():
-        if not question.series:
+    for name, question in study.questions.items():
+        if not question.series or question.is_data_target:
             continue
         # The months of an unfinished quarter are the freshest news about it.
         for frequency in (frequency_of(vintage.series(question.series)), question.frequency):
             key = question.series.casefold(), question.transform, frequency
             taken = {c.name for c in columns.values() if c.frequency == frequency}
             if key not in present:
-                label, unit = study.questions[name].label, _unit(question.transform, frequency)
+                label, unit = question.label, _unit(question.transform, frequency)
                 heading = f"{name}_asked" if name in taken else name
                 columns.setdefault(key, Shown(heading, label, unit, question.series, *key[1:]))
     return list(columns.values())
@@ -111,7 +111,9 @@ def _cells(columns: list[Shown], vintage: Vintage, months: int) -> pd.DataFrame:
             raise InputError(f"Vintage {vintage.month} has no values of {column.series!r}.")
     last = pd.Period(vintage.month, "M").asfreq(PANDAS_FREQUENCY[frequency]) - 1
     last = max(last, *(periods[-1] for periods in published))
-    rows = max(math.ceil(months * PER_YEAR[frequency] / 12), _FEWEST_YEARS * (frequency == "year"))
+    rows = math.ceil(months * PER_YEAR[frequency] / 12)
+    if frequency == "year":
+        rows = max(rows, _FEWEST_YEARS)
     first = max(last - (rows - 1), min(periods[0] for periods in published))
     # A year more, for the changes in the first rows.
     span = pd.period_range(first - PER_YEAR[frequency], last)

@@ -3,9 +3,7 @@
 from collections.abc import Iterable
 
 from harness._util.errors import InputError
-from harness.data.names import vintage_name
-
-LATEST = "latest"
+from harness.data.names import LATEST, vintage_name
 
 
 def checked_vintage(value: object) -> str:

@@ -86,7 +86,7 @@ class Wording:
         """The parts that this release words otherwise, and the revisions that `study` misses."""
         current, kept = Wording().files(), self.files()
         changed = [name for name in kept if name != _REVISIONS_FILE and kept[name] != current[name]]
-        questions = study.question.values()
+        questions = study.questions.values()
         for revision in Revision:
             if revision not in self.revisions and any(map(_AFFECTS[revision], questions)):
                 changed.append(revision.value)

@@ -9,6 +9,7 @@ import harness
 from harness._util.files import BUILTIN
 from harness.data import DataFolder
 from harness.experiment.prepare import prepare
+from harness.study.questions import PaperQuestion, Question, WrittenQuestion
 from tests.studies import CLAUDE, GPT, write
 
 HEAD = f'vintages = "2021-05"\nmodels = "{GPT}"\nreps = 2\n'
@@ -248,3 +249,10 @@ def test_outcomes_are_adjusted_as_the_current_vintages_are(cli, server):
     )
     again = harness.run_study(study(own + "adjusted = true"), report=False)
     assert again.outcomes["2021-07"] == pytest.approx(-9.66, abs=0.01)
+
+
+@pytest.mark.parametrize("key", sorted(Question.model_fields.keys() - WrittenQuestion.model_fields))
+def test_a_table_cannot_set_what_only_a_preset_sets(key):
+    question = {"series": "CPIAUCSL", key: getattr(PaperQuestion(series="CPIAUCSL"), key)}
+    with pytest.raises(harness.InputError, match=f"unknown key 'question.cpi.{key}'"):
+        harness.load_study("pilot").changed(question={"cpi": question})

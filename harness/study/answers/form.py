@@ -57,7 +57,7 @@ class Item(Settings):
     high: float | None = None
     """A value beyond these cannot be the quantity asked."""
     takes_tables: bool = False
-    """Whether a table of months will do in place of JSON, as chat windows give for the paper's."""
+    """Whether a table of months will do in place of JSON. Chat windows often give one."""
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -143,7 +143,7 @@ class Form(Settings):
             if rows:
                 return Answer(_explanation(prose), first.read_pairs(rows))
         if found is None:
-            table = " and no table of months" * first.takes_tables
+            table = " and no table of months" if first.takes_tables else ""
             raise InvalidAnswerError(f"it has no JSON with {first.field!r}{table}")
 
         written, around = found

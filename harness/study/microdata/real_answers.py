@@ -14,7 +14,7 @@ from harness.study.answers.choice import Choice
 from harness.study.answers.spelling import InvalidAnswerError
 from harness.study.microdata.columns import Column, code_text
 from harness.study.personas import Attribute
-from harness.study.questions import Question
+from harness.study.questions import WrittenQuestion
 
 # What surveys use for a refusal or a "don't know".
 _LIKE_A_MISSING_CODE = re.compile(r"-.*|9*[6-9]")
@@ -31,7 +31,7 @@ class RealAnswer(NamedTuple):
 class RealAnswers:
     """Reads the cells of a question's `human` column. `labels` are that column's."""
 
-    def __init__(self, question: Question, labels: Mapping[str, str]) -> None:
+    def __init__(self, question: WrittenQuestion, labels: Mapping[str, str]) -> None:
         self._question, self._labels = question, labels
         kind = question.answer_type
         self._kind = kind if isinstance(kind, Choice) else None
@@ -82,7 +82,7 @@ def _as_number(text: str) -> float:
 
 
 def check_real_answers(
-    where: str, name: str, question: Question, column: Column, rows: np.ndarray
+    where: str, name: str, question: WrittenQuestion, column: Column, rows: np.ndarray
 ) -> None:
     """Refuse numbers that are on another scale than a question's choices.
 
