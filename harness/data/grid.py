@@ -6,7 +6,7 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -349,3 +349,14 @@ def check_shape(name: str, rows: int, cells: int) -> None:
     """Refuse a table that is over the limits."""
     if rows > MAX_ROWS or cells > MAX_CELLS:
         raise InputError(f"{name} is over the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells.")
+
+
+def find_row(
+    content: bytes, name: str, is_header: Callable[[list[str]], bool], wanted: str
+) -> tuple[Grid, int]:
+    """The first sheet with a header near its top, and that row. `wanted` describes one."""
+    for grid in grids(content, name):
+        for index in range(min(grid.height, 30)):
+            if is_header(grid.row(index)):
+                return grid, index
+    raise InputError(f"{name} has no header row with {wanted}.")

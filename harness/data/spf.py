@@ -13,10 +13,10 @@ import pandas as pd
 
 from analysis.scoring.panel import quartiles
 from harness._util.errors import InputError
-from harness.data.grid import grids, read_bytes
+from harness.data.grid import read_bytes
 from harness.data.layout import Layout, command_for
 from harness.data.names import fred_id
-from harness.data.numbers import column_numbers
+from harness.data.spf_files import read_columns
 from harness.data.surveys import MissingDataError
 from harness.data.target import Target
 
@@ -191,23 +191,6 @@ def _read(path: Path, modified: int, target: Target) -> pd.DataFrame:
 @lru_cache(maxsize=16)
 def _sheet(path: Path, modified: int, variable: str, suffixes: tuple[str, ...]) -> pd.DataFrame:
     """A variable's columns, indexed by the ordinal of each row's survey quarter."""
-    wanted = ["YEAR", "QUARTER", *(variable + suffix for suffix in suffixes)]
-    for grid in grids(read_bytes(path), str(path)):
-        header = [cell.upper() for cell in grid.row(0)] if grid.height else []
-        if set(wanted) <= set(header):
-            columns = {
-                name: _numbers(grid.column(header.index(name))[1:], f"{grid.name}, {name}")
-                for name in wanted
-            }
-            table = pd.DataFrame(columns).dropna(subset=wanted[:2])
-            quarters = 4 * (table.pop("YEAR") - 1970) + table.pop("QUARTER") - 1
-            return table.set_axis(quarters.astype(int)).set_axis(list(suffixes), axis=1)
-    raise InputError(f"{path} has no sheet with the columns {', '.join(wanted)}.")
-
-
-def _numbers(cells: list[str], where: str) -> np.ndarray:
-    """Only the cells that are not plain numbers are read one by one."""
-    values = np.array(pd.to_numeric(np.array(cells, object), errors="coerce"), float)
-    odd = np.flatnonzero(~np.isfinite(values))
-    values[odd] = column_numbers([cells[at] for at in odd], where)
-    return values
+    wanted = [variable + suffix for suffix in suffixes]
+    table = read_columns(read_bytes(path), str(path), wanted)[wanted]
+    return table.set_axis(pd.PeriodIndex(table.index).asi8).set_axis(list(suffixes), axis=1)

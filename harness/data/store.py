@@ -17,7 +17,7 @@ import pandas as pd
 from harness._util.errors import InputError
 from harness._util.files import write_atomically
 from harness._util.periods import read_period
-from harness.data import alfred, fred_md, surveys
+from harness.data import alfred, fred_md, spf_files, surveys
 from harness.data.grid import (
     MAX_FILE_BYTES,
     ZIP_SIGNATURE,
@@ -226,7 +226,7 @@ def _checked_place(folder: Layout, content: bytes, name: str, kind: str, month: 
             else path
         )
     if kind == "spf":
-        return folder.file(kind).with_name(surveys.spf_file_name(content, name))
+        return folder.file(kind).with_name(spf_files.publishers_name(content, name))
     if not month and kind in DATED_KINDS:
         raise InputError(f"The name {name} does not say its month. Add --vintage YYYY-MM.")
     if month and kind == "fred-qd":

@@ -4,15 +4,14 @@ Each `parse_` function takes a file's content and name. The others read it from 
 """
 
 import re
-from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from harness._util.errors import InputError
-from harness.data.grid import Grid, grids, read_bytes
+from harness.data.grid import find_row, read_bytes
 from harness.data.layout import Layout, command_for
 from harness.data.numbers import column_numbers
+from harness.data.spf_files import individual_cpi
 from harness.data.table import read_table
 
 _AGES = {"Age Under 40": "under_40", "Age 40-60": "40_to_60", "Age Over 60": "over_60"}
@@ -38,7 +37,7 @@ def sce(folder: Layout, measure: str = "expectations") -> pd.DataFrame:
 def spf(folder: Layout) -> pd.DataFrame:
     """A row for each forecaster, indexed by survey quarter. `CPI2` is for that same quarter."""
     what = "The Survey of Professional Forecasters"
-    return parse_spf(*_read(folder, "spf", what))
+    return individual_cpi(*_read(folder, "spf", what))
 
 
 def gscpi(folder: Layout) -> pd.Series:
@@ -82,54 +81,6 @@ def parse_sce(content: bytes, name: str, measure: str = "expectations") -> pd.Da
     return table.monthly(columns).set_axis(list(_AGES.values()), axis=1)
 
 
-def parse_spf(content: bytes, name: str) -> pd.DataFrame:
-    """The individual CPI forecasts, as `spf` returns them."""
-    grid, top = _find_row(
-        content, name, r"year\|quarter\|id\|.*\bcpi2\b", "YEAR, QUARTER, ID, CPI2"
-    )
-    header = [cell.upper() for cell in grid.row(top)]
-    table = pd.DataFrame(
-        {
-            label: column_numbers(grid.column(at)[top + 1 :], f"{grid.name}, under {label}")
-            for at, label in enumerate(header)
-            if re.fullmatch(r"YEAR|QUARTER|ID|CPI.", label)
-        }
-    ).dropna(subset="CPI2")
-    if len(undated := table.index[table["YEAR"].isna() | ~table["QUARTER"].isin(range(1, 5))]):
-        raise InputError(f"{grid.name}, row {top + 2 + undated[0]} has no year and quarter.")
-    if table.empty:
-        raise InputError(f"{grid.name} has no forecasts under CPI2.")
-    quarters = 4 * (table["YEAR"] - 1970) + table["QUARTER"] - 1
-    table.index = pd.PeriodIndex.from_ordinals(quarters.to_numpy(dtype=np.int64), freq="Q")
-    return table.filter(regex="^(ID|CPI)")
-
-
-def spf_file_name(content: bytes, name: str) -> str:
-    """The Philadelphia Fed's own name for one of the SPF's workbooks, told from what it holds."""
-    sheets = {}
-    for grid in grids(content, name):
-        header = "|".join(grid.row(0)).upper() if grid.height > 1 else ""
-        if found := re.match(r"YEAR\|QUARTER\|(ID\|(?:INDUSTRY\|)?)?(\w+?)1?(\||$)", header):
-            sheets[found[2]] = bool(found[1]), grid.name.lower()
-    if not sheets or sheets.get("CPI", [False])[0]:
-        parse_spf(content, name)
-        return "Individual_CPI.xlsx"
-    variable, (individual, title) = next(iter(sheets.items()))
-    if individual:
-        return f"Individual_{variable}.xlsx"
-    if len(sheets) == 1 and (found := re.search(r"sheet '(mean|median)_(level|growth)'$", title)):
-        return f"{found[1].title()}_{variable}_{found[2].title()}.xlsx"
-    if variable.startswith("PR"):
-        return "prob.xlsx"
-    # Nothing inside the workbook of medians tells it from that of means.
-    if found := re.search(r"(mean|median)[ _-]?(level|growth)", Path(name).name.lower()):
-        return f"{found[1]}{found[2].title()}.xlsx"
-    raise InputError(
-        f"{name} could hold the SPF's medians or its means. "
-        "Give it the publisher's name, such as medianLevel.xlsx."
-    )
-
-
 def parse_gscpi(content: bytes, name: str) -> pd.Series:
     """The New York Fed's workbook, as `gscpi` returns it."""
     table = read_table(content, name)
@@ -138,7 +89,11 @@ def parse_gscpi(content: bytes, name: str) -> pd.Series:
 
 def parse_cbo(content: bytes, name: str) -> pd.Series:
     """A workbook of economic projections, as `cbo` returns it."""
-    grid, top = _find_row(content, name, r"units\|\d{4}q[1-4]", "Units and then quarters")
+
+    def is_header(row: list[str]) -> bool:
+        return bool(re.search(r"units\|\d{4}q[1-4]", "|".join(row).lower()))
+
+    grid, top = find_row(content, name, is_header, "Units and then quarters")
     rows = map(grid.row, range(top, grid.height))
     cpi = next((row for row in rows if "consumers (cpi-u)" in " ".join(row).lower()), None)
     if cpi is None:
@@ -194,12 +149,3 @@ def _read(folder: Layout, kind: str, what: str, month: str = "") -> tuple[bytes,
     if not path.is_file():
         raise MissingDataError(what, command_for(kind, month))
     return read_bytes(path), str(path)
-
-
-def _find_row(content: bytes, name: str, pattern: str, wanted: str) -> tuple[Grid, int]:
-    """The first sheet and row whose cells, in lower case and joined by |, hold `pattern`."""
-    for grid in grids(content, name):
-        for index in range(min(grid.height, 30)):
-            if re.search(pattern, "|".join(grid.row(index)).lower()):
-                return grid, index
-    raise InputError(f"{name} has no header row with {wanted}.")

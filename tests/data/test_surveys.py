@@ -5,7 +5,7 @@ import pytest
 from analysis import surveys as measures
 from harness import wordlists
 from harness._util.errors import InputError
-from harness.data import DataFolder, surveys
+from harness.data import DataFolder, Target, spf, spf_files, surveys
 from tests.data import samples
 
 
@@ -33,7 +33,7 @@ def test_a_missing_file_names_its_command(folder, read, command):
 
 def test_simulated_files():
     assert measures.age_gap(surveys.parse_sce(samples.sce(), "f")).tolist() == [1, 2]
-    forecasts = surveys.parse_spf(samples.spf(), "f")["CPI2"]
+    forecasts = spf_files.individual_cpi(samples.spf(), "f")["CPI2"]
     assert measures.spf_by_quarter(forecasts).loc["2021Q1"].tolist() == [3, 2.5, 3, 4]
     assert np.isnan(measures.spf_year_mean(forecasts, 2021))
     prices = surveys.parse_cbo(samples.cbo(), "f")
@@ -78,7 +78,22 @@ def test_gscpi_cbo_and_statements(published):
 def test_an_spf_forecast_without_its_survey_is_not_dropped_or_misplaced(when):
     rows = [["YEAR", "QUARTER", "ID", "CPI2"], [2021, 1, 1, 2.0], [*when, 2, 9.0]]
     with pytest.raises(InputError, match="row 3 has no year and quarter"):
-        surveys.parse_spf(samples.workbook({"CPI": rows}), "f")
+        spf_files.individual_cpi(samples.workbook({"CPI": rows}), "f")
+
+
+def test_the_spf_is_scored_from_a_file_with_a_title_and_never_without_one_of_its_rows(folder):
+    target = Target(series="UNRATE", transform="level", frequency="quarter")
+    header = ["year", "quarter", *(f"unemp{n}" for n in range(1, 7))]
+    rows = [["Medians"], [], header, [2021, 1, 7, 6, 5, 4, 3, 2]]
+    path = folder.file("spf").with_name("medianLevel.xlsx")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(samples.workbook({"UNEMP": rows}))
+    found = spf.forecasts(folder, target).set_index("period")["value"]
+    assert (found["2021Q1"], found["2022Q1"]) == (6, 2)
+    path = path.with_name("Median_UNEMP_Level.xlsx")
+    path.write_bytes(samples.workbook({"UNEMP": [*rows, [2021, 5, 1, 1, 1, 1, 1, 1]]}))
+    with pytest.raises(InputError, match="row 5 has no year and quarter"):
+        spf.forecasts(folder, target)
 
 
 def test_the_cbo_workbook_is_read_in_any_letter_case():
