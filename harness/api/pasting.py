@@ -89,7 +89,8 @@ def import_answers(
     named = [paths] if isinstance(paths, str | Path) else list(paths)
     files = _answer_files(map(user_path, named or [answers_folder(folder, model)]))
     with folder.locked():
-        if not (folder.exists() and model in folder.read_manifest().study.models):
+        earlier = folder.manifest_if_begun()
+        if earlier is None or model not in earlier.study.models:
             prepared = _prepared("import", study, model, {}, out, data_dir)
             prepared.store(prepared.merge())
         manifest = folder.read_manifest()

@@ -72,7 +72,7 @@ def left_behind(study: Study, folder: RunFolder, prompts: Iterable[str]) -> list
 
 
 def _study_is_gone(folder: RunFolder) -> bool:
-    names = flag_values(folder.read_manifest().commands, "--study")
+    names = _study_names(folder)
     if not names or names.intersection(named_files("studies", ".toml")):
         return False
     return not any(file.is_file() for name in names for file in _study_files(folder, name))
@@ -98,8 +98,13 @@ def _noted_folder(study: Study, file: Path) -> RunFolder | None:
 
 
 def _ran(folder: RunFolder, file: Path) -> bool:
-    names = flag_values(folder.read_manifest().commands if folder.exists() else [], "--study")
-    return any(file in _study_files(folder, name) for name in names)
+    return any(file in _study_files(folder, name) for name in _study_names(folder))
+
+
+def _study_names(folder: RunFolder) -> set[str]:
+    """What the folder's commands gave for `--study`."""
+    manifest = folder.manifest_if_begun()
+    return flag_values(manifest.commands, "--study") if manifest else set()
 
 
 def _study_files(folder: RunFolder, name: str) -> list[Path]:

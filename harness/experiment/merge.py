@@ -40,7 +40,7 @@ def merge(
     """What the folder would hold with the plan in it. Nothing is written."""
     new = plan.manifest
     folder.check_is_free()
-    old = folder.read_manifest() if folder.exists() else replace(new, cells=[], commands=[])
+    old = folder.manifest_if_begun() or replace(new, cells=[], commands=[])
     edits = _Edits(old, new)
     others = [*rest.cells, *_carried_over(old, new, rest, edits)]
     logged = folder.read_log([*others, *new.cells])

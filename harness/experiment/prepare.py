@@ -94,7 +94,7 @@ def prepare(
             chosen,
             DataFolder(data_dir, offline=is_replayed),
             begun,
-            begun.read_manifest() if begun.exists() else None,
+            begun.manifest_if_begun(),
             only=only,
             with_rest=command != "prompt" and not source,
             with_outcomes=command != "prompt",

@@ -20,7 +20,7 @@ from harness._util.files import (
     write_atomically,
 )
 from harness.store.forks import passed_over
-from harness.store.format import MAX_FILE_BYTES, manifest_text, read_manifest
+from harness.store.format import MAX_FILE_BYTES, manifest_text, parse_manifest
 from harness.store.ledger import EVENT, BatchOpened, Ledger
 from harness.store.log import ATTEMPT, Attempt, is_torn, read_lines
 from harness.store.log_summary import LogSummary
@@ -71,6 +71,7 @@ class RunFolder:
         self.calls = self.path / "calls.jsonl"
         self.ledger = self.path / "ledger.jsonl"
         self._manifest = self.path / "manifest.json"
+        self._parsed: tuple[str, Manifest] | None = None
 
     @classmethod
     def find(cls, run: Path | str) -> "RunFolder":
@@ -125,7 +126,15 @@ class RunFolder:
             yield
 
     def read_manifest(self) -> Manifest:
-        return read_manifest(self._manifest)
+        """The manifest as it is now. It is parsed again only if its text has changed."""
+        text = read_text(self._manifest, MAX_FILE_BYTES)
+        digest = sha256(text)
+        if self._parsed is None or self._parsed[0] != digest:
+            self._parsed = digest, parse_manifest(text, self._manifest)
+        return self._parsed[1]
+
+    def manifest_if_begun(self) -> Manifest | None:
+        return self.read_manifest() if self.exists() else None
 
     def wording(self) -> Wording:
         """The built-in wording that the folder began with, or today's if it has not begun."""
@@ -156,7 +165,8 @@ class RunFolder:
         if logged.has_forks:
             skipped = passed_over(logged.cells, self.attempts(), self.prompt, ledger.rejected)
             logged = self._summed(LogSummary(logged.cells.values(), ledger, self.prompt, skipped))
-        logged.lost_lines = max(ledger.log_length - logged.attempts - is_torn(self.calls), 0)
+        lines = logged.attempts + 1 if is_torn(self.calls) else logged.attempts
+        logged.lost_lines = max(ledger.log_length - lines, 0)
         return logged
 
     def _summed(self, logged: LogSummary) -> LogSummary:
@@ -214,6 +224,7 @@ class RunFolder:
     def store(self, plan: Plan) -> None:
         """The manifest goes last, so that it never names a file that is not there."""
         self.path.mkdir(parents=True, exist_ok=True)
+        self._parsed = None  # A large one need not stay in memory beside its successor.
         self.calls.open("ab").close()  # It marks the folder as a run's, even after a kill.
         files = {self._prompt_path(digest): text for digest, text in plan.prompts.items()}
         files |= {self.path / name: text for name, text in plan.files.items()}

@@ -8,7 +8,6 @@ from typing import Any
 from pydantic import JsonValue
 
 from harness._util.errors import InputError
-from harness._util.files import read_text
 from harness._util.settings import Settings, validated
 from harness.store.manifest import Cell, Manifest, OutcomeRecord, Vintage, VintageRecord
 from harness.store.memory import Asked, Draws, Replacement
@@ -41,10 +40,10 @@ class _Stored(Settings):
 _SHARED = [field.name for field in fields(Manifest) if field.name != "study"]
 
 
-def read_manifest(path: Path) -> Manifest:
-    """The manifest of any released format."""
+def parse_manifest(text: str, path: Path) -> Manifest:
+    """The manifest of any released format, from the text of the file at `path`."""
     try:
-        values = json.loads(read_text(path, MAX_FILE_BYTES))
+        values = json.loads(text)
         if not 1 <= (version := values["format_version"]) <= FORMAT_VERSION:
             raise InputError(f"{path.parent} has format {version!r}. Upgrade persona-harness.")
         values = migrated(values, path.parent)

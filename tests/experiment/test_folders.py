@@ -5,6 +5,7 @@ import json
 import random
 import shutil
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
@@ -12,6 +13,8 @@ from hypothesis import strategies as st
 
 import harness
 from harness._util.files import BUILTIN
+from harness.store.folder import RunFolder
+from harness.store.format import parse_manifest
 from harness.store.log import LineWriter
 from tests.server import Server
 from tests.studies import GPT, csv_files, log_of, small_study, write
@@ -195,3 +198,13 @@ def test_a_damaged_field_gives_a_cause_or_no_new_number(recording, data):
         assert set(run.answers["ahead"]) <= {forecast.ahead for forecast in forecasts}
         assert (run.cells["pending"] >= 0).all()
         assert run.usage["calls"].sum() >= len(lines) - 1
+
+
+def test_a_resumed_run_parses_its_manifest_once_and_an_open_folder_sees_the_change(server):
+    harness.run_study(small_study(), report=False)
+    folder = RunFolder("runs/s")
+    assert folder.read_manifest().study.reps == 2
+    with patch("harness.store.folder.parse_manifest", wraps=parse_manifest) as parse:
+        harness.run_study("s.toml", reps=3, report=False)
+    assert parse.call_count == 1
+    assert folder.read_manifest().study.reps == 3
