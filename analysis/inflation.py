@@ -1,17 +1,7 @@
-"""Inflation from a price index, and the months that a forecast and its headline cover."""
+"""The months that a forecast of inflation and its headline cover."""
 
 import numpy as np
 import pandas as pd
-
-from analysis.transforms import transformed
-
-
-def annualized_growth(levels: pd.Series) -> pd.Series:
-    """y(t) = 1200 × (log P(t) − log P(t−1)), missing where a level is missing or not positive."""
-    if len(levels) and len(levels) != (levels.index[-1] - levels.index[0]).n + 1:
-        # With a row for every month, a difference always spans one month.
-        levels = levels.reindex(pd.period_range(levels.index.min(), levels.index.max()))
-    return transformed(levels, "log-growth")
 
 
 def forecast_months(

@@ -62,11 +62,6 @@ class Counterfactual:
     peak_band: tuple[float, float]
     """Bands hold the middle 68% of the draws."""
 
-    @property
-    def largest_gap(self) -> float:
-        """The most by which actual inflation exceeds the median counterfactual in one quarter."""
-        return float((self.paths["actual"] - self.paths["counterfactual"]).max())
-
 
 def estimate(
     output: pd.Series,

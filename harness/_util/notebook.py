@@ -17,7 +17,9 @@ def display(title: str, tables: Mapping[str, "pd.DataFrame"], notes: Iterable[st
     parts = [f"<p><strong>{html.escape(title)}</strong></p>"]
     for caption, table in tables.items():
         if len(table):
-            cut = f" The first {_MAX_ROWS} of {len(table):,} rows." * (len(table) > _MAX_ROWS)
+            cut = (
+                f" The first {_MAX_ROWS} of {len(table):,} rows." if len(table) > _MAX_ROWS else ""
+            )
             shown = table.head(_MAX_ROWS).to_html(
                 index=False, na_rep="–", float_format="{:z.3f}".format, max_cols=_MAX_COLUMNS
             )

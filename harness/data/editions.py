@@ -44,7 +44,8 @@ def day_number(date: WrittenPeriod) -> int:
 
     A quarter's edition is dated in its middle month.
     """
-    return 32 * (dates.first_month(date) + bool(date.quarter)) + (date.day or 0)
+    month = dates.first_month(date) + 1 if date.quarter else dates.first_month(date)
+    return 32 * month + (date.day or 0)
 
 
 def by_month(matrix: pd.DataFrame, *, changes_only: bool) -> pd.DataFrame:

@@ -86,7 +86,8 @@ class LogSummary:
         is_called = not (attempt.replayed or attempt.via == "pasted")
         if is_called:
             self.logged_cost += cost or 0
-            self._logged_worst_cases += (cost or 0) * attempt.worst_case
+            if attempt.worst_case:
+                self._logged_worst_cases += cost or 0
             self.unpriced_calls += cost is None
         if cell is None or attempt.follows != self.follows(Trial(cell, attempt.rep)):
             self.outside[attempt.key] += attempt.status == 200 and not is_error

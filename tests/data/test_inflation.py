@@ -15,8 +15,6 @@ def test_an_inner_gap_is_spread_and_the_ends_are_dropped():
     expected = monthly("2025-09", [12, 24, 24])
     spread = transformed(filled(levels, logs=True), "log-growth").dropna()
     pd.testing.assert_series_equal(spread, expected)
-    growth = inflation.annualized_growth(levels.dropna()).dropna()
-    pd.testing.assert_series_equal(growth, expected.iloc[:1])
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,10 @@ QUARTERS = pd.period_range(end="2023Q4", periods=1200, freq="Q")
 SAMPLE = (str(QUARTERS[0]), "2019Q4")
 
 
+def largest_gap(result):
+    return (result.paths["actual"] - result.paths["counterfactual"]).max()
+
+
 def simulate(shocks):
     growth = np.zeros_like(shocks)
     for t in range(1, len(shocks)):
@@ -51,7 +55,7 @@ def test_the_counterfactual_is_the_economy_without_the_boom(shocks, quarters):
     boom[window], calm[window] = [4, -4], [0, -4]
     result = svar.without_demand(fit(simulate(boom), lags=2), quarters=quarters)
     truth = simulate(calm)[1].rolling(quarters).mean().loc[result.paths.index]
-    assert result.largest_gap > 3
+    assert largest_gap(result) > 3
     np.testing.assert_allclose(result.paths["counterfactual"], truth, atol=0.6)
 
 
@@ -68,4 +72,4 @@ def test_on_fred_qd_demand_added_to_inflation(shared_data):
     result = svar.without_demand(svar.estimate(levels["output"], levels["prices"]))
     assert result.peak_band[0] > 0
     # The figures in docs/data.md.
-    assert (result.peak_reduction, result.largest_gap) == pytest.approx((1.0, 2.6), abs=0.1)
+    assert (result.peak_reduction, largest_gap(result)) == pytest.approx((1.0, 2.6), abs=0.1)
