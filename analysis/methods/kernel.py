@@ -106,6 +106,8 @@ def _candidates(distances: Array, min_effective: float, unit: str) -> Array:
     low, high = float(apart.min()) / 4, widest
     for _ in range(4):
         trials = low * (high / low) ** (np.arange(1, 9) / 8)
-        enough = int((_effective(_weights(distances, trials[:-1])) < min_effective).sum())
-        low, high = trials[enough - 1] if enough else low, trials[enough]
+        too_narrow = int((_effective(_weights(distances, trials[:-1])) < min_effective).sum())
+        high = trials[too_narrow]
+        if too_narrow:
+            low = trials[too_narrow - 1]
     return high * (widest / high) ** np.linspace(0, 1, CANDIDATES)

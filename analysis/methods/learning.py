@@ -53,8 +53,10 @@ def learn(
     if variant == "quarterly" and sample.unit == "year":
         raise CannotForecastError("A learner cannot learn once a quarter from yearly values.")
     step = 3 if variant == "quarterly" and sample.unit == "month" else 1
-    first, unfinished = max(start, sample.first), (sample.last.ordinal + 1) % step
-    whole = sample.window(first + -first.ordinal % step, sample.last - unfinished)
+    first = max(start, sample.first)
+    # The months before the first whole quarter, and those after the last.
+    skipped, unfinished = -first.ordinal % step, (sample.last.ordinal + 1) % step
+    whole = sample.window(first + skipped, sample.last - unfinished)
     whole.require(_FEWEST_PERIODS * step)
     values = whole.values.reshape(-1, step).mean(axis=1)
 
@@ -85,9 +87,11 @@ def experience_start(career_start: str | None, born: str | None, variant: str) -
     youth = 12 * AGE_AT_CAREER_START
     career = None if career_start is None else month(career_start, "career_start")
     birth = None if born is None else month(born, "born")
-    if not variant.startswith("career"):
-        return career - youth if birth is None and career is not None else birth
-    return birth + youth if career is None and birth is not None else career
+    if birth is None and career is not None:
+        birth = career - youth
+    if career is None and birth is not None:
+        career = birth + youth
+    return career if variant.startswith("career") else birth
 
 
 def _weights(experience: Array, theta: float) -> tuple[Array, float]:

@@ -14,6 +14,7 @@ scores are in docs/backtest.md.
 
 from dataclasses import dataclass
 from functools import lru_cache
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -52,7 +53,9 @@ def forecast(history: History, horizon: int) -> Forecast:
         published = _up_to(history.peers[name], origin, len(own))
         own = np.where(np.isnan(published), own, published)
     peers = _nearest(_up_to(history.peers, origin, len(own)), own, year)
-    oil = own * np.nan if history.state is None else _up_to(history.state, origin, len(own))
+    oil = np.full_like(own, np.nan)
+    if history.state is not None:
+        oil = _up_to(history.state, origin, len(own))
     seasons = 1 if history.transform == "yearly" else year
     model = _fit(peers.tobytes(), oil.tobytes(), year, seasons, max(horizon, year))
     base, predictors = _own_predictors(own, _without_seasons(own, seasons), year, model.common)
@@ -177,7 +180,7 @@ def _up_to(values: pd.Series | pd.DataFrame, origin: pd.Period, count: int) -> A
 
 
 def _recent(y: Array, months: int, year: int, share: float = 1) -> Array:
-    return _trailing(y, -(-months * year // 12), share)
+    return _trailing(y, ceil(months * year / 12), share)
 
 
 def _trailing(y: Array, count: int, share: float = 1) -> Array:

@@ -52,13 +52,16 @@ def replicate(**options: Any) -> None:
         for row in rows.to_dict("records"):
             verdict = "depends" if row["verdict"] == DEPENDS else row["verdict"]
             line = f"{row['paper']:>12}{row['ours']:>8}  {verdict:9}{row['figure']}"
-            line += "" if row["unit"] in ("yes or no", "count") else f", {row['unit']}"
-            line += "" if isnan(row["low"]) else f" (choices give {span(row['low'], row['high'])})"
+            if row["unit"] not in ("yes or no", "count"):
+                line += f", {row['unit']}"
+            if not isnan(row["low"]):
+                line += f" (choices give {span(row['low'], row['high'])})"
             click.echo(line)
         click.echo()
     lines = [summary(result.scorecard), *result.caveats]
     for what, reason, command in result.not_run.itertuples(index=False):
-        lines.append(f"Not run: {what}. {reason}" + (f" Use `{command}`." if command else ""))
+        said = f"Not run: {what}. {reason}"
+        lines.append(f"{said} Use `{command}`." if command else said)
     click.echo(printable("\n".join([*lines, f"Report: {result.report}"])))
     if not result.has_main_result:
         raise HarnessError("The main forecasts were not run.")

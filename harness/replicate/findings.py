@@ -40,5 +40,6 @@ def mean_of(result: Comparison, method: str) -> Score:
 
 def means_table(result: Comparison, methods: Iterable[str]) -> pd.DataFrame:
     """`mean_of` each method, in the columns `method, mean, flag`."""
-    rows = [(name, (score := mean_of(result, name)).value, score.note) for name in methods]
+    scores = {name: mean_of(result, name) for name in methods}
+    rows = [(name, score.value, score.note) for name, score in scores.items()]
     return pd.DataFrame(rows, columns=["method", "mean", "flag"])

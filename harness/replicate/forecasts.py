@@ -28,6 +28,7 @@ _GROUPS = {
     "Benchmark and competitors": ("arma", "ms-ar", "tvp-ar", "ml"),
 }
 _PARAMETERS = ("alpha", "rho", "theta", "sigma", "bandwidth", "effective_sample")
+_SERIES_LEFT = 127  # In the vintage's file as it is published today.
 
 
 def forecasts(inputs: Inputs) -> Findings:
@@ -37,7 +38,8 @@ def forecasts(inputs: Inputs) -> Findings:
     scores = {name: mean_of(result, name) for name in (*PAPER_METHODS, FIXED)}
     scores["realized"] = Score(year_mean(realized), f"Vintage {inputs.outcomes}.")
     series = len(inputs.vintage().levels.columns)
-    scores["ml-series"] = Score(series, "The publisher has since withdrawn one." * (series == 127))
+    note = "The publisher has since withdrawn one." if series == _SERIES_LEFT else ""
+    scores["ml-series"] = Score(series, note)
     not_run = [(name, why, "") for name, why in result.not_run.items()]
     if ml:
         scores["ml"] = _ml_score(inputs, result)
@@ -72,7 +74,7 @@ def forecasts(inputs: Inputs) -> Findings:
 
 def starred(mean: float, flag: str) -> str:
     """A forecast for a table or a note, with a star if something must be said about it."""
-    return number(mean) + "*" * bool(flag)
+    return f"{number(mean)}*" if flag else number(mean)
 
 
 def _ml_score(inputs: Inputs, result: Comparison) -> Score:
@@ -95,11 +97,13 @@ def _table(result: Comparison, realized: pd.Series) -> Table:
     table["flag"] = [" ".join(result.flags.get(name, ())) for name in table["method"]]
     months = {str(month): month.strftime("%b") for month in realized.index}
     shown = {"method": "Method", "mean": "Mean", "error": "Error", **months}
+    if result.flags:
+        shown["flag"] = "Flag"
     return Table(
         "forecasts",
         f"Forecasts of CPI inflation in {YEAR}, in percent, from vintage {VINTAGE}.",
         table,
-        shown | ({"flag": "Flag"} if result.flags else {}),
+        shown,
         digits=dict.fromkeys(months, 1),
         note=f"{FIXED} has the paper's bandwidth, {PAPER_BANDWIDTH}. mn is a learner born in 1948.",
     )

@@ -53,13 +53,7 @@ def summary(card: pd.DataFrame) -> str:
 
 def in_words(card: pd.DataFrame) -> pd.DataFrame:
     """The scorecard with `paper` and `ours` as they are read: "yes", "at most 5", "1 to 2"."""
-    paper = [
-        {
-            "equal": _text(row["paper"], row["unit"]),
-            "between": span(row["paper"], row["paper_upper"]),
-        }.get(row["relation"], f"{row['relation']} {span(row['paper'])}")
-        for row in card.to_dict("records")
-    ]
+    paper = [_published_text(row) for row in card.to_dict("records")]
     return card.assign(paper=paper, ours=list(map(_text, card["ours"], card["unit"])))
 
 
@@ -96,7 +90,17 @@ def _why(row: Mapping[Hashable, Any], score: Score) -> str:
     )
 
 
+def _published_text(row: Mapping[Hashable, Any]) -> str:
+    if row["relation"] == "equal":
+        return _text(row["paper"], row["unit"])
+    if row["relation"] == "between":
+        return span(row["paper"], row["paper_upper"])
+    return f"{row['relation']} {span(row['paper'])}"
+
+
 def _text(value: float, unit: str) -> str:
-    if unit == "yes or no":
-        return MISSING if np.isnan(value) else "yes" if value else "no"
-    return number(value, 0 if unit == "count" else 2)
+    if unit != "yes or no":
+        return number(value, 0 if unit == "count" else 2)
+    if np.isnan(value):
+        return MISSING
+    return "yes" if value else "no"

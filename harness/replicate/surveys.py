@@ -79,7 +79,8 @@ def supply_chains(inputs: Inputs) -> Findings:
     pressure = files.gscpi(inputs.folder)
     high = pressure[pressure > 4]
     note = "Ours is from the New York Fed's current file, and each release revises the past."
-    note += f" There it first passes 4 in {high.index[0]}." if len(high) else ""
+    if len(high):
+        note += f" There it first passes 4 in {high.index[0]}."
     score = Score(float(in_year(pressure, YEAR - 1).iloc[-1]), note)
     panel = over_time({REALIZED: between(pressure, 2018, 2023)}, unit="Standard deviations")
     caption = "The Global Supply Chain Pressure Index (New York Fed), as revised."

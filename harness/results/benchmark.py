@@ -17,10 +17,10 @@ def learned_headline(
     manifest: Manifest, question: str, inflation: pd.Series, vintage: str, name: str
 ) -> float:
     """The benchmark for the cohort `name`. NaN where the data cannot tell the cohorts apart."""
+    if not applies(manifest, question):
+        return math.nan
     cohorts = manifest.study.cohorts
-    if not applies(manifest, question) or (
-        cohorts and _why_no_gap(manifest, inflation, cohorts.names)
-    ):
+    if cohorts and _why_no_gap(manifest, inflation, cohorts.names):
         return math.nan
     periods = manifest.vintages[vintage].periods[question]
     return learned_mean(manifest.study.persona[name], inflation, periods)

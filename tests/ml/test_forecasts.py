@@ -98,7 +98,7 @@ def test_a_fit_that_did_not_converge_is_flagged(name):
     history = simulated_history(series=50)
     assert quick(name, history, 1, lags=2).flags == ()
     stopped = quick(name, history, 1, lags=2, penalties=0.02, max_steps=2)
-    assert stopped.flags == ("The fit did not converge at horizon 1.",)
+    assert stopped.flags == ("The fit did not converge at step 1 of its path.",)
     assert stopped.status is Status.NOT_CONVERGED
 
 

@@ -31,7 +31,10 @@ def fit_exact(y: Array, weights: Array, start: Arma, ma: int) -> tuple[Arma, flo
     def deviance(point: Array) -> float:
         return len(y) * float(np.log(fitted(point)[1]))
 
+    point = [*to_partials(np.array(start.ar))]
+    if ma:
+        point.append(start.ma)
     # The loss is flat at the bound in these coordinates, so the search starts a little inside.
-    guess = np.arctanh(0.98 * np.array([*to_partials(np.array(start.ar)), *[start.ma] * ma]))
+    guess = np.arctanh(0.98 * np.array(point))
     bounds = [(-np.arctanh(BOUND), np.arctanh(BOUND))] * len(guess)
     return fitted(minimize(deviance, guess, bounds=bounds, tol=1e-7).x)

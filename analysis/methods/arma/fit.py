@@ -53,7 +53,8 @@ def fit_arma(y: Array, weights: Array | None = None, *, ar: int = 1, ma: int = 1
     if not weights[0] and sound[losses.argmin()]:
         return best  # Exact likelihood holds ρ back through the first observation's weight.
     if on_bound(best.ar) or on_bound(best.ma):
-        return _best_exact(tuple(y), tuple(weights), plain, *[best, plain] * ma)
+        starts = (best, plain) if ma else ()
+        return _best_exact(tuple(y), tuple(weights), plain, *starts)
     return plain
 
 

@@ -28,7 +28,7 @@ def expanding_folds(rows: int, reach: int, folds: int) -> list[tuple[int, slice]
     if size < SHORTEST_FOLD:
         raise CannotForecastError(
             f"It needs {(folds + 1) * SHORTEST_FOLD + 2 * reach} periods with all their lags for "
-            f"{folds} folds up to horizon {reach}, and the sample has {max(rows, 0)}."
+            f"{folds} folds and {reach} steps ahead, and the sample has {max(rows, 0)}."
         )
     return [(at - reach + 1, slice(at, at + size)) for at in range(end - folds * size, end, size)]
 
@@ -57,7 +57,9 @@ def direct_forecast(model: Model, history: History, horizon: int) -> Forecast:
         raise CannotForecastError("The fit gave no finite forecast.")
     sound = [settled[best, h - 1] and np.all(fits[h - 1].converged) for h, best in chosen.items()]
     doubtful = [str(h) for h in horizons if not sound[h - 1]]
-    flags = [f"The fit did not converge at horizon {', '.join(doubtful)}."] if doubtful else []
+    flags = []
+    if doubtful:
+        flags.append(f"The fit did not converge at step {', '.join(doubtful)} of its path.")
     if (series := predictors.panel.shape[1]) < NARROW_PANEL:
         flags.append(f"The panel has only {series} series, where FRED-MD has over 100.")
     details: dict[str, float | str] = {
