@@ -9,14 +9,14 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.methods import DEFAULT_METHODS, LIGHT_METHODS
-from analysis.methods.base import CannotForecastError, Forecast, History
+from analysis.methods.base import Forecast, History
 from analysis.transforms import PER_YEAR, TRANSFORMS, frequency_of
 from harness._util.errors import HarnessError, InputError, unknown
 from harness._util.notebook import display
 from harness.data import DEFAULT_STATE, DataFolder, OwnSeries, Target, Vintage
 from harness.data.names import vintage_name
 from harness.data.panel import with_peers
-from harness.fits import checked_forecast
+from harness.fitting.task import Task, forecast_all
 from harness.method_settings import Settings, checked_settings, chosen_methods
 from harness.parallel import workers
 
@@ -81,16 +81,18 @@ class Comparison:
 
     def __repr__(self) -> str:
         """The table, with a star on each doubtful mean, and the notes."""
+        if not self.forecasts:
+            return "\n".join(self.notes)
         table = self.table
         table["mean"] = [
             f"{mean:.2f}{'*' if name in self.flags else ' '}" for name, mean in self.means.items()
         ]
-        shown = [table.to_string(index=False, float_format="{:.2f}".format), ""]
-        return "\n".join([*(shown if self.forecasts else []), *self.notes])
+        shown = table.to_string(index=False, float_format="{:.2f}".format)
+        return "\n".join([shown, "", *self.notes])
 
     def _repr_html_(self) -> str:
         table = self.table
-        table["method"] = [name + " *" * (name in self.flags) for name in table["method"]]
+        table["method"] = [f"{name} *" if name in self.flags else name for name in self.forecasts]
         tables = {"Each method's mean, and the periods that it covers.": table}
         return display(f"Forecasts from vintage {self.vintage}", tables, self.notes)
 
@@ -174,13 +176,9 @@ def compare_history(
     if not steps:
         raise InputError(f"Vintage {vintage} already shows its whole year. Give a horizon.")
 
-    forecasts, not_run = {}, {}
+    task = Task(str(history.inflation.name), vintage, history, steps, checked)
     with workers(scheduler, jobs) if _needs_panel(names) else nullcontext():
-        for name in names:
-            try:
-                forecasts[name] = checked_forecast(name, history, steps, checked[name])
-            except CannotForecastError as error:
-                not_run[name] = str(error)
+        forecasts, not_run = forecast_all(task)
     return Comparison(vintage, horizon, history, forecasts, not_run)
 
 

@@ -31,8 +31,10 @@ class FitCache:
     @cached_property
     def stored(self) -> dict[str, dict[str, Any]]:
         """What the file held when it was first read."""
+        if not self.path.exists():
+            return {}
         stored = {}
-        for line in self.path.read_bytes().splitlines() if self.path.exists() else []:
+        for line in self.path.read_bytes().splitlines():
             with suppress(ValueError, TypeError):  # A kill can leave half a line.
                 key, fields = json.loads(line)
                 stored[key] = dict(fields)

@@ -8,6 +8,7 @@ import pandas as pd
 from analysis.scoring.evaluation import diebold_mariano, score
 
 ALL = "all"
+COUNTS = ["compared", "better"]
 
 
 def score_across(
@@ -30,7 +31,7 @@ def score_across(
     ratio = each["relative_rmse"].round(12)  # The baseline's own can fall a hair short of one.
     groups = each.assign(compared=ratio.notna(), better=ratio < 1).groupby(group, sort=False)
     means = groups[["rmse", "bias", "mae", "relative_rmse", "wins"]].mean()
-    overall = groups[["n", "compared", "better"]].sum().join(means).reset_index()
+    overall = groups[["n", *COUNTS]].sum().join(means).reset_index()
 
     place = [*by, "question", "vintage"]
     rivals = table.loc[table["forecaster"] == baseline, [*place, "error"]]
@@ -47,5 +48,9 @@ def score_across(
     found = [tests.get(key, (np.nan, np.nan)) for key in overall[group].itertuples(False, None)]
     overall[["dm", "p_value"]] = np.reshape(found, (-1, 2))
     both = pd.concat([overall.assign(question=ALL), each], ignore_index=True)
-    counts = dict.fromkeys(["compared", "better"], "Int64")
-    return both[[*each.columns, *counts]].astype(counts)
+    return both[[*each.columns, *COUNTS]].astype(dict.fromkeys(COUNTS, "Int64"))
+
+
+def is_overall(scores: pd.DataFrame) -> pd.Series:
+    """Which rows of `score_across` sum up the questions, one of which may itself be named "all"."""
+    return scores["compared"].notna()

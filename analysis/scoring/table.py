@@ -3,15 +3,14 @@
     forecaster  question  vintage  period  horizon  value
     spf         cpi       2021Q1   2021Q2        1    2.1
 
-A row is what a forecaster, knowing the data of `vintage`, expected for `period`. Vintages and
-periods are text, in which time order is alphabetical order. Other columns may come along.
+A row is what a forecaster, knowing the data of `vintage`, expected for `period`. The `horizon`
+counts periods from the vintage's own, which is 0. Vintages and periods are text, in which time
+order is alphabetical order. Other columns may come along.
 """
 
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
-
-FORECAST_COLUMNS = ["forecaster", "question", "vintage", "period", "horizon", "value"]
 
 
 def with_outcomes(table: pd.DataFrame, outcomes: Mapping[str, pd.Series]) -> pd.DataFrame:

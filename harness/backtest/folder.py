@@ -6,8 +6,7 @@ from pathlib import Path
 from harness._util.errors import InputError
 from harness._util.files import check_output_folder, write_atomically
 from harness._util.output import write_csv
-from harness.backtest.panel_results import PanelBacktest
-from harness.backtest.results import TABLES, Backtest
+from harness.backtest.results import PANEL_TABLES, SERIES_TABLES, Backtest
 from harness.fits import FILE
 
 RECORD = "backtest.json"
@@ -24,10 +23,10 @@ def prepare(folder: Path) -> Path:
     return folder
 
 
-def save(result: Backtest | PanelBacktest, folder: Path) -> None:
+def save(result: Backtest, folder: Path) -> None:
     """Write every table, and the record of the request and the data."""
     # An earlier backtest's page and exports would contradict the new tables.
-    tables = (*TABLES, "coverage_of_mean", "episodes", "overall", "overall_by_period", "left_out")
+    tables = {*SERIES_TABLES, *PANEL_TABLES, "coverage_of_mean", "episodes", "overall_by_period"}
     for pattern in (
         *("report.html", "results/figures/backtest-*"),
         *(f"results/{name}.csv" for name in tables),

@@ -12,7 +12,6 @@ def on_data(
     sources: Sources, means: pd.DataFrame, scored: set[str], frequency: str
 ) -> Iterator[str]:
     """Data that were revised, and outcomes that are missing or interpolated."""
-    yield from sources.notes
     if revised := sources.revised:
         last = max(revised)
         yield f"{_count(revised)} used data that were revised later. In {last}: {revised[last]}"
@@ -50,8 +49,10 @@ def on_panel(plan: Plan, scored: pd.DataFrame, problems: pd.DataFrame) -> Iterat
     for method in plan.methods:
         if lacking := set(vintages.index) - set(scored.loc[scored["method"] == method, "series"]):
             rows = failed[(failed["method"] == method) & failed["series"].isin(lacking)]
-            why = "".join(f" For {r.series}: {r.reason}" for r in rows.tail(1).itertuples())
-            yield f"{method} has no score for {len(lacking)} of {len(vintages)} series.{why}"
+            said = f"{method} has no score for {len(lacking)} of {len(vintages)} series."
+            if len(rows):
+                said += f" For {rows['series'].iloc[-1]}: {rows['reason'].iloc[-1]}"
+            yield said
 
 
 def on_methods(plan: Plan, scored: pd.DataFrame, baseline: str) -> Iterator[str]:
@@ -60,7 +61,8 @@ def on_methods(plan: Plan, scored: pd.DataFrame, baseline: str) -> Iterator[str]
     if flagged := [f"{name} {n}" for name, n in doubtful.items()]:
         yield f"Flagged fits, scored like the rest: {', '.join(flagged)}."
     for flag in scored.loc[scored["method"] == "pooled", "flags"].drop_duplicates():
-        yield from [f"pooled, where flagged: {flag}"] if flag else []
+        if flag:
+            yield f"pooled, where flagged: {flag}"
     if baseline != plan.baseline:
         yield f"The baseline is {baseline}, since {plan.baseline} has no score."
     for name in DESIGNED_BEFORE_2015:

@@ -7,22 +7,24 @@ import pandas as pd
 from analysis.methods.base import History
 from analysis.transforms import averaged
 from harness._util.errors import HarnessError, InputError
-from harness.backtest.fitting import Fit, Task
 from harness.backtest.plan import Plan
 from harness.backtest.reading import Sources
 from harness.data import DEFAULT_STATE, DataFolder, OwnSeries
 from harness.data.names import vintage_month
 from harness.data.panel import Panel, cause
+from harness.fitting.task import Fit, Task
 
 
 class PanelReader:
-    """Gives the task of each vintage and series, and keeps a record of the `sources`."""
+    """Reads many series from one file of revised data, cutting each off at the vintage."""
 
     def __init__(
         self, plan: Plan, panel: Panel, data: DataFolder, source: str, own: Mapping[str, OwnSeries]
     ) -> None:
         self._plan, self._panel, self._adjust = plan, panel, plan.target.has_seasons
-        self.sources = Sources(plan.series, plan.series, [], {plan.series: panel.digest})
+        hashes = {plan.series: panel.digest}
+        self.sources = Sources(plan.series, plan.series, [], hashes, refused=panel.left_out)
+        self.outcomes = self._outcomes()
         self._state = None
         if plan.state or {"kernel", "pooled"} & set(plan.methods):
             try:
@@ -53,11 +55,8 @@ class PanelReader:
         )
         return Task(name, vintage, history, plan.horizon, plan.methods)
 
-    def outcomes(self) -> pd.DataFrame:
-        """Each series' mean over the horizon that follows an origin. One with a gap is missing.
-
-        Over whole years the seasons cancel out, so the published figures are taken as they are.
-        """
+    def _outcomes(self) -> pd.DataFrame:
+        """Over whole years the seasons cancel out, so the published figures need no adjusting."""
         plan, values = self._plan, self._panel.published
         if self._adjust and plan.horizon % plan.per_year:
             adjusted = {
@@ -67,7 +66,7 @@ class PanelReader:
                 for name in self._panel.series
             }
             values = pd.DataFrame(adjusted).reindex(values.index).where(values.notna())
-        return values.rolling(plan.horizon).mean().shift(-plan.horizon)
+        return values
 
     def _newest_state(
         self, data: DataFolder, source: str, own: Mapping[str, OwnSeries]

@@ -36,7 +36,7 @@ _WINDOWS = {"similarity": {"first", "last"}, "robust-ic": {"first", "last"}, "ic
 class Plan:
     """The request. `state` is the kernel's, if named, and `periods` are written FROM:TO.
 
-    For a panel, `series` is the name of its file.
+    `horizon` is the number of periods in a path. For a panel, `series` is the name of its file.
     """
 
     vintages: Sequence[str]
@@ -49,6 +49,7 @@ class Plan:
     horizon: int
     baseline: str
     periods: Mapping[str, str]
+    is_panel: bool = False
 
     def __post_init__(self) -> None:
         check_horizon(self.horizon)
@@ -68,10 +69,10 @@ class Plan:
         """The number of the target's periods in a year."""
         return PER_YEAR[self.frequency]
 
-    def overlap(self, horizon: int) -> int:
-        """How many successive vintages share a shock to a forecast of `horizon` periods."""
+    def overlap(self, steps: int) -> int:
+        """How many successive vintages share a shock to a forecast of `steps` periods."""
         months = [pd.Period(vintage_month(name)).ordinal for name in self.vintages[:2]]
-        return ceil(horizon * 12 / self.per_year / max(months[-1] - months[0], 1))
+        return ceil(steps * 12 / self.per_year / max(months[-1] - months[0], 1))
 
     def ranges(self, period: str) -> list[list[str]]:
         """The vintages in each range of a named period. An end that is left out is open."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Protocol
 
 import pandas as pd
 
@@ -9,11 +10,11 @@ from analysis.methods import LIGHT_METHODS
 from analysis.methods.analogue_states import SERIES
 from analysis.transforms import PANDAS_FREQUENCY
 from harness._util.errors import InputError
-from harness.backtest.fitting import Fit, Task
 from harness.backtest.plan import Plan
 from harness.data import DEFAULT_STATE, DataFolder, OwnSeries, Vintage
 from harness.data.names import FIRST_RELEASE, vintage_month
 from harness.data.panel import with_peers
+from harness.fitting.task import Fit, Task
 
 _MONTHS_LATE = 3
 
@@ -30,10 +31,23 @@ class Sources:
     revised: dict[str, str] = field(default_factory=dict)
     """The provenance of each vintage that is not real-time."""
     notes: list[str] = field(default_factory=list)
+    refused: Mapping[str, str] = field(default_factory=dict)
+    """Why each series that failed its checks could not be used."""
 
 
-class Reader:
-    """Gives each vintage's task, and keeps the `outcomes` and a record of the `sources`."""
+class Reader(Protocol):
+    """Where a backtest's data come from."""
+
+    outcomes: pd.DataFrame
+    """A row for each period, and a column for each series to forecast."""
+    sources: Sources
+
+    def task(self, place: tuple[str, str]) -> Task | list[Fit]:
+        """What to fit for a vintage and a series, or failed fits if there are no data."""
+
+
+class VintageReader:
+    """Reads one series from the editions of its source."""
 
     def __init__(
         self,
@@ -47,15 +61,17 @@ class Reader:
         # Download first, so that a vintage that cannot be had stops the job before it starts.
         on_disk = set(folder.available())
         missing = [name for name in plan.vintages if vintage_month(name) not in on_disk]
-        for name in [plan.vintages[-1], *missing] if missing and source == "fred-md" else []:
-            self._vintage(name)
+        if missing and source == "fred-md":
+            for name in [plan.vintages[-1], *missing]:
+                self._vintage(name)
         periods = self._periods() if outcomes == FIRST_RELEASE else None
         found = folder.outcomes(plan.target, outcomes or "latest", source, own, periods=periods)
-        self.outcomes = found.values
+        self.outcomes = found.values.to_frame(plan.series)
         self.sources = Sources(found.source, found.vintage, found.interpolated, {**found.hashes})
 
-    def task(self, name: str) -> Task | list[Fit]:
+    def task(self, place: tuple[str, str]) -> Task | list[Fit]:
         """Failed fits where the vintage lacks the series. An unreadable file is an error."""
+        name, series = place
         plan, vintage = self._plan, self._vintage(name)
         self.sources.hashes.update(vintage.hashes)
         if not vintage.real_time:
@@ -63,10 +79,11 @@ class Reader:
         try:
             history = plan.target.history(vintage, plan.state or DEFAULT_STATE)
         except InputError as error:
-            reason = str(error) if plan.series in vintage else f"The vintage has no {plan.series}."
-            return [Fit(method, plan.series, name, failure=reason) for method in plan.methods]
-        history, self.sources.notes[:] = with_peers(history, vintage, self._folder, plan.methods)
-        return Task(plan.series, name, history, plan.horizon, plan.methods)
+            reason = str(error) if series in vintage else f"The vintage has no {series}."
+            return [Fit(method, series, name, failure=reason) for method in plan.methods]
+        history, on_peers = with_peers(history, vintage, self._folder, plan.methods)
+        self.sources.notes.extend(note for note in on_peers if note not in self.sources.notes)
+        return Task(series, name, history, plan.horizon, plan.methods)
 
     def _periods(self) -> pd.PeriodIndex:
         """Those that a forecast may be for. A late release moves its origin back a little."""
@@ -78,10 +95,13 @@ class Reader:
     def _vintage(self, name: str) -> Vintage:
         plan, methods = self._plan, set(self._plan.methods)
         named = [plan.series, plan.state] if plan.state else [plan.series]
+        needed = list(named)
         # pooled can do without oil, so it is no reason to download a vintage.
         at_hand = "pooled" in methods and self._folder.file("fred-md", vintage_month(name)).exists()
-        oil = [DEFAULT_STATE] if ("kernel" in methods or at_hand) and not plan.state else []
-        needed = [*named, *oil, *(SERIES if "analogue" in methods else ())]
+        if not plan.state and ("kernel" in methods or at_hand):
+            needed.append(DEFAULT_STATE)
+        if "analogue" in methods:
+            needed += SERIES
         # Machine learning uses the whole panel, and a plug-in may.
         whole = self._source != "fred-md" or methods - {*LIGHT_METHODS, "analogue", "pooled"}
         seasonal = [plan.series] if plan.target.has_seasons else []

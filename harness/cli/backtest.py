@@ -13,7 +13,7 @@ from harness.cli.data import data_dir_option
 from harness.cli.method_options import described, source_options, target_options, worker_options
 
 if TYPE_CHECKING:
-    from harness.backtest import Backtest, PanelBacktest
+    from harness.backtest import Backtest
 
 _SECONDS_BETWEEN_PROGRESS = 5.0
 
@@ -45,7 +45,7 @@ _SECONDS_BETWEEN_PROGRESS = 5.0
     "analogue. A panel has pooled in place of the last two.",
 )
 @click.option("--outcomes", metavar="VINTAGE", help="Or first-release. By default, the newest.")
-@click.option("--horizon", type=int, metavar="N", help="Periods ahead. By default, a year's.")
+@click.option("--horizon", type=int, metavar="N", help="How many periods. By default, a year's.")
 @click.option("--baseline", metavar="NAME", help="Test the others against it. By default, arma.")
 @click.option(
     "--period",
@@ -68,21 +68,15 @@ _SECONDS_BETWEEN_PROGRESS = 5.0
 @click.option("--export", is_flag=True, help="Also write LaTeX tables and PDF and PNG figures.")
 def backtest(*, no_report: bool, export: bool, **options: Any) -> None:
     """Score forecasting methods over a range of vintages, each seeing only its own."""
-    from harness.backtest import Backtest
-    from harness.report import backtest_findings, backtest_panel_findings
+    from harness.report.backtest_findings import description, for_terminal
 
     if export and no_report:
         raise InputError("--export is part of the report, so it cannot go with --no-report.")
     result = _run(**options)
     if result.reused:
         tell(f"Fits reused from an earlier run: {result.reused}.")
-    if isinstance(result, Backtest):
-        scores, about = result.scores, backtest_findings.description(result)
-        said = [backtest_findings.finding(scores, result.baseline)]
-    else:
-        scores, about = result.overall, backtest_panel_findings.description(result)
-        said = backtest_panel_findings.for_terminal(result)
-    lines = [about, "", table_text(scores, digits=3), "", *said, *result.notes]
+    scores, said = result.overall, [*for_terminal(result), *result.notes]
+    lines = [description(result), "", table_text(scores, digits=3), "", *said]
     click.echo(printable("\n".join(lines)).rstrip())
     if no_report:
         tell(f"Scores: {options['out'] / 'scores.csv'}")
@@ -105,7 +99,7 @@ def _run(
     assignments: tuple[str, ...],
     periods: tuple[str, ...],
     **options: Any,
-) -> "Backtest | PanelBacktest":
+) -> "Backtest":
     from harness.backtest import backtest, backtest_panel
     from harness.backtest.plan import PANEL_PERIODS, PERIODS
     from harness.data import DataFolder

@@ -32,7 +32,7 @@ from harness.cli.method_options import (
     "neural-net, or ml for those last five.",
 )
 @click.option(
-    "--horizon", type=int, metavar="N", help="Periods ahead. By default, to the year's end."
+    "--horizon", type=int, metavar="N", help="How many periods. By default, to the year's end."
 )
 @method_options
 @target_options

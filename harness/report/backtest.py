@@ -1,54 +1,80 @@
 """A backtest's report."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from harness._util.files import user_path
-from harness.backtest import Backtest, PanelBacktest
+from harness.backtest import Backtest
 from harness.report import backtest_figures as figures
 from harness.report import backtest_findings as findings
-from harness.report import backtest_panel
 from harness.report.backtest_parts import methods, period_note, table
-from harness.report.document import Block, Bullets, Document, Notice, Section
+from harness.report.document import Block, Bullets, Document, Notice, Section, Table
 from harness.report.write import write_document
 
+_ON_P_VALUES = (
+    "Its p is two-sided and is for one comparison; the summary multiplies it by the number of "
+    "comparisons before holding it to 5%. A dash means too few vintages to test."
+)
+_MEAN_ERRORS = "Errors in the mean over the horizon."
+_BY_PERIOD = "The same, by the period in which the vintage lies."
 
-def write_report(
-    result: Backtest | PanelBacktest, folder: Path | str, export: bool = False
-) -> Path:
+
+def write_report(result: Backtest, folder: Path | str, export: bool = False) -> Path:
     """Write `report.html` in `folder` and, with `export`, the files for a paper."""
-    page = document(result) if isinstance(result, Backtest) else backtest_panel.document(result)
-    return write_document(page, user_path(folder), export)
+    return write_document(document(result), user_path(folder), export)
 
 
 def document(result: Backtest) -> Document:
     """The page: the summary first, then the evidence for it."""
-    sections = [_summary(result), methods(result.plan)]
-    if result.scores["n"].any():
-        sections += [_accuracy(result), _horizons(result)]
-    if len(result.coverage):
-        sections.append(_intervals(result.coverage))
-    if len(used := result.details[result.details["method"] == "analogue"]):
-        sections.append(_episodes(used))
+    plan = result.plan
+    if plan.is_panel:
+        title, evidence = f"Backtest across the series of {plan.series}", _across_series(result)
+    else:
+        title, evidence = f"Backtest of {findings.subject(plan)} forecasts", _of_one_series(result)
     return Document(
-        f"Backtest of {findings.subject(result.plan)} forecasts",
-        [*sections, _accounting(result)],
+        title,
+        [_summary(result), methods(plan), *evidence, _accounting(result)],
         subtitle=findings.description(result),
-        stamp="Revised data, not real-time." if result.sources.revised else "",
+        stamp="Revised data, not real-time." if plan.is_panel or result.sources.revised else "",
+        held_in={"overall_by_period": ["by_period"]},
     )
 
 
 def _summary(result: Backtest) -> Section:
     limit = findings.main_limit(result)
     points = [
-        ("The finding.", findings.finding(result.scores, result.baseline)),
+        ("The finding.", findings.finding(result.overall, result.baseline, result.plan.is_panel)),
         ("The main limit.", limit),
         *findings.by_period(result),
     ]
-    notes = [note for note in result.notes if not limit.startswith(note.rstrip("."))]
     blocks: list[Block] = [findings.question(result), Bullets(points)]
-    return Section("Summary", [*blocks, Notice(" ".join(notes))] if notes else blocks)
+    notes = [note for note in result.notes if not limit.startswith(note.rstrip("."))]
+    if result.plan.is_panel and len(result.left_out):
+        notes.insert(0, f"{len(result.left_out)} series left out: the last section says why.")
+    if notes:
+        blocks.append(Notice(" ".join(notes)))
+    return Section("Summary", blocks)
+
+
+def _of_one_series(result: Backtest) -> list[Section]:
+    sections = []
+    if result.series:
+        sections += [_accuracy(result), _horizons(result)]
+    if len(result.coverage):
+        sections.append(_intervals(result.coverage))
+    if len(used := result.details[result.details["method"] == "analogue"]):
+        sections.append(_episodes(used))
+    return sections
+
+
+def _across_series(result: Backtest) -> list[Section]:
+    if not result.series:
+        return []
+    note = "Among so many tests, some p-values are small by chance."
+    scores = table("scores", "Scores of each series.", result.scores, note, folded=True)
+    return [_overall(result), Section("By series", [_counting_forecasts(scores)])]
 
 
 def _accuracy(result: Backtest) -> Section:
@@ -56,18 +82,37 @@ def _accuracy(result: Backtest) -> Section:
     note = (
         "Bias is forecast less outcome. Relative is RMSE over that of "
         f"{result.baseline}. DM is the Diebold-Mariano statistic against it, negative for the more "
-        "accurate method, with a variance that allows for overlapping horizons. Its p is two-sided "
-        "and is for one comparison; the summary multiplies it by the number of comparisons before "
-        "holding it to 5%. A dash means too few vintages to test."
+        f"accurate method, with a variance that allows for overlapping horizons. {_ON_P_VALUES}"
     )
-    blocks: list[Block] = [table("scores", "Errors in the mean over the horizon.", scores, note)]
+    blocks: list[Block] = [table("scores", _MEAN_ERRORS, scores, note)]
     if (scores["n"] > 0).sum() > 1:
         blocks.append(figures.cumulative_loss(result))
     if len(periods := result.by_period):
         note = period_note(result.plan, periods["period"].unique().tolist())
-        caption = "The same, by the period in which the vintage lies."
-        blocks.append(table("by_period", caption, periods, note))
+        blocks.append(table("by_period", _BY_PERIOD, periods, note))
     return Section("Accuracy", [*blocks, figures.forecasts(result)])
+
+
+def _overall(result: Backtest) -> Section:
+    blocks: list[Block] = []
+    if figure := figures.by_series(result):
+        blocks.append(figure)
+    note = (
+        "Each score is a mean over series. Bias is forecast less outcome, and Relative is RMSE "
+        f"over that of {result.baseline}. DM tests whether that is 1, and is negative for the more "
+        "accurate method. It adds up the series at each vintage, so a shock that they share counts "
+        f"once. {_ON_P_VALUES}"
+    )
+    blocks.append(_counting_forecasts(table("overall", _MEAN_ERRORS, result.overall, note)))
+    if len(periods := result.overall_by_period):
+        note = period_note(result.plan, periods["period"].unique().tolist())
+        note += " Over few vintages, a lucky forecast by the baseline makes Relative very large."
+        blocks.append(_counting_forecasts(table("overall_by_period", _BY_PERIOD, periods, note)))
+    return Section("Overall", blocks)
+
+
+def _counting_forecasts(scores: Table) -> Table:
+    return replace(scores, columns={**(scores.columns or {}), "n": "Forecasts"})
 
 
 def _horizons(result: Backtest) -> Section:
@@ -102,7 +147,12 @@ def _accounting(result: Backtest) -> Section:
         "Failed: the method could not run. Incomplete: some outcomes are not yet published. "
         "Dropped: another method failed there. Flagged fits are doubtful, but scored."
     )
-    blocks = [table("counts", "Vintages by method.", result.counts, note)]
+    caption = "Vintages by method."
+    if result.plan.is_panel:
+        caption = "Vintages by method, summed over the series."
+    blocks = [table("counts", caption, result.counts, note)]
+    if result.plan.is_panel and len(result.left_out):
+        blocks.append(table("left_out", "Series that have no score.", result.left_out))
     if len(result.problems):
         blocks.append(table("problems", "Failed and flagged fits.", result.problems, folded=True))
     return Section("What was scored", blocks)

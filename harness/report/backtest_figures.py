@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from analysis.scoring.across import ALL
 from analysis.transforms import GROWTH_RATES
 from harness.backtest import Backtest
 from harness.report import style
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
 _OUTCOME = Key("outcome", style.INK)
 _MARKERS_ON_A_LINE = 10
 _CLOSE_RMSE = 1.15
+_ROWS_IN_A_PANEL = 32
+_INCHES_A_ROW = 0.16
 
 
 def cumulative_loss(result: Backtest) -> Figure:
@@ -73,9 +77,9 @@ def forecasts(result: Backtest) -> Figure:
 
 
 def by_horizon(result: Backtest) -> Figure:
-    """RMSE and bias against the periods ahead."""
+    """RMSE and bias against the horizon."""
     keys = style.series_keys(result.plan.methods)
-    ahead = f"{result.plan.frequency.capitalize()}s ahead"
+    ahead = f"Horizon, in {result.plan.frequency}s"
 
     def draw(column: str, axes: Axes) -> None:
         for name, rows in result.by_horizon.groupby("method", sort=False):
@@ -84,14 +88,54 @@ def by_horizon(result: Backtest) -> Figure:
         axes.axhline(0, color=style.GREY, linewidth=0.6)
         axes.locator_params(axis="x", integer=True)
 
+    caption = f"Errors in single {result.plan.frequency}s. Horizon 0 is the vintage's own."
+    if result.by_horizon["n"].nunique() > 1:
+        caption += (
+            " The data did not always come out with the same delay, so the first and last "
+            "horizons rest on fewer vintages. The table gives their number."
+        )
     return Figure(
         "backtest-by-horizon",
-        f"Errors in single {result.plan.frequency}s, by how far ahead they lie.",
+        caption,
         [
             Panel(partial(draw, column), title, ahead, units(result.plan).capitalize())
             for column, title in (("rmse", "RMSE"), ("bias", "Bias"))
         ],
         legend=[keys[name] for name in result.by_horizon["method"].unique()],
+    )
+
+
+def by_series(result: Backtest) -> Figure | None:
+    """A row for each series, and a mark for each method."""
+    rivals = result.scores[result.scores["method"] != result.baseline]
+    ratios = rivals.pivot(index="series", columns="method", values="relative_rmse")
+    ratios = ratios.where(ratios > 0).dropna(how="all").dropna(axis=1, how="all")
+    if ALL not in ratios.index:
+        return None
+    order = ratios.drop(index=ALL).sort_values(str(ratios.loc[ALL].idxmin())).index
+    ratios = ratios.loc[[ALL, *order]]
+    keys = {k: replace(key, line="") for k, key in style.series_keys(result.plan.methods).items()}
+    limits = min(ratios.min().min(), 1) / 1.15, max(ratios.max().max(), 1) * 1.15
+    rows = min(len(ratios), _ROWS_IN_A_PANEL)
+
+    def draw(part: pd.DataFrame, axes: Axes) -> None:
+        for name, values in part.items():
+            axes.plot(values, range(len(part)), **keys[str(name)].style)
+        axes.axvline(1, color=style.GREY, linewidth=0.8)
+        axes.set_xscale("log", base=2)
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.set(xlim=limits, ylim=(rows - 0.4, -0.6))
+        axes.set_yticks(range(len(part)), [style.shorten(name, 14) for name in part.index])
+
+    parts = [ratios.iloc[at : at + rows] for at in range(0, len(ratios), rows)]
+    return Figure(
+        "backtest-by-series",
+        f"Each method's RMSE over that of {result.baseline}, by series. A mark to the left of the "
+        "line is more accurate. The first row is the mean over series.",
+        [Panel(partial(draw, part), x_label="Relative RMSE, log scale") for part in parts],
+        legend=[keys[name] for name in result.plan.methods if name in ratios],
+        height=0.8 + _INCHES_A_ROW * rows,
+        wide=len(parts) == 1,
     )
 
 

@@ -6,9 +6,11 @@ from analysis.scoring.evaluation import verdicts
 from analysis.transforms import GROWTH_RATES
 from harness.backtest import Backtest
 from harness.backtest.notes import span
-from harness.backtest.plan import DESIGNED_BEFORE_2015, HELD_OUT, Plan
+from harness.backtest.plan import DESIGNED_BEFORE_2015, HELD_OUT, PAPER_VINTAGE, Plan
 from harness.report.cells import number
 from harness.report.prose import counted, listed, sentences
+
+_REASONS_SHOWN = 20
 
 
 def subject(plan: Plan) -> str:
@@ -38,6 +40,11 @@ def units(plan: Plan) -> str:
 def description(result: Backtest) -> str:
     """What was scored, on which data."""
     plan, sources = result.plan, result.sources
+    if plan.is_panel:
+        return (
+            f"{len(result.series)} series of {plan.series} (revised data, not real-time), "
+            f"{measure(plan)}. Vintages {span(plan.vintages)}, {len(plan.vintages)} in all."
+        )
     kind = "not real-time" if sources.revised else "real-time"
     return (
         f"{subject(plan)}, {measure(plan)}. Vintages {span(plan.vintages)} ({sources.name}, "
@@ -48,6 +55,14 @@ def description(result: Backtest) -> str:
 def question(result: Backtest) -> str:
     """What the backtest asks, for a reader who has not seen the manual."""
     plan = result.plan
+    if plan.is_panel:
+        what = "inflation best" if plan.is_inflation else "best"
+        return (
+            f"Which method would have forecast {what}, across {len(result.series)} series? At each "
+            f"vintage (the data up to one month), each method forecast the {measure(plan)}. A "
+            "method's relative error is its root mean squared error (RMSE) over that of "
+            f"{result.baseline}, averaged over the series. Below 1 is better."
+        )
     return (
         f"Which method would have forecast {subject(plan)} best? At each vintage (the data as they "
         f"stood in one month), each method forecast its {measure(plan).replace(' of ', ' over ')}. "
@@ -55,16 +70,19 @@ def question(result: Backtest) -> str:
     )
 
 
-def finding(scores: pd.DataFrame, baseline: str) -> str:
-    """Who had the smallest error in a table of scores, and who differs clearly from `baseline`."""
+def finding(scores: pd.DataFrame, baseline: str, relative: bool = False) -> str:
+    """Who had the smallest error in a table of scores, and who differs clearly from `baseline`.
+
+    A panel's series have errors of very different sizes, so its ranking is `relative`.
+    """
     scores = scores[scores["n"] > 0]
     if scores.empty:
         return "No forecast could be scored."
-    ranked = _ranking(scores, baseline)
-    return sentences(ranked, verdict(scores, baseline))
+    ranked = _relative_ranking(scores, baseline) if relative else _ranking(scores, baseline)
+    return sentences(ranked, _verdict(scores, baseline))
 
 
-def verdict(scores: pd.DataFrame, baseline: str) -> str:
+def _verdict(scores: pd.DataFrame, baseline: str) -> str:
     """Which methods differ from `baseline` by more than chance."""
     if len(scores) == 1:
         return ""
@@ -85,6 +103,12 @@ def verdict(scores: pd.DataFrame, baseline: str) -> str:
 
 def main_limit(result: Backtest) -> str:
     """The strongest reason not to take the finding at face value."""
+    if result.plan.is_panel:
+        return (
+            "The data are today's, cut off at each vintage, so the methods saw revisions that no "
+            f"forecaster had. The series also share their large shocks, so {len(result.series)} of "
+            "them are far less evidence than as many independent trials. The test allows for that."
+        )
     if result.sources.revised:
         return "The data were revised later, so the methods saw figures that no forecaster had."
     if chosen := result.plan.with_hindsight:
@@ -99,22 +123,44 @@ def main_limit(result: Backtest) -> str:
 
 
 def by_period(result: Backtest) -> list[tuple[str, str]]:
-    """A heading and a verdict for the held-out years, for 2021 and for 2022, where scored."""
-    tables = dict(list(result.by_period.groupby("period", sort=False)))
+    """A heading and a verdict for the held-out years and for the paper's episode, where scored."""
+    plan, baseline = result.plan, result.baseline
+    tables = dict(list(result.overall_by_period.groupby("period", sort=False)))
     said = []
     if HELD_OUT in tables:
         rows = tables[HELD_OUT]
-        found = sentences(finding(rows, result.baseline), fair_test(rows))
+        found = sentences(finding(rows, baseline, plan.is_panel), _fair_test(rows))
         said.append(("Held-out years, from 2015.", found))
-    untested = "The year is singled out for how it turned out, so there is no test."
-    return said + [
-        (f"Forecasts made in {year}.", f"{_ranking(tables[year], result.baseline)} {untested}")
-        for year in ("2021", "2022")
-        if year in tables and result.plan.is_inflation
-    ]
+    if plan.is_panel and PAPER_VINTAGE in tables:
+        for _, row in tables[PAPER_VINTAGE].iterrows():
+            if row["method"] != baseline and row["method"] in plan.with_hindsight:
+                untested = "That is one forecast for each, so there is no test."
+                found = f"{_count(row, baseline)} {untested}"
+                said.append((f"{PAPER_VINTAGE}, the paper's vintage.", found))
+    if plan.is_inflation and not plan.is_panel:
+        for year in ("2021", "2022"):
+            if year in tables:
+                untested = "The year is singled out for how it turned out, so there is no test."
+                found = f"{_ranking(tables[year], baseline)} {untested}"
+                said.append((f"Forecasts made in {year}.", found))
+    return said
 
 
-def fair_test(held_out: pd.DataFrame) -> str:
+def for_terminal(result: Backtest) -> list[str]:
+    """The finding, and for a panel those by period and the series that were left out."""
+    lines = [finding(result.overall, result.baseline, result.plan.is_panel)]
+    if not result.plan.is_panel:
+        return lines
+    lines += [f"{heading} {found}" for heading, found in by_period(result)]
+    if reasons := result.left_out["reason"].tolist():
+        lines.append(f"{len(reasons)} series left out:")
+        lines += [f"  {reason}" for reason in reasons[:_REASONS_SHOWN]]
+    if len(reasons) > _REASONS_SHOWN:
+        lines.append("  The rest are in results/left_out.csv.")
+    return lines
+
+
+def _fair_test(held_out: pd.DataFrame) -> str:
     """Which of the methods scored from 2015 on were designed without those years."""
     return " ".join(
         f"{name} was designed on earlier vintages, so these are its fair test."
@@ -136,3 +182,17 @@ def _ranking(scores: pd.DataFrame, baseline: str) -> str:
         f"{over} {best} had the lowest RMSE, {number(rmse[best])}, and {worst} the highest, "
         f"{number(rmse[worst])}.{between}"
     )
+
+
+def _relative_ranking(scores: pd.DataFrame, baseline: str) -> str:
+    rivals = scores[scores["method"] != baseline].dropna(subset="relative_rmse")
+    if rivals.empty:
+        return f"No method could be set against {baseline}."
+    rivals = rivals.sort_values("relative_rmse", kind="stable")
+    ratios = [f"{number(row['relative_rmse'])} for {row['method']}" for _, row in rivals.iterrows()]
+    ranked = f"Relative to {baseline}, the error was {listed(ratios, limit=12)}."
+    return sentences(ranked, _count(rivals.iloc[0], baseline))
+
+
+def _count(row: pd.Series, baseline: str) -> str:
+    return f"{row['method']} beat {baseline} in {row['better']} of {row['compared']} series."

@@ -1,4 +1,4 @@
-"""What the pages of a backtest and of a panel's backtest have in common."""
+"""The fixed words of a backtest's page: its headings, and what each method is."""
 
 import pandas as pd
 
@@ -13,7 +13,7 @@ _HEADINGS = {
     "mae": "MAE",
     "dm": "DM",
     "p_value": "p",
-    "horizon": "Periods ahead",
+    "horizon": "Horizon",
     "compared": "Series",
     "better": "Better in",
     "level": "Stated",

@@ -4,7 +4,7 @@ A survey's or a file's forecasts are kept whole, so that vintages asked later fi
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,13 +14,14 @@ import numpy as np
 import pandas as pd
 
 from analysis.methods import LIGHT_METHODS
-from analysis.methods.base import CannotForecastError, History
+from analysis.methods.base import History
 from harness._util.errors import InputError
 from harness._util.files import read_text, write_atomically
 from harness._util.output import csv_text
 from harness._util.settings import Settings
 from harness.data.target import Target
-from harness.fits import checked_forecast
+from harness.fitting.schedule import fit_everywhere
+from harness.fitting.task import Fit, Task
 from harness.store.folder import RunFolder, series_file
 from harness.store.manifest import Manifest
 from harness.study.definitions import mark, series_mark
@@ -197,39 +198,56 @@ def method_forecasts(
     `history` gives a question's data at a vintage. A period that they already hold takes its
     published value, and a place where the method failed has no value.
     """
-    tables, failures = [], []
+    tables = []
+    problems: list[str] = []
     for question, rows in asked.groupby("question", sort=False):
-        periods = {text: pd.Period(text).ordinal for text in rows["period"].unique()}
-        ordinals, failed = rows["period"].map(periods).to_numpy(), {}
-        numbers, flagged = np.full((len(rows), 2), np.nan), Counter[str]()
-        for vintage, at in rows.groupby("vintage").indices.items():
-            try:
-                numbers[at], flags = _path(name, history(str(question), str(vintage)), ordinals[at])
-                flagged.update(flags)
-            except CannotForecastError as error:
-                failed[vintage] = error
-        tables.append(rows[PLACE].assign(forecaster=name, value=numbers[:, 0], se=numbers[:, 1]))
-        for vintage, reason in list(failed.items())[:1]:
-            share = f"{len(failed)} of {rows['vintage'].nunique()} vintages"
-            failures.append(
-                f"{name} could not forecast {question} at {share}. In {vintage}: {reason}"
-            )
-        for flag, count in flagged.most_common(2):
-            share = f"{count} of {rows['vintage'].nunique()} vintages"
-            failures.append(f"{name}'s forecast of {question} is flagged at {share}. {flag}")
-    return stacked(tables), failures
+        table, fits = _question_forecasts(name, str(question), rows, history)
+        tables.append(table)
+        problems += _problems(name, str(question), fits, rows["vintage"].nunique())
+    return stacked(tables), problems
 
 
-def _path(name: str, history: History, periods: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:
-    """The value and standard error of each period, given by its ordinal, and the fit's flags."""
-    ahead = periods - history.origin.ordinal
-    values, se = history.inflation.to_numpy(), np.full(len(history.inflation), np.nan)
-    places = ahead + len(values) - 1
-    flags: tuple[str, ...] = ()
-    if (steps := int(ahead.max())) > 0:
-        forecast = checked_forecast(name, history, steps, {})
-        covariance, flags = forecast.error_covariance, forecast.flags
-        values = np.r_[values, forecast.path.to_numpy(dtype=float)]
-        se = np.r_[se, np.full(steps, np.nan) if covariance is None else np.diag(covariance) ** 0.5]
-    numbers = np.column_stack([values, se])[places.clip(0)]
-    return np.where(places[:, None] >= 0, numbers, np.nan), flags
+def _question_forecasts(
+    name: str, question: str, asked: pd.DataFrame, history: Callable[[str, str], History]
+) -> tuple[pd.DataFrame, list[Fit]]:
+    """The rows `asked` with their `value` and `se`, and the fits in the order of their vintages."""
+    ordinals = {text: pd.Period(text).ordinal for text in asked["period"].unique()}
+    periods = asked["period"].map(ordinals).to_numpy()
+    groups = asked.groupby("vintage").indices
+    rows_of = {str(vintage): np.asarray(rows) for vintage, rows in groups.items()}
+    values, se = np.full(len(asked), np.nan), np.full(len(asked), np.nan)
+    steps = np.zeros(len(asked), dtype=int)  # From the origin, which is step 0.
+
+    def task_at(vintage: str) -> Task | list[Fit]:
+        known, rows = history(question, vintage), rows_of[vintage]
+        steps[rows] = periods[rows] - known.origin.ordinal
+        published = rows[(steps[rows] <= 0) & (steps[rows] > -len(known.inflation))]
+        values[published] = known.inflation.to_numpy()[steps[published] - 1]
+        if steps[rows].max() <= 0:
+            return []
+        return Task(question, vintage, known, int(steps[rows].max()), {name: {}})
+
+    fits, _ = fit_everywhere(rows_of, task_at)
+    for fit in fits:
+        rows = rows_of[fit.vintage]
+        if fit.failure:
+            values[rows] = np.nan
+            continue
+        ahead = rows[steps[rows] > 0]
+        values[ahead] = np.take(fit.path, steps[ahead] - 1)
+        if fit.se:
+            se[ahead] = np.take(fit.se, steps[ahead] - 1)
+    table = asked[PLACE].assign(forecaster=name, value=values, se=se)
+    return table, sorted(fits, key=lambda fit: fit.vintage)
+
+
+def _problems(name: str, question: str, fits: list[Fit], vintages: int) -> Iterator[str]:
+    """The first failure, and the two most common flags."""
+    if failed := [fit for fit in fits if fit.failure]:
+        yield (
+            f"{name} could not forecast {question} at {len(failed)} of {vintages} vintages. "
+            f"In {failed[0].vintage}: {failed[0].failure}"
+        )
+    for flag, count in Counter(flag for fit in fits for flag in fit.flags).most_common(2):
+        share = f"{count} of {vintages} vintages"
+        yield f"{name}'s forecast of {question} is flagged at {share}. {flag}"

@@ -2,12 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import harness
 from analysis.methods import last_year
 from analysis.methods.base import Forecast
 from harness._util.errors import InputError
 from harness.backtest import backtest
 from harness.report.backtest_findings import description
 from tests.backtest.simulated import VINTAGES, inflation, run, write_vintage
+from tests.studies import small_study
 
 
 def test_each_forecast_sees_its_own_vintage_and_is_scored_on_the_named_one(data):
@@ -43,6 +45,24 @@ def test_a_late_release_moves_the_origin_and_its_outcomes_back(own_data):
     means = run(own_data, "arma").means.set_index("vintage")
     assert means.loc["2000-03", "origin"] == "2000-01"
     assert means.loc["2000-03", "outcome"] == means.loc["2000-02", "outcome"]
+
+
+def test_a_late_release_starts_before_horizon_zero(own_data):
+    write_vintage(own_data, "2000-03", lambda t: t.assign(CPIAUCSL=t["CPIAUCSL"].iloc[:-1]))
+    result = run(own_data, "arma", horizon=3)
+    late = result.forecasts.query("vintage == '2000-03'").set_index("month")["horizon"]
+    assert late.to_dict() == {"2000-02": -1, "2000-03": 0, "2000-04": 1}
+    assert result.by_horizon.set_index("horizon")["n"].to_dict() == {-1: 1, 0: 7, 1: 7, 2: 6}
+
+
+def test_the_vintages_own_month_is_horizon_zero_in_a_backtest_as_in_a_run(server, workspace):
+    asked = harness.run_study(small_study(reps=1), report=False).forecast_table
+    result = backtest("2021-04", "2021-04", "arma", source="bls", horizon=3)
+    expected = {"2021-04": 0, "2021-05": 1, "2021-06": 2}
+    assert result.forecasts.set_index("month")["horizon"].to_dict() == expected
+    assert asked.set_index("period")["horizon"].to_dict().items() >= expected.items()
+    assert result.by_horizon["horizon"].tolist() == [0, 1, 2]
+    assert result.coverage["target"].unique().tolist() == ["mean", "month 0", "month 1", "month 2"]
 
 
 def test_every_vintage_is_accounted_for(own_data):
@@ -143,7 +163,8 @@ def test_a_quarterly_level_is_forecast_once_a_quarter_for_a_year(data):
     levels = np.exp(inflation("2001-07").cumsum() / 1200)
     assert result.means["outcome"][1] == pytest.approx(levels["2000-04":"2001-03"].mean())
     assert result.forecasts["quarter"].iloc[[0, 3]].tolist() == ["2000Q1", "2000Q4"]
-    assert result.coverage["target"].iloc[-1] == "quarter 4"
+    assert result.forecasts["horizon"].tolist()[:8] == [0, 1, 2, 3] * 2
+    assert result.coverage["target"].iloc[-1] == "quarter 3"
     assert "next 4 quarters, in the series' own units" in description(result)
 
 

@@ -8,7 +8,7 @@ from harness.backtest import backtest, backtest_panel
 from harness.cli.backtest import backtest as command
 from harness.data import OwnSeries
 from harness.data.panel import Panel
-from harness.report.backtest_panel import document
+from harness.report.backtest import document
 from tests.backtest.simulated import MONTHS, countries, levels_of, write_panel
 
 RATES = countries(4).add(np.where(MONTHS.month == 1, -11, 1), axis=0)
@@ -33,6 +33,29 @@ def test_a_series_is_forecast_as_it_would_be_alone_and_scored_on_what_was_publis
     assert means["outcome"].tolist() == pytest.approx(
         [RATES["BBB"]["1999-01":"1999-12"].mean(), RATES["BBB"]["1999-07":"2000-06"].mean()]
     )
+
+
+@pytest.mark.parametrize("name", ["alone", "all"])
+def test_one_series_is_scored_as_a_panel_of_one(data, tmp_path, name):
+    rates = countries(1)
+    levels_of(rates)["AAA"].to_csv(tmp_path / f"{name}.csv", index_label="month")
+    request = "1990-01", "1999-07", ["last-year", "constant"]
+    options = {"every": 6, "transform": "yearly", "data_dir": data}
+    alone = backtest(*request, series=tmp_path / f"{name}.csv", **options)
+    panel = backtest_panel(write_panel(tmp_path / "panel.csv", rates), *request, **options)
+    assert alone.scores["p_value"].notna().tolist() == [False, True]
+    pd.testing.assert_frame_equal(panel.overall[alone.scores.columns], alone.scores)
+    pd.testing.assert_frame_equal(panel.counts, alone.counts)
+    for table in ("means", "cumulative_loss"):
+        of_panel = getattr(panel, table).drop(columns="series")
+        pd.testing.assert_frame_equal(of_panel, getattr(alone, table))
+
+
+def test_single_periods_are_not_scored_on_outcomes_that_keep_their_seasons(file, data):
+    result = run(file, data, "last-year")
+    for table in ("forecasts", "by_horizon", "coverage"):
+        with pytest.raises(InputError, match="only on the mean"):
+            getattr(result, table)
 
 
 def test_part_of_a_year_is_scored_without_its_seasons(file, data):

@@ -2,7 +2,7 @@ import joblib
 import pytest
 
 from harness._util.errors import HarnessError, InputError
-from harness.backtest import schedule
+from harness.fitting import schedule
 from tests.backtest.simulated import run
 from tests.backtest.test_resume import assert_same
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from harness.backtest.fitting import Fit, Task
 from harness.fits import FILE, FitCache, fit_key, history_hash, source_hash
+from harness.fitting.task import Fit, Task
 
 
 class Checkpoint:
@@ -22,7 +22,7 @@ class Checkpoint:
             history_hash(task.history),
             task.series,
             task.vintage,
-            task.horizon,
+            task.steps,
             source_hash(Fit.__module__),
         )
         found = {}

@@ -1,0 +1,1 @@
+"""The one driver that fits methods at vintages, for `compare`, `backtest` and `score`."""
