@@ -1,6 +1,7 @@
 import gc
 import os
 import shlex
+import shutil
 import tarfile
 from collections import namedtuple
 from pathlib import Path
@@ -10,6 +11,8 @@ from hypothesis import settings
 
 from harness.cli.main import invoke
 from harness.providers import get_provider, provider_names
+from tests.folders import SHARED, common_folder, made_once
+from tests.marks import marks_of
 from tests.server import Server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
@@ -18,11 +21,18 @@ settings.load_profile("seeded")
 # As the command line does: scanning the libraries' objects for cycles is slow, and finds none.
 gc.set_threshold(50_000, 20, 100)
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
 NOWHERE = "http://127.0.0.1:9"
 THEIR_VARIABLES = ("OPENAI_", "ANTHROPIC_", "AZURE_", "AWS_", "GOOGLE_", "CLOUD_ML_")
+NO_SUMMARY = "(no summary of the results)"
 
 Result = namedtuple("Result", "status out err")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for name in marks_of(item):
+            item.add_marker(name)
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -45,29 +55,37 @@ def no_real_services(tmp_path_factory):
         patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
         patch.setenv("NO_GCE_CHECK", "true")
         patch.setenv("HARNESS_MIRROR", NOWHERE)
-        patch.setenv("HARNESS_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("HARNESS_CACHE", str(common_folder(tmp_path_factory) / "cache"))
         yield
 
 
 @pytest.fixture(scope="session")
-def shared_data():
-    """The publishers' files, which the project does not redistribute."""
+def shared_data(tmp_path_factory):
+    """The publishers' files, which the project does not redistribute, in a read-only copy."""
     if not (SHARED / "data").is_dir():
         pytest.skip("needs the publishers' files in ../shared/data")
-    return SHARED / "data"
+
+    def copy(folder):
+        for name in ("data", "pilot"):
+            if (SHARED / name).is_dir():
+                shutil.copytree(SHARED / name, folder / name, ignore=shutil.ignore_patterns(".*"))
+
+    return made_once(tmp_path_factory, "shared", copy, read_only=True) / "data"
 
 
 @pytest.fixture(scope="session")
 def all_vintages(shared_data, tmp_path_factory):
     """A data folder with every FRED-MD vintage."""
-    folder = tmp_path_factory.mktemp("archive")
-    (folder / "fred-md").mkdir()
-    with tarfile.open(shared_data / "fred-md-all.tar.xz") as archive:
-        for member in archive:
-            if member.name.endswith(".csv"):
-                target = folder / "fred-md" / Path(member.name).name
-                target.write_bytes(archive.extractfile(member).read())
-    return folder
+
+    def unpack(folder):
+        (folder / "fred-md").mkdir()
+        with tarfile.open(shared_data / "fred-md-all.tar.xz") as archive:
+            for member in archive:
+                if member.name.endswith(".csv"):
+                    target = folder / "fred-md" / Path(member.name).name
+                    target.write_bytes(archive.extractfile(member).read())
+
+    return made_once(tmp_path_factory, "archive", unpack)
 
 
 @pytest.fixture
@@ -103,9 +121,23 @@ def cli(workspace, capsys):
     def run(command):
         capsys.readouterr()
         status = invoke(shlex.split(command))
-        return Result(status, *capsys.readouterr())
+        out, err = capsys.readouterr()
+        # A test that looks for what `no_results` has left out must fail, and not find nothing.
+        return Result(status, None if NO_SUMMARY in out else out, err)
 
     return run
+
+
+@pytest.fixture
+def no_results(request, monkeypatch):
+    """For tests of asking and paying: a run writes no results/ and prints no summary.
+
+    Those take most of a small run's time. `Run` still computes any table that is asked for, and a
+    test marked `with_results` gets everything.
+    """
+    if not request.node.get_closest_marker("with_results"):
+        monkeypatch.setattr("harness.api.run.Run.write", lambda run, **options: None)
+        monkeypatch.setattr("harness.results.summary.results_text", lambda run, **_: NO_SUMMARY)
 
 
 @pytest.fixture

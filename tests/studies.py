@@ -30,7 +30,9 @@ def log_of(run="runs/s"):
 
 
 def csv_files(run):
-    return {path.name: path.read_bytes() for path in Path(run, "results").glob("*.csv")}
+    files = {path.name: path.read_bytes() for path in Path(run, "results").glob("*.csv")}
+    assert files, f"{run} has no results"
+    return files
 
 
 def start(arguments, **options):

@@ -99,7 +99,7 @@ def test_the_past_and_what_is_not_shown_can_be_asked(cli, lines):
 )
 def test_the_note_on_the_spf_follows_the_data_shown(cli, server, series, vintage, said):
     write_study(vintage, asking(f'series = "{series}", frequency = "quarter"'))
-    assert cli("run --study study.toml --out out").status == 0
+    assert cli("run --study study.toml --out out --no-report").status == 0
     run = harness.open_run("out")
     run.score(["spf"])
     board, records = run.scoreboard.board, run.manifest.vintages

@@ -135,7 +135,7 @@ def test_a_run_is_scored_on_actual_years_only(cli, server):
         encoding="utf-8",
     )
     assert "2022,4.50\n2023,\n" in cli("prompt --study study.toml --vintage 2024-06").out
-    assert cli("run --study study.toml --out out").status == 0
+    assert cli("run --study study.toml --out out --no-report").status == 0
     assert cli("score out --against last-year").status == 0
     scores = pd.read_csv("out/results/scores.csv").query("forecaster == 'last-year'")
     assert scores["n"].tolist() == [1, 0]

@@ -13,6 +13,8 @@ from tests.experiment.designs import ARMS, forecasts, people, prices, run, surve
 from tests.server import Say, error
 from tests.studies import GPT, csv_files, small_study, write
 
+pytestmark = pytest.mark.usefixtures("no_results")
+
 RANDOM = 'assign = "random"'
 RUN = "run --study s.toml --no-report"
 
@@ -25,6 +27,7 @@ def scores_of(path):
     return harness.open_run(path).scoreboard.board.scores
 
 
+@pytest.mark.with_results
 @pytest.mark.parametrize("outcomes", [None, "2021-09"])
 @pytest.mark.parametrize("study", [None, "s.toml"])
 def test_a_scored_run_replays_to_the_same_tables(server, block_sockets, study, outcomes):
@@ -244,6 +247,7 @@ def test_a_vintage_whose_data_are_not_at_hand_keeps_its_answers(server, shared_d
     assert len(run(vintages="2021-07", data_dir="d").answers) == 6
 
 
+@pytest.mark.with_results
 def test_a_variant_that_is_removed_leaves_the_results(server):
     run(small_study("variants.a = {}", "variants.b = { hide_dates = true }", reps=1))
     assert set(run(small_study("variants.a = {}", reps=1)).answers["variant"]) == {"a"}

@@ -19,6 +19,8 @@ from harness.store.log import LineWriter
 from tests.server import Server
 from tests.studies import GPT, csv_files, log_of, small_study, write
 
+pytestmark = pytest.mark.usefixtures("no_results")
+
 RUN = "run --study s.toml --no-report"
 
 
@@ -124,6 +126,7 @@ def test_undoing_an_edit_does_not_pool_two_hosts(cli, server, monkeypatch):
     assert "two hosts" in cli(RUN).err
 
 
+@pytest.mark.with_results
 @pytest.mark.parametrize("name", ["report.html", "results/gaps.csv", "data/outcomes.csv"])
 def test_a_folder_of_the_users_own_files_is_left_as_it_is(cli, name):
     mine = write(f"paper/{name}", "mine")
@@ -135,6 +138,7 @@ def test_a_folder_of_the_users_own_files_is_left_as_it_is(cli, name):
     assert mine.read_text("utf-8") == "mine"
 
 
+@pytest.mark.with_results
 def test_a_lost_manifest_is_rebuilt_at_no_cost(cli, server):
     small_study()
     cli(RUN)
@@ -142,6 +146,7 @@ def test_a_lost_manifest_is_rebuilt_at_no_cost(cli, server):
     assert (cli(RUN).status, server.count) == (0, 6)
 
 
+@pytest.mark.with_results
 def test_a_moved_folder_with_windows_line_ends_resumes_and_replays(cli, server):
     small_study()
     cli(RUN)

@@ -14,6 +14,8 @@ from harness.study.wording import BUILT_IN
 from tests.server import Say
 from tests.studies import CLAUDE, GPT, log_of, small_study, write
 
+pytestmark = pytest.mark.usefixtures("no_results")
+
 RUN = "run --study s.toml --no-report"
 CHEAP = "openai:gpt-6-luna"
 LOG = Path("runs/s/calls.jsonl")
@@ -173,6 +175,7 @@ def test_a_log_replaced_during_a_run_loses_nothing(cli, server):
     assert (cli(RUN).status, server.count, len(log_of())) == (0, 6, 6)
 
 
+@pytest.mark.with_results
 def test_a_smoke_test_does_not_stay_in_the_pool(cli, server):
     server.respond = lambda c: by_persona(c, gap=-1.25 if "luna" in c.body["model"] else 0.75)
     small_study(models=[GPT, CLAUDE])
@@ -190,6 +193,7 @@ def test_a_smoke_test_does_not_stay_in_the_pool(cli, server):
     assert pooled_gap() == pytest.approx(-0.25)
 
 
+@pytest.mark.with_results
 def test_a_persona_removed_from_the_study_leaves_the_results_and_comes_back_free(cli, server):
     def personas_after(command):
         cli(command)
@@ -205,6 +209,7 @@ def test_a_persona_removed_from_the_study_leaves_the_results_and_comes_back_free
     assert server.count == len(log_of()) == 8
 
 
+@pytest.mark.with_results
 def test_trials_that_were_never_asked_can_be_dropped(cli, server):
     small_study()
     cli(f"{RUN} --reps 500 --max-cost 0.2 --concurrency 1")

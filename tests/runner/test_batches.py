@@ -9,6 +9,8 @@ from harness.providers import get_provider
 from tests.server import DROP, EXPIRE, Say, error
 from tests.studies import CLAUDE, GPT, log_of, small_study, start
 
+pytestmark = pytest.mark.usefixtures("no_results")
+
 RUN = "run --study s.toml --no-report"
 both = pytest.mark.parametrize("model", [CLAUDE, GPT])
 
@@ -56,6 +58,7 @@ def test_a_full_queue_makes_batches_smaller(cli, server):
     assert (cli(f"{RUN} --batch").status, server.count) == (0, 30)
 
 
+@pytest.mark.with_results
 @both
 @pytest.mark.parametrize("id_arrived", [True, False])
 def test_a_restart_collects_the_batch_and_submits_nothing(cli, server, model, id_arrived):
@@ -145,6 +148,7 @@ def test_a_batch_that_shows_up_late_is_not_submitted_again(cli, server, monkeypa
     assert (cli(f"{RUN} --batch").status, server.count) == (0, 6)
 
 
+@pytest.mark.with_results
 @both
 def test_a_cancelled_batch_is_not_bought_again_unasked(cli, server, model):
     server.on_submit = lambda batch: batch.update(cancelled=True)
@@ -181,6 +185,7 @@ def test_a_batch_for_prompts_edited_since_is_logged_and_stops_nothing(cli, serve
     assert (cli(f"{RUN} --yes").status, server.count, len(log_of())) == (0, 12, 12)
 
 
+@pytest.mark.with_results
 @pytest.mark.parametrize(
     "edit",
     [

@@ -11,6 +11,8 @@ from harness.providers.resolve import resolve_model
 from tests.server import Http, Say
 from tests.studies import CLAUDE, log_of, small_study, write
 
+pytestmark = pytest.mark.usefixtures("no_results")
+
 RUN = "run --study s.toml --no-report"
 ONE = f"{RUN} --persona young --reps 1"
 ROUTED, GEMINI = "openrouter:anthropic/claude-opus-5.5", "gemini:gemini-3.8-flash"

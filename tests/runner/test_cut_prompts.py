@@ -9,6 +9,8 @@ from harness.store.cut_prompts import is_too_few
 from tests.server import Say
 from tests.studies import GPT, small_study, write
 
+pytestmark = pytest.mark.usefixtures("no_results")
+
 PROSE = "Prices rose again in the spring. "
 TABLE = "2021-04 | 3.25 | 12.50\n" * 400
 

@@ -14,6 +14,8 @@ from harness.providers.failures import refill_wait, retry_after
 from tests.server import DROP, Http, Say, error
 from tests.studies import CLAUDE, GPT, log_of, small_study
 
+pytestmark = pytest.mark.usefixtures("no_results")
+
 RUN = "run --study s.toml --no-report"
 
 
@@ -65,6 +67,7 @@ def test_an_oversized_response_is_not_kept(cli, server):
     assert "over the limit" in log_of()[0]["error"]
 
 
+@pytest.mark.with_results
 def test_a_server_that_is_down_costs_nothing_and_ends_the_run(cli, server, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:9/v1")
     small_study(models=(GPT, CLAUDE), reps=50)
@@ -75,6 +78,7 @@ def test_a_server_that_is_down_costs_nothing_and_ends_the_run(cli, server, monke
     assert (usage.loc[GPT, "cost"], usage.loc[CLAUDE, "calls"]) == (0, 150)
 
 
+@pytest.mark.with_results
 @pytest.mark.parametrize(
     "reply",
     [error(400, code="content_filter"), error(400, "Output blocked by content filtering policy")],
@@ -87,6 +91,7 @@ def test_a_filtered_prompt_is_a_refusal_and_stops_nothing_else(cli, server, repl
     assert cells[["answered", "refused"]].to_numpy().tolist() == [[0, 3], [1, 0], [1, 0]]
 
 
+@pytest.mark.with_results
 def test_a_model_that_never_gives_a_valid_answer_is_stopped(cli, server):
     server.respond = lambda call: Say("", "cut_off")
     small_study(reps=100)
@@ -94,6 +99,7 @@ def test_a_model_that_never_gives_a_valid_answer_is_stopped(cli, server):
     assert server.count < 40
 
 
+@pytest.mark.with_results
 def test_an_echoed_key_reaches_no_file_and_no_message(cli, server):
     def respond(call):
         key = call.headers["authorization"]

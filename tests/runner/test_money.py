@@ -11,6 +11,8 @@ from harness.study.models import Model
 from tests.server import DROP, Say
 from tests.studies import CLAUDE, GPT, log_of, small_study
 
+pytestmark = pytest.mark.usefixtures("no_results")
+
 RUN = "run --study s.toml --no-report"
 PRICED = (f'[model."{GPT}"]', "price = { input = 2, output = 10, cache_read = 0.1 }")
 CALL = (2000 * 2 + 500 * 10) / 1e6
@@ -22,6 +24,7 @@ def at_the_limit(call):
     return Say(json.dumps(call.answer()), tokens=(len(call.prompt), limit))
 
 
+@pytest.mark.with_results
 @pytest.mark.parametrize("mode", ["--concurrency 64", "--batch"])
 def test_spend_never_passes_the_cap_and_a_higher_one_goes_on(cli, server, mode):
     server.respond, server.latency = at_the_limit, 0.02
@@ -77,6 +80,7 @@ def test_a_dry_run_counts_only_what_is_missing(server):
     assert batch["cost_high"] == pytest.approx(live["cost_high"] / 2)
 
 
+@pytest.mark.with_results
 def test_an_unknown_price_runs_only_without_a_cap_and_is_never_shown_as_zero(cli, server):
     small_study(models=["openai:no-such-model"])
     assert (cli(RUN).status, server.count) == (2, 0)
@@ -84,6 +88,7 @@ def test_an_unknown_price_runs_only_without_a_cap_and_is_never_shown_as_zero(cli
     assert harness.open_run("runs/s").usage["cost"].isna().all()
 
 
+@pytest.mark.with_results
 @pytest.mark.parametrize(
     ("model", "mark"), [(CLAUDE, "cache_control"), (GPT, "prompt_cache_breakpoint")]
 )

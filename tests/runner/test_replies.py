@@ -11,6 +11,8 @@ from harness.providers.reading import read_reply
 from tests.server import Http, Say, declined, error
 from tests.studies import CLAUDE, GPT, log_of, small_study
 
+pytestmark = pytest.mark.usefixtures("no_results")
+
 RUN = "run --study s.toml --no-report"
 ANSWER, DRAFT = '{"forecast": 3.0}', '{"forecast": 9.0}'
 
@@ -95,6 +97,7 @@ def test_an_error_inside_a_200_that_cannot_pass_stops_with_its_message(cli, serv
     assert (server.count, harness.open_run("runs/s").spent) == (3 if mode else 1, 0)
 
 
+@pytest.mark.with_results
 @pytest.mark.parametrize("mode", ["", "--batch"])
 def test_a_refusal_under_a_policy_is_shown_and_never_asked_again(cli, server, mode):
     server.respond = lambda call: "1970" in call.prompt and declined("general_harms")

@@ -15,6 +15,8 @@ from harness.study.wording import Wording
 from tests.server import Http, error, too_many_schemas
 from tests.studies import CLAUDE, GPT, log_of, small_study, write
 
+pytestmark = pytest.mark.usefixtures("no_results")
+
 RUN = "run --study s.toml --no-report"
 ROUTED = "openrouter:anthropic/claude-opus-5.5"
 QUOTED = 'stay "about the same"'
@@ -69,6 +71,7 @@ def begin_before_the_revisions():
     write("runs/s/calls.jsonl", "")
 
 
+@pytest.mark.with_results
 @pytest.mark.parametrize("model", [CLAUDE, ROUTED])
 def test_shuffled_choices_share_one_schema(services, model):
     choices, services.most_schemas = ["up", "down", "same", "unsure", "other"], 1
