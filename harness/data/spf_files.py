@@ -34,7 +34,8 @@ def read_columns(
     )
     years, quarters = map(table.pop, _SURVEY)
     is_dated = years.notna() & quarters.isin(range(1, 5))
-    if len(undated := table.index[~is_dated & table.notna().any(axis=1)]):
+    has_forecast = table.drop(columns="ID", errors="ignore").notna().any(axis=1)
+    if len(undated := table.index[~is_dated & has_forecast]):
         raise InputError(f"{grid.name}, row {top + 2 + undated[0]} has no year and quarter.")
     ordinals = (4 * (years - 1970) + quarters - 1)[is_dated].to_numpy(np.int64)
     return table[is_dated].set_axis(pd.PeriodIndex.from_ordinals(ordinals, freq="Q"))

@@ -81,6 +81,11 @@ def test_an_spf_forecast_without_its_survey_is_not_dropped_or_misplaced(when):
         spf_files.individual_cpi(samples.workbook({"CPI": rows}), "f")
 
 
+def test_an_spf_row_with_neither_a_survey_nor_a_forecast_is_passed_over():
+    rows = [["YEAR", "QUARTER", "ID", "CPI2"], [2021, None, 1, "#N/A"], [2021, 1, 2, 9.0]]
+    assert spf_files.individual_cpi(samples.workbook({"CPI": rows}), "f")["CPI2"].tolist() == [9]
+
+
 def test_the_spf_is_scored_from_a_file_with_a_title_and_never_without_one_of_its_rows(folder):
     target = Target(series="UNRATE", transform="level", frequency="quarter")
     header = ["year", "quarter", *(f"unemp{n}" for n in range(1, 7))]
