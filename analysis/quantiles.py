@@ -55,4 +55,4 @@ class WeightedQuantiles:
 
     def _first_past(self, level: float) -> NDArray[np.float64]:
         before = np.bincount(self._groups[self._reached <= level], minlength=len(self._starts))
-        return self._values[self._starts + before]
+        return np.take(self._values, self._starts + before)

@@ -17,7 +17,7 @@ def quartiles(table: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
     table = table[table["weight"] > 0]
     groups = table.groupby(list(by), observed=True)
     values, weights = table["value"].to_numpy(float), table["weight"].to_numpy(float)
-    quantiles = WeightedQuantiles(values, weights, groups.ngroup().to_numpy(np.intp))
+    quantiles = WeightedQuantiles(values, weights, np.asarray(groups.ngroup(), np.intp))
     low, middle, high = map(quantiles.at, (0.25, 0.5, 0.75))
     sizes = groups.size()
     found = {"value": middle, "iqr": np.where(sizes > 1, high - low, np.nan)}
