@@ -141,6 +141,12 @@ def no_results(request, monkeypatch):
 
 
 @pytest.fixture
+def no_figures(monkeypatch):
+    """For tests that write a report and never look at its figures, which are slow to draw."""
+    monkeypatch.setattr("harness.report.drawing.panel_svgs", lambda figure, width: [])
+
+
+@pytest.fixture
 def block_sockets(monkeypatch):
     """Call it, and any later attempt to reach a server fails the test."""
 

@@ -4,6 +4,7 @@ import platform
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 
 from harness._util.errors import InputError
@@ -229,6 +230,7 @@ def _pool(new: Manifest, cells: list[Cell]) -> list[str]:
     return listed if set(asked) <= set(listed) or set(asked).isdisjoint(listed) else asked
 
 
+@cache
 def _versions() -> dict[str, str]:
     found = {"python": platform.python_version()}
     for package in _PACKAGES:

@@ -43,6 +43,7 @@ def test_a_run_outlives_a_change_of_folder(workspace, monkeypatch):
     assert run.path == workspace / "runs/pilot"
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_an_earlier_run_object_reports_what_the_folder_holds_now(workspace, monkeypatch):
     monkeypatch.setattr("harness.report.run_report.write_report", lambda run, export: None)
     earlier = harness.run_study("pilot", vintages="2021-04", report=False)

@@ -176,6 +176,7 @@ def test_a_log_replaced_during_a_run_loses_nothing(cli, server):
 
 
 @pytest.mark.with_results
+@pytest.mark.usefixtures("no_figures")
 def test_a_smoke_test_does_not_stay_in_the_pool(cli, server):
     server.respond = lambda c: by_persona(c, gap=-1.25 if "luna" in c.body["model"] else 0.75)
     small_study(models=[GPT, CLAUDE])

@@ -69,6 +69,7 @@ def test_the_recording_holds_the_sixty_answers_unedited(cli, shared_data):
     assert ours == theirs
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_a_bundled_run_is_never_written_to(cli):
     recorded = BUILTIN / "runs" / "recorded" / "pilot"
     before = {path: path.stat().st_mtime_ns for path in recorded.rglob("*")}

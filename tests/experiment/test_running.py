@@ -15,6 +15,7 @@ from tests.studies import CLAUDE, GPT, csv_files, log_of, small_study, write
 RUN = "run --study s.toml --no-report"
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_the_papers_command_resumes_extends_and_replays(
     cli, server, shared_data, monkeypatch, block_sockets
 ):
@@ -235,6 +236,7 @@ def test_missing_outcomes_never_fail_a_run(cli, server, shared_data):
     assert pd.read_csv("runs/paper/results/errors.csv")["outcome"].isna().all()
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_results_are_replaced_and_a_users_own_files_are_not(cli, server):
     small_study()
     cli("run --study s.toml")

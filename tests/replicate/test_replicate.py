@@ -154,6 +154,7 @@ def test_the_users_own_results_are_not_replaced(simulated, tmp_path):
     assert mine.read_text(encoding="utf-8") == "mine"
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_a_tilde_is_the_home_folder(simulated, home, monkeypatch):
     only(monkeypatch, paper.MAIN_RESULT)
     assert replicate("~/out", **simulated).report == home / "out" / "report.html"

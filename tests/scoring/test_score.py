@@ -209,6 +209,7 @@ def test_a_bad_request_names_its_cause_and_changes_nothing(data):
     assert {path: path.read_bytes() for path in run.path.rglob("*.csv")} == before
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_the_report_leads_with_the_scoreboard_and_follows_it(cli):
     assert "does not forecast CUSR0000SA0" in cli("score pilot --against spf").err
     assert "not a recording" in " ".join(cli("score pilot --against last-year").out.split())

@@ -123,6 +123,7 @@ def test_a_new_setting_changes_no_hash(old):
     assert data_mark(resolved) == stored["cells"][0]["definitions"]["data"]
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_a_key_that_it_holds_reaches_no_new_file(old):
     key = "sk-made-up-0123456789abcdef"
     leaked = {"extra_headers": {"X-Api-Key": key}}
