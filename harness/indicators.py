@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.inference.gap import CELL
+from analysis.population.groups import EVERYONE
 from analysis.text import indicators
 from harness import wordlists
 from harness._util.errors import InputError
@@ -25,7 +26,8 @@ class TextIndicators:
     """For each of `run.answers`: its cell, `rep, words`, the indicators, `count_LIST, english,
     declined`."""
     cells: pd.DataFrame
-    """`model, persona, vintage, indicator, mean, ci_low, ci_high, n, variant`."""
+    """`model, persona, vintage, indicator, mean, ci_low, ci_high, n, variant`. A population
+    is the one persona "all"."""
     gaps: pd.DataFrame | None
     """`model, vintage, indicator, gap, ci_low, ci_high, variant, p_holm`, if there is a pair."""
     matches: pd.DataFrame
@@ -65,15 +67,16 @@ def text_indicators(run: Results, folder: Path | str | None = None) -> TextIndic
     matches = scores.matches.rename(columns={"text": "answer"})
     spans = matches[["answer", "start", "end"]].to_numpy().tolist()
     matches["phrase"] = pd.Categorical([texts[i][start:end] for i, start, end in spans])
-    pair, served = run.study.gap, answers.assign(served=run.answers["served"].to_numpy())
+    rows, pair = run.by_persona.join(answers[scores.indicators]), run.study.gap
+    personas = labels["persona"].where(labels["persona"].isin(run.respondents.named), EVERYONE)
     return TextIndicators(
         names=scores.indicators,
         texts=texts,
         answers=answers,
-        cells=indicators.cell_indicators(answers, scores.indicators),
-        gaps=indicators.indicator_gaps(served, scores.indicators, *pair) if pair else None,
+        cells=indicators.cell_indicators(rows, scores.indicators),
+        gaps=indicators.indicator_gaps(rows, scores.indicators, *pair) if pair else None,
         matches=matches,
-        phrases=_phrase_counts(matches, labels),
+        phrases=_phrase_counts(matches, labels.assign(persona=personas)),
         wordlists=used,
     )
 

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from analysis.inference.gap import CELL, MEASURES, POOLED, model_gaps, one_served, with_pooled
-from analysis.inference.welch import ALPHA, average, difference, holm, sample_means, with_intervals
+from analysis.inference.differences import Estimates, differences, pooled
+from analysis.inference.gap import MEASURES, POOLED, stack_pooled
+from analysis.inference.welch import ALPHA, holm
 
 Pair = tuple[str, str]
 COLUMNS = [
@@ -26,9 +27,6 @@ def contrast(
     corrects across the vintages and their mean: effects of opposite sign cancel in the mean, as
     leakage does when surprises go both ways, so neither is enough alone.
     """
-    answers = answers[answers["persona"].isin(personas)]
-    if variants:
-        answers = one_served(answers[answers["variant"].isin(variants)], ["model", "vintage"])
     table, ahead = (_estimates(answers, personas, variants, value) for value in MEASURES.values())
     table = table.assign(gap=table["estimate"], gap_ahead=ahead["estimate"])
     table = table.join(ahead[["ci_low", "ci_high"]].add_prefix("ahead_"))
@@ -78,15 +76,28 @@ def placebo_verdict(answers: pd.DataFrame, high: str, low: str, placebos: Pair) 
     return moved[0] if differs(pooled(*placebos)) else "alike"
 
 
+def contrasted(
+    rows: pd.DataFrame, personas: Sequence[str], variants: Pair | None, within: Sequence[str] = ()
+) -> Estimates:
+    """The contrast in `value` for each model and vintage, and each group of `within`."""
+    between: dict[str, Sequence[str]] = {}
+    within = [*within, "model", "vintage"]
+    if len(personas) > 1:
+        between["persona"] = personas
+    else:
+        rows = rows[rows["persona"].isin(personas)]
+    if variants:
+        between["variant"] = variants
+    else:
+        within.append("variant")
+    return differences(rows, between, within)
+
+
 def _estimates(
     answers: pd.DataFrame, personas: Sequence[str], variants: Pair | None, value: str
 ) -> pd.DataFrame:
-    if len(personas) == 1:
-        gaps = sample_means(answers, CELL, value).drop(columns="persona")
-    else:
-        gaps = model_gaps(answers, personas[0], personas[1], value)
+    table = pooled(contrasted(answers.assign(value=answers[value]), personas, variants), least=1)
     if variants:
-        first, second = (gaps[gaps["variant"] == name] for name in variants)
-        gaps = difference(first, second, ["model", "vintage"]).assign(variant=" − ".join(variants))
-    overall = average(gaps, ["model", "variant"]).assign(vintage=POOLED)
-    return with_intervals(with_pooled(pd.concat([gaps, overall], ignore_index=True), ["vintage"]))
+        table["variant"] = " − ".join(variants)
+    is_pooled = table["model"] == POOLED
+    return stack_pooled(table[~is_pooled], table[is_pooled], ["vintage"])

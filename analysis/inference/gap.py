@@ -8,9 +8,11 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from analysis.inference.welch import ROUNDING, average, difference, sample_means, with_intervals
+from analysis.inference.differences import POOLED as POOLED
+from analysis.inference.differences import Estimates, differences
+from analysis.inference.served import one_served
+from analysis.inference.welch import ROUNDING, average, with_intervals
 
-POOLED = "all"
 CELL = ["model", "persona", "vintage", "variant"]
 COMPARISON = ["model", "vintage", "variant"]
 MEASURES = {"gap": "headline", "gap_ahead": "ahead"}
@@ -34,42 +36,27 @@ def monthly_paths(forecasts: pd.DataFrame) -> pd.DataFrame:
     return paths[[*CELL[:3], "month", "value", "sd", "n", "observed", "variant"]]
 
 
-def one_served(answers: pd.DataFrame, within: list[str] = COMPARISON) -> pd.DataFrame:
-    """The answers of one served model in each group of `within`.
-
-    A provider can move a name to another model during a run, and the difference between the two
-    would then pass for one between cells. The model kept is the one that answered in the most
-    cells, and then the one whose smallest cell is largest. Where a row is the mean of several,
-    `merged_rows` says of how many.
-    """
-    if "served" not in answers or answers["served"].nunique() < 2:
-        return answers
-    keys = [*within, "served"]
-    cells = answers.groupby(list(dict.fromkeys([*keys, *CELL])))
-    sizes = cells["merged_rows"].sum() if "merged_rows" in answers else cells.size()
-    ranked = sizes.groupby(keys).agg(["size", "min", "sum"]).reset_index()
-    ranked = ranked.sort_values(["size", "min", "sum"], ascending=False, kind="stable")
-    kept = pd.MultiIndex.from_frame(ranked.drop_duplicates(within)[keys])
-    return answers[pd.MultiIndex.from_frame(answers[keys]).isin(kept)]
-
-
 def compared(answers: pd.DataFrame, *personas: str, within: list[str] = COMPARISON) -> pd.DataFrame:
     """The answers behind a gap between the personas: theirs, from one served model."""
-    return one_served(answers[answers["persona"].isin(personas)], within)
+    return one_served(answers[answers["persona"].isin(personas)], within, CELL)
 
 
 def model_gaps(answers: pd.DataFrame, high: str, low: str, value: str) -> pd.DataFrame:
     """`model, vintage, variant, estimate, se, df` wherever a model answered as both personas."""
-    cells = sample_means(compared(answers, high, low), CELL, value)
-    return difference(cells[cells["persona"] == high], cells[cells["persona"] == low], COMPARISON)
+    return _gaps(answers, high, low, value).errors()[[*COMPARISON, "estimate", "se", "df"]]
 
 
 def tested_gaps(
     answers: pd.DataFrame, high: str, low: str, value: str = "headline"
 ) -> pd.DataFrame:
     """Each model's gap in `value` and the pooled one, with `ci_low, ci_high` and Welch's `p`."""
-    gaps = with_pooled(model_gaps(answers, high, low, value), ["vintage"])
-    return with_intervals(gaps).rename(columns={"estimate": "gap"})
+    each = _gaps(answers, high, low, value)
+    gaps = stack_pooled(each.errors(), each.mean_over("model").errors(), ["vintage"])
+    return with_intervals(gaps.drop(columns=["persona", "n"])).rename(columns={"estimate": "gap"})
+
+
+def _gaps(answers: pd.DataFrame, high: str, low: str, value: str) -> Estimates:
+    return differences(answers.assign(value=answers[value]), {"persona": [high, low]}, COMPARISON)
 
 
 def persona_gaps(answers: pd.DataFrame, high: str, low: str) -> pd.DataFrame:

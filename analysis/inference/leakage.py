@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from analysis.inference.gap import one_served
+from analysis.inference.gap import CELL
 from analysis.inference.periods import MONTHS_IN, month_numbers, period_name
+from analysis.inference.served import one_served
 from analysis.inference.surprise_slopes import (
     EPISODES,
     Paths,
@@ -100,9 +101,10 @@ def findings(slopes: pd.DataFrame) -> pd.DataFrame:
 def _slopes(
     forecasts: pd.DataFrame, surprises: pd.DataFrame, pair: tuple[str, str] | None
 ) -> pd.DataFrame:
+    forecasts = one_served(forecasts, ["model", "variant"], CELL)
     rows = [
         {**labels, "scale": scale, **vars(measure(paths))}
-        for labels, paths in _series(one_served(forecasts, ["model", "variant"]), surprises, pair)
+        for labels, paths in _series(forecasts, surprises, pair)
         for scale, measure in {f"{paths.period}s": across_months, EPISODES: across_episodes}.items()
     ]
     names = ["model", "series", "persona", "scale", "variant", *vars(Slope(0))]

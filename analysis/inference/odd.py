@@ -15,6 +15,8 @@ _RECORD_MARGIN = 0.1
 _STRAY_IN_SDS = 5
 # A monthly rate that was not annualized is 12 times too small, and a fraction 100 times.
 _TOO_SMALL = 5
+# Respondents differ far more than repetitions do.
+_FROM_OTHERS_IN_SDS, _FROM_OTHERS_IN_SIZES, _SMALL_AMONG_OTHERS = 10, 3, 20
 _MAD_TO_SD = 1.4826
 
 
@@ -72,6 +74,28 @@ def odd_answers(
     size = np.abs(values).max(axis=1)
     odd |= (size > 0) & (size < usual_sizes / _TOO_SMALL)
     return odd
+
+
+def odd_among_others(values: np.ndarray, history: np.ndarray) -> np.ndarray:
+    """Which answers are doubtful beside all those to the same question, of any respondent or arm.
+
+    Those are the ones far from the median, such as 50,000 for a rate, and those under a twentieth
+    of a median that is clear of zero, such as 0.04 for 4%. It takes three answers.
+    """
+    means, sizes = values.mean(axis=1), np.abs(values).max(axis=1)
+    if np.count_nonzero(sizes) < 3:
+        return np.zeros(len(values), dtype=bool)
+    known = history[np.isfinite(history)]
+    centre, spread = np.median(means), _robust_sd(means)
+    reach = max(
+        _FROM_OTHERS_IN_SDS * spread,
+        _FROM_OTHERS_IN_SIZES * np.median(sizes[sizes > 0]),
+        _robust_sd(known) if len(known) else 0.0,
+    )
+    odd = np.abs(means - centre) > reach
+    if abs(centre) > spread / 2:
+        odd |= (sizes > 0) & (sizes < abs(centre) / _SMALL_AMONG_OTHERS)
+    return np.asarray(odd)
 
 
 def _robust_sd(values: np.ndarray) -> float:

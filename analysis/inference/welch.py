@@ -49,13 +49,6 @@ def average(terms: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
     return combine(terms, by, 1 / size)
 
 
-def difference(first: pd.DataFrame, second: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
-    """`first` less `second`, for the groups that both have."""
-    terms = pd.concat([first.assign(sign=1.0), second.assign(sign=-1.0)], ignore_index=True)
-    terms = terms[terms.duplicated(list(by), keep=False)]
-    return combine(terms, by, terms["sign"])
-
-
 def with_intervals(estimates: pd.DataFrame) -> pd.DataFrame:
     """Add the 95% interval `ci_low, ci_high` and the two-sided `p` of a t test against zero.
 

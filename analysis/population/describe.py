@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from analysis.inference.welch import with_intervals
 from analysis.population.estimate import Estimate
-from analysis.population.groups import CELL, Row, tabulate
+from analysis.population.groups import CELL, Row, group_gaps, tabulate, with_tests
 from analysis.population.sample import Sample
 
 PERIOD = [*CELL, "period"]
@@ -22,7 +23,7 @@ def summary(
     has an interval. The standard deviation has none, since a few extreme answers decide it.
     """
 
-    def measure(sample: Sample, reference: Sample) -> Iterator[Row]:
+    def measure(sample: Sample, _: Sample) -> Iterator[Row]:
         values = sample["value"]
         mean = sample.mean(values)
         lower, median, upper = (sample.quantile(values, share) for share in (0.25, 0.5, 0.75))
@@ -36,10 +37,14 @@ def summary(
             **{"median": median.value, "median_ci_low": median.low, "median_ci_high": median.high},
             **{"sd": sample.sd(values), "q25": lower.value, "q75": upper.value, "iqr": iqr},
             **{"iqr_ci_low": np.maximum(iqr - margin, 0), "iqr_ci_high": iqr + margin},
-            **(mean - reference.mean(reference["value"])).tested("gap"),
         }
 
-    return tabulate(answers, keys, groups, measure)
+    gaps = (
+        with_intervals(found.errors()).assign(by=by)
+        for by, _, found in group_gaps(answers, groups, keys)
+    )
+    table = tabulate(answers, keys, groups, measure)
+    return with_tests(table, gaps, [*keys, "by", "group"], "gap", "gap_")
 
 
 def shares(

@@ -34,6 +34,10 @@ class Estimate:
         return _weighted_sum([self, other], [1, -1])
 
     @cached_property
+    def _whose(self) -> Codes:
+        return np.unique(self.respondents, return_inverse=True)[1]
+
+    @cached_property
     def se(self) -> float:
         """The jackknife standard error, clustered by respondent (CR3).
 
@@ -41,13 +45,8 @@ class Estimate:
         (MacKinnon, Nielsen and Webb 2023). With equal weights, a difference in means gets the
         paired t test's error in crossed arms, and Welch's in separate arms.
         """
-        if np.isnan(self.shifts).any():
-            return math.nan
-        # Given scores, it needs none of statsmodels' regressions, which take a second to import.
-        from statsmodels.stats.sandwich_covariance import cov_cluster
-
-        scores = self.shifts[:, None], np.eye(1)
-        se = math.sqrt(cov_cluster(scores, self.respondents, use_correction=False).item())
+        shifts = np.bincount(self._whose, self.shifts)
+        se = math.sqrt(shifts @ shifts)
         return 0.0 if se < ROUNDING else se
 
     @cached_property
@@ -56,7 +55,7 @@ class Estimate:
 
         It is (Σ q)² / Σ q² over their loads q, so G − 1 where G respondents count equally.
         """
-        loads = np.bincount(np.unique(self.respondents, return_inverse=True)[1], self.loads)
+        loads = np.bincount(self._whose, self.loads)
         return max(float(loads.sum() ** 2 / (loads @ loads)) - 1, 1.0)
 
     @property

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from analysis.inference.differences import Estimates, differences
 from analysis.population.sample import Sample
 
 CELL = ["model", "vintage", "question", "variant", "turn"]
@@ -71,7 +72,7 @@ def tabulate(
     if rows.empty:
         return pd.DataFrame(columns=nothing)
     columns = {str(name): rows[name].to_numpy() for name in rows}
-    members = groups.index.get_indexer(pd.Index(rows["member" if "member" in rows else "persona"]))
+    members = _members(rows, groups)
     columns["unit"] = pd.factorize(rows["unit" if "unit" in rows else "persona"])[0]
     for by in groups:
         columns[f"by {by}"] = groups[by].cat.codes.to_numpy()[members]
@@ -85,6 +86,44 @@ def tabulate(
         for row in measure(*samples)
     ]
     return pd.DataFrame(found) if found else pd.DataFrame(columns=nothing)
+
+
+def with_units(rows: pd.DataFrame) -> pd.DataFrame:
+    """Without a column `unit`, each persona is one."""
+    return rows if "unit" in rows else rows.assign(unit=rows["persona"])
+
+
+def splits(rows: pd.DataFrame, groups: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
+    """For each column of `groups`: its name, its base group, and the rows with their `group`."""
+    members = _members(rows, groups)
+    for by in groups.columns:
+        base = groups[by].cat.categories[_base(groups[by])]
+        yield by, base, with_units(rows).assign(group=groups[by].array.take(members))
+
+
+def group_gaps(
+    rows: pd.DataFrame, groups: pd.DataFrame, within: Sequence[str]
+) -> Iterator[tuple[str, str, Estimates]]:
+    """For each column of `groups`: its name, its base group, and each other `group` less that."""
+    for by, base, split in splits(rows, groups):
+        others = groups[by].cat.categories.drop(base)
+        yield by, base, differences(split, {"group": [*others, base]}, within)
+
+
+def with_tests(
+    table: pd.DataFrame, found: Iterable[pd.DataFrame], keys: Sequence[str], name: str, prefix: str
+) -> pd.DataFrame:
+    """`table` with the estimates that have its `keys`, as NAME, and PREFIXse, ci_low and so on."""
+    names = {"estimate": name} | {part: prefix + part for part in ("se", "ci_low", "ci_high", "p")}
+    parts = [part[[*keys, *names]] for part in found if len(part)]
+    if not parts:
+        return table.assign(**dict.fromkeys(names.values(), np.nan))
+    tests = pd.concat(parts).rename(columns=names)
+    return table.merge(tests.astype(table.dtypes[list(keys)].to_dict()), "left", on=list(keys))
+
+
+def _members(rows: pd.DataFrame, groups: pd.DataFrame) -> np.ndarray:
+    return groups.index.get_indexer(pd.Index(rows["member" if "member" in rows else "persona"]))
 
 
 def _base(groups: pd.Series) -> int:

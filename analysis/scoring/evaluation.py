@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from analysis.inference.long_run import long_run_variance
 from analysis.scoring.table import complete_means
 
 LEVELS = (0.68, 0.90, 0.95)
@@ -72,27 +72,6 @@ def diebold_mariano(loss_difference: ArrayLike, overlap: int) -> EqualAccuracy:
         return EqualAccuracy(math.nan, math.nan, df)
     statistic = float(difference.mean() / np.sqrt(variance.item() / len(difference)))
     return EqualAccuracy(statistic, float(2 * stdtr(df, -abs(statistic))), df)
-
-
-def long_run_variance(x: NDArray[np.float64], overlap: int) -> tuple[NDArray[np.float64], int]:
-    """The HAC covariance Ω of the columns of x, and its degrees of freedom ν.
-
-    It is the equal-weighted cosine estimate of Lazarus, Lewis, Stock and Watson (2018):
-
-        Ω = mean of Λ(j)Λ(j)′, j = 1..ν,    Λ(j) = √(2/n) Σ x(t) cos(πj(t − ½)/n).
-
-    Their ν = 0.4 n^(2/3) is capped at n / (2 overlap), which keeps every cosine slower than the
-    overlap. A test needs a ν of 2 or more.
-    """
-    n = len(x)
-    df = int(min(0.4 * n ** (2 / 3), n / (2 * overlap)))
-    waves = _cosines(n, df) @ x
-    return 2 * waves.T @ waves / max(n * df, 1), df
-
-
-@lru_cache(maxsize=32)
-def _cosines(n: int, count: int) -> NDArray[np.float64]:
-    return np.cos(np.pi * np.outer(np.arange(1, count + 1), np.arange(n) + 0.5) / n)
 
 
 def verdicts(scores: pd.DataFrame) -> pd.Series:

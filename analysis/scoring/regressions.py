@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from analysis.scoring.evaluation import long_run_variance
+from analysis.inference.long_run import long_run_variance
 
 _ESTIMATES = ["n", "intercept", "intercept_se", "slope", "slope_se", "p_value"]
 

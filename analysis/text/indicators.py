@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from analysis.inference.gap import CELL, COMPARISON, compared, poolable_cells, stack_pooled
-from analysis.inference.welch import average, difference, holm, sample_means, with_intervals
+from analysis.inference.differences import differences, means
+from analysis.inference.gap import CELL, COMPARISON, poolable_cells, stack_pooled
+from analysis.inference.welch import holm, with_intervals
 from analysis.text.corpus import Corpus
 from analysis.text.language import is_english
 from analysis.text.matcher import Matcher
@@ -64,14 +65,14 @@ def lists_behind(indicator: str) -> tuple[str, ...]:
 def cell_indicators(answers: pd.DataFrame, indicators: Sequence[str]) -> pd.DataFrame:
     """`model, persona, vintage, indicator, mean, ci_low, ci_high, n, variant` for each cell.
 
-    `answers` has the cell's columns and one for each indicator. The answer is the unit: `mean`
-    is over answers, with a 95% t interval. Models are pooled as in `persona_means`.
+    `answers` has the cell's columns and one for each indicator. `mean` has a 95% t interval, over
+    the units of `analysis.inference.differences`. Models are pooled as in `persona_means`.
     """
-    cells = _cell_means(answers, indicators)
-    poolable, by = poolable_cells(cells), [*CELL[1:], "indicator"]
-    sizes = poolable.groupby(by, observed=True)["n"].sum().reset_index()
-    pooled = average(poolable, by).merge(sizes, on=by)
-    table = with_intervals(stack_pooled(cells, pooled, ["indicator", "vintage", "persona"]))
+    rows, by = by_indicator(answers, indicators), [*CELL, "indicator"]
+    cells = means(rows, by).errors()
+    poolable = poolable_cells(cells)
+    together = means(rows.merge(poolable[by]), by).mean_over("model").errors()
+    table = with_intervals(stack_pooled(cells, together, ["indicator", "vintage", "persona"]))
     table = table.rename(columns={"estimate": "mean"}).astype({"indicator": str})
     return table[[*CELL[:3], "indicator", "mean", "ci_low", "ci_high", "n", "variant"]]
 
@@ -84,9 +85,10 @@ def indicator_gaps(
     Intervals, pooling and the choice of one `served` model are those of `persona_gaps`. `p_holm`
     has Holm's correction for all the indicators and vintages of one model and variant.
     """
-    cells, by = _cell_means(compared(answers, high, low), indicators), [*COMPARISON, "indicator"]
-    gaps = difference(cells[cells["persona"] == high], cells[cells["persona"] == low], by)
-    table = with_intervals(stack_pooled(gaps, average(gaps, by[1:]), ["indicator", "vintage"]))
+    rows = by_indicator(answers, indicators)
+    each = differences(rows, {"persona": [high, low]}, [*COMPARISON, "indicator"])
+    together = each.mean_over("model").errors()
+    table = with_intervals(stack_pooled(each.errors(), together, ["indicator", "vintage"]))
     table = table.rename(columns={"estimate": "gap"}).astype({"indicator": str})
     shown = table[["model", "vintage", "indicator", "gap", "ci_low", "ci_high", "variant"]]
     return shown.assign(p_holm=holm(table, ["model", "variant"]))
@@ -115,8 +117,8 @@ def _score_batch(texts: list[str], matcher: Matcher) -> Scores:
     return Scores(pd.DataFrame(columns), matches, list(indicators))
 
 
-def _cell_means(answers: pd.DataFrame, indicators: Sequence[str]) -> pd.DataFrame:
-    long = answers[[*CELL, *indicators]].melt(CELL, var_name="indicator").dropna(subset="value")
-    long["indicator"] = pd.Categorical(long["indicator"], list(indicators))
-    cells = sample_means(long, [*CELL, "indicator"], "value")
-    return cells.assign(n=cells["df"].astype(int) + 1)
+def by_indicator(answers: pd.DataFrame, indicators: Sequence[str]) -> pd.DataFrame:
+    """A row for each answer and indicator that it has: its other columns, `indicator, value`."""
+    labels = [name for name in answers.columns if name not in indicators]
+    long = answers.melt(labels, var_name="indicator").dropna(subset="value")
+    return long.assign(indicator=pd.Categorical(long["indicator"], list(indicators)))

@@ -12,9 +12,15 @@ if TYPE_CHECKING:
 _MAX_ROWS, _MAX_COLUMNS = 60, 30
 
 
-def display(title: str, tables: Mapping[str, "pd.DataFrame"], notes: Iterable[str] = ()) -> str:
-    """A title, each table that has rows under its caption, and the notes, as HTML."""
+def display(
+    title: str,
+    tables: Mapping[str, "pd.DataFrame"],
+    notes: Iterable[str] = (),
+    opening: Iterable[tuple[str, str]] = (),
+) -> str:
+    """A title, its opening, each table that has rows under its caption, and the notes, as HTML."""
     parts = [f"<p><strong>{html.escape(title)}</strong></p>"]
+    parts += [f"<p><b>{html.escape(topic)}</b> {html.escape(said)}</p>" for topic, said in opening]
     for caption, table in tables.items():
         if len(table):
             cut = (

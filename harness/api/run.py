@@ -10,8 +10,8 @@ import pandas as pd
 
 from harness._util.errors import InputError
 from harness.data import DataFolder
+from harness.results.estimates import EstimatedResults
 from harness.results.files import write_results
-from harness.results.population import PopulationResults
 from harness.results.rivals import Rivals
 from harness.results.scores import Scores, open_scores
 from harness.store.folder import Plan, RunFolder
@@ -22,10 +22,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from harness.api.scoring import Against
+    from harness.report.finding import Finding
     from harness.results.diagnostics import Diagnostics
 
 
-class Run(PopulationResults):
+class Run(EstimatedResults):
     """A run's answers and results as tidy tables, with its diagnostics and its report."""
 
     def __init__(
@@ -50,6 +51,27 @@ class Run(PopulationResults):
         from harness.results.diagnostics import Diagnostics
 
         return Diagnostics(self.pooled)
+
+    @cached_property
+    def estimates(self) -> pd.DataFrame:
+        """Every difference that the run reports, as in `results/estimates.csv`.
+
+        Those in the text indicators are among them once the run has a report.
+        """
+        from harness.report.analyses import Analyses
+
+        if self.whole is not self:
+            table = self.whole.estimates
+            return table[table["question"] == self.name].reset_index(drop=True)
+        return Analyses(self, in_full=(self.path / "report.html").exists()).estimates
+
+    @property
+    def findings(self) -> list["Finding"]:
+        """What the page opens with. One that rests on a test has its `estimate` and `verdict`."""
+        from harness.report.analyses import Analyses
+
+        found = Analyses(self.pooled.whole, in_full=False).findings
+        return sorted((each for each in found if each.sentence), key=lambda each: each.rank)
 
     def score(
         self,
@@ -102,17 +124,25 @@ class Run(PopulationResults):
 
     def write(self, *, report: bool, export: bool = False) -> None:
         """Replace the derived files. The caller holds the folder's lock."""
+        from harness.report.analyses import Analyses
+
+        analyses = Analyses(self.whole, in_full=report)
 
         def write_page(export: bool) -> None:
-            from harness.report.run_report import write_report
+            from harness.report.run_report import run_document
+            from harness.report.write import write_document
 
-            write_report(self.pooled, export)
+            shown = analyses if self.whole.pooled is self.whole else Analyses(self.whole.pooled)
+            write_document(run_document(shown.run, shown), self.path, export)
             if export:
                 from harness.report.paper.export import write_paper_files
 
-                write_paper_files(self, self._logged)
+                claims = [claim for analysis in shown.each for claim in analysis.methods()]
+                write_paper_files(self.whole, self._logged, claims)
 
-        write_results(self, write_page if report else None, export)
+        tables = {table.name: table.frame for each in analyses.each for table in each.tables()}
+        self.whole.estimates = tables["estimates"] = analyses.estimates
+        write_results(self.whole, tables, write_page if report else None, export)
 
 
 def open_run(path: str | Path) -> Run:

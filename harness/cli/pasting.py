@@ -50,7 +50,7 @@ def export(study: str | None, **design: Any) -> None:
 def import_(paths: tuple[Path, ...], study: str | None, no_report: bool, **where: Any) -> int:
     """Take pasted answers in, from files named VINTAGE_PERSONA_REP.txt."""
     from harness import import_answers
-    from harness.results.summary import results_text
+    from harness.report.terminal import results_text
 
     imported = import_answers(paths, study, **where, report=not no_report)
     click.echo(results_text(imported.run, benchmark=not no_report))

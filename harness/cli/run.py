@@ -54,7 +54,7 @@ def run(
         click.echo(estimate_text(estimate(**design), max_cost))
         return 0
     from harness import run_study
-    from harness.results.summary import results_text
+    from harness.report.terminal import results_text
 
     result = run_study(
         **design, concurrency=concurrency, max_cost=max_cost, report=not no_report, yes=yes

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
 from harness.report import style
 from harness.report.document import Block, Figure, Panel
@@ -14,6 +14,9 @@ from harness.report.panels import OUTCOME
 from harness.report.prose import in_words, left_out, listed, sentences
 from harness.report.view import View, spread
 from harness.results.distributions import mean_distributions
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 def blocks(view: View) -> list[Block]:
@@ -50,7 +53,7 @@ def _bins(view: View, means: pd.DataFrame) -> Figure:
     shown, edges = spread(list(groups), view.max_panels), view.run.asked.bins
     outcomes = view.run.outcomes.rename(str)
 
-    def draw(own: pd.DataFrame, axes: Axes) -> None:
+    def draw(own: pd.DataFrame, axes: "Axes") -> None:
         for name, rows in own.groupby("persona"):
             axes.plot(rows["part"], 100 * rows["value"], **view.keys[str(name)].style)
         outcome = outcomes.get(own["period"].iloc[0], np.nan)
@@ -84,7 +87,7 @@ def _quantiles(view: View, means: pd.DataFrame) -> Figure:
     vintages, outcomes = spread(view.vintages, view.max_panels), view.run.outcomes.rename(str)
     width = 0.6 / len(view.featured)
 
-    def draw(vintage: str, axes: Axes) -> None:
+    def draw(vintage: str, axes: "Axes") -> None:
         own, periods = means[means["vintage"] == vintage], view.periods_asked(vintage) or [""]
         places = np.arange(len(periods))
         for name, rows in own.groupby("persona"):
@@ -105,7 +108,7 @@ def _quantiles(view: View, means: pd.DataFrame) -> Figure:
     return _figure(view, caption, panels, drawn, left_out(vintages=(vintages, view.vintages)))
 
 
-def _draw_ranges(key: style.Key, x: np.ndarray, table: pd.DataFrame, axes: Axes) -> None:
+def _draw_ranges(key: style.Key, x: np.ndarray, table: pd.DataFrame, axes: "Axes") -> None:
     """`table` has a row for each quantile, and a column of `value` for each period."""
     levels, values = table.index.to_numpy(float), table["value"].to_numpy()
     for ends, (low, high) in zip(pairwise(levels), pairwise(values), strict=True):

@@ -7,6 +7,7 @@ import pandas as pd
 from analysis.inference.gap import POOLED
 from analysis.inference.narrowing import NO_TREND, NOT_COMPARABLE, SHARED
 from analysis.inference.welch import ALPHA, CANNOT_TELL, ROUNDING
+from harness.report import statements
 from harness.report.cells import number
 from harness.report.diagnostics.parts import Diagnostic
 from harness.report.document import Block, Bullets, Section
@@ -22,7 +23,7 @@ from harness.report.prose import (
 )
 from harness.report.view import MAX_PERSONAS, View, rows
 
-Finding = tuple[str, str]
+Point = tuple[str, str]
 TITLE = "Findings"
 MAX_VARIANTS = 8
 
@@ -77,7 +78,7 @@ def level(view: View) -> str:
     return f"The {whose}mean {words.noun}{verb} {span(means, view.digits)}{words.sign}."
 
 
-def _gap(view: View) -> Iterator[Finding]:
+def _gap(view: View) -> Iterator[Point]:
     if not view.study.gap:
         unpaired = "The study names no pair of personas to compare." * (len(view.personas) > 1)
         yield level(view), sentences(unpaired, *view.gap_notes)
@@ -103,11 +104,22 @@ def _gap(view: View) -> Iterator[Finding]:
         size = f"In {points}, it ranges from {least} to {most}."
     missing = sorted(set(view.study.vintages) - set(gaps["vintage"]))
     # A sign alone is no finding, so the lead says at once when it may be noise.
-    noise = ", but within noise" if (tests["p_holm"] >= ALPHA).all() else ""
+    mean = statements.lead(view.gap_estimates)
+    is_noise = (tests["p_holm"] >= ALPHA).all() and not statements.is_clear(mean)
+    noise = ", but within noise" if is_noise else ""
     among = " that have one" if missing and len(gaps) > 1 else ""
     lead = f"Δ is {_signs(gaps, digits)}{among}{noise}."
     lacking = f"It cannot be computed for {listed_months(missing)}." if missing else ""
-    yield lead, sentences(size, _evidence(tests), _models(view), lacking, *notes)
+    evidence = _evidence(tests)
+    if mean["vintage"] == POOLED and pd.notna(mean["p_adjusted"]):
+        can = "can" if statements.is_clear(mean) else "cannot"
+        evidence = sentences(
+            evidence if tests["p_holm"].notna().any() else "",
+            f"Its mean over the vintages is {statements.size(mean, digits)}, which {can} be told "
+            "from zero.",
+        )
+    horizons = statements.by_horizon(view.gap_estimates, digits)
+    yield lead, sentences(size, evidence, horizons, _models(view), lacking, *notes)
 
 
 def _signs(gaps: pd.DataFrame, digits: int) -> str:
@@ -153,7 +165,7 @@ def _models(view: View) -> str:
     return " ".join(f"For {name} it is {said}." for name, said in signs.items())
 
 
-def _variants(view: View) -> Iterator[Finding]:
+def _variants(view: View) -> Iterator[Point]:
     parts = []
     for variant in view.distinct_variants:
         gaps = view.rows(view.run.gaps, variant=variant)
@@ -166,7 +178,7 @@ def _variants(view: View) -> Iterator[Finding]:
         yield "Variants are kept apart.", sentences(*parts[:MAX_VARIANTS], rest)
 
 
-def _narrowing(view: View) -> Iterator[Finding]:
+def _narrowing(view: View) -> Iterator[Point]:
     gaps = view.rows(view.run.gaps)
     if gaps.empty:
         return
@@ -229,7 +241,7 @@ def _course(subject: str, trends: pd.DataFrame, gaps: pd.DataFrame, digits: int)
     return f"{subject} goes from {first} to {' and '.join(later)}."
 
 
-def _neutral(view: View) -> Iterator[Finding]:
+def _neutral(view: View) -> Iterator[Point]:
     order = view.rows(view.run.ordering, view.model)
     if order.empty:
         return
@@ -249,7 +261,7 @@ def _neutral(view: View) -> Iterator[Finding]:
     yield f"Neutral {lead}.", detail
 
 
-def _outcome(view: View) -> Iterator[Finding]:
+def _outcome(view: View) -> Iterator[Point]:
     if not view.run.asked.series:
         return
     errors, words = view.rows(view.run.errors, view.model), view.words

@@ -1,10 +1,10 @@
 """The report's section on the forecasts: means by vintage, and paths."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
 from analysis.inference.gap import CELL, POOLED
 from analysis.transforms import PER_YEAR
@@ -13,6 +13,9 @@ from harness.report.document import Figure, Panel, Section, Table
 from harness.report.panels import OUTCOME, Line
 from harness.report.prose import in_words, left_out, sentences
 from harness.report.view import MAX_PANELS, MAX_PERSONAS, View, in_order, spread
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 MAX_ROWS = 40
 MAX_SINGLE_RUNS = 30
@@ -125,7 +128,7 @@ def _paths_figure(view: View) -> Figure:
     outcomes = {v: known.reindex(view.periods_asked(v)).dropna() for v in vintages}
     y_range = panels.limits(means["value"], runs["value"], *published.values(), *outcomes.values())
 
-    def draw(vintage: str, axes: Axes) -> None:
+    def draw(vintage: str, axes: "Axes") -> None:
         for name in view.featured:
             mean, own = (
                 f[(f["vintage"] == vintage) & (f["persona"] == name)] for f in (means, runs)
@@ -161,7 +164,7 @@ def _paths_figure(view: View) -> Figure:
     )
 
 
-def _draw_paths(key: style.Key, mean: pd.DataFrame, runs: pd.DataFrame, axes: Axes) -> None:
+def _draw_paths(key: style.Key, mean: pd.DataFrame, runs: pd.DataFrame, axes: "Axes") -> None:
     if not runs.empty:
         table = runs.pivot(index=["model", "rep"], columns="month", values="value")
         # One line with a break after each run is much quicker to draw than a line for each.

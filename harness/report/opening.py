@@ -1,12 +1,13 @@
-"""How a run's page opens: the question, the finding and its main limit, in plain words."""
+"""What a few personas were asked, and how they differ, in the plain words of the opening."""
 
 from collections.abc import Sequence
 
-from analysis.inference.welch import ALPHA
-from harness.report import findings
+import pandas as pd
+
+from analysis.inference.differences import POOLED
+from harness.report import findings, statements
 from harness.report.cells import number
-from harness.report.diagnostics import leakage
-from harness.report.document import Block, Bullets, Section
+from harness.report.document import Bullets, Section
 from harness.report.prose import (
     counted,
     in_words,
@@ -17,49 +18,14 @@ from harness.report.prose import (
     share,
     span,
 )
-from harness.report.questions import QuestionReport
 from harness.report.style import shorten
 from harness.report.view import MAX_PERSONAS, View, spread
+from harness.results.estimates import HIGHER, LOWER
 from harness.results.results import Results
-from harness.results.words import main_limit
 
 _MAX_VINTAGES = 6
 _MAX_DESCRIPTION = 600
-_LIMIT = "The main limit."
 _MAX_TEXT = 200
-_MAX_QUESTIONS = 6
-
-
-def summary(run: Results, views: Sequence[View], reports: Sequence[QuestionReport]) -> list[Block]:
-    """A design that was built to test something, such as a placebo, adds that result too."""
-    if not views:
-        return []
-    points = [("The question.", _question(views))]
-    for report in reports[:_MAX_QUESTIONS]:
-        finding = _finding(report.view)
-        # Every run is checked for leakage, and its main limit says why.
-        tested = [d for d in report.checks if d.finding and d.title != leakage.TITLE]
-        if len(reports) == 1:
-            which = f"This is for “{report.view.run.name}”." * (len(views) > 1)
-            points.append(("The finding.", sentences(finding, which, report.view.scope)))
-            points += [(d.title + "." * (not d.title.endswith("?")), d.finding) for d in tested]
-        else:
-            lead = f"The finding for “{report.view.run.name}”."
-            points.append((lead, sentences(finding, *(d.finding for d in tested))))
-    if len(reports) > _MAX_QUESTIONS:
-        points.append(("The other questions.", "Each has its findings below."))
-    if not reports:
-        points.append(("The finding.", "No answer is a number, so there is no mean to compare."))
-    elif len(reports) > 1 and len(views[0].variants) > 1:
-        points.append(("The variant.", f"These findings are for “{views[0].variant}”."))
-    return [Bullets([*points, (_LIMIT, main_limit(run))])]
-
-
-def joined(*openings: Sequence[Block]) -> list[Block]:
-    """Several lists of points as one, which ends in the main limit."""
-    lists = [block for blocks in openings for block in blocks if isinstance(block, Bullets)]
-    points = [point for block in lists for point in block.items]
-    return [Bullets(sorted(points, key=lambda point: point[0] == _LIMIT))]
 
 
 def personas(view: View) -> Section | None:
@@ -85,7 +51,7 @@ def personas(view: View) -> Section | None:
     )
 
 
-def _question(views: Sequence[View]) -> str:
+def question(views: Sequence[View]) -> str:
     study, vintages = views[0].study, sorted(views[0].study.vintages)
     when = listed_months(vintages)
     if len(vintages) > _MAX_VINTAGES:
@@ -145,7 +111,8 @@ def _introduced(view: View, name: str) -> str:
     )
 
 
-def _finding(view: View) -> str:
+def gap(view: View) -> str:
+    """The verdict on Δ, its size, and the level of the answers."""
     words = view.words
     if not view.variants:
         return f"There is no valid {words.noun}."
@@ -154,27 +121,36 @@ def _finding(view: View) -> str:
     outcome = f"The outcome was {span(known['outcome'], view.digits)}{words.sign}."
     levels = sentences(findings.level(view), outcome if len(known) else "")
     if gaps.empty:
-        return sentences(
-            levels,
-            findings.distances(view, known) if len(known) else "",
-            "There is no pair of personas to compare." * (len(view.study.personas) > 1),
-        )
+        unpaired = "There is no pair of personas to compare." if view.study.personas[1:] else ""
+        distances = findings.distances(view, known) if len(known) else ""
+        return sentences(levels, distances, unpaired, *view.gap_notes)
     high, low = (f"“{name}”" for name in view.study.pair)
-    tests = view.rows(view.diagnostics.tests)
-    clear = tests[tests["p_holm"] < ALPHA]
-    sides = {"higher": int((clear["gap"] > 0).sum()), "lower": int((clear["gap"] < 0).sum())}
-    verdict = " and ".join(
-        f"{side} {words.noun}s" + f" at {share(count, len(gaps))} vintages" * (len(gaps) > 1)
-        for side, count in sides.items()
-        if count
-    )
-    if verdict:
-        verdict = f"Compared with {low}, the persona {high} gave clearly {verdict}."
-    elif tests["p_holm"].isna().all():
-        verdict = f"Whether {high} and {low} differ cannot be tested."
-    else:
-        verdict = f"The difference between {high} and {low} cannot be told from noise."
     size = f"{span(gaps['gap'], view.digits)} {words.points}"
     if len(gaps) > _MAX_VINTAGES:
         size += f", and {number(gaps['gap'].mean(), view.digits)} on average"
-    return sentences(verdict, f"The gap Δ, {high} less {low}, is {size}.", levels, *view.gap_notes)
+    return sentences(
+        _verdict(view, high, low),
+        f"The gap Δ, {high} less {low}, is {size}.",
+        statements.by_horizon(view.gap_estimates, view.digits),
+        levels,
+        *view.gap_notes,
+    )
+
+
+def _verdict(view: View, high: str, low: str) -> str:
+    rows, mean = view.gap_estimates, statements.lead(view.gap_estimates)
+    whole = rows[(rows["horizon"] == POOLED) & (rows["vintage"] != POOLED)]
+    dated = pd.DataFrame([statements.lead(own) for _, own in whole.groupby("vintage")])
+    sides = []
+    for side in HIGHER, LOWER:
+        if count := int((dated["verdict"] == side).sum()):
+            where = f" at {share(count, len(dated))} vintages" if len(dated) > 1 else ""
+            sides.append(f"{side} {view.words.noun}s{where}")
+    if not sides and statements.is_clear(mean):
+        sides = [f"{mean['verdict']} {view.words.noun}s on average over the {len(dated)} vintages"]
+    if sides:
+        return f"Compared with {low}, the persona {high} gave clearly {' and '.join(sides)}."
+    if rows["p_adjusted"].isna().all():
+        return f"Whether {high} and {low} differ cannot be tested."
+    overall = "On average, the" if statements.by_horizon(rows) else "The"
+    return f"{overall} difference between {high} and {low} cannot be told from noise."

@@ -3,13 +3,16 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
 from analysis.inference.welch import ROUNDING
 from harness.report import style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 OUTCOME = style.Key("Outcome", style.INK, line="--")
 LEARNING = style.Key("Malmendier-Nagel learning", style.GREY, line="--")
@@ -39,7 +42,7 @@ def line_limits(lines: Sequence[Line], *more: float) -> tuple[float, float]:
 
 
 def draw_by_vintage(
-    lines: Sequence[Line], vintages: list[str], y_range: tuple[float, float], axes: Axes
+    lines: Sequence[Line], vintages: list[str], y_range: tuple[float, float], axes: "Axes"
 ) -> None:
     """A missing vintage breaks a line. Lines with intervals stand a little apart."""
     places, few = style.years(vintages), len(vintages) <= FEW_VINTAGES
@@ -75,7 +78,7 @@ def draw_dots(
     dots: Sequence[tuple[str, style.Key, float]],
     outcome: float,
     x_range: tuple[float, float],
-    axes: Axes,
+    axes: "Axes",
 ) -> None:
     """A labelled row for each dot, from the top down, and a line at the outcome."""
     rows = defaultdict(list)

@@ -80,7 +80,7 @@ def _models(run: Results) -> Iterator[Block]:
         note="Saved is what caching took off the cost. A dash is a figure that is not known. For a "
         "replay, these are the recording’s figures.",
     )
-    if run.study.has_many_respondents or run.study.personas == [NOBODY]:
+    if run.respondents.sampled or run.study.personas == [NOBODY]:
         return
     personas = [(n, p.born, p.career_start, p.text) for n, p in run.personas.items()]
     columns = {"persona": "Persona", "born": "Born", "career_start": "Career from", "text": "Text"}
@@ -106,7 +106,7 @@ def _failures(run: Results) -> Iterator[Block]:
     trouble = cells[["failed", "pending", *_FAILURES]].sum(axis=1)
     headings = HEADINGS | ({"turn": "Turn"} if "turn" in cells else {})
     labels = {key: heading for key, heading in headings.items() if cells[key].nunique() > 1}
-    if run.study.has_many_respondents:
+    if run.respondents.sampled:
         trouble = trouble[trouble > 0]
         if trouble.empty:
             return

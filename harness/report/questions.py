@@ -1,36 +1,25 @@
-"""The sections on one question, and how those of several share a page and a folder."""
+"""How the sections on several questions share a page and a folder."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from harness.report import diagnostics, findings, forecasts, gaps, methods
-from harness.report.document import Figure, Section, Table
+from harness.report import findings
+from harness.report.document import Block, Figure, Section, Table
 from harness.report.view import View
 
 Part = TypeVar("Part")
 
 
-class QuestionReport:
-    """Every section that one question's design and answers allow."""
-
-    def __init__(self, view: View) -> None:
-        self.view, self.checks = view, diagnostics.sections(view)
-
-    def sections(self) -> list[Section]:
-        """Among several questions, one section that shows its findings and folds the rest."""
-        view = self.view
-        details: Sequence[Section | None] = []
-        if view.variants:
-            details = [forecasts.section(view), gaps.section(view), *self.checks]
-            details = [*details, methods.section(view)]
-        elif len(view.run.recalls) or len(view.run.date_guesses):
-            details = self.checks
-        found, rest = findings.section(view, self.checks), list(filter(None, details))
-        if not view.is_alone:
-            folded = [replace(section, folded=True) for section in rest]
-            found, rest = Section(view.title, [*found.blocks, *folded]), []
-        return [suffixed(section, view.suffix) for section in (found, *rest)]
+def under_question(view: View, sections: Sequence[Section]) -> list[Section]:
+    """Among several questions, one section that shows its findings and folds the rest."""
+    if sections and not view.is_alone:
+        blocks: list[Block] = []
+        for section in sections:
+            is_open = section.title == findings.TITLE
+            blocks += section.blocks if is_open else [replace(section, folded=True)]
+        sections = [Section(view.title, blocks)]
+    return [suffixed(section, view.suffix) for section in sections]
 
 
 def suffixed(block: Part, suffix: str) -> Part:

@@ -1,21 +1,21 @@
 """A run's report."""
 
-from pathlib import Path
+from typing import TYPE_CHECKING
 
-import matplotlib.figure
-
-from harness.report import answers, opening, population, provenance, scores, text
-from harness.report.document import Document, Section
-from harness.report.drawing import compose
+from harness.report import opening, provenance, scores
+from harness.report.analyses import Analyses
+from harness.report.document import Bullets, Document, Section
 from harness.report.prose import counted, sentences
-from harness.report.questions import QuestionReport, suffixed
+from harness.report.questions import under_question
 from harness.report.view import View
-from harness.report.write import write_document
-from harness.results.population import PopulationResults
+from harness.results.estimates import EstimatedResults
+from harness.results.population import TABLES
 from harness.results.results import Results
-from harness.results.scores import open_scores
 from harness.results.words import Words
 from harness.study.personas import NOBODY
+
+if TYPE_CHECKING:
+    import matplotlib.figure
 
 # These tables only rearrange files that every run has.
 _HELD_IN = {
@@ -27,53 +27,47 @@ _HELD_IN = {
 }
 
 
-def write_report(run: PopulationResults, export: bool = False) -> Path:
-    """Write `report.html` and its tables; with `export`, also PDF, PNG and LaTeX files."""
-    return write_document(run_document(run), run.path, export)
-
-
-def figures(run: PopulationResults) -> dict[str, matplotlib.figure.Figure]:
+def figures(run: EstimatedResults) -> dict[str, "matplotlib.figure.Figure"]:
     """The report's figures by name, as they are exported."""
+    from harness.report.drawing import compose
+
     document = run_document(run)
     return {figure.name: compose(figure, document.stamp) for figure in document.figures}
 
 
-def run_document(run: PopulationResults) -> Document:
-    """Every section that the run's design and answers allow."""
-    # A population has too many respondents to show one by one.
-    names = [] if run.study.has_many_respondents else list(run.study.questions)
-    views = [View(run.question(name)) for name in names]
-    reports = [QuestionReport(view) for view in views if view.run.asked.is_numeric]
-    sections = [opening.personas(view) for view in views[:1]]
-    for report in reports:
-        sections += report.sections()
-    findings, surveyed = population.page(run)
-    sections += surveyed
-    sections += _reading(views)
-    held_in = {name + view.suffix: files for name, files in _HELD_IN.items() for view in views}
-    scored = open_scores(run)
+def run_document(run: EstimatedResults, analyses: Analyses | None = None) -> Document:
+    """The sections of every analysis that the run's design allows."""
+    analyses = analyses or Analyses(run)
+    suffixes = ["", *(view.suffix for view in analyses.shared.views)]
+    held_in = {name + suffix: files for name, files in _HELD_IN.items() for suffix in suffixes}
+    own_files = [
+        *TABLES.split(),
+        *(table.name for each in analyses.each for table in each.tables()),
+    ]
     return Document(
         f"{_kind(run)}: {run.study.name}",
-        [*scores.sections(scored), *filter(None, sections), provenance.section(run)],
+        [*_sections(analyses), provenance.section(run)],
         subtitle=sentences(run.study.description, _design(run)),
         caveats=[*_incomplete(run), *run.caveats],
         stamp=stamp(run),
-        opening=opening.joined(
-            opening.summary(run, views, reports), findings, scores.opening(scored)
-        ),
-        held_in=_HELD_IN | held_in | population.HELD_IN | scores.HELD_IN,
+        opening=[Bullets(analyses.opening)],
+        held_in=held_in | {name: [name] for name in own_files} | scores.HELD_IN,
     )
 
 
-def _reading(views: list[View]) -> list[Section]:
-    """What the texts say, and the browser. Only the first text's files have plain names."""
-    if not (texts := text.scored(views)):
-        return []
-    sections = [
-        suffixed(text.section(view, found, is_first=not n), view.suffix if n else "")
-        for n, (view, found) in enumerate(texts)
-    ]
-    return [*sections, answers.section(views, texts)]
+def _sections(analyses: Analyses) -> list[Section]:
+    """Those on each question stand together, in the place of the first analysis that has one."""
+    sections: list[Section] = []
+    of_question: dict[View, list[Section]] = {view: [] for view in analyses.shared.numeric_views}
+    place = 0
+    for analysis in analyses.each:
+        sections += filter(None, analysis.sections())
+        if not any(of_question.values()):
+            place = len(sections)
+        for view, own in of_question.items():
+            own += filter(None, analysis.question_sections(view))
+    questions = [part for view, own in of_question.items() for part in under_question(view, own)]
+    return [*sections[:place], *questions, *sections[place:]]
 
 
 def stamp(run: Results) -> str:
@@ -92,7 +86,7 @@ def _kind(run: Results) -> str:
 
 def _design(run: Results) -> str:
     study = run.study
-    who = "respondent" if study.has_many_respondents else "persona"
+    who = "respondent" if run.respondents.sampled else "persona"
     sizes = {"model": study.models, who: set(study.personas) - {NOBODY}, "vintage": study.vintages}
     parts = [counted(len(names), noun) for noun, names in sizes.items() if names]
     others = {"variant": len(study.variants), "question": len(study.questions)}

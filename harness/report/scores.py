@@ -13,8 +13,8 @@ from analysis.scoring.scoreboard import Scoreboard, month_numbers
 from harness.report import style
 from harness.report.document import Block, Bullets, Figure, Panel, Section, Table
 from harness.report.panels import OUTCOME
-from harness.report.prose import left_out, sentences
-from harness.report.score_findings import findings, leading
+from harness.report.prose import left_out
+from harness.report.score_findings import leading
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -57,13 +57,6 @@ _HOW_TO_READ = (
     "share of vintages with the smaller error. Dispersion is the mean interquartile range within "
     "the panel."
 )
-
-
-def opening(scores: Scores | None) -> list[Block]:
-    """The scoreboard's finding, for the top of the page."""
-    if scores is None:
-        return []
-    return [Bullets([("Against the benchmarks.", sentences(*findings(scores.board)))])]
 
 
 def sections(scores: Scores | None) -> list[Section]:

@@ -52,12 +52,12 @@ def _turn(view: View) -> str:
 
 def section(view: View, text: TextIndicators, *, is_first: bool = True) -> Section:
     """The indicators by persona, their differences, and the paper's where they compare."""
-    title, blocks = TITLE + f" in turn “{_turn(view)}”" * (not is_first), list[Block]()
+    heading, blocks = TITLE if is_first else f"{TITLE} in turn “{_turn(view)}”", list[Block]()
     if view.run.asked.answer == "text":
-        title, blocks = f"What the answers to “{view.run.name}” say", _examples(view, text)
+        heading, blocks = f"What the answers to “{view.run.name}” say", _examples(view, text)
     if text.cells.empty:
         nothing = "No answer has any reasoning in English to score."
-        return Section(title, [*blocks, sentences(nothing, *_left_out(text.answers))])
+        return Section(heading, [*blocks, sentences(nothing, *_left_out(text.answers))])
     cells = view.rows(text.cells, view.model)
     blocks.append(_introduction(view, text))
     if view.study.gap and text.gaps is not None and len(gaps := view.rows(text.gaps)):
@@ -68,11 +68,11 @@ def section(view: View, text: TextIndicators, *, is_first: bool = True) -> Secti
         ]
     if not cells.empty:
         blocks.append(_figure(view, cells, text.names))
-    return Section(title, [*blocks, *_beside_the_paper(view, cells), *_tables(view, text)])
+    return Section(heading, [*blocks, *_beside_the_paper(view, cells), *_tables(view, text)])
 
 
 def _examples(view: View, text: TextIndicators) -> list[Block]:
-    firsts = view.rows(text.answers, None).drop_duplicates("persona")["persona"]
+    firsts = view.rows(view.run.by_persona, None).drop_duplicates("persona")["persona"]
     quotes = [
         (f"{name}:" * view.words.has_personas, f"“{shorten(text.texts[row], _MAX_QUOTE)}”")
         for row, name in zip(firsts.index, firsts, strict=True)
@@ -82,13 +82,13 @@ def _examples(view: View, text: TextIndicators) -> list[Block]:
     return [f"The question was {view.words.subject} {first} follows.", Bullets(quotes)]
 
 
-def _title(indicator: str) -> str:
+def title(indicator: str) -> str:
     return _TITLES.get(indicator) or f"Mentions of {indicator.removeprefix(MENTIONS)}"
 
 
 def _defined(indicator: str) -> str:
     sides = NET_INDICATORS.get(indicator)
-    return _title(indicator) + (f" ({sides[0]} less {sides[1]})" if sides else "")
+    return title(indicator) + (f" ({sides[0]} less {sides[1]})" if sides else "")
 
 
 def _digits(indicator: str) -> int:
@@ -157,7 +157,7 @@ def _figure(view: View, cells: pd.DataFrame, indicators: list[str]) -> Figure:
             lines.append(Line(key, own["mean"], (own["ci_low"], own["ci_high"])))
         draw = partial(draw_by_vintage, lines, view.vintages, line_limits(lines, 0))
         unit = "Mean over sentences" if name == VADER else "Per thousand words"
-        return Panel(draw, _title(name), "Vintage", unit)
+        return Panel(draw, title(name), "Vintage", unit)
 
     panels = [panel(name) for name in scored[:MAX_INDICATORS]]
     shown = left_out(personas=(keys, view.personas), indicators=(panels, scored))
@@ -174,7 +174,7 @@ def _beside_the_paper(view: View, cells: pd.DataFrame) -> list[Table]:
     if not (view.asks_the_papers_question(view.variant) and wanted <= set(means.indices)):
         return []
     rows = [
-        (_title(name), persona, span(means.get_group((name, persona)), 1), published)
+        (title(name), persona, span(means.get_group((name, persona)), 1), published)
         for name, figures in _PAPER.items()
         for persona, published in zip(PAPER_PAIR, figures, strict=True)
     ]
@@ -203,7 +203,7 @@ def _tables(view: View, text: TextIndicators) -> Iterator[Table]:
     if text.gaps is not None and not text.gaps.empty:
         caption = "Differences in text indicators between the two personas of Δ."
         yield table("gaps", caption, text.gaps, "indicator gap", **INTERVAL, p_holm="p, Holm")
-    titles = {name: _title(name) for name in text.names[:MAX_INDICATORS]}
+    titles = {name: title(name) for name in text.names[:MAX_INDICATORS]}
     yield table("answers", "Text indicators for each answer.", text.answers, "rep words", **titles)
     caption = "The phrases behind the counts, and the side that each counted for."
     yield table("phrases", caption, text.phrases, "side phrase negated count")

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from analysis.inference.gap import POOLED
-from harness.report import style
+from harness.report import statements, style
 from harness.report.document import Table
 from harness.report.prose import sentences
 from harness.results.diagnostics import Diagnostics
+from harness.results.estimates import EstimatedResults
 from harness.results.gap_notes import gap_notes
-from harness.results.results import Results
 from harness.results.words import Words
 from harness.study.design import Data
 from harness.study.personas import NOBODY
@@ -36,7 +36,7 @@ HEADINGS = {"variant": "Variant", "model": "Model", "vintage": "Vintage", "perso
 class View:
     """What the sections on one question share. `run` has one question."""
 
-    def __init__(self, run: Results) -> None:
+    def __init__(self, run: EstimatedResults) -> None:
         self.run, self.study, self.words = run, run.study, Words(run)
         self.diagnostics = Diagnostics(run)
         self.variants = self.diagnostics.variants
@@ -46,10 +46,10 @@ class View:
         self.is_alone = len(run.numeric_questions) < 2
         self.max_panels = MAX_PANELS if self.is_alone else _PANELS_AMONG_SEVERAL
         """For a figure with a panel for each vintage. Drawing takes most of a report's time."""
-        self.keys = style.persona_keys(run.study.personas)
+        self.keys = style.persona_keys([*run.respondents.shown, *(run.study.gap or ())])
         if not self.words.has_personas:
             self.keys = {NOBODY: style.Key(f"Mean {self.words.noun}", style.BLUE, "o")}
-        self.models = in_order(run.study.models, run.answers["model"])
+        self.models = in_order(run.study.models, run.headlines["model"])
         self.to_december = run.to_december
         in_variant = self.rows(run.means, None)["model"]
         self.model = next(iter(in_order([POOLED, *self.models], in_variant)), POOLED)
@@ -74,6 +74,18 @@ class View:
         """The rows of one variant and one model or, for `model=None`, of every model."""
         own = frame[frame["variant"] == (variant or self.variant)]
         return own if model is None else own[own["model"] == model]
+
+    @cached_property
+    def gap_estimates(self) -> pd.DataFrame:
+        """The rows of `estimates.csv` for Δ in this question and variant."""
+        table = self.run.estimator.gap
+        is_own = table["variant"].isin([self.variant, POOLED])
+        return table[is_own & (table["question"] == self.run.name)]
+
+    @property
+    def gap_estimate(self) -> pd.Series | None:
+        """The one of them that pools the most."""
+        return statements.lead(self.gap_estimates) if len(self.gap_estimates) else None
 
     @cached_property
     def gap_notes(self) -> list[str]:
@@ -117,7 +129,8 @@ class View:
 
     @cached_property
     def personas(self) -> list[str]:
-        return in_order(self.study.personas, self.means["persona"])
+        present = self.means["persona"]
+        return in_order(self.keys, present.where(present.isin(list(self.keys)), POOLED))
 
     @cached_property
     def featured(self) -> list[str]:
@@ -178,9 +191,8 @@ class View:
     @property
     def scope(self) -> str:
         """What a sentence or figure covers, where there is more than one possibility."""
-        return sentences(
-            f"This is variant “{self.variant}”." * (len(self.variants) > 1), self.pooling
-        )
+        variant = f"This is variant “{self.variant}”." if len(self.variants) > 1 else ""
+        return sentences(variant, self.pooling)
 
     def table(
         self,

@@ -1,7 +1,7 @@
 """One question's answers, gathered from the log, and the long tables that are made of them."""
 
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.inference.gap import CELL
-from analysis.inference.odd import odd_answers
+from analysis.inference.odd import odd_among_others, odd_answers
 from harness.results.respondents import Respondents
 from harness.store.accepted import Shelf
 from harness.store.log_summary import LogSummary
@@ -20,7 +20,8 @@ from harness.study.answers.form import Task
 from harness.study.design import Study
 from harness.study.questions import Periods
 
-_TRIAL = [*CELL, "rep", "turn", "shelved", "prompt", "served", "asked_at"]
+ONLY_TURN = "main"
+_TRIAL = [*CELL, "rep", "turn", "shelved", "prompt", "served", "asked_at", "first_prompt"]
 _RESPONSE = [*CELL, "rep", "turn", "question", "value", "weight"]
 _FORECAST = "forecaster persona variant rep question vintage period horizon value weight asked_at"
 _ROWS_AT_A_TIME = 100_000
@@ -34,7 +35,8 @@ class Gathered:
     question: str
     answer_type: AnswerType
     trials: pd.DataFrame
-    """`shelved` is the position of the whole answer on the shelf."""
+    """`shelved` is the position of the whole answer on the shelf, and `first_prompt` numbers the
+    prompt that began its conversation."""
     places: list[slice]
     """For each trial, where this question's values lie among its answer's."""
     shelf: Shelf
@@ -82,11 +84,24 @@ class Gathered:
             found[str(vintage)] = np.asarray(rows), by_period
         return found
 
-    def headlines(self, past: Mapping[str, pd.Series]) -> pd.DataFrame:
-        """A row for each trial. `past` is the target's history at each vintage."""
-        headline, ahead = np.empty((2, len(self.trials)))
+    def odd(self, past: Mapping[str, pd.Series]) -> np.ndarray:
+        """Which trials are doubtful. `past` is the target's history at each vintage."""
         odd = np.zeros(len(self.trials), dtype=bool)
-        cells = self.trials.groupby(CELL).ngroup().to_numpy()
+        if self.answer_type.name == "choice":
+            return odd
+        cells = self.trials.groupby([*CELL, "turn"]).ngroup().to_numpy()
+        crowds = self.trials.groupby(["model", "turn"]).ngroup().to_numpy()
+        for vintage, (rows, numbers) in self._points.items():
+            history = past[vintage].to_numpy() if past else np.empty(0)
+            odd[rows] = odd_answers(numbers, history, cells[rows])
+            for crowd in np.unique(crowds[rows]):
+                among = crowds[rows] == crowd
+                odd[rows[among]] |= odd_among_others(numbers[among], history)
+        return odd
+
+    def means(self) -> pd.DataFrame:
+        """For each trial, its `headline`, and its mean over the periods that lay `ahead`."""
+        headline, ahead = np.empty((2, len(self.trials)))
         for vintage, (rows, numbers) in self._points.items():
             periods = self.periods[vintage]
             # A January vintage that lacks December asks for it, but it is no part of the year.
@@ -94,11 +109,7 @@ class Gathered:
             ahead[rows] = own.mean(axis=1)
             total = sum(periods.published.values()) + own.sum(axis=1)
             headline[rows] = total / (len(periods.averaged) or 1)
-            if self.answer_type.name != "choice":
-                history = past[vintage].to_numpy() if past else np.empty(0)
-                odd[rows] = odd_answers(numbers, history, cells[rows])
-        table = self.trials[[*CELL, "rep"]].assign(headline=headline, ahead=ahead, odd=odd)
-        return table.join(self.trials[["shelved", "prompt", "served", "asked_at"]])
+        return pd.DataFrame({"headline": headline, "ahead": ahead})
 
     def long(self, *, with_published: bool = False, only: slice = _ALL) -> pd.DataFrame:
         """`row` (the trial's position), `value, period, horizon, observed`, in that order."""
@@ -134,9 +145,10 @@ class Gathered:
 
 
 def explained(headlines: pd.DataFrame, shelf: Shelf) -> pd.DataFrame:
-    """With each answer's explanation, as `reasoning`, in place of its position on the shelf."""
+    """With each answer's `explanation`, also as `reasoning`, in place of its place on the shelf."""
     texts = [shelf.get(position).answer.reasoning for position in headlines["shelved"].tolist()]
-    return headlines.assign(shelved=texts).rename(columns={"shelved": "reasoning"})
+    table = headlines.assign(shelved=texts).rename(columns={"shelved": "reasoning"})
+    return table.assign(explanation=table["reasoning"])
 
 
 def gather(
@@ -146,15 +158,19 @@ def gather(
     turns = [turn.name for turn in manifest.study.turns if question in turn.ask]
     turns = turns if every_turn else turns[-1:]
     rows, places = [], []
+    numbers, first_prompts = dict[str, int](), dict[tuple[str, ...], int]()
     for cell in manifest.cells:
+        first = first_prompts.setdefault(cell.place, numbers.setdefault(cell.key, len(numbers)))
         if cell.form.task == task and cell.turn in turns and question in cell.form.places:
             place = cell.form.places[question][1]
             for rep, position in sorted(logged.answers(cell).positions.items()):
                 accepted = logged.shelf.get(position)
                 served, started = sys.intern(accepted.served_model), accepted.started
-                rows.append((*cell.place, rep, cell.turn, position, cell.prompt, served, started))
+                turn = cell.turn or ONLY_TURN
+                rows.append((*cell.place, rep, turn, position, cell.prompt, served, started, first))
                 places.append(place)
-    trials = pd.DataFrame(rows, columns=_TRIAL).astype(dict.fromkeys(CELL, str) | {"rep": int})
+    trials = pd.DataFrame(rows, columns=_TRIAL)
+    trials = trials.astype(dict.fromkeys(CELL, str) | {"rep": int, "first_prompt": int})
     periods = {name: record.periods[question] for name, record in manifest.vintages.items()}
     return Gathered(
         question,
@@ -166,33 +182,66 @@ def gather(
     )
 
 
-def responses_frame(study: Study, questions: Sequence[Gathered]) -> pd.DataFrame:
-    """Every answer of every turn, in the columns of responses.csv."""
-    parts = []
-    for each in questions:
-        table = each.labelled(each.long(), [*CELL, "rep", "turn"]).assign(question=each.question)
+def in_study_order(rows: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
+    """With labels that sort in the study's order, and take little memory."""
+    study = manifest.study
+    orders: dict[str, Iterable[str]] = {
+        "model": study.models,
+        "vintage": sorted(manifest.vintages),
+        "question": study.questions,
+        "variant": study.variants,
+        "turn": [turn.name or ONLY_TURN for turn in study.turns],
+        "persona": study.persona,
+    }
+    types = {key: pd.CategoricalDtype(list(own)) for key, own in orders.items() if key in rows}
+    return rows.astype(types)
+
+
+def answer_table(
+    manifest: Manifest,
+    respondents: Respondents,
+    questions: Iterable[tuple[Gathered, Mapping[str, pd.Series]]],
+) -> pd.DataFrame:
+    """A row for each period of each answer in each turn, from each question and its history.
+
+    `value` is the answer as a number and `text` as words, where it is either. `headline`, `odd`
+    and `served` describe the whole answer, which `answer` numbers. `member`, `weight`, `unit` and
+    `first_prompt` say how it counts in an estimate.
+    """
+    parts, count = [], 0
+    for each, past in questions:
+        trials = each.trials[[*CELL, "rep", "turn", "served", "first_prompt"]].assign(
+            question=each.question, headline=each.means()["headline"], odd=each.odd(past)
+        )
+        trials = in_study_order(respondents.weighted(trials), manifest)
+        long = each.long().drop(columns="observed")
+        rows = long.pop("row").to_numpy()
         texts = [v if isinstance(v, str) else "" for own in each.values for v in own]
-        parts.append(table.assign(text=pd.Series(texts, dtype=str)))
-    table = pd.concat(parts, ignore_index=True)
-    table["turn"] = table["turn"].replace("", "main")
-    respondents = Respondents(study)
-    people, members = respondents.columns, respondents.members(table)
+        long = long.assign(answer=rows + count, text=pd.Series(texts, dtype=str))
+        parts.append(trials.take(rows).set_axis(long.index).join(long))
+        count += len(trials)
+    return pd.concat(parts, ignore_index=True).astype({"served": "category"})
+
+
+def responses_frame(answers: pd.DataFrame, study: Study, people: pd.DataFrame) -> pd.DataFrame:
+    """`answer_table` in the columns of responses.csv, with those of each respondent."""
     # The weight has its own column, and no other may take the name of one of ours.
-    people = people.drop(
-        columns=["weight"] if study.population and study.population.weight == "weight" else [],
-        errors="ignore",
-    )
-    last = ["period", "horizon", "text"]
+    if study.population and study.population.weight == "weight":
+        people = people.drop(columns="weight", errors="ignore")
+    last = ["period", "horizon", "text", "odd"]
     people = people.rename(columns={name: f"{name}_own" for name in (*_RESPONSE, *last)})
-    table = table.assign(weight=respondents.sampling["weight"].to_numpy()[members])
-    return table[_RESPONSE].join(people.take(members).set_axis(table.index)).join(table[last])
+    labels = answers[_RESPONSE].astype(dict.fromkeys([*CELL, "turn", "question"], str))
+    own = people.take(answers["member"].to_numpy()).set_axis(answers.index)
+    return labels.join(own).join(answers[last]).reset_index(drop=True)
 
 
 def forecast_table(
     study: Study, questions: Sequence[Gathered], densities: bool = False
 ) -> pd.DataFrame:
     """The layout of `analysis.scoring.table`, with the persona, variant and repetition."""
-    columns, parts = [*_FORECAST.split(), *["level", "low", "high"] * densities], []
+    columns, parts = _FORECAST.split(), []
+    if densities:
+        columns += ["level", "low", "high"]
     respondents = Respondents(study)
     for each in questions:
         layout = each.answer_type.layout()

@@ -18,15 +18,18 @@ def caveats(manifest: Manifest, logged: LogSummary, odd: int) -> Iterator[str]:
         if len(served := logged.models[label].served_models) > 1:
             listed = ", ".join(f"{name} ({count} answers)" for name, count in served.items())
             yield (
-                f"{label} covers more than one served model: {listed}. A gap compares only "
+                f"{label} covers more than one served model: {listed}. A comparison uses only "
                 "answers from the same one."
             )
     if len(study.models) > 1:
         others = [label for label in study.models if label not in manifest.pool]
-        yield f"The rows of `all` pool {', '.join(manifest.pool)}." + bool(others) * (
-            f" The study does not list {', '.join(others)}, which is left out of them and of the "
-            "report. To pool a model, list it in the study, or name it beside the others."
-        )
+        text = f"The rows of `all` pool {', '.join(manifest.pool)}."
+        if others:
+            text += (
+                f" The study does not list {', '.join(others)}, which is left out of them and of "
+                "the report. To pool a model, list it in the study, or name it beside the others."
+            )
+        yield text
     if study.data.months and not all(record.real_time for record in manifest.vintages.values()):
         yield (
             "The data are not real-time: they are revised figures, cut off at what had been "
@@ -50,8 +53,8 @@ def caveats(manifest: Manifest, logged: LogSummary, odd: int) -> Iterator[str]:
     if odd:
         yield (
             f"{odd:,} of the answers {'is' if odd == 1 else 'are'} odd: far from the series' "
-            "history or from the other repetitions, or so small as to look like other units. Odd "
-            "answers are kept, and flagged in answers.csv."
+            "history or from the other answers, or so small as to look like other units. Odd "
+            f"answers are kept, and flagged in {'responses' if study.turn else 'answers'}.csv."
         )
     verdicts = sum((logged.models[label].verdicts for label in study.models), Counter[str]())
     kinds = [kind for kind in ("cut_off", "refused", "malformed") if verdicts[kind]]
@@ -59,12 +62,13 @@ def caveats(manifest: Manifest, logged: LogSummary, odd: int) -> Iterator[str]:
         invalid = (key for (key, _), own in logged.failures.items() if own.keys() - {"errors"})
         is_in_forecasts = any(logged.cells[key].form.task == "forecast" for key in invalid)
         listed = ", ".join(f"{verdicts[kind]} {kind.replace('_', ' ')}" for kind in kinds)
-        yield (
-            f"Some attempts gave no valid answer ({listed})."
-            + is_in_forecasts
-            * " If they fall unevenly on the personas or variants, they can "
-            "bias the comparisons: see cells.csv."
-        )
+        text = f"Some attempts gave no valid answer ({listed})."
+        if is_in_forecasts:
+            text += (
+                " If they fall unevenly on the personas or variants, they can bias the "
+                "comparisons: see cells.csv."
+            )
+        yield text
 
 
 def problems(

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import product
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import pandas as pd
@@ -34,6 +35,18 @@ ONE_EPISODE = 24
 _SURPRISES = WeakKeyDictionary[Results, pd.DataFrame]()
 
 
+class Planned(NamedTuple):
+    """A contrast between two personas, between two variants for one persona, or between both."""
+
+    name: str
+    personas: Sequence[str]
+    variants: Pair | None
+
+    @property
+    def is_whole(self) -> bool:
+        return len(self.personas) == 2 or bool(self.personas and self.variants)
+
+
 class Diagnostics:
     """Each table is computed when first asked for, and is empty where the design lacks it."""
 
@@ -41,25 +54,29 @@ class Diagnostics:
         # With several questions, `run.name` tells the user to choose one.
         self.run = run = run.question(run.name)
         self._pair = run.study.pair
-        self.answers = run.counted if keep_odd else run.counted[~run.counted["odd"]]
+        answers = run.by_persona.dropna(subset="headline")
+        self.answers = answers if keep_odd else answers[~answers["odd"]]
 
     def _forecast_parts(self) -> Iterator[pd.DataFrame]:
         """The periods that each of `answers` forecast, with the model that was served."""
-        trial = [*CELL, "rep"]
+        trial = ["model", "respondent", "vintage", "variant", "rep"]
         for part in self.run.forecasts_in_parts():
-            ahead = part.loc[~part["observed"], [*trial, "month", "value"]]
-            yield ahead.merge(self.answers.filter([*trial, "served"]), on=trial)
+            ahead = part[~part["observed"]].rename(columns={"persona": "respondent"})
+            whose = self.answers[[*trial, "persona", "served", "weight"]]
+            yield ahead[[*trial, "month", "value"]].merge(whose, on=trial)
 
     @cached_property
     def mean_forecasts(self) -> pd.DataFrame:
-        """Each period's forecast, averaged over a cell's repetitions from one served model."""
+        """Each period's forecast, averaged over a persona's answers from one served model."""
         keys = [*CELL, "served", "month"]
         parts = (
-            part.groupby(keys)["value"].agg(["sum", "count", "size"])
+            part.assign(value=part["value"] * part["weight"], merged_rows=1)
+            .groupby(keys)[["value", "weight", "merged_rows"]]
+            .sum()
             for part in self._forecast_parts()
         )
         totals = pd.concat(parts).groupby(keys).sum()
-        means = {"value": totals["sum"] / totals["count"], "merged_rows": totals["size"]}
+        means = {"value": totals["value"] / totals["weight"], "merged_rows": totals["merged_rows"]}
         return pd.DataFrame(means).reset_index()
 
     @cached_property
@@ -145,25 +162,31 @@ class Diagnostics:
         ]
 
     @cached_property
-    def contrasts(self) -> pd.DataFrame:
+    def planned(self) -> list[Planned]:
         """Δ in each variant, the study's named contrasts, and each variant's Δ less the first's.
 
         A contrast against the gap's low persona, such as a placebo, also gets "gap − NAME".
-        With one persona or none, the variants' own means are compared.
+        Without a gap, the variants' means of the one persona or of the sample are compared.
         """
         study, (high, low) = self.run.study, self._pair
-        planned: list[tuple[str, Sequence[str] | None, Pair | None]] = [(GAP, study.gap, None)]
+        planned = [Planned(GAP, study.gap or (), None)]
         for name, named in study.contrasts.items():
             pair = self.personas_of(name)
-            planned.append((name, pair, named.variants))
+            planned.append(Planned(name, pair, named.variants))
             if not named.variants and tuple(pair[1:]) == (low,) and pair[0] != high:
-                planned.append((f"{GAP} − {name}", (high, pair[0]), None))
+                planned.append(Planned(f"{GAP} − {name}", (high, pair[0]), None))
         against_first = [(name, self.variants[0]) for name in self.variants[1:]]
-        alone = None if study.personas[1:] else study.personas
-        kind, whom = (GAP, study.gap) if study.gap else (MEAN, alone)
+        if study.control and self.run.respondents.sampled:
+            against_first = []  # The effects compare a sample's arms, and allow for its priors.
         for levels in [*self.blind_pairs, *against_first]:
-            if not any(p == whom and set(v or ()) == set(levels) for _, p, v in planned):
-                planned.append((kind, whom, levels))
+            known = (each for each in planned if tuple(each.personas) == tuple(self.subject))
+            if not any(set(each.variants or ()) == set(levels) for each in known):
+                planned.append(Planned(GAP if study.gap else MEAN, self.subject, levels))
+        return [each for each in planned if each.is_whole]
+
+    @cached_property
+    def contrasts(self) -> pd.DataFrame:
+        """Those that are `planned`, for each model and vintage and pooled."""
         order = {name: position for position, name in enumerate(self.variants)}
         tables = [
             contrast(self.answers, pair, levels)
@@ -171,18 +194,23 @@ class Diagnostics:
             .assign(
                 contrast=name, high=pair[0], low="".join(pair[1:]), between_variants=bool(levels)
             )
-            for name, pair, levels in planned
-            if pair and (levels or len(pair) == 2)
+            for name, pair, levels in self.planned
         ]
         columns = ["contrast", "high", "low", *COLUMNS, "between_variants"]
         filled = [table[columns] for table in tables if len(table)]
         return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame(columns=columns)
 
+    @property
+    def subject(self) -> Sequence[str]:
+        """Whose answers variants are compared by: the gap's two personas, or the only one."""
+        subjects = self.run.respondents.subjects
+        return self.run.study.gap or (subjects if len(subjects) == 1 else ())
+
     def personas_of(self, name: str) -> Sequence[str]:
         """Whom a named contrast compares: its own personas, the study's only one, or the gap's."""
-        study = self.run.study
-        only = study.personas if len(study.personas) == 1 else None
-        return study.contrasts[name].personas or only or study.gap or ()
+        subjects = self.run.respondents.subjects
+        only = subjects if len(subjects) == 1 else None
+        return self.run.study.contrasts[name].personas or only or self.subject
 
     @cached_property
     def surprises(self) -> pd.DataFrame:
@@ -210,14 +238,20 @@ class Diagnostics:
         return leakage.following(self.mean_forecasts, self.surprises, self.run.study.gap)
 
     @cached_property
+    def recalls(self) -> pd.DataFrame:
+        """The recalled outcomes, with a sample as one persona."""
+        respondents = self.run.respondents
+        return respondents.as_personas(respondents.weighted(self.run.recalls))
+
+    @cached_property
     def recall(self) -> pd.DataFrame:
         """How close the outcomes that were asked for outright came."""
-        return recall.recall_scores(self.run.recalls, self.surprises)
+        return recall.recall_scores(self.recalls, self.surprises)
 
     @cached_property
     def recall_slopes(self) -> pd.DataFrame:
         """As `leakage`, for the recalled outcomes."""
-        return leakage.following(self.run.recalls, self.surprises, self.run.study.gap)
+        return leakage.following(self.recalls, self.surprises, self.run.study.gap)
 
     @cached_property
     def dates(self) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """A run's derived files: `results/` and `report.html`."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -19,7 +19,10 @@ Table = pd.DataFrame | Iterable[pd.DataFrame]
 
 
 def write_results(
-    run: PopulationResults, write_page: Callable[[bool], None] | None, export: bool
+    run: PopulationResults,
+    analysed: Mapping[str, pd.DataFrame],
+    write_page: Callable[[bool], None] | None,
+    export: bool,
 ) -> None:
     """Replace every derived file, so that none is left from before the latest answers.
 
@@ -29,7 +32,7 @@ def write_results(
     index = results / _INDEX
     earlier = set(read_text(index).splitlines()) if index.is_file() else set()
     export = export or any(name.endswith(".tex") for name in earlier)
-    tables = _tables(run, report=write_page is not None)
+    tables = _tables(run, report=write_page is not None) | dict(analysed)
     for name in earlier.intersection(_files(results)):
         (results / name).unlink()
     (run.path / "report.html").unlink(missing_ok=True)
@@ -48,7 +51,7 @@ def answers_table(answers: pd.DataFrame) -> pd.DataFrame:
     """`answers` as its files have it. The explanation comes last, where it hides no number."""
     # A lone carriage return would start a new row in a spreadsheet.
     texts = [printable(re.sub(r"\r\n?", "\n", text)) for text in answers["reasoning"]]
-    return answers.drop(columns="reasoning").assign(explanation=texts)
+    return answers.drop(columns=["reasoning", "explanation"]).assign(explanation=texts)
 
 
 def _tables(run: PopulationResults, report: bool) -> dict[str, Table]:
@@ -56,23 +59,28 @@ def _tables(run: PopulationResults, report: bool) -> dict[str, Table]:
     answers = map(run.explained, in_parts(run.headlines, _EXPLANATIONS_AT_A_TIME))
     tables: dict[str, Table] = {
         "forecasts": (part.drop(columns=unused) for part in run.forecasts_in_parts()),
-        "gaps": run.gaps,
         "answers": map(answers_table, answers),
         "means": run.means,
         "paths": run.paths,
-        "ordering": run.ordering,
-        "errors": run.errors,
         "cells": run.cells,
         "usage": run.usage,
     }
+    if run.study.gap:
+        tables["gaps"] = run.gaps
+    if run.study.gap and "neutral" in run.study.personas:
+        tables["ordering"] = run.ordering
+    if any(question.series for question in run.study.questions.values()):
+        tables["errors"] = run.errors
     if run.study.question or run.study.turn or run.study.population:
         tables["responses"] = run.responses
-    tables |= run.population_tables()
+    tables |= run.population_tables
     other_tasks = {"recalls": run.recalls, "date_guesses": run.date_guesses}
     tables |= {name: table for name, table in other_tasks.items() if len(table)}
     if scores := open_scores(run):
         tables |= scores.tables()
-    return tables | {"benchmark": run.benchmark} if report else tables
+    if report and run.study.gap and len(run.benchmark):
+        tables["benchmark"] = run.benchmark
+    return tables
 
 
 def _files(folder: Path) -> dict[str, int]:

@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 
 from analysis.inference import gap
+from analysis.inference.differences import SAMPLED
 from analysis.population import comparisons, describe, effects
 from analysis.population.groups import CELL, EVERYONE, grouped
 from harness.results import benchmark
-from harness.results.respondents import Respondents
+from harness.results.answers import ONLY_TURN, in_study_order
 from harness.results.results import Results
 from harness.study.microdata.real_answers import RealAnswer
 from harness.study.personas import Persona
 
 EFFECTS = "model vintage question variant effect se ci_low ci_high learning_rate learning_rate_se n"
 TABLES = "summary effects effects_by_group shares balance humans experience nonresponse"
-_ONLY_TURN = "main"
 _PERIOD_COLUMNS = ("period", "horizon")
 
 Place = tuple[str, str]
@@ -33,7 +33,16 @@ class PopulationResults(Results):
     def is_survey(self) -> bool:
         """Whether the study has many respondents, a control or a choice, and so these tables."""
         has_choices = any(question.choices for question in self._questions.values())
-        return bool(self.study.has_many_respondents or self.study.control or has_choices)
+        return bool(self.respondents.sampled or self.study.control or has_choices)
+
+    @property
+    def unit(self) -> str:
+        """What the errors of effects and groups take to be independent."""
+        if not (self.numbers["first_prompt"] == SAMPLED).any():
+            return "repetition"
+        return (
+            "document" if self.respondents.sampled and not self.study.population else "respondent"
+        )
 
     def summary(self, by: str | Sequence[str] | None = None) -> pd.DataFrame:
         """Weighted means, medians and dispersion, for everyone and for the groups of each column.
@@ -45,7 +54,9 @@ class PopulationResults(Results):
         names = [by] if isinstance(by, str) else list(by)
         apart = [name for name in names if name in _PERIOD_COLUMNS]
         groups = self.respondents.grouped([name for name in names if name not in apart])
-        rows = self._responses.dropna(subset="value") if apart else self.numbers
+        rows = self.numbers
+        if apart:
+            rows = self.respondents.as_survey(self.answer_table.dropna(subset="value"))
         return self._estimated(partial(describe.summary, keys=[*CELL, *apart]), rows, groups)
 
     @cached_property
@@ -92,11 +103,13 @@ class PopulationResults(Results):
         every = self.manifest.cells
         rows, _ = pd.factorize(np.array([cell.key for cell in every], object))
         counts = self.cells[["asked", "answered", "failed", "pending"]].take(rows)
-        places = [(*cell.place, cell.turn or _ONLY_TURN) for cell in every]
+        places = [(*cell.place, cell.turn or ONLY_TURN) for cell in every]
         cells = pd.DataFrame(places, columns=[*gap.CELL, "turn"])
-        cells = self._weighted(cells.join(counts.reset_index(drop=True)))
+        cells = self.respondents.weighted(cells.join(counts.reset_index(drop=True)))
+        cells = in_study_order(cells, self.manifest)
         return self._estimated(partial(describe.nonresponse, control=self.study.control), cells)
 
+    @cached_property
     def population_tables(self) -> dict[str, pd.DataFrame]:
         """Those of these tables that the study has, by the stem of their file."""
         if not self.is_survey:
@@ -124,14 +137,20 @@ class PopulationResults(Results):
     def turns_of(self) -> dict[str, list[str]]:
         """The turns that ask each question."""
         turns = self.study.turns
-        return {q: [t.name or _ONLY_TURN for t in turns if q in t.ask] for q in self._questions}
+        return {q: [t.name or ONLY_TURN for t in turns if q in t.ask] for q in self._questions}
 
     @cached_property
     def numbers(self) -> pd.DataFrame:
         """Each answer that is a number, averaged over its periods, beside the `human` one."""
-        keys = [*CELL, "persona", "rep"]
-        values = self._responses.groupby(keys, observed=True)["value"].mean().dropna()
-        return self._with_real(self._weighted(values.reset_index()))
+        return self._with_real(self.respondents.as_survey(self.whole_answers))
+
+    @cached_property
+    def whole_answers(self) -> pd.DataFrame:
+        """`answer_table` with a row for each answer that is a number, averaged over its periods."""
+        answers = self.answer_table
+        rows = answers.drop_duplicates("answer").drop(columns=[*_PERIOD_COLUMNS, "text"])
+        rows["value"] = rows["answer"].map(answers.groupby("answer")["value"].mean())
+        return rows.dropna(subset="value").sort_values([*CELL, "persona", "rep"], ignore_index=True)
 
     @cached_property
     def learned(self) -> pd.DataFrame:
@@ -173,41 +192,15 @@ class PopulationResults(Results):
     ) -> dict[str, str]:
         """The model's explanation in each turn of a conversation that it answered."""
         cells = self._cells_at[model, persona, vintage, variant]
-        found = ((cell.turn or _ONLY_TURN, self._logged.answers(cell).get(rep)) for cell in cells)
+        found = ((cell.turn or ONLY_TURN, self._logged.answers(cell).get(rep)) for cell in cells)
         return {turn: accepted.answer.reasoning for turn, accepted in found if accepted}
-
-    @cached_property
-    def respondents(self) -> Respondents:
-        return Respondents(self.study)
 
     @cached_property
     def _summary(self) -> pd.DataFrame:
         return self._estimated(describe.summary, self.numbers)
 
-    @cached_property
-    def _responses(self) -> pd.DataFrame:
-        """To every question, since one's prior can be the answer to another."""
-        whole = self._copy(self.manifest, None) if self.focus and self.study.question else self
-        columns = [*CELL, "persona", "rep", *_PERIOD_COLUMNS, "value", "text"]
-        return self._weighted(whole.responses[columns])
-
     def _answers_to(self, questions: Iterable[str]) -> pd.DataFrame:
-        return self._responses[self._responses["question"].isin(list(questions))]
-
-    def _weighted(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """With `member`, `weight` and `unit`, and labels that sort in the study's order."""
-        orders: dict[str, Iterable[str]] = {
-            "model": self.study.models,
-            "vintage": sorted(self.manifest.vintages),
-            "question": self._questions,
-            "variant": self.study.variants,
-            "turn": [turn.name or _ONLY_TURN for turn in self.study.turns],
-            "persona": self.personas,
-        }
-        types = {key: pd.CategoricalDtype(list(own)) for key, own in orders.items() if key in rows}
-        rows = rows.astype(types)
-        rows = rows.assign(member=self.respondents.members(rows))
-        return rows.join(self.respondents.sampling, on="member")
+        return self.answer_table[self.answer_table["question"].isin(list(questions))]
 
     def _with_real(self, rows: pd.DataFrame) -> pd.DataFrame:
         """With each respondent's real answer: `human`, and for a choice `human_text`.

@@ -10,8 +10,8 @@ _MAX_ROWS = 24
 _INTERVAL = {"ci_low": "95% from", "ci_high": "to"}
 
 
-def population_blocks(run: PopulationResults) -> list[str]:
-    """A short table of each kind that the study has, for all respondents together."""
+def survey_block(run: PopulationResults, stem: str) -> str:
+    """The start of one of the study's tables, for all respondents together, or nothing."""
     summary = {"n": "n", "mean": "mean", **_INTERVAL, "median": "median", "sd": "sd"}
     rates = {"learning_rate": "learning rate", "learning_rate_se": "its se"}
     effects = {"n": "n", "effect": "effect", **_INTERVAL, **rates}
@@ -25,7 +25,7 @@ def population_blocks(run: PopulationResults) -> list[str]:
         "humans": ("Beside the real answers", humans | {"rank_correlation": "rank correlation"}),
         "experience": ("The slope on Malmendier-Nagel forecasts", {"phi": "slope", **_INTERVAL}),
     }
-    tables = run.population_tables()
+    tables = run.population_tables
     if "humans" in tables and tables["humans"]["n_left_out"].any():
         left_out = {
             "human_mean": "real mean",
@@ -37,11 +37,10 @@ def population_blocks(run: PopulationResults) -> list[str]:
         counts = {name: name for name in ("asked", "failed", "pending")}
         title = "Missing answers, which can bias these results"
         blocks["nonresponse"] = title, counts | {"missing": "share missing"}
-    return [
-        _block(f"{title} (results/{stem}.csv)", tables[stem], columns, run)
-        for stem, (title, columns) in blocks.items()
-        if len(tables.get(stem, ()))
-    ]
+    if stem not in blocks or not len(tables.get(stem, ())):
+        return ""
+    title, columns = blocks[stem]
+    return _block(f"{title} (results/{stem}.csv)", tables[stem], columns, run)
 
 
 def _block(title: str, table: pd.DataFrame, columns: dict[str, str], run: PopulationResults) -> str:
@@ -51,5 +50,7 @@ def _block(title: str, table: pd.DataFrame, columns: dict[str, str], run: Popula
     always = {"question", "variant"} if "effect" in table else {"question"}
     labels = [key for key in (*CELL, "group") if key in table and key in differ | always]
     shown = table[[*labels, *columns]].head(_MAX_ROWS).rename(columns=columns)
-    more = f"\n... and {len(table) - len(shown):,} more rows" * (len(table) > len(shown))
-    return f"{title}\n{table_text(shown)}{more}"
+    text = f"{title}\n{table_text(shown)}"
+    if more := len(table) - len(shown):
+        text += f"\n... and {more:,} more rows"
+    return text

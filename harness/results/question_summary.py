@@ -7,10 +7,8 @@ import pandas as pd
 from analysis.inference.contrasts import contrast
 from analysis.inference.gap import POOLED
 from harness._util.output import table_text, wrapped
-from harness.results.diagnostics import Diagnostics
-from harness.results.gap_notes import gap_notes, missing_contrasts
 from harness.results.results import Results
-from harness.results.words import Words, main_limit
+from harness.results.words import Words
 
 KEYS = ["variant", "model", "vintage"]
 _MAX_PERSONA_COLUMNS = 6
@@ -32,8 +30,6 @@ def question_blocks(run: Results, benchmark: bool) -> list[str]:
             new = wrapped(" ".join(note for note in notes if note and note not in said))
             blocks.append("\n".join(filter(None, [table, new])))
             said.update(notes)
-    if run.study.question and blocks:
-        blocks.append(wrapped(f"The main limit: {main_limit(run)}"))
     return blocks
 
 
@@ -52,9 +48,6 @@ class _Summary:
             yield wrapped(f"{run.name}: {self.words.subject} {count}"), []
             return
         yield self._gaps()
-        diagnostics, lead = Diagnostics(run), f"{run.name}: " * bool(run.numeric_questions[1:])
-        for note in [*gap_notes(diagnostics), *missing_contrasts(diagnostics)]:
-            yield "", [lead + note]
         yield self._outcomes(benchmark)
 
     def _title(self) -> str:
@@ -95,7 +88,7 @@ class _Summary:
     def _gap_columns(self) -> pd.DataFrame:
         run, gaps = self.run, self.run.gaps
         if self.over_vintages:
-            each, pooled = (contrast(own.answers, run.study.pair) for own in (run, run.pooled))
+            each, pooled = (contrast(own.by_persona, run.study.pair) for own in (run, run.pooled))
             gaps = pd.concat([each[each["model"] != POOLED], pooled[pooled["model"] == POOLED]])
         columns = gaps.set_index(KEYS)[["gap", "ci_low", "ci_high", "gap_ahead"]]
         if self.words.is_papers:
@@ -103,7 +96,7 @@ class _Summary:
         return columns.iloc[:, : 3 if gaps["ci_low"].notna().any() else 1]
 
     def _on_gaps(self, high: str, low: str) -> Iterator[str]:
-        ahead = ", and the gap ahead leaves out published months" * self.words.is_papers
+        ahead = ", and the gap ahead leaves out published months" if self.words.is_papers else ""
         yield f"The gap is {high} less {low}{ahead}."
         if self.run.gaps["ci_low"].notna().any():
             yield (

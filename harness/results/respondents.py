@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from analysis.inference.differences import SAMPLED
 from analysis.methods.learning import experience_start
-from analysis.population.groups import AGE_BANDS, grouped
+from analysis.population.groups import AGE_BANDS, EVERYONE, grouped
 from harness._util.errors import unknown
 from harness.data.names import vintage_month
 from harness.data.rows import spelled
@@ -33,7 +34,12 @@ class Respondents:
         )
         """The population's."""
         self._columns, population = self.columns, study.population
-        if not study.has_many_respondents:
+        self.outsiders = [n for n, p in self._people.items() if study.population and p.text is None]
+        """Beside a population, whoever was asked with no persona."""
+        self.named = self.outsiders if study.has_many_respondents else list(study.personas)
+        """Those whom results show one by one. All others are a sample, and show as one."""
+        self.sampled = self._people.keys() - set(self.named)
+        if not self.sampled:
             self._columns = self.columns.assign(persona=list(self._people))
         age = self._spelled((population and population.age) or "age")
         self._bands: dict[str, Sequence[float]] = {age: AGE_BANDS}
@@ -66,11 +72,45 @@ class Respondents:
         weights = np.array([member.weight for member in self._members], float)
         return pd.DataFrame({"weight": weights, "unit": pd.factorize(units)[0]})
 
-    @cached_property
-    def outsiders(self) -> list[str]:
-        """Beside a population, whoever was asked with no persona."""
-        bare = [name for name, person in self._people.items() if person.text is None]
-        return bare if self._study.population else []
+    @property
+    def shown(self) -> list[str]:
+        """The personas of `as_personas`. The sample's is "all"."""
+        return [EVERYONE, *self.named] if self.sampled else self.named
+
+    @property
+    def subjects(self) -> list[str]:
+        """Those of `shown` that the study is about."""
+        return [name for name in self.shown if name not in self.outsiders]
+
+    def weighted(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """With `member`, `weight` and `unit`."""
+        return rows.assign(member=self.members(rows)).join(self.sampling, on="member")
+
+    def as_personas(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """`weighted` rows with the sample as one persona, and each one's own name in `respondent`.
+
+        A respondent whom the study compares with another also has rows of their own.
+        """
+        rows = rows.assign(respondent=rows["persona"], persona=rows["persona"].astype(str))
+        contrasts = self._study.contrasts.values()
+        compared = [*self._study.pair, *(n for each in contrasts for n in each.personas or ())]
+        named = rows[rows["persona"].isin([*self.named, *compared])].assign(weight=1.0)
+        if not self.sampled:
+            return named
+        sample = rows[~rows["persona"].isin(self.named) & (rows["weight"] > 0)]
+        return pd.concat([sample.assign(persona=EVERYONE, first_prompt=SAMPLED), named])
+
+    def as_survey(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """`weighted` rows for estimates over everyone, with the independent unit of each.
+
+        That is the respondent if respondents or their arms were drawn, or if nothing is repeated.
+        """
+        study = self._study
+        is_unrepeated = len(self.subjects) > 1 and not (rows["rep"] > 1).any()
+        is_drawn = bool(self.sampled) or study.assign == "random" or is_unrepeated
+        repeated = self.outsiders if is_drawn else self.named
+        first_prompts = rows["first_prompt"].where(rows["persona"].isin(repeated), SAMPLED)
+        return rows.assign(first_prompt=first_prompts)
 
     @cached_property
     def births(self) -> pd.Series:

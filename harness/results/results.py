@@ -8,12 +8,21 @@ from typing import Self, TypeVar
 import pandas as pd
 
 from analysis.inference import gap
+from analysis.inference.served import one_served
 from analysis.methods.base import History
 from analysis.scoring.errors import outcome_errors
 from harness._util.errors import INTERRUPTED, InputError, unknown
 from harness.data.names import vintage_name
 from harness.results import caveats, frames
-from harness.results.answers import Gathered, explained, forecast_table, gather, responses_frame
+from harness.results.answers import (
+    Gathered,
+    answer_table,
+    explained,
+    forecast_table,
+    gather,
+    responses_frame,
+)
+from harness.results.respondents import Respondents
 from harness.store.folder import RunFolder, series_file
 from harness.store.log_summary import LogSummary
 from harness.store.manifest import Cell, Manifest, OutcomeRecord
@@ -33,9 +42,8 @@ def _by_question(table: Callable[[R], pd.DataFrame]) -> cached_property[pd.DataF
         names = run.numeric_questions or list(run.study.questions)[:1]
         parts = [getattr(run.question(n), table.__name__).assign(question=n) for n in names]
         whole: pd.DataFrame = pd.concat(parts, ignore_index=True)
-        return whole.rename(columns={"month": "period"}).iloc[
-            : None if run.numeric_questions else 0
-        ]
+        whole = whole.rename(columns={"month": "period"})
+        return whole if run.numeric_questions else whole.iloc[:0]
 
     return cached_property(stacked)
 
@@ -64,7 +72,9 @@ class Results:
         self.unconfirmed = logged.unconfirmed
         """The part of `spent` that is such a worst case."""
         self.unpriced_calls = logged.unpriced_calls
-        self._whole = self
+        self._folders_run = self
+        self.whole: Self = self
+        """The results of every question, for the same models."""
         self._folder, self._logged = RunFolder(self.path), logged
         self._histories: dict[tuple[str, str], History] = {}
         self._questions, self._views = self.study.questions, dict[str, Self]()
@@ -76,7 +86,7 @@ class Results:
         """The same run with nothing computed yet, and its caveats unchanged."""
         view = object.__new__(type(self))
         vars(view).update(self._settled, manifest=manifest, study=manifest.study, focus=focus)
-        view._views, view._whole = {}, self._whole
+        view._views, view._folders_run, view.whole = {}, self._folders_run, view
         view._settled = dict(vars(view))
         return view
 
@@ -94,7 +104,8 @@ class Results:
         messages = []
         for cell in self._cells_at[model, persona, vintage, variant]:
             text = self.prompt(cell.prompt)
-            messages += [("system", text[: cell.system_length])] * bool(cell.system_length)
+            if cell.system_length:
+                messages.append(("system", text[: cell.system_length]))
             messages.append(("user", text[cell.system_length :]))
             if (accepted := self._logged.answers(cell).get(rep)) is None:
                 break
@@ -113,6 +124,7 @@ class Results:
             return self
         if name not in self._views:
             self._views[name] = self._copy(self.manifest, focus=name)
+            self._views[name].whole = self.whole
         return self._views[name]
 
     @property
@@ -191,7 +203,24 @@ class Results:
     @_by_question
     def headlines(self) -> pd.DataFrame:
         """`answers` without the explanations, which take most of its memory."""
-        return self._forecasts.headlines(self._past)
+        forecasts = self._forecasts
+        table = forecasts.trials[[*gap.CELL, "rep"]].join(forecasts.means())
+        table["odd"] = forecasts.odd(self._past)
+        return table.join(forecasts.trials[["shelved", "prompt", "served", "asked_at"]])
+
+    @cached_property
+    def by_persona(self) -> pd.DataFrame:
+        """One question's `headlines` with what estimates need, and a sample as one persona."""
+        headlines = self.question(self.name).headlines[["headline", "ahead", "odd"]]
+        return self.respondents.as_personas(self.trials.join(headlines))
+
+    @property
+    def trials(self) -> pd.DataFrame:
+        """For each of one question's `answers`: where it was given, and how it counts."""
+        trials = self.question(self.name)._forecasts.trials
+        return self.respondents.weighted(
+            trials[[*gap.CELL, "rep", "turn", "served", "first_prompt"]]
+        )
 
     @property
     def counted(self) -> pd.DataFrame:
@@ -231,8 +260,28 @@ class Results:
     @cached_property
     def responses(self) -> pd.DataFrame:
         """A row for each answer to each question of each turn, with the respondent's columns."""
-        views = map(self.question, [self.focus] if self.focus else self._questions)
-        return responses_frame(self.study, [view._gathered(every_turn=True) for view in views])
+        answers = self.answer_table
+        if self.focus:
+            answers = answers[answers["question"] == self.focus]
+        return responses_frame(answers, self.study, self.respondents.columns)
+
+    @cached_property
+    def answer_table(self) -> pd.DataFrame:
+        """Every answer to every question, from which every estimate is made."""
+        if self.whole is not self:
+            return self.whole.answer_table
+        if self._folders_run is not self:
+            answers = self._folders_run.answer_table
+            return answers[answers["model"].isin(self.study.models)]
+        views = map(self.question, self._questions)
+        questions = ((view._gathered(every_turn=True), view._past) for view in views)
+        return answer_table(self.manifest, self.respondents, questions)
+
+    @cached_property
+    def respondents(self) -> Respondents:
+        return (
+            Respondents(self.study) if self._folders_run is self else self._folders_run.respondents
+        )
 
     @cached_property
     def forecast_table(self) -> pd.DataFrame:
@@ -284,7 +333,9 @@ class Results:
         """Whether the persona named `neutral` lies between the two that Δ compares."""
         high, low = self.study.pair
         between = "" if "neutral" in (high, low) else "neutral"
-        means = self._with_pool(gap.persona_means, gap.one_served(self.counted))
+        means = self._with_pool(
+            gap.persona_means, one_served(self.counted, gap.COMPARISON, gap.CELL)
+        )
         return gap.neutral_ordering(means, high, between, low)
 
     @_by_question
@@ -302,8 +353,8 @@ class Results:
     @cached_property
     def caveats(self) -> list[str]:
         """Sentences that belong beside the numbers."""
-        whole = self._whole
-        odd = int(whole.headlines["odd"].sum())
+        whole = self._folders_run
+        odd = whole.answer_table.query("odd")["answer"].nunique()
         return [*caveats.caveats(whole.manifest, self._logged, odd), *whole._further_caveats()]
 
     def _further_caveats(self) -> list[str]:
@@ -316,6 +367,8 @@ class Results:
         if len(pool) == len(self.study.models):
             return self
         cells = [cell for cell in self.manifest.cells if cell.model in pool]
+        if self.whole is not self:
+            return self.whole.pooled.question(self.name)
         return self._copy(self.manifest.narrowed(cells), self.focus)
 
     def _with_numbers(self, rows: pd.DataFrame) -> pd.DataFrame:

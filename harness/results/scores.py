@@ -116,7 +116,7 @@ def _scores(run: Results, rivals: Rivals) -> Scores | None:
             if (month := models[label].cutoff)
         },
         {name: 1 for name, target in now.items() if spf.has_bins(target, edges(run, name))},
-        is_rotating=run.study.has_many_respondents
+        is_rotating=bool(run.respondents.sampled)
         or len(planned) < len(run.personas) * len(run.manifest.vintages),
     )
     notes = [

@@ -1,29 +1,24 @@
-"""A run's results and status as text for the terminal."""
+"""A run's status, caveats and cost as text for the terminal."""
 
 import re
 
 from harness._util.output import printable, table_text, wrapped
-from harness.results.population import PopulationResults
-from harness.results.population_summary import population_blocks
-from harness.results.question_summary import KEYS, cell_table, question_blocks
+from harness.results.question_summary import KEYS, cell_table
 from harness.results.results import Results
 from harness.results.words import Words
 
 _LONG_NOTE = 300
 
 
-def results_text(run: PopulationResults, *, benchmark: bool) -> str:
-    """The gaps, errors, failures, caveats and cost. `benchmark` adds the learning model's gap."""
-    # A population has too many respondents to show one by one.
-    blocks = [] if run.study.has_many_respondents else question_blocks(run, benchmark)
-    blocks += population_blocks(run)
+def closing_blocks(run: Results) -> list[str]:
+    """The failures, caveats and cost, which end what a run prints."""
+    blocks = []
     if not run.complete or run.cells[["cut_off", "refused", "malformed"]].any(axis=None):
         blocks.append(_failure_block(run))
     adjusted = (Words(run.question(name)).adjustment for name in run.study.questions)
     notes = [*_brief_caveats(run), *filter(None, dict.fromkeys(adjusted))]
     blocks += [wrapped(f"Note: {note}") for note in notes]
-    blocks.append(_totals(run))
-    return printable("\n\n".join(filter(None, blocks)))
+    return [*blocks, _totals(run)]
 
 
 def status_text(run: Results) -> str:
@@ -37,7 +32,7 @@ def status_text(run: Results) -> str:
 
 def _failure_block(run: Results) -> str:
     kinds = ["failed", "cut_off", "refused", "malformed", "errors"]
-    keys = KEYS if run.study.has_many_respondents else [*KEYS, "persona"]
+    keys = KEYS if run.respondents.sampled else [*KEYS, "persona"]
     cells = run.cells.groupby(keys, sort=False)[["answered", *kinds]].sum()
     troubled = cells[cells[kinds].any(axis=1)]
     shown = cell_table(troubled, run, 0) if len(troubled) else ""

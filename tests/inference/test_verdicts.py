@@ -16,8 +16,8 @@ from analysis.inference.narrowing import narrowing
 from analysis.inference.wording import wording_gaps
 from harness.report.diagnostics import sections
 from harness.report.document import Document
+from harness.report.terminal import results_text
 from harness.report.view import View
-from harness.results.summary import results_text
 from tests.inference import simulate as made
 from tests.inference.simulate import PAIR, YEARLY_VINTAGES, Responder, is_high
 from tests.inference.studies import prose, verdicts

@@ -12,7 +12,7 @@ from harness._util.errors import InputError
 from harness.report.document import Browser, Bullets
 from harness.report.population import conversations
 from harness.report.run_report import run_document
-from harness.results.summary import results_text
+from harness.report.terminal import results_text
 from tests.server import Say
 from tests.studies import CLAUDE, GPT, write
 

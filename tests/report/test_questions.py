@@ -14,7 +14,7 @@ from harness.indicators import text_indicators
 from harness.report.document import Bullets, Notice, Section, Table
 from harness.report.drawing import compose
 from harness.report.run_report import run_document
-from harness.results.summary import results_text
+from harness.report.terminal import results_text
 from tests.report.pages import Page
 from tests.studies import GPT, write
 

@@ -23,11 +23,11 @@ def section(view: View) -> Diagnostic | None:
     if not any(variant.hide_dates for variant in view.study.variants.values()):
         return None
     dates, pair, pairs = view.diagnostics.dates, view.study.gap, view.diagnostics.blind_pairs
-    changes = [_change(view, pair, levels) for levels in pairs] if pair else []
+    changes = [_change(view, levels) for levels in pairs if view.diagnostics.subject]
     failed = _failed_guesses(view)
     guesses = map(_guesses, rows(overall(dates)))
     said = [sentences(*change) for change in changes]
-    unmeasured = ["No gap was measured both with and without dates."] * bool(pair)
+    unmeasured = ["No gap was measured both with and without dates."] if pair else []
     told = sentences(failed, *guesses, *(said or unmeasured))
     if not told:
         return None
@@ -61,22 +61,27 @@ def _guesses(row: pd.Series) -> str:
     )
 
 
-def _change(view: View, personas: Pair, levels: Pair) -> tuple[str, str]:
-    """The size of the change, and what it means."""
-    changes = contrast(view.run.answers, personas, levels)
+def _change(view: View, levels: Pair) -> tuple[str, str]:
+    """The size of the change in Δ or, without a gap, in the mean answer, and what it means."""
+    personas = view.diagnostics.subject
+    name = "Δ" if view.study.gap else f"the mean {view.words.noun}"
+    changes = contrast(view.diagnostics.answers, personas, levels)
     change = pooled(changes)
     if change.empty:
-        return f"No vintage has both personas in both “{levels[0]}” and “{levels[1]}”.", ""
+        return f"No vintage has {name} from one model in both “{levels[0]}” and “{levels[1]}”.", ""
     which = f" in “{levels[1]}”" if len(view.diagnostics.blind_pairs) > 1 else ""
     mean = estimate(overall(change).iloc[0], "gap", digits=view.digits)
-    size = f"Without dates{which}, Δ changes by {mean} on average."
+    size = f"Without dates{which}, {name} changes by {mean} on average."
     if differs(change) is None:
         return f"{size} Without repetitions that differ, that cannot be told from noise.", ""
+    depends = f"{name[0].upper()}{name[1:]} depends on the dates{which}"
     if differs(change):
-        return size, f"Δ depends on the dates{which}, as it would under persona-specific leakage."
+        kind = "persona-specific leakage" if view.study.gap else "leakage, or fair use of the date"
+        return size, f"{depends}, as it would under {kind}."
     if alone := [str(model) for model, own in changes.groupby("model") if differs(own)]:
-        return size, f"Δ depends on the dates{which} for {listed(alone)}, but not when pooled."
-    if may_halve(view.rows(contrast(view.run.answers, personas), variant=levels[1]), change):
+        return size, f"{depends} for {listed(alone)}, but not when pooled."
+    dated = view.rows(contrast(view.diagnostics.answers, personas), variant=levels[1])
+    if view.study.gap and may_halve(dated, change):
         return size, f"This run cannot tell whether Δ depends on the dates{which}: it may halve."
     near = overall(view.diagnostics.dates).groupby("model")["near"].max()
     near = near.reindex(changes.loc[changes["model"] != POOLED, "model"].unique())
@@ -86,4 +91,4 @@ def _change(view: View, personas: Pair, levels: Pair) -> tuple[str, str]:
         caveat = f"but that says little without date guesses from {listed(silent)}"
     else:
         caveat = "and the date was seldom guessed"
-    return size, f"Hiding the dates{which} makes no clear difference to Δ, {caveat}."
+    return size, f"Hiding the dates{which} makes no clear difference to {name}, {caveat}."

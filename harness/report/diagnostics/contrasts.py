@@ -39,8 +39,7 @@ _SERIES = ["contrast", "high", "low", "variant"]
 
 def section(view: View) -> Diagnostic | None:
     """For a study with several variants, or with contrasts of its own."""
-    compares = view.study.gap or len(view.study.personas) == 1
-    if not (view.study.contrasts or (view.variants[1:] and compares)):
+    if not (view.study.contrasts or any(each.variants for each in view.diagnostics.planned)):
         return None
     contrasts = view.diagnostics.contrasts
     missing, (answer, effects) = list(missing_contrasts(view.diagnostics)), _placebo(view)
@@ -51,7 +50,7 @@ def section(view: View) -> Diagnostic | None:
     said: list[str | tuple[str, str]] = [
         (f"{label}.", _sentence(view, own))
         for label, own in series.items()
-        if not _reworded(view, own)
+        if not (_reworded(view, own) or _is_effect(view, own))
     ]
     if len(said) > MAX_SERIES:
         said[MAX_SERIES:] = [f"The table has {len(said) - MAX_SERIES} more."]
@@ -92,11 +91,20 @@ def _reworded(view: View, own: pd.DataFrame) -> bool:
     return first["contrast"] == GAP and any(variants <= set(names) for names in wordings)
 
 
+def _is_effect(view: View, own: pd.DataFrame) -> bool:
+    """Whether it compares arms, which the section on effects tests together."""
+    name = own["contrast"].iloc[0]
+    return bool(view.study.control) and name == MEAN and name not in view.study.contrasts
+
+
 def _sentence(view: View, own: pd.DataFrame) -> str:
     mean, vintages = overall(own).iloc[0], own[own["vintage"] != POOLED]
     gap = f"gap, {mean['high']} less {mean['low']},"
-    gap = gap if mean["low"] else view.words.noun + f" of {mean['high']}" * view.words.has_personas
-    start = f"The {'change in the ' * bool(mean['between_variants'])}{gap} averages "
+    if not mean["low"]:
+        is_named = view.words.has_personas and mean["high"] != POOLED
+        gap = f"{view.words.noun} of {mean['high']}" if is_named else view.words.noun
+    change = "change in the " if mean["between_variants"] else ""
+    start = f"The {change}{gap} averages "
     start += estimate(mean, "gap", digits=view.digits)
     if mean["contrast"] == GAP and not mean["between_variants"]:
         return f"{start}."  # Δ has its own tests.
@@ -116,7 +124,7 @@ def _placebo(view: View) -> tuple[str, str]:
     """The question that the two built-in placebos test with its answer, and what each does."""
     if not (view.study.gap and set(_PLACEBOS) <= set(view.study.personas)):
         return "", ""
-    (high, low), answers = view.study.gap, view.rows(view.run.answers, None)
+    (high, low), answers = view.study.gap, view.rows(view.diagnostics.answers, None)
     answer = _PLACEBO_ANSWERS[placebo_verdict(answers, high, low, _PLACEBOS)]
     keywords, experience = (pooled(contrast(answers, (name, low))) for name in _PLACEBOS)
     effects = (

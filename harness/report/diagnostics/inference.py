@@ -8,6 +8,7 @@ from harness.report.cells import number
 from harness.report.diagnostics.parts import Diagnostic
 from harness.report.document import Block, Section
 from harness.report.prose import counted, estimate, listed_months, sentences, share
+from harness.report.statements import is_clear, size
 from harness.report.view import INTERVAL, View, pooled, rows
 
 TITLE = "Is the gap more than noise?"
@@ -25,7 +26,7 @@ def section(view: View) -> Diagnostic | None:
         **{"p_exact": "Permutation p", "p_exact_holm": "with Holm"},
     }
     note = "Two-sided tests, with Holm’s correction across a model’s vintages."
-    said = sentences(_welch(own), _permutation(own), view.scope)
+    said = sentences(_welch(own), _permutation(own), _over_vintages(view, own), view.scope)
     table = view.table("gap_tests", "Tests of Δ = 0.", tests, columns, note)
     return Diagnostic(TITLE, [said, table, *_narrowing(view), *_repetitions(view)])
 
@@ -39,6 +40,17 @@ def _welch(tests: pd.DataFrame) -> str:
     return sentences(
         f"By Welch’s test ({level}), Δ differs from zero {_where(tests, 'p_holm')}.",
         f"It cannot tell in {listed_months(untested)}: {reason}." if len(untested) else "",
+    )
+
+
+def _over_vintages(view: View, tests: pd.DataFrame) -> str:
+    mean = view.gap_estimate
+    if mean is None or tests["p"].notna().any() or pd.isna(mean["p_value"]):
+        return ""
+    verdict = "differs from zero" if is_clear(mean) else "cannot be told from zero"
+    return (
+        f"With the {mean['n']} vintages as the sample, and allowing for their autocorrelation, the "
+        f"mean of Δ is {size(mean, view.digits)}, which {verdict}."
     )
 
 

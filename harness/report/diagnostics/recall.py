@@ -39,7 +39,7 @@ def section(view: View) -> Diagnostic | None:
         slopes.bullets(table, _NOUN, named=named),
         "Recall shows what could leak, not that it does. Poor recall does not clear a model, "
         f"which may know an episode’s story without its {view.words.period}ly figures.",
-        *slopes.scatter(view, "recall", _NOUN, view.run.recalls),
+        *slopes.scatter(view, "recall", _NOUN, view.diagnostics.recalls),
         view.table("recall_scores", "Recall against the outcomes.", scores, columns, note),
         slopes.table(view, "recall_slopes", _NOUN, table),
     ]

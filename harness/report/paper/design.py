@@ -27,6 +27,9 @@ def claims(run: Results) -> Iterator[Claim]:
     yield from map(Claim, _respondents(study))
     for name, question in study.questions.items():
         yield Claim(_question(run.question(name)))
+        if question.bounds:
+            low, high = (f"{end:g}".replace("-", "−") for end in question.bounds)
+            yield Claim(f"We counted a number below {low} or above {high} as invalid.")
         if isinstance(question, PaperQuestion):
             yield Claim("It is modelled on that of an earlier experiment.", ("stevanovic2026",))
     yield from map(Claim, (*_turns(study), *_variants(study)))
@@ -105,8 +108,7 @@ def _form(question: Question) -> str:
         return f"{text}, which have the scores {listed(scores, 20).replace('-', '−')}"
     if question.answer == "text":
         return "free text"
-    bounds = " from {:g} to {:g}".format(*question.bounds) if question.bounds else ""
-    return f"a number{bounds.replace('-', '−')}"
+    return "a number"
 
 
 def _turns(study: Study) -> Iterator[str]:

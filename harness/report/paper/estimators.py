@@ -1,7 +1,7 @@
 """The methods' last paragraph: what was computed from the answers."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from harness.report.paper import units
 from harness.report.paper.design import quoted
@@ -13,11 +13,6 @@ from harness.results.scores import Scores, open_scores
 
 # What to say if the CSV file with this stem has rows.
 _BY_FILE = {
-    "gap_tests": Claim(
-        "We test the gap by Welch’s test and by a permutation test, with Holm’s correction across "
-        "vintages.",
-        ("holm1979",),
-    ),
     "leakage": Claim(
         "To look for knowledge of the outcomes, we regress the forecasts on the surprises, which "
         "are the outcomes less an ARMA(1,1) forecast from the same vintage."
@@ -30,12 +25,6 @@ _BY_FILE = {
     "summary": Claim(
         "Summaries over respondents divide each one’s weight among their answers, and have "
         "standard errors clustered by respondent, or by document where only documents vary."
-    ),
-    "effects": Claim(
-        "An arm’s effect is its weighted mean change from the first answer to the last, less the "
-        "control’s, and its learning rate is the control’s slope of the last answer on the first, "
-        "less the arm’s. For a question that is asked once, the effect compares the answers "
-        "themselves."
     ),
     "balance": Claim("The balance is the share who say up less the share who say down."),
     "humans": Claim("We set the model’s answers beside the respondents’ real ones."),
@@ -58,22 +47,16 @@ _BENCHMARKS = {
 }
 
 
-def claims(run: Results, filled: Collection[str]) -> Iterator[Claim]:
+def claims(run: Results, filled: Collection[str], analysed: Iterable[Claim]) -> Iterator[Claim]:
     """`filled` has the stems of the CSV files with rows, and so says what was estimated."""
-    study = run.study
     rules = {name: units.summary(run.question(name)) for name in run.numeric_questions}
     for rule in dict.fromkeys(rule for rule in rules.values() if rule != units.AS_GIVEN):
         names = quoted(name for name in rules if rules[name] == rule)
         yield Claim(f"We sum up an answer to {names} by {rule}.")
-    if study.gap and len(run.gaps):
-        yield Claim(
-            "The gap Δ is the mean answer of “{}” less that of “{}”. Its 95% interval is Welch’s, "
-            "and reflects only the variation between repetitions.".format(*study.gap),
-            ("welch1947",),
-        )
+    yield from analysed
     if run.benchmark["mn_gap"].notna().any():
         yield Claim(
-            "For inflation, we compare it with the gap between people of the personas’ ages who "
+            "For inflation, we compare Δ with the gap between people of the personas’ ages who "
             "learn from their own experience.",
             ("malmendier2016",),
         )
@@ -81,10 +64,8 @@ def claims(run: Results, filled: Collection[str]) -> Iterator[Claim]:
     if scores := open_scores(run):
         yield from _scores(run, scores)
     version = run.manifest.versions.get("persona-harness")
-    yield Claim(
-        f"The run was made with persona-harness{f' {version}' * bool(version)}.",
-        ("persona-harness",),
-    )
+    program = f"persona-harness {version}" if version else "persona-harness"
+    yield Claim(f"The run was made with {program}.", ("persona-harness",))
 
 
 def _scores(run: Results, scores: Scores) -> Iterator[Claim]:

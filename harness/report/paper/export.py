@@ -1,6 +1,7 @@
 """The files that `--export` adds to `results/`, once its CSV files are written."""
 
 import csv
+from collections.abc import Sequence
 from itertools import islice
 
 import pandas as pd
@@ -15,7 +16,9 @@ from harness.results.results import Results
 from harness.store.log_summary import LogSummary
 
 
-def write_paper_files(run: Results, logged: LogSummary) -> None:
+def write_paper_files(
+    run: Results, logged: LogSummary, analysed: Sequence[references.Claim]
+) -> None:
     """Write `methods.tex`, `prompts.tex`, `references.bib`, `codebook.csv` and the `.dta` files."""
     results, codebook = run.path / "results", Codebook(run)
     entries, filled = {}, set()
@@ -40,7 +43,7 @@ def write_paper_files(run: Results, logged: LogSummary) -> None:
     rows = [(file, e.column, e.meaning, e.unit) for file, own in entries.items() for e in own]
     write_csv(results / "codebook.csv", pd.DataFrame(rows, columns=columns))
 
-    paragraphs = methods.paragraphs(run, logged, filled)
+    paragraphs = methods.paragraphs(run, logged, filled, analysed)
     cited = [key for paragraph in paragraphs for claim in paragraph for key in claim.sources]
     write_atomically(results / "methods.tex", methods.latex(paragraphs))
     write_atomically(results / "references.bib", references.bibliography(cited))

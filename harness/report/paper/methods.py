@@ -15,13 +15,15 @@ _HEAD = [
 ]
 
 
-def paragraphs(run: Results, logged: LogSummary, filled: Collection[str]) -> list[list[Claim]]:
+def paragraphs(
+    run: Results, logged: LogSummary, filled: Collection[str], analysed: Sequence[Claim]
+) -> list[list[Claim]]:
     """The design, the models, the data and the estimators. `filled` names the CSV with rows."""
     parts = (
         design.claims(run.pooled),
         models.claims(run, logged),
         data.claims(run.pooled),
-        estimators.claims(run.pooled, filled),
+        estimators.claims(run.pooled, filled, analysed),
     )
     return list(map(list, parts))
 

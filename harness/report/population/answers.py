@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from analysis.inference.welch import CANNOT_TELL
 from analysis.population.groups import EVERYONE
+from harness.report import statements
 from harness.report.cells import number
 from harness.report.document import Block
+from harness.report.finding import THE_LIMIT, Finding, Rank, Reported
 from harness.report.population.focus import (
-    Finding,
     Focus,
     dots_figure,
     gaps_sentence,
@@ -19,14 +21,16 @@ from harness.report.population.focus import (
     table,
     vintage_figure,
 )
-from harness.report.prose import estimate, listed, sentences, span
+from harness.report.prose import counted, estimate, listed, sentences, span
 from harness.report.view import INTERVAL, rows
 
 _CENTRES = {"Mean": ("mean", ""), "Median": ("median", "median_")}
+_GROUPS = "Groups."
+_MOST_GROUPS = 2
 _SPREAD = {"IQR": ("iqr", "iqr_")}
 
 
-def numbers_section(focus: Focus) -> Finding | None:
+def numbers_section(focus: Focus) -> Reported | None:
     """Means, medians and dispersion."""
     summary = focus.run.summary()
     if summary.empty:
@@ -35,33 +39,77 @@ def numbers_section(focus: Focus) -> Finding | None:
         "Every figure uses the respondents’ weights. The interquartile range (IQR) is the width of "
         "the middle half of the answers. An answer that covers several periods counts as its mean."
     ]
-    results = []
+    findings: list[Finding] = []
     # The scores of choices have their place in the table.
     for name in (q for q in focus.questions(summary) if not focus.study.questions[q].choices):
         own, stem = focus.baseline(summary, name), focus.name("answers", name)
-        for row in rows(overall(pick(own, model=focus.model))):
-            results.append(
-                sentences(
-                    f"The mean answer to “{name}” is {estimate(row, 'mean')}, and the median is "
-                    f"{number(row['median'])}. The middle half of the answers run from "
-                    f"{number(row['q25'])} to {number(row['q75'])}.",
-                    focus.baseline_scope(name),
-                )
-            )
-            caption, note = (
-                f"Answers to “{name}”, with 95% intervals.",
-                focus.baseline_scope(name, ""),
-            )
-            blocks += [
-                sentences(results[-1], gaps_sentence(pick(own, model=focus.model), "mean")),
-                dots_figure(
-                    stem, caption, own, group_names(own), "model", _CENTRES | _SPREAD, note=note
-                ),
-            ]
+        said = [*_centre(focus, name, overall(own)), *_groups(focus, name)]
+        findings = findings or said
+        blocks += [each.sentence for each in said]
+        if len(own):
+            caption = f"Answers to “{name}”, with 95% intervals."
+            measures, note = _CENTRES | _SPREAD, focus.baseline_scope(name, "")
+            names = group_names(own)
+            blocks.append(dots_figure(stem, caption, own, names, "model", measures, note=note))
         blocks += _arms_and_vintages(focus, name, overall(pick(summary, question=name)))
     columns = {"mean": "Mean", **INTERVAL, "median": "Median", "sd": "Std. dev.", "iqr": "IQR"}
     blocks.append(table("summary", "The answers in each group.", summary, columns))
-    return Finding("The answers", blocks, next(iter(results), ""))
+    return Reported("The answers", blocks, findings)
+
+
+def _centre(focus: Focus, question: str, summary: pd.DataFrame) -> Iterator[Finding]:
+    estimator, turn = focus.run.estimator, focus.run.turns_of[question][0]
+    own = pick(estimator.levels, question=question, variant=focus.variant, turn=turn)
+    if own.empty:
+        return
+    text = f"The mean answer to “{question}” is {statements.size(statements.lead(own))}."
+    detail = statements.in_detail(
+        own, estimator.without_odd.levels if estimator.without_odd else None
+    )
+    quartiles = [
+        f"The median is {number(row['median'])}, and the middle half of the answers run from "
+        f"{number(row['q25'])} to {number(row['q75'])}."
+        for row in rows(summary)
+        if focus.is_single
+    ]
+    said = sentences(text, detail, *quartiles, focus.where(question, turn))
+    yield Finding("The answers.", said, Rank.ANSWERS)
+
+
+def _groups(focus: Focus, question: str) -> Iterator[Finding]:
+    """Over all arms, in the first turn that asks. The clearest differences come first."""
+    estimator, turns = focus.run.estimator, [focus.run.turns_of[question][0], EVERYONE]
+    own = pick(estimator.groups, question=question, variant=EVERYONE)
+    each = statements.comparisons(own[own["turn"].isin(turns)])
+    tested = [rows for rows in each if rows["p_adjusted"].notna().any()]
+    clear = [rows for rows in tested if (rows["verdict"] != CANNOT_TELL).any()]
+    clear.sort(key=lambda rows: rows["p_value"].min())
+    if tested and not clear:
+        text = (
+            f"No difference between groups in “{question}” can be told from noise, which does not "
+            "show that there is none."
+        )
+        yield Finding(_GROUPS, text)
+    for rows_of_group in clear[:_MOST_GROUPS]:
+        first = statements.lead(rows_of_group)
+        side = (
+            f"clearly {first['verdict']}"
+            if statements.is_clear(first)
+            else "not clearly higher or lower on average"
+        )
+        text = (
+            f"By {first['estimate']}, “{question}” is {side} for “{first['high']}” than for "
+            f"“{first['low']}”: the difference is {statements.size(first)}."
+        )
+        others = estimator.without_odd.groups if estimator.without_odd else None
+        yield Finding(
+            _GROUPS, sentences(text, statements.in_detail(rows_of_group, others)), estimate=first
+        )
+    if len(clear) > _MOST_GROUPS:
+        count = (
+            f"In all, {len(clear)} of {len(tested)} comparisons between groups show a difference."
+        )
+        yield Finding(_GROUPS, count)
 
 
 def _arms_and_vintages(focus: Focus, question: str, everyone: pd.DataFrame) -> Iterator[Block]:
@@ -77,7 +125,7 @@ def _arms_and_vintages(focus: Focus, question: str, everyone: pd.DataFrame) -> I
         yield vintage_figure(f"{stem}_by_vintage", caption, own, "mean", focus.vintages)
 
 
-def choices_section(focus: Focus) -> Finding | None:
+def choices_section(focus: Focus) -> Reported | None:
     """The share of each choice, and the balance of up and down."""
     shares, balance = focus.run.shares, focus.run.balance
     if shares.empty:
@@ -89,15 +137,9 @@ def choices_section(focus: Focus) -> Finding | None:
         own = pick(shares, **last, model=focus.model, vintage=focus.vintage)
         if (base := pick(own, variant=focus.variant)).empty:
             continue
-        top, scope = base.iloc[int(base["share"].argmax())], focus.scope(variant=True, turn=turn)
-        results.append(
-            sentences(
-                f"The largest share of the answers to “{name}” goes to “{top['choice']}”: "
-                f"{estimate(top, 'share')}.",
-                scope,
-                _balance_sentence(focus, name, pick(balance, **last)),
-            )
-        )
+        top = _largest_share(focus, name, pick(shares, **last, variant=focus.variant))
+        balanced = _balance_sentence(focus, name, pick(balance, **last))
+        results.append(sentences(top, focus.where(name, turn), balanced))
         if base["human_share"].notna().any():
             real = base.assign(variant="real answers", share=base["human_share"])
             own = pd.concat([own, real.assign(ci_low=float("nan"), ci_high=float("nan"))])
@@ -117,14 +159,27 @@ def choices_section(focus: Focus) -> Finding | None:
     if len(balance):
         columns = {"up": "Up", "down": "Down", "balance": "Balance", **INTERVAL}
         blocks.append(table("balance", "The balance in each period.", balance, columns))
-    return Finding("Choices", blocks, next(iter(results), ""))
+    return Reported("Choices", blocks, [Finding("Choices.", r, Rank.CHOICES) for r in results[:1]])
+
+
+def _largest_share(focus: Focus, question: str, shares: pd.DataFrame) -> str:
+    choice = shares.groupby("choice", sort=False)["share"].mean().idxmax()
+    text = f"The largest share of the answers to “{question}” goes to “{choice}”:"
+    if len(own := pick(shares, choice=choice)) == 1:
+        return f"{text} {estimate(own.iloc[0], 'share')}."
+    place = {"question": question, "variant": focus.variant, "turn": own["turn"].iloc[0]}
+    answers = pick(focus.run.answer_table, **place)
+    return f"{text} {focus.pooled_mean(answers.assign(value=answers['text'] == choice))}"
 
 
 def _balance_sentence(focus: Focus, question: str, balance: pd.DataFrame) -> str:
     if not (ends := focus.study.questions[question].up_and_down):
         return ""
-    own = pick(balance, model=focus.model, variant=focus.variant)
-    size = f"runs from {span(own['balance'])} over the {len(own)} vintages"
+    own = pick(balance, variant=focus.variant)
+    over = [
+        counted(own[key].nunique(), key) for key in ("model", "vintage") if own[key].nunique() > 1
+    ]
+    size = f"runs from {span(own['balance'])} over the {listed(over or ['periods'])}"
     if own["balance"].nunique() == 1:
         size = f"is {estimate(own.iloc[-1], 'balance')}"
     return f"The balance, the share of “{ends[0]}” less that of “{ends[1]}”, {size}."
@@ -144,11 +199,11 @@ def _balance_figures(focus: Focus, question: str, balance: pd.DataFrame) -> Iter
         )
 
 
-def missing_section(focus: Focus) -> Finding:
+def missing_section(focus: Focus) -> Reported:
     """Non-response. Its result is a warning, where there is reason for one."""
     every, title = focus.run.nonresponse, "Missing answers"
     if every.empty or not every["missing"].any():
-        return Finding(title, ["Every question has a valid answer, in every arm and group."])
+        return Reported(title, ["Every question has a valid answer, in every arm and group."])
     # A conversation that fails in any turn lacks its last one.
     last = pick(every, turn=every["turn"].iloc[-1])
     asked, answered = overall(last)[["asked", "answered"]].sum()
@@ -156,8 +211,9 @@ def missing_section(focus: Focus) -> Finding:
     own = pick(last, model=worst["model"], vintage=worst["vintage"])
     arms = overall(own)
     unequal = [f"“{name}”" for name in arms["variant"][is_clear(arms, "excess_p")]]
-    where = f"The figure has the worst case: model “{worst['model']}” at {worst['vintage']}."
-    where *= len(last.drop_duplicates(["model", "vintage"])) > 1
+    where = ""
+    if len(last.drop_duplicates(["model", "vintage"])) > 1:
+        where = f"The figure has the worst case: model “{worst['model']}” at {worst['vintage']}."
     warning = (
         f"The share missing in {listed(unequal)} clearly differs from the control’s, which can "
         "bias effects."
@@ -188,4 +244,4 @@ def missing_section(focus: Focus) -> Finding:
             "nonresponse", "Missing answers in each turn.", every, columns | {"missing": "Share"}
         ),
     ]
-    return Finding(title, blocks, warning)
+    return Reported(title, blocks, [Finding(THE_LIMIT, warning, Rank.LIMIT)])

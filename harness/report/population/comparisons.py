@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
 from analysis.population.describe import summary
 from analysis.population.groups import grouped
 from harness.report import style
 from harness.report.cells import number
 from harness.report.document import Block, Figure, Panel
+from harness.report.finding import Finding, Reported
 from harness.report.panels import LEARNING
 from harness.report.population.focus import (
-    Finding,
     Focus,
     dots_figure,
     group_names,
@@ -25,6 +25,9 @@ from harness.report.population.focus import (
 from harness.report.prose import counted, estimate, sentences
 from harness.report.view import INTERVAL, rows
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 _SIDES = {
     "value": style.Key("Model", style.BLUE, "o"),
     "human": style.Key("Real answers", style.VERMILION, "s"),
@@ -34,7 +37,7 @@ _MAX_POINTS = 500
 _SHOWN_SHARES = (0.025, 0.975)
 
 
-def humans_section(focus: Focus) -> Finding | None:
+def humans_section(focus: Focus) -> Reported | None:
     """Distributions, group gaps and the correlation."""
     humans = focus.run.humans
     if humans.empty:
@@ -49,7 +52,8 @@ def humans_section(focus: Focus) -> Finding | None:
                 continue
             scores = _SCORES if focus.study.questions[name].choices else ""
             scope = focus.baseline_scope(name)
-            results.append(sentences(_comparison(row), _left_out(row, bool(scores)), scores, scope))
+            said = _comparison(row), _left_out(row, bool(scores)), scores, scope
+            results.append(sentences(*said, _every_model(focus, name)))
             blocks += [results[-1], *_human_figures(focus, name, own[own["n"] > 0])]
     columns = {
         f"{side}_{figure}": f"{heading} {figure}"
@@ -59,7 +63,17 @@ def humans_section(focus: Focus) -> Finding | None:
     columns |= {"base": "Base", "correlation": "Correlation", "rank_correlation": "Of ranks"}
     note = "A gap is a group’s mean less that of the base group of its column."
     blocks.append(table("humans", "The model and the real answers.", humans, columns, note))
-    return Finding("Beside the real answers", blocks, next(iter(results), ""))
+    title = "Beside the real answers"
+    return Reported(title, blocks, [Finding(f"{title}.", result) for result in results[:1]])
+
+
+def _every_model(focus: Focus, question: str) -> str:
+    if focus.is_single:
+        return ""
+    turn = focus.run.turns_of[question][0]
+    own = pick(focus.run.numbers, question=question, variant=focus.variant, turn=turn)
+    mean = focus.pooled_mean(own.assign(value=own["value"] - own["human"]))
+    return f"Over the whole run, the model’s mean less the people’s is {mean}"
 
 
 def _comparison(row: pd.Series) -> str:
@@ -132,7 +146,7 @@ def _human_figures(focus: Focus, question: str, groups: pd.DataFrame) -> Iterato
         )
 
 
-def _draw_shares(pairs: pd.DataFrame, limits: tuple[float, float], axes: Axes) -> None:
+def _draw_shares(pairs: pd.DataFrame, limits: tuple[float, float], axes: "Axes") -> None:
     grid = np.linspace(*limits, 300)
     for column, key in _SIDES.items():
         below = np.bincount(grid.searchsorted(pairs[column]), pairs["weight"], len(grid) + 1)
@@ -140,14 +154,14 @@ def _draw_shares(pairs: pd.DataFrame, limits: tuple[float, float], axes: Axes) -
     axes.set(xlim=limits, ylim=(0, 1.02))
 
 
-def _draw_pairs(pairs: pd.DataFrame, limits: tuple[float, float], axes: Axes) -> None:
+def _draw_pairs(pairs: pd.DataFrame, limits: tuple[float, float], axes: "Axes") -> None:
     some = pairs.sample(min(len(pairs), _MAX_POINTS), random_state=0)
     axes.plot(limits, limits, color=style.GREY, linewidth=0.8)
     axes.plot(some["human"], some["value"], ".", color=style.INK, alpha=0.3, markeredgewidth=0)
     axes.set(xlim=limits, ylim=limits)
 
 
-def experience_section(focus: Focus) -> Finding | None:
+def experience_section(focus: Focus) -> Reported | None:
     """Answers by birth, against the Malmendier-Nagel forecast."""
     slopes = focus.run.experience
     if slopes.empty:
@@ -189,10 +203,10 @@ def experience_section(focus: Focus) -> Finding | None:
         **INTERVAL,
     }
     blocks.append(table("experience", "The slope on MN forecasts.", slopes, columns))
-    return Finding("Learning from experience", blocks, next(iter(results), ""))
+    return Reported("Learning from experience", blocks)
 
 
-def _draw_births(answers: pd.DataFrame, axes: Axes) -> None:
+def _draw_births(answers: pd.DataFrame, axes: "Axes") -> None:
     born = pd.Series(style.years(answers["born"]), answers.index)
     decades = grouped((born // 10).groupby(answers["member"]).first()).to_frame("decade")
     x, means = (

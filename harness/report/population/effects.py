@@ -5,56 +5,63 @@ from collections.abc import Iterator
 import pandas as pd
 
 from analysis.inference.gap import POOLED
+from analysis.inference.welch import CANNOT_TELL
 from analysis.population.groups import EVERYONE
+from harness.report import statements
 from harness.report.document import Block, Bullets
+from harness.report.finding import Finding, Rank, Reported
 from harness.report.population.focus import (
     MAX_DOTS,
-    Finding,
     Focus,
     dots_figure,
     gaps_sentence,
     group_names,
-    is_clear,
     overall,
     pick,
     table,
     vintage_figure,
 )
-from harness.report.prose import estimate, sentences
-from harness.report.view import INTERVAL, rows
+from harness.report.prose import estimate, in_words, listed, sentences, span
+from harness.report.view import INTERVAL
 
 _MEASURES = {"Effect": ("effect", ""), "Learning rate": ("learning_rate", "learning_rate_")}
 _COLUMNS = {"variant": "Arm", "effect": "Effect", "se": "Std. error", **INTERVAL, "p": "p"}
 _RATES = {"learning_rate": "Learning rate", "learning_rate_se": "Its std. error"}
-_NOTE = "Errors are clustered by respondent. These p-values are not corrected for their number."
+_NOTE = "The independent unit is the {}. These p-values are not corrected for their number."
 _IN_OPENING = 3
+_TOPIC = "Effects."
 
 
-def section(focus: Focus) -> Finding | None:
+def section(focus: Focus) -> Reported | None:
     """For a study with a control."""
     if not focus.run.compared:
         return None
     effects = focus.run.effects_by_group
+    if effects.empty:
+        text = sentences(*_not_compared(focus)) or (
+            "There is no effect to report yet, since it needs answers in the control and an arm."
+        )
+        return Reported("Effects", [text], [Finding(_TOPIC, text, Rank.ARMS)])
     # A question that was asked before and after comes first.
     names = sorted(focus.questions(effects), key=lambda name: not focus.run.compared[name][1])
-    latest = {name: pick(effects, question=name, vintage=focus.vintage) for name in names}
-    latest = {name: own for name, own in latest.items() if len(overall(own))}
-    if effects.empty:
-        text = "There is no effect to report yet, since it needs answers in the control and an arm."
-        return Finding("Effects", [text], text)
-    blocks = [block for name, own in latest.items() for block in _question(focus, name, own)]
+    findings = {name: list(_findings(focus, name)) for name in names}
+    blocks = [block for name in names for block in _question(focus, name, findings[name])]
+    blocks += _not_compared(focus)
+    note = _NOTE.format(focus.run.unit)
     columns = _COLUMNS | (_RATES if effects["learning_rate"].notna().any() else {})
     blocks.append(
-        table("effects", "Each arm against the control.", overall(effects), columns, _NOTE)
+        table("effects", "Each arm against the control.", overall(effects), columns, note)
     )
     if len(groups := effects[effects["by"] != EVERYONE]):
-        blocks.append(table("effects_by_group", "The same in each group.", groups, columns, _NOTE))
-    results = [_result(focus, name, own) for name, own in latest.items()]
-    return Finding("Effects", blocks, next(iter(results), ""))
+        blocks.append(table("effects_by_group", "The same in each group.", groups, columns, note))
+    lacking = [Finding(_TOPIC, text, Rank.ARMS) for text in _not_compared(focus)]
+    return Reported("Effects", blocks, [*_in_opening(findings[names[0]]), *lacking])
 
 
-def _question(focus: Focus, question: str, latest: pd.DataFrame) -> Iterator[Block]:
+def _question(focus: Focus, question: str, findings: list[Finding]) -> Iterator[Block]:
     control, (_, prior) = focus.study.control, focus.run.compared[question]
+    every = pick(focus.run.effects_by_group, question=question)
+    latest = pick(every, vintage=max(every["vintage"]))
     own, scope = _featured(focus, latest)
     yield sentences(
         f"The effect on “{question}” is an arm’s mean change from the earlier answer (the prior) "
@@ -65,20 +72,20 @@ def _question(focus: Focus, question: str, latest: pd.DataFrame) -> Iterator[Blo
         else f"“{question}” was asked once, so its effect is an arm’s mean answer less that of "
         f"the control, “{control}”. There is no learning rate without an earlier answer.",
         "An effect is called clear if it passes a 5% test that allows for the number of arms.",
-        scope,
     )
-    yield Bullets(_verdicts(overall(own), has_prior=bool(prior))[:MAX_DOTS])
+    yield Bullets([each.sentence for each in findings[:MAX_DOTS]])
     name, everyone = focus.name("effects", question), overall(latest)
-    caption, note = f"Effects on “{question}”, with 95% intervals", focus.scope(model="")
+    caption, note = f"Effects on “{question}”, with 95% intervals", _when(focus, latest)
     yield dots_figure(
         name, f"{caption}.", everyone, everyone["variant"], "model", _MEASURES, zero=True, note=note
     )
-    every = overall(pick(focus.run.effects_by_group, question=question))
+    every = overall(every)
     if every["vintage"].nunique() > 1:
         title = f"{caption}, by vintage."
         yield vintage_figure(f"{name}_by_vintage", title, every, "effect", focus.vintages)
     if (own["by"] != EVERYONE).any():
-        yield from filter(None, [gaps_sentence(own, "effect")])
+        if said := gaps_sentence(own, "effect"):
+            yield sentences(said, scope)
         names, title = group_names(own), f"{caption}, by group."
         yield dots_figure(
             f"{name}_by_group", title, own, names, "variant", _MEASURES, zero=True, note=scope
@@ -86,45 +93,72 @@ def _question(focus: Focus, question: str, latest: pd.DataFrame) -> Iterator[Blo
 
 
 def _featured(focus: Focus, latest: pd.DataFrame) -> tuple[pd.DataFrame, str]:
-    """The rows that sentences are about, and a sentence that says which they are."""
+    """The rows that the figure of groups shows, and a sentence that says which they are."""
     if len(pooled := pick(latest, model=POOLED)):
-        return pooled, sentences("Models are weighted equally.", focus.scope(model=""))
+        return pooled, sentences("Models are weighted equally.", _when(focus, latest))
     model = latest["model"].iloc[0]
-    return pick(latest, model=model), focus.scope(model=model)
+    whose = f"This is for model “{model}”." if len(focus.models) > 1 else ""
+    return pick(latest, model=model), sentences(whose, _when(focus, latest))
 
 
-def _result(focus: Focus, question: str, latest: pd.DataFrame) -> str:
-    own, scope = _featured(focus, latest)
-    arms = overall(own)
-    verdicts = _verdicts(arms, has_prior=bool(focus.run.compared[question][1]))
-    if len(arms) > _IN_OPENING:
-        clear = is_clear(arms, "p").sum()
-        largest = verdicts[int(arms["effect"].abs().argmax())]
-        verdicts = [
-            f"Of {len(arms)} arms, {clear} had a clear effect. This is the largest.",
-            largest,
-        ]
-    return sentences(*verdicts, scope)
+def _when(focus: Focus, latest: pd.DataFrame) -> str:
+    vintage = in_words(latest["vintage"].iloc[0])
+    return f"This is for the vintage {vintage}." if len(focus.vintages) > 1 else ""
 
 
-def _verdicts(arms: pd.DataFrame, *, has_prior: bool) -> list[str]:
-    found = []
-    for row, clear in zip(rows(arms), is_clear(arms, "p"), strict=True):
-        arm, question = (f"“{row[key]}”" for key in ("variant", "question"))
-        size = estimate(row, "effect")
-        if clear:
-            side = "raised" if row["effect"] > 0 else "lowered"
-            text = f"Arm {arm} clearly {side} {question}: its effect is {size}."
-        elif pd.notna(row["p"]):
-            text = (
-                f"The effect of arm {arm} on {question} is {size}, which cannot be told from noise."
+def _findings(focus: Focus, question: str) -> Iterator[Finding]:
+    estimator = focus.run.estimator
+    others = estimator.without_odd.arms if estimator.without_odd else None
+    for own in statements.comparisons(pick(estimator.arms, question=question, persona=POOLED)):
+        first = statements.lead(own)
+        detail = statements.in_detail(own, others)
+        said = sentences(_verdict(first), detail, _learning_rate(focus, first))
+        yield Finding(_TOPIC, said, Rank.ARMS, first)
+
+
+def _in_opening(findings: list[Finding]) -> list[Finding]:
+    if len(findings) <= _IN_OPENING:
+        return findings
+    clear = [each for each in findings if each.verdict != CANNOT_TELL]
+    sizes = [0 if each.estimate is None else abs(each.estimate["value"]) for each in findings]
+    count = f"Of {len(findings)} arms, {len(clear)} had a clear effect. This is the largest."
+    return [Finding(_TOPIC, count, Rank.ARMS), findings[sizes.index(max(sizes))]]
+
+
+def _verdict(row: pd.Series) -> str:
+    arm, question, size = f"“{row['high']}”", f"“{row['question']}”", statements.size(row)
+    if statements.is_clear(row):
+        side = "raised" if row["value"] > 0 else "lowered"
+        return f"Arm {arm} clearly {side} {question}: its effect is {size}."
+    text = f"The effect of arm {arm} on {question} is {size}"
+    if pd.isna(row["p_adjusted"]):
+        return f"{text}. {statements.why_untested(row)}"
+    return f"{text}, which cannot be told from noise."
+
+
+def _learning_rate(focus: Focus, effect: pd.Series) -> str:
+    if not focus.run.compared[effect["question"]][1]:
+        return ""
+    place = {"question": effect["question"], "variant": effect["high"], "model": effect["model"]}
+    rates = overall(pick(focus.run.effects_by_group, **place)).dropna(subset="learning_rate")
+    if rates.empty:
+        return "It has no learning rate, since the priors do not vary."
+    if len(rates) > 1:
+        return f"Across the vintages, its learning rate is {span(rates['learning_rate'])}."
+    return f"Its learning rate is {estimate(rates.iloc[0], 'learning_rate', 'learning_rate_')}."
+
+
+def _not_compared(focus: Focus) -> Iterator[str]:
+    """The arms of which a model has answers, and no effect, since its name moved to another."""
+    run, control = focus.run, focus.study.control
+    posteriors = [pick(run.numbers, question=q, turn=t) for (q, t), _ in run.compared.values()]
+    answered = pd.concat(posteriors)[["model", "variant", "served"]].drop_duplicates()
+    compared = set(zip(run.effects["model"], run.effects["variant"], strict=True))
+    for model, own in answered.groupby("model", observed=True):
+        arms = set(own["variant"])
+        lacking = [f"“{arm}”" for arm in sorted(arms - {control}) if (model, arm) not in compared]
+        if lacking and control in arms and pick(run.numbers, model=model)["served"].nunique() > 1:
+            yield (
+                f"For {model}, there is no effect of {listed(lacking)}: another served model "
+                "answered there than in the control, so a difference could be one between models."
             )
-        else:
-            why = "the answers do not vary" if row["se"] == 0 else "there are too few respondents"
-            text = f"The effect of arm {arm} on {question} is {size}. It has no test: {why}."
-        if pd.notna(row["learning_rate"]):
-            text += f" Its learning rate is {estimate(row, 'learning_rate', 'learning_rate_')}."
-        elif has_prior:
-            text += " It has no learning rate, since the priors do not vary."
-        found.append(text)
-    return found

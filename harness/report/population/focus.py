@@ -2,21 +2,25 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
+from analysis.inference.differences import means
 from analysis.inference.welch import ALPHA, holm
 from analysis.population.groups import CELL, EVERYONE
 from harness.report import style
-from harness.report.document import Figure, Panel, Section, Table
+from harness.report.document import Figure, Panel, Table
 from harness.report.panels import Line, draw_by_vintage, limits, line_limits
 from harness.report.prose import counted, in_words, left_out, listed, sentences
+from harness.report.statements import in_detail, lead, size
 from harness.report.view import MAX_OPEN_ROWS, in_order
-from harness.results.population import PopulationResults
+from harness.results.estimates import EstimatedResults, level_table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 MAX_QUESTIONS = 4
 MAX_SERIES = 6
@@ -27,19 +31,12 @@ _WIDEST = 4
 _LABELS = {key: key.capitalize() for key in (*CELL, "by", "group")} | {"variant": "Arm"}
 
 
-@dataclass(frozen=True)
-class Finding(Section):
-    """A section whose result can open the page."""
-
-    result: str = ""
-
-
 class Focus:
-    """Sentences and figures are about one model, vintage and arm. Tables have the others."""
+    """The model, vintage and arm that a figure shows, where it has room for only one."""
 
-    def __init__(self, run: PopulationResults) -> None:
+    def __init__(self, run: EstimatedResults) -> None:
         self.run, self.study = run, run.study
-        answered = run.responses[["model", "vintage", "variant"]].drop_duplicates()
+        answered = run.answer_table[["model", "vintage", "variant"]].drop_duplicates().astype(str)
         self.models = in_order(run.study.models, answered["model"])
         self.model = next(iter(self.models), "")
         own = answered[answered["model"] == self.model]
@@ -70,6 +67,27 @@ class Focus:
 
     def baseline_scope(self, question: str, model: str | None = None) -> str:
         return self.scope(model=model, variant=True, turn=self.run.turns_of[question][0])
+
+    def pooled_mean(self, rows: pd.DataFrame) -> str:
+        """The population's mean `value` over all models and vintages, and for each of them."""
+        rows = self.run.respondents.as_survey(rows)
+        rows = rows[~rows["persona"].isin(self.run.respondents.outsiders)]
+        table = level_table(means(rows, ["model", "vintage"]), self.run.manifest.pool)
+        if table.empty:
+            return "not known."
+        return sentences(f"{size(lead(table))}.", in_detail(table))
+
+    @property
+    def is_single(self) -> bool:
+        """Whether the run has one model and one vintage."""
+        return len(self.models) == len(self.vintages) == 1
+
+    def where(self, question: str, turn: str) -> str:
+        """The arm and turn that a pooled sentence covers, where the run has others."""
+        parts = [f"arm “{self.variant}”"] if len(self.study.variants) > 1 else []
+        if len(self.run.turns_of[question]) > 1:
+            parts.append(f"turn “{turn}”")
+        return f"This is for {listed(parts)}." if parts else ""
 
     def name(self, stem: str, question: str) -> str:
         """Of a question's figure. Names of questions can differ in their case alone."""
@@ -193,7 +211,7 @@ def _draw_dots(
     column: str,
     prefix: str,
     zero: bool,
-    axes: Axes,
+    axes: "Axes",
 ) -> None:
     if zero:
         axes.axvline(0, color=style.GREY, linewidth=0.8, zorder=1)

@@ -1,0 +1,234 @@
+"""Differences in weighted means: the one estimator behind gaps, contrasts, effects and groups.
+
+Its input is a long table of answers, with `value` and any columns of labels. These are optional:
+
+- `weight`, which is divided among a respondent's rows, and `unit`, the respondent's number.
+- `first_prompt` and `rep`. The first numbers the prompt that began a row's conversation, and its
+  repetitions are then the independent units. Where it is `SAMPLED`, the respondents are.
+- `served`, so that no difference is one between two served models.
+
+With `unit` alone all respondents are sampled. With neither, each row is a repetition of its cell.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from analysis.inference.long_run import long_run_variance
+from analysis.inference.served import one_served
+from analysis.inference.welch import ROUNDING, with_intervals
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+POOLED = "all"
+SAMPLED = -1
+FEWEST_VINTAGES = 12
+"""For a test over vintages, whose long-run variance then has two degrees of freedom."""
+# A study's own choices, at which a provider may have served different models.
+_SERVED_WITHIN = ("question", "model", "vintage", "variant", "turn")
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """Weighted means, or sums of them, which remember each independent unit's part.
+
+    So a difference has the right error whether its sides share all their units, some or none.
+    """
+
+    places: pd.DataFrame
+    """The labels of each estimate."""
+    values: np.ndarray
+    shifts: csr_array
+    """By estimate and unit: what leaving one of G units out takes off, times √((G − 1) / G)."""
+    loads: csr_array
+    """Each unit's part in the variance, if all answers were equally noisy."""
+    prompts: csr_array
+    """For each unit, the prompt that it is a repetition of. A sampled respondent has none."""
+
+    def less(self, column: str, base: object) -> Estimates:
+        """Each other value of `column` less `base`, wherever the remaining labels have both."""
+        codes, places = numbered(self.places, self.places.columns.drop(column).tolist())
+        is_base = (self.places[column] == base).to_numpy(bool)
+        bases = np.full(len(places), -1)
+        bases[codes[is_base]] = np.flatnonzero(is_base)
+        highs = np.flatnonzero(~is_base & (bases[codes] >= 0))
+        sources = np.concatenate([highs, bases[codes[highs]]])
+        targets, signs = np.tile(np.arange(len(highs)), 2), np.repeat([1.0, -1.0], len(highs))
+        return self._combined(self.places.take(highs), targets, sources, signs)
+
+    def mean_over(
+        self, column: str, among: Collection[str] | None = None, least: int = 1
+    ) -> Estimates:
+        """The equal-weight mean over `column`, labelled "all", where there are `least` terms."""
+        sources = np.arange(len(self.places))
+        if among is not None:
+            sources = sources[self.places[column].isin(among)]
+        terms = self.places.take(sources).assign(**{column: POOLED})
+        codes, places = numbered(terms, terms.columns.tolist())
+        counts = np.bincount(codes, minlength=len(places))
+        kept = counts[codes] >= least
+        targets = (np.cumsum(counts >= least) - 1)[codes[kept]]
+        weights = 1 / counts[codes[kept]]
+        return self._combined(places[counts >= least], targets, sources[kept], weights)
+
+    def errors(self) -> pd.DataFrame:
+        """The labels, `estimate`, `se`, `df` and `n`, which counts independent units.
+
+        The error is the jackknife's. Over repetitions it equals Welch's, with Satterthwaite's
+        (1946) degrees of freedom. Over respondents it is CR3 (MacKinnon, Nielsen and Webb 2023),
+        with the effective number of Carter, Schnepel and Steigerwald (2017), less one.
+        """
+        squares, counted = self.shifts.power(2), self.loads.sign()
+        variance = squares.sum(axis=1)
+        se = np.where(variance < ROUNDING**2, 0.0, np.sqrt(variance))
+        spare = counted @ self.prompts
+        is_repeated = spare.sum(axis=1) > 0
+        spare.data = 1 / np.maximum(spare.data - 1, 1)
+        spread = ((squares @ self.prompts).power(2) * spare).sum(axis=1)
+        effective = self.loads.sum(axis=1) ** 2 / self.loads.power(2).sum(axis=1)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            df = np.where(is_repeated, variance**2 / spread, np.maximum(effective - 1, 1))
+        n = counted.sum(axis=1).astype(int)
+        return self.places.assign(estimate=self.values, se=se, df=np.where(se > 0, df, np.nan), n=n)
+
+    def _combined(
+        self, places: pd.DataFrame, targets: np.ndarray, sources: np.ndarray, weights: np.ndarray
+    ) -> Estimates:
+        terms = _matrix(weights, targets, sources, (len(places), len(self.places)))
+        return replace(
+            self,
+            places=places.reset_index(drop=True),
+            values=terms @ self.values,
+            shifts=terms @ self.shifts,
+            loads=terms.power(2) @ self.loads,
+        )
+
+
+def means(rows: pd.DataFrame, by: Sequence[str]) -> Estimates:
+    """Σ w y / Σ w in each group of `by`. A blank value or a weight of zero counts for nothing."""
+    values = rows["value"].to_numpy(float)
+    weights = rows["weight"].to_numpy(float) if "weight" in rows else np.ones(len(rows))
+    if not (counts := ~np.isnan(values) & (weights > 0)).all():
+        rows, values, weights = rows[counts], values[counts], weights[counts]
+    cells, places = numbered(rows, by)
+    respondents, prompts, units = _units(rows, cells)
+    people = _joint(cells, respondents)
+    weights = weights / np.bincount(people)[people]
+    weights /= np.bincount(cells, weights)[cells]
+
+    # Each prompt is a stratum, since the study fixed them. All sampled respondents are one.
+    strata, parts = _joint(cells, prompts - SAMPLED), _joint(cells, units)
+    totals = np.bincount(strata, weights)
+    centres = np.bincount(strata, weights * values) / totals
+    first = np.unique(parts, return_index=True)[1]
+    stratum, shares = strata[first], np.bincount(parts, weights)
+    changes = np.bincount(parts, weights * (values - centres[strata]))
+    left = 1 - shares / totals[stratum]
+    shifts = changes / np.where(left > ROUNDING, left, np.nan)
+    shifts *= np.sqrt(1 - 1 / np.bincount(stratum)[stratum])
+
+    shape = len(places), units.max(initial=0) + 1
+    repeats = np.unique(units, return_index=True)[1]
+    repeats = repeats[prompts[repeats] != SAMPLED]
+    by_prompt = shape[1], prompts.max(initial=0) + 1
+    return Estimates(
+        places,
+        np.bincount(cells, weights * values).astype(float),
+        _matrix(shifts, cells[first], units[first], shape),
+        _matrix(shares**2, cells[first], units[first], shape),
+        _matrix(np.ones(len(repeats)), units[repeats], prompts[repeats], by_prompt),
+    )
+
+
+def differences(
+    rows: pd.DataFrame, between: Mapping[str, Sequence[object]], within: Sequence[str]
+) -> Estimates:
+    """In each group of `within`, each value that `between` lists for a column, less its last.
+
+    Two columns give a difference in differences. For example, the gap at each vintage is
+    `differences(rows, {"persona": ["old", "young"]}, ["model", "vintage"])`.
+    """
+    for column, levels in between.items():
+        rows = rows[rows[column].isin(levels)]
+    cells = [*within, *between]
+    scope = [name for name in within if name in _SERVED_WITHIN]
+    found = means(one_served(rows, scope, cells), cells)
+    for column, levels in between.items():
+        found = found.less(column, levels[-1])
+    return found
+
+
+def pooled(each: Estimates, pool: Collection[str] | None = None, least: int = 2) -> pd.DataFrame:
+    """`each` with intervals, then their means over vintages, over the models of `pool`, and both.
+
+    A mean needs `least` terms. Where the units within vintages give it no test, as with one
+    repetition, the vintages are the units.
+    """
+    overall = each.mean_over("vintage", least=least)
+    across = each.mean_over("model", pool, least)
+    parts = [each, across, overall, overall.mean_over("model", pool, least)]
+    tables = [part.errors() for part in parts if part is each or len(part.places)]
+    table = pd.concat(tables, ignore_index=True).astype({"model": str, "vintage": str})
+    return with_intervals(
+        _tested_over_vintages(table, each.places.columns.drop("vintage").tolist())
+    )
+
+
+def numbered(table: pd.DataFrame, keys: Sequence[str]) -> tuple[np.ndarray, pd.DataFrame]:
+    """The number of each row's group, and each group's labels, in sorted order."""
+    codes = np.zeros(len(table), int)
+    for key in keys:
+        codes = _joint(codes, pd.factorize(table[key], sort=True, use_na_sentinel=False)[0])
+    first = np.unique(codes, return_index=True)[1]
+    return codes, table[list(keys)].take(first).reset_index(drop=True)
+
+
+def _tested_over_vintages(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """Neighbouring vintages are alike, so the error allows for their autocorrelation."""
+    is_mean = (table["vintage"] == POOLED).to_numpy()
+    untested = np.flatnonzero(is_mean & ~(table["se"] > 0))
+    if not len(untested):
+        return table
+    codes = numbered(table, keys)[0]
+    dated = table[~is_mean].assign(series=codes[~is_mean]).sort_values("vintage")
+    values, series = dated["estimate"].to_numpy(float), dated.groupby("series").indices
+    errors = table[["se", "df", "n"]].to_numpy(float, copy=True)
+    for row in untested:
+        own = values[series.get(codes[row], [])]
+        if len(own) < FEWEST_VINTAGES:
+            continue
+        variance, df = long_run_variance(own[:, None], overlap=1)
+        if (se := (variance.item() / len(own)) ** 0.5) > ROUNDING:
+            errors[row] = se, df, len(own)
+    return table.assign(se=errors[:, 0], df=errors[:, 1], n=errors[:, 2].astype(int))
+
+
+def _units(rows: pd.DataFrame, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each row: its respondent, the prompt that it repeats, and its independent unit."""
+    if "unit" not in rows:
+        return cells, cells, np.arange(len(rows))
+    respondents = pd.factorize(rows["unit"])[0]
+    if "first_prompt" not in rows:
+        return respondents, np.full(len(rows), SAMPLED), respondents
+    prompts = rows["first_prompt"].to_numpy(int)
+    draws = np.where(prompts == SAMPLED, respondents, rows["rep"].to_numpy(int))
+    return respondents, prompts, _joint(prompts - SAMPLED, draws)
+
+
+def _joint(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """A number for each distinct pair of numbers from zero, in sorted order."""
+    return np.unique(first * (second.max(initial=0) + 1) + second, return_inverse=True)[1]
+
+
+def _matrix(
+    values: np.ndarray, rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]
+) -> csr_array:
+    from scipy.sparse import csr_array  # It takes longer to import than a dry run takes.
+
+    return csr_array((values.astype(float), (rows, columns)), shape=shape)

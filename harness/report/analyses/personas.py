@@ -1,0 +1,130 @@
+"""Personas one by one, the gap between two of them, and the checks on any forecast."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from analysis.inference.differences import POOLED
+from harness.report import diagnostics, findings, forecasts, gaps, methods, opening
+from harness.report.analyses.base import Analysis
+from harness.report.brief import brief
+from harness.report.document import Section
+from harness.report.finding import THE_LIMIT, THE_QUESTION, Finding, Rank
+from harness.report.paper.references import Claim
+from harness.report.prose import sentences
+from harness.report.view import View
+from harness.results.question_summary import question_blocks
+from harness.results.words import main_limit
+
+_MAX_QUESTIONS = 6
+
+
+class _OneByOne(Analysis):
+    def applies(self) -> bool:
+        """A sample has too many respondents for this."""
+        return not self.run.respondents.sampled
+
+
+class Personas(_OneByOne):
+    """Who was asked what."""
+
+    def findings(self) -> Iterable[Finding]:
+        yield Finding(THE_QUESTION, opening.question(self.shared.views), Rank.QUESTION)
+        yield Finding(THE_LIMIT, main_limit(self.run), Rank.LIMIT)
+
+    def sections(self) -> Iterable[Section | None]:
+        return [opening.personas(self.shared.views[0])]
+
+
+class Gap(Analysis):
+    """Each persona's answers, and Δ."""
+
+    def applies(self) -> bool:
+        return bool(self.study.gap or not self.run.respondents.sampled)
+
+    def estimates(self) -> Iterable[pd.DataFrame]:
+        return [self.run.estimator.gap]
+
+    def findings(self) -> Iterable[Finding]:
+        views, rank = self.shared.numeric_views, Rank.GAP if self.study.gap else Rank.ANSWERS
+        topic = "The gap." if self.study.gap else "The answers."
+        if not views:
+            yield Finding(topic, "No answer is a number, so there is no mean to compare.", rank)
+        for view in views[:_MAX_QUESTIONS]:
+            said, name = opening.gap(view), view.run.name
+            if len(views) > 1:
+                yield Finding(f"The finding for “{name}”.", said, rank, view.gap_estimate)
+            else:
+                which = f"This is for “{name}”." if len(self.study.questions) > 1 else ""
+                yield Finding(topic, sentences(said, which, view.scope), rank, view.gap_estimate)
+        if len(views) > _MAX_QUESTIONS:
+            yield Finding("The other questions.", "The page has the findings of each.", rank)
+        if len(views) > 1 and len(views[0].variants) > 1:
+            yield Finding("The variant.", f"These findings are for “{views[0].variant}”.", rank)
+
+    def question_sections(self, view: View) -> Iterable[Section | None]:
+        yield findings.section(view, self.shared.checks[view])
+        if view.variants:
+            yield from (forecasts.section(view), gaps.section(view))
+
+    def terminal(self) -> Iterable[str]:
+        return question_blocks(self.run, self.shared.in_full)
+
+    def notebook(self) -> dict[str, pd.DataFrame]:
+        caption = "The gap between {} and {}, with its 95% interval.".format(*self.study.pair)
+        means = self.run.means.rename(columns={"headline": "mean"})
+        return {
+            caption: brief(self.run.gaps, "gap", "ci_low", "ci_high"),
+            "Each persona's mean answer.": brief(means, "mean", "sd", "n"),
+        }
+
+    def methods(self) -> Iterable[Claim]:
+        table = self.run.estimator.gap
+        if table.empty:
+            return
+        yield Claim(
+            "The gap Δ is the mean answer of “{}” less that of “{}”.".format(*self.study.pair)
+        )
+        tested = table.dropna(subset="p_value")
+        if (tested["vintage"] != POOLED).any():
+            yield Claim(
+                "Its 95% interval is Welch’s, and reflects only the variation between repetitions.",
+                ("welch1947",),
+            )
+            yield Claim(
+                "We test the gap by Welch’s test and by a permutation test, with Holm’s correction "
+                "across vintages.",
+                ("holm1979",),
+            )
+        elif len(tested):
+            yield Claim(
+                "We test its mean over the vintages by a t test, with the equal-weighted cosine "
+                "estimate of the long-run variance.",
+                ("lazarus2018",),
+            )
+        else:
+            yield Claim("It has no interval and no test, since no repetitions differ.")
+
+
+class Checks(Analysis):
+    """Noise, hidden dates, wordings, cohorts, leakage and recall, where the design allows each."""
+
+    def findings(self) -> Iterable[Finding]:
+        views = self.shared.numeric_views
+        for view in views[:_MAX_QUESTIONS]:
+            for check in diagnostics.designed(view):
+                topic = check.title if check.title.endswith("?") else f"{check.title}."
+                if len(views) > 1:
+                    topic = f"The finding for “{view.run.name}”."
+                yield Finding(topic, check.finding)
+
+    def question_sections(self, view: View) -> Iterable[Section]:
+        has_answers = view.variants or len(view.run.recalls) or len(view.run.date_guesses)
+        return self.shared.checks[view] if has_answers else ()
+
+
+class Benchmarks(_OneByOne):
+    """The personas beside statistical forecasts."""
+
+    def question_sections(self, view: View) -> Iterable[Section | None]:
+        return [methods.section(view)] if view.variants else []

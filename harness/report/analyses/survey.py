@@ -1,0 +1,150 @@
+"""Everyone's answers together: effects, shares, groups, real people and missing answers."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import pandas as pd
+
+from analysis.inference.differences import POOLED
+from harness.report.analyses.base import Analysis
+from harness.report.brief import brief
+from harness.report.document import Section
+from harness.report.finding import THE_LIMIT, THE_QUESTION, Finding, Rank, Reported
+from harness.report.paper.references import Claim
+from harness.report.population import answers, comparisons, design, effects
+from harness.report.population.focus import overall
+from harness.results.population_summary import survey_block
+
+
+class _Survey(Analysis):
+    """One section, whose findings open the page, and some of the run's survey tables."""
+
+    stems: tuple[str, ...] = ()
+
+    def applies(self) -> bool:
+        return self.run.is_survey
+
+    def section(self) -> Reported | None:
+        raise NotImplementedError
+
+    @cached_property
+    def _section(self) -> Reported | None:
+        return self.section()
+
+    def findings(self) -> Iterable[Finding]:
+        return self._section.findings if self._section else ()
+
+    def sections(self) -> Iterable[Section | None]:
+        return [self._section]
+
+    def terminal(self) -> Iterable[str]:
+        return (survey_block(self.run, stem) for stem in self.stems)
+
+
+class Sample(Analysis):
+    """Who was asked what, where they are many."""
+
+    def applies(self) -> bool:
+        return bool(self.run.respondents.sampled)
+
+    def findings(self) -> Iterable[Finding]:
+        yield Finding(THE_QUESTION, design.question(self.run), Rank.QUESTION)
+        if self.run.numbers.empty and self.run.shares.empty and not self.run.compared:
+            nothing = "There is no answer yet that can be summed up."
+            yield Finding("The answers.", nothing, Rank.ANSWERS)
+        yield Finding(THE_LIMIT, design.limit(self.run), Rank.LIMIT)
+
+    def sections(self) -> Iterable[Section]:
+        return [design.section(self.run)]
+
+
+class Effects(_Survey):
+    stems = ("effects",)
+
+    def applies(self) -> bool:
+        return bool(self.study.control)
+
+    def section(self) -> Reported | None:
+        return effects.section(self.shared.focus)
+
+    def estimates(self) -> Iterable[pd.DataFrame]:
+        return [self.run.estimator.arms]
+
+    def notebook(self) -> dict[str, pd.DataFrame]:
+        table = brief(self.run.effects, "effect", "ci_low", "ci_high", "learning_rate", "n")
+        return {f"Each arm against {self.study.control}.": table}
+
+    def methods(self) -> Iterable[Claim]:
+        table = self.run.estimator.arms
+        priors = [self.run.compared[name][1] for name in table["question"].unique()]
+        if any(priors):
+            yield Claim(
+                "An arm’s effect is its weighted mean change from the first answer to the last, "
+                "less the control’s."
+            )
+        if not all(priors):
+            yield Claim(
+                "For a question that is asked once, an arm’s effect is its weighted mean answer "
+                "less the control’s."
+            )
+        if self.run.effects["learning_rate"].notna().any():
+            yield Claim(
+                "An arm’s learning rate is the control’s slope of the last answer on the first, "
+                "less the arm’s."
+            )
+        if table.loc[table["vintage"] != POOLED, "p_value"].notna().any():
+            yield Claim(
+                f"Standard errors of effects are the jackknife’s over {self.run.unit}s, and their "
+                "tests have Holm’s correction across the arms.",
+                ("holm1979",),
+            )
+
+
+class Choices(_Survey):
+    stems = ("shares", "balance")
+
+    def section(self) -> Reported | None:
+        return answers.choices_section(self.shared.focus)
+
+    def notebook(self) -> dict[str, pd.DataFrame]:
+        shares = overall(self.run.shares)
+        return {"The share of each choice.": brief(shares, "period", "choice", "share", "n")}
+
+
+class Answers(_Survey):
+    """Their centre and spread, and how groups differ."""
+
+    stems = ("summary",)
+
+    def section(self) -> Reported | None:
+        return answers.numbers_section(self.shared.focus) if self.run.respondents.sampled else None
+
+    def estimates(self) -> Iterable[pd.DataFrame]:
+        return [self.run.estimator.groups]
+
+    def notebook(self) -> dict[str, pd.DataFrame]:
+        table = brief(overall(self.run.summary()), "mean", "ci_low", "ci_high", "median", "sd", "n")
+        return {"The weighted answers, with the mean's 95% interval.": table}
+
+
+class Humans(_Survey):
+    stems = ("humans",)
+
+    def section(self) -> Reported | None:
+        return comparisons.humans_section(self.shared.focus)
+
+
+class Experience(_Survey):
+    stems = ("experience",)
+
+    def section(self) -> Reported | None:
+        if not self.run.respondents.sampled:
+            return None
+        return comparisons.experience_section(self.shared.focus)
+
+
+class Missing(_Survey):
+    stems = ("nonresponse",)
+
+    def section(self) -> Reported:
+        return answers.missing_section(self.shared.focus)

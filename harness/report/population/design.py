@@ -1,0 +1,91 @@
+"""What a sample of respondents was asked, and the main limit of its results."""
+
+from harness.report.document import Block, Bullets, Section
+from harness.report.prose import counted, in_words, listed, sentences
+from harness.report.style import shorten
+from harness.report.view import spread
+from harness.results.population import PopulationResults
+from harness.results.words import Words
+from harness.study.design import Variant
+
+_MAX_TEXT = 300
+_EXAMPLES = 3
+_MUCH_MISSING = 0.2
+_FEW_RESPONDENTS = 30
+
+
+def question(run: PopulationResults) -> str:
+    study, vintages = run.study, sorted(run.manifest.vintages)
+    when = " to ".join(dict.fromkeys(in_words(vintages[end]) for end in (0, -1)))
+    models = f"{'The models' if len(study.models) > 1 else 'The model'} {listed(study.models)}"
+    aim = "What does a language model answer in the place of a survey’s respondents?"
+    who = f"as {counted(len(study.personas), 'respondent')}"
+    if study.documents and study.documents.each:
+        aim = "What does a language model expect once it has read a document?"
+        who = f"in {counted(len(study.personas), 'reading')} of a document"
+    if study.control:
+        aim = "Does what a language model is told change its answers?"
+    asked = listed(dict.fromkeys(_subjects(run).values()), _EXAMPLES)
+    stop = "" if asked.endswith(("?”", ".”")) else "."
+    return f"{aim} {models} answered {who}, for {when}. The subject was {asked}{stop}"
+
+
+def limit(run: PopulationResults) -> str:
+    asked, answered = run.cells[["asked", "answered"]].sum()
+    few, missing, small = run.numbers["unit"].nunique(), "", ""
+    if asked - answered >= _MUCH_MISSING * asked:
+        missing = f"Only {answered:,} of the {asked:,} answers are in, so the results may change."
+    if 0 < few < _FEW_RESPONDENTS:
+        small = f"There {'is' if few == 1 else 'are'} only {counted(few, 'respondent')}, and "
+        small += "repeating a question adds none."
+    return sentences(
+        missing,
+        small,
+        "A model that plays a part is no evidence of what people believe, and it may remember what "
+        "happened later. The intervals cover the choice of respondents and the model’s own noise, "
+        "not other models or wordings.",
+    )
+
+
+def section(run: PopulationResults) -> Section:
+    study = run.study
+    texts = [(f"{name}:", each.text) for name, each in run.personas.items() if each.text]
+    blocks: list[Block] = []
+    if shown := [
+        (name, f"“{shorten(text, _MAX_TEXT)}”") for name, text in spread(texts, _EXAMPLES)
+    ]:
+        blocks += [
+            "A respondent is a description that tells the model who it is, such as:",
+            Bullets(shown),
+        ]
+    asked = [(f"{name}:", subject) for name, subject in _subjects(run).items()]
+    turns = [f"“{turn.name}”" for turn in study.turn]
+    order = f"Each conversation has the turns {listed(turns)}. " if turns[1:] else ""
+    blocks += [f"{order}Figures and tables call the questions by these names:", Bullets(asked)]
+    if len(study.variants) > 1:
+        assigned = "one of them, drawn at random" if study.assign == "random" else "all of them"
+        arms = [
+            (f"{name} (the control):" if name == study.control else f"{name}:", _arm(variant))
+            for name, variant in study.variants.items()
+        ]
+        blocks += [
+            f"An arm is a version of the study. Each respondent is in {assigned}.",
+            Bullets(arms),
+        ]
+    return Section("What was asked, and of whom", blocks)
+
+
+def _subjects(run: PopulationResults) -> dict[str, str]:
+    return {
+        name: shorten(Words(run.question(name)).subject, _MAX_TEXT) for name in run.study.questions
+    }
+
+
+def _arm(variant: Variant) -> str:
+    """What it adds to the prompt, which can differ by vintage, and what it leaves out."""
+    texts = (
+        " / ".join(map(str, value.values())) if isinstance(value, dict) else str(value)
+        for value in variant.values.values()
+    )
+    hidden = f"It leaves out: {listed(variant.hide)}." if variant.hide else ""
+    return sentences(shorten(" ".join(texts), _MAX_TEXT), hidden) or "It adds no text."

@@ -1,0 +1,130 @@
+"""Rows of estimates in words: the most pooled one, and then each model, vintage and horizon."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import pandas as pd
+
+from analysis.inference.differences import POOLED
+from harness.report.cells import number
+from harness.report.prose import estimate, in_words, listed, sentences, span
+from harness.results.estimates import HIGHER, LOWER, WHERE
+
+_COMPARISON = ["question", "estimate", "high", "low", "variant", "turn", "persona"]
+_MOST_LISTED = 4
+
+
+def comparisons(table: pd.DataFrame) -> list[pd.DataFrame]:
+    """The rows of each comparison for everyone: its models, vintages and horizons."""
+    everyone = table[table["by"] == POOLED]
+    return [rows for _, rows in everyone.groupby(_COMPARISON, sort=False)]
+
+
+def lead(rows: pd.DataFrame) -> pd.Series:
+    """The row of one comparison that pools the most."""
+    is_pooled = rows[["horizon", "model", "vintage"]] == POOLED
+    return rows.iloc[int((is_pooled.to_numpy() @ [4, 2, 1]).argmax())]
+
+
+def is_clear(row: pd.Series) -> bool:
+    return row["verdict"] in (HIGHER, LOWER)
+
+
+def size(row: pd.Series, digits: int = 2) -> str:
+    """The value with its interval."""
+    return estimate(row, "value", digits=digits)
+
+
+def why_untested(row: pd.Series) -> str:
+    if row["se"] == 0:
+        return "It has no test, since the answers do not vary."
+    return "It has no test, since there are too few respondents or repetitions."
+
+
+def in_detail(rows: pd.DataFrame, without_odd: pd.DataFrame | None = None, digits: int = 2) -> str:
+    """What the `lead` row pools, and what that could hide."""
+    first, whole = lead(rows), rows[rows["horizon"] == POOLED]
+    return sentences(
+        _pooling(first, whole),
+        _each(whole, "model", "for {}".format, digits),
+        _each(whole, "vintage", lambda vintage: f"in {in_words(vintage)}", digits),
+        by_horizon(rows, digits),
+        _without_odd(first, without_odd, digits),
+    )
+
+
+def by_horizon(rows: pd.DataFrame, digits: int = 2) -> str:
+    """Where a horizon is clear, and the mean over horizons does not show it."""
+    first = lead(rows)
+    own = rows[(rows["model"] == first["model"]) & (rows["vintage"] == first["vintage"])]
+    clear = own[(own["horizon"] != POOLED) & own["verdict"].isin([HIGHER, LOWER])]
+    if (clear["verdict"] == first["verdict"]).all():
+        return ""
+    sides = [
+        f"{side} at horizon{'s' if len(each) > 1 else ''} {listed(each['horizon'], 12)} "
+        f"({span(each['value'], digits)})"
+        for side, each in clear.groupby("verdict", sort=False)
+    ]
+    return f"Horizon by horizon, it is clearly {listed(sides)}."
+
+
+def _pooling(first: pd.Series, whole: pd.DataFrame) -> str:
+    pooled, named = [], []
+    for column, name in ("model", first["model"]), ("vintage", in_words(first["vintage"])):
+        if first[column] == POOLED:
+            pooled.append(f"{column}s")
+        elif whole[column].nunique() > 1:
+            named.append(name)
+    return sentences(
+        f"{listed(pooled).capitalize()} are weighted equally." if pooled else "",
+        f"That is for {listed(named)}." if named else "",
+    )
+
+
+def _each(whole: pd.DataFrame, column: str, where: Callable[[str], str], digits: int) -> str:
+    groups = whole[whole[column] != POOLED].groupby(column, sort=column == "vintage")
+    if groups.ngroups < 2:
+        return ""
+    leads = pd.DataFrame([lead(own) for _, own in groups])
+    if len(leads) <= _MOST_LISTED:
+        parts = (f"{_brief(row, digits)} {where(row[column])}" for _, row in leads.iterrows())
+        return f"It is {listed(parts)}."
+    text = f"Across the {len(leads):,} {column}s, it is {span(leads['value'], digits)}"
+    if sides := list(_counts(leads["verdict"])):
+        text += f", and clearly {listed(sides)} of them"
+    return f"{text}."
+
+
+def _brief(row: pd.Series, digits: int) -> str:
+    value = number(row["value"], digits)
+    if pd.isna(row["ci_low"]):
+        return value
+    return f"{value} ({number(row['ci_low'], digits)} to {number(row['ci_high'], digits)})"
+
+
+def _counts(verdicts: pd.Series) -> Iterator[str]:
+    for side in HIGHER, LOWER:
+        if count := int((verdicts == side).sum()):
+            yield f"{side} in {count:,}"
+
+
+def _without_odd(first: pd.Series, others: pd.DataFrame | None, digits: int) -> str:
+    """Only if leaving them out changes the verdict, or moves the value by a standard error."""
+    if others is None:
+        return ""
+    same = matching(others, first, [*_COMPARISON, *WHERE])
+    if same.empty:
+        return "It rests on odd answers alone."
+    row = same.iloc[0]
+    moves = abs(row["value"] - first["value"]) > max(10.0**-digits, row["se"])
+    if row["verdict"] == first["verdict"] and not moves:
+        return ""
+    text = f"Without the odd answers, it is {size(row, digits)}"
+    if pd.notna(row["p_adjusted"]):
+        text += ", which is clear" if is_clear(row) else ", which cannot be told from noise"
+    return f"{text}."
+
+
+def matching(table: pd.DataFrame, row: pd.Series, columns: Sequence[str]) -> pd.DataFrame:
+    """The rows of `table` that agree with `row` in these columns."""
+    names = list(dict.fromkeys(columns))
+    return table[(table[names].astype(str) == row[names]).all(axis=1)]

@@ -1,0 +1,217 @@
+"""Every difference that a run reports, in the columns of `results/estimates.csv`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from analysis.inference.contrasts import contrasted
+from analysis.inference.differences import POOLED, Estimates, means, pooled
+from analysis.inference.welch import ALPHA, CANNOT_TELL, holm
+from analysis.population.effects import arm_effects, paired
+from analysis.population.groups import group_gaps, splits
+from harness.results.diagnostics import GAP, MEAN, Diagnostics, Planned
+from harness.results.population import PopulationResults
+
+HIGHER, LOWER = "higher", "lower"
+WHERE = ["model", "vintage", "variant", "turn", "persona", "horizon", "by", "group"]
+_FIGURES = ["value", "se", "ci_low", "ci_high", "p_value", "p_adjusted"]
+COLUMNS = ["estimate", "high", "low", *WHERE, "question", "n", *_FIGURES, "verdict"]
+_MEASURE = ["question", "horizon"]
+
+
+class Estimator:
+    """The same comparisons for any measure of the answers: a question, or a text indicator.
+
+    `rows` are as the run's `whole_answers`, with `horizon` "all" or one of an answer's periods.
+    With `together`, Holm's correction also covers the number of measures.
+    """
+
+    def __init__(self, run: PopulationResults, rows: pd.DataFrame, together: bool = False) -> None:
+        self._run, self._rows = run, rows
+        self._family = ["model"] if together else ["model", "question"]
+
+    @classmethod
+    def of_answers(cls, run: PopulationResults) -> "Estimator":
+        """For the numeric questions: each answer as a whole, and its horizons if it has several."""
+        periods = run.answer_table.dropna(subset=["value", "horizon"])
+        several = periods.groupby("question", observed=True)["horizon"].transform("nunique") > 1
+        periods = periods[several].drop(columns=["period", "text"])
+        horizons = pd.Categorical(periods["horizon"].astype(int))
+        labels = pd.CategoricalDtype([POOLED, *map(str, horizons.categories)])
+        parts = [
+            run.whole_answers.assign(horizon=0),
+            periods.assign(horizon=horizons.codes + 1, headline=periods["value"]),
+        ]
+        rows = pd.concat(parts, ignore_index=True)
+        return cls(
+            run, rows.assign(horizon=pd.Categorical.from_codes(rows["horizon"], dtype=labels))
+        )
+
+    @classmethod
+    def of_measures(cls, run: PopulationResults, measures: pd.DataFrame) -> "Estimator":
+        """For further numbers about one question's answers, a row for each of `run.answers`."""
+        rows = run.trials.join(measures).melt(list(run.trials), var_name="question")
+        rows = rows.dropna(subset="value").assign(horizon=POOLED, odd=False)
+        return cls(run, rows.assign(headline=rows["value"]), together=True)
+
+    @cached_property
+    def without_odd(self) -> "Estimator | None":
+        """None if no answer is odd."""
+        odd = self._rows["odd"]
+        return Estimator(self._run, self._rows[~odd]) if odd.any() else None
+
+    @cached_property
+    def gap(self) -> pd.DataFrame:
+        """Δ in each variant."""
+        pair = self._run.study.gap
+        return self._contrast(Planned(GAP, pair, None)) if pair else stacked([])
+
+    @cached_property
+    def contrasts(self) -> pd.DataFrame:
+        """Those that the study declares, and each variant against the first where no arm is."""
+        study, planned = self._run.study, []
+        if study.contrasts or len(study.variants) > 1:
+            planned = Diagnostics(self._run.question(next(iter(study.questions)))).planned
+        planned = [each for each in planned if each.name != GAP or each.variants]
+        if study.control:
+            planned = [
+                each for each in planned if each.name != MEAN or each.name in study.contrasts
+            ]
+        return stacked(map(self._contrast, planned))
+
+    @cached_property
+    def arms(self) -> pd.DataFrame:
+        """Each arm against the control: for everyone, and for each group and each persona."""
+        run, control = self._run, self._run.study.control
+        if not control or self._rows.empty:
+            return stacked([])
+        parts = []
+        for name, own in self._survey.groupby("question", observed=True):
+            if name not in run.study.questions:
+                parts.append(own.assign(prior=0.0))
+            elif places := run.compared.get(str(name)):
+                parts.append(paired(self._survey, *places))
+        pairs = pd.concat(parts, ignore_index=True) if parts else self._survey.assign(prior=0.0)[:0]
+        tables = [
+            table.assign(estimate=arm, high=arm, low=control)
+            for arm in run.study.variants
+            if arm != control
+            for table in self._one_arm(pairs[pairs["variant"].isin([arm, control])], arm, control)
+        ]
+        return self._tested(tables, [])
+
+    @cached_property
+    def groups(self) -> pd.DataFrame:
+        """Each group of a sample against its column's base, over all arms and in each."""
+        rows, groups = self._inside(self._survey), self._run.respondents.groups
+        if not self._run.respondents.sampled:
+            return stacked([])
+        within = [*_MEASURE, "turn", "model", "vintage"]
+        found = list(group_gaps(rows, groups, within))
+        if len(self._run.study.variants) > 1:
+            found += group_gaps(rows[rows["horizon"] == POOLED], groups, [*within, "variant"])
+        tables = [
+            self._pooled(each).rename(columns={"group": "high"}).assign(estimate=by, low=base)
+            for by, base, each in found
+        ]
+        return self._tested(tables, ["variant", "turn"])
+
+    @cached_property
+    def levels(self) -> pd.DataFrame:
+        """The mean answers of everyone, in the same columns. They are no differences."""
+        rows = self._inside(self._survey)
+        found = means(rows[rows["horizon"] == POOLED], ["question", "variant", "turn", *WHERE[:2]])
+        return level_table(found, self._run.manifest.pool)
+
+    @cached_property
+    def _survey(self) -> pd.DataFrame:
+        return self._run.respondents.as_survey(self._rows)
+
+    @cached_property
+    def _by_persona(self) -> pd.DataFrame:
+        """The answers of each question's last turn, as the number that sums each one up."""
+        rows = self._rows
+        lasts = {name: turns[-1] for name, turns in self._run.turns_of.items() if turns[1:]}
+        for name, turn in lasts.items():
+            rows = rows[(rows["question"] != name) | (rows["turn"] == turn)]
+        return self._run.respondents.as_personas(rows.assign(value=rows["headline"]))
+
+    def _inside(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return rows[~rows["persona"].isin(self._run.respondents.outsiders)]
+
+    def _contrast(self, planned: Planned) -> pd.DataFrame:
+        name, personas, variants = planned
+        table = self._pooled(contrasted(self._by_persona, personas, variants, [*_MEASURE, "turn"]))
+        if len(personas) == 2:
+            table = table.assign(high=personas[0], low=personas[1], persona=POOLED)
+            if variants:
+                table["variant"] = " − ".join(variants)
+        elif variants:
+            table = table.assign(high=variants[0], low=variants[1], variant=POOLED)
+            if name not in self._run.study.contrasts:
+                name = variants[0]
+        # Effects of opposite sign cancel in the mean over vintages, so a contrast needs all tests.
+        is_gap = name == GAP and not variants
+        return self._tested([table.assign(estimate=name)], ["variant"], mean_apart=is_gap)
+
+    def _one_arm(self, pairs: pd.DataFrame, arm: str, control: str) -> Iterator[pd.DataFrame]:
+        def table(rows: pd.DataFrame, *within: str) -> pd.DataFrame:
+            found = arm_effects(rows, arm, control, [*_MEASURE, *within, "model", "vintage"])
+            return self._pooled(found).assign(variant=POOLED)
+
+        respondents = self._run.respondents
+        inside, whole = self._inside(pairs), pairs[pairs["horizon"] == POOLED]
+        yield table(inside)
+        if len(respondents.shown) > 1:
+            yield table(whole[whole["persona"].isin(respondents.named)], "persona")
+        groups = respondents.groups.drop(columns="persona", errors="ignore")
+        for by, _, split in splits(self._inside(whole), groups):
+            yield table(split, "group").assign(by=by)
+
+    def _pooled(self, found: Estimates) -> pd.DataFrame:
+        return _renamed(pooled(found, self._run.manifest.pool))
+
+    def _tested(
+        self, tables: Iterable[pd.DataFrame], apart: Sequence[str], mean_apart: bool = True
+    ) -> pd.DataFrame:
+        """With Holm's correction among the rows that are pooled alike, and agree in `apart`."""
+        table, study = stacked(tables), self._run.study
+        for column, count in ("variant", len(study.variants)), ("turn", len(study.turns)):
+            if count == 1:
+                table[column] = POOLED
+        pooling = ["persona", "horizon", "by", *(["vintage"] if mean_apart else [])]
+        families = table[[*self._family, *apart, "p_value"]].join(table[pooling] == POOLED)
+        adjusted = holm(families, [*self._family, *apart, *pooling], "p_value")
+        sides = np.where(table["value"] > 0, HIGHER, LOWER)
+        verdicts = np.where(adjusted < ALPHA, sides, CANNOT_TELL)
+        return table.assign(p_adjusted=adjusted, verdict=verdicts)
+
+
+class EstimatedResults(PopulationResults):
+    @cached_property
+    def estimator(self) -> Estimator:
+        """Of the answers to every numeric question."""
+        if self.focus and self.study.question:
+            return self.whole.estimator
+        return Estimator.of_answers(self)
+
+
+def level_table(found: Estimates, pool: Sequence[str]) -> pd.DataFrame:
+    """Means with their intervals, for each model and vintage and pooled."""
+    return stacked([_renamed(pooled(found, pool))])
+
+
+def stacked(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """As one table with all of `COLUMNS`. A label that a table lacks is "all"."""
+    filled = [table for table in tables if len(table)]
+    table = pd.concat(filled, ignore_index=True) if filled else pd.DataFrame()
+    table = table.reindex(columns=COLUMNS)
+    labels = ["estimate", "high", "low", *WHERE, "question", "verdict"]
+    texts = {name: table[name].astype(object).fillna(POOLED).astype(str) for name in labels}
+    return table.assign(**texts).astype({"n": int} | dict.fromkeys(_FIGURES, float))
+
+
+def _renamed(table: pd.DataFrame) -> pd.DataFrame:
+    return table.rename(columns={"estimate": "value", "p": "p_value"})
