@@ -137,7 +137,7 @@ def no_results(request, monkeypatch):
     """
     if not request.node.get_closest_marker("with_results"):
         monkeypatch.setattr("harness.api.run.Run.write", lambda run, **options: None)
-        monkeypatch.setattr("harness.results.summary.results_text", lambda run, **_: NO_SUMMARY)
+        monkeypatch.setattr("harness.report.terminal.results_text", lambda run, **_: NO_SUMMARY)
 
 
 @pytest.fixture

@@ -120,6 +120,7 @@ def means(rows: pd.DataFrame, by: Sequence[str]) -> Estimates:
     respondents, prompts, units = _units(rows, cells)
     people = _joint(cells, respondents)
     weights = weights / np.bincount(people)[people]
+    centre = _weighted_means(values, weights, cells)
     weights /= np.bincount(cells, weights)[cells]
 
     # Each prompt is a stratum, since the study fixed them. All sampled respondents are one.
@@ -139,7 +140,7 @@ def means(rows: pd.DataFrame, by: Sequence[str]) -> Estimates:
     by_prompt = shape[1], prompts.max(initial=0) + 1
     return Estimates(
         places,
-        np.bincount(cells, weights * values).astype(float),
+        centre,
         _matrix(shifts, cells[first], units[first], shape),
         _matrix(shares**2, cells[first], units[first], shape),
         _matrix(np.ones(len(repeats)), units[repeats], prompts[repeats], by_prompt),
@@ -207,6 +208,13 @@ def _tested_over_vintages(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
         if (se := (variance.item() / len(own)) ** 0.5) > ROUNDING:
             errors[row] = se, df, len(own)
     return table.assign(se=errors[:, 0], df=errors[:, 1], n=errors[:, 2].astype(int))
+
+
+def _weighted_means(values: np.ndarray, weights: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """Equal weights give the plain mean to its last digit, so it prints alike everywhere."""
+    weights = weights / weights[np.unique(cells, return_index=True)[1]][cells]
+    sums = pd.Series(weights * values).groupby(cells).sum().to_numpy(float)
+    return np.asarray(sums / np.bincount(cells, weights))
 
 
 def _units(rows: pd.DataFrame, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -83,7 +83,7 @@ def odd_among_others(values: np.ndarray, history: np.ndarray) -> np.ndarray:
     of a median that is clear of zero, such as 0.04 for 4%. It takes three answers.
     """
     means, sizes = values.mean(axis=1), np.abs(values).max(axis=1)
-    if np.count_nonzero(sizes) < 3:
+    if np.count_nonzero(sizes > 0) < 3:
         return np.zeros(len(values), dtype=bool)
     known = history[np.isfinite(history)]
     centre, spread = np.median(means), _robust_sd(means)

@@ -15,6 +15,7 @@ from harness.experiment.prepare import Prepared, prepare
 from harness.experiment.runner.order import interleaved
 from harness.experiment.runner.recorder import Recorder, new_id, now, trial_fields
 from harness.providers.resolve import resolve_model
+from harness.results.opened import Opened
 from harness.store.folder import RunFolder
 from harness.store.log import Attempt
 from harness.store.manifest import Manifest, Trial
@@ -101,7 +102,8 @@ def import_answers(
         logged = folder.read_log(manifest.cells)
         with Recorder(folder, logged) as recorder:
             added, rejected = _take(files, model, folder, manifest, recorder)
-        run = Run(folder, manifest, logged, [c for c in manifest.cells if c.model == model], {})
+        asked = [cell for cell in manifest.cells if cell.model == model]
+        run = Run(Opened(folder, manifest, logged, asked, {}))
         run.read_outcomes_again(DataFolder(data_dir))
         run.write(report=report)
     return Imported(run, added, rejected)

@@ -1,6 +1,5 @@
 """A run folder, opened."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -12,11 +11,10 @@ from harness._util.errors import InputError
 from harness.data import DataFolder
 from harness.results.estimates import EstimatedResults
 from harness.results.files import write_results
+from harness.results.opened import Opened
 from harness.results.rivals import Rivals
 from harness.results.scores import Scores, open_scores
 from harness.store.folder import Plan, RunFolder
-from harness.store.log_summary import LogSummary
-from harness.store.manifest import Cell, Manifest
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -28,17 +26,6 @@ if TYPE_CHECKING:
 
 class Run(EstimatedResults):
     """A run's answers and results as tidy tables, with its diagnostics and its report."""
-
-    def __init__(
-        self,
-        folder: RunFolder,
-        manifest: Manifest,
-        logged: LogSummary,
-        asked: Sequence[Cell],
-        stopped: Mapping[str, str],
-    ) -> None:
-        super().__init__(folder, manifest, logged, asked, stopped)
-        self._stamp = folder.stamp()
 
     def _repr_html_(self) -> str:
         from harness.report.notebook import run_html
@@ -88,7 +75,7 @@ class Run(EstimatedResults):
         from harness.api.scoring import score
 
         with self._folder.locked():
-            current = self if self._folder.stamp() == self._stamp else open_run(self.path)
+            current = self if self._folder.stamp() == self._opened.stamp else open_run(self.path)
             scores = score(current, against, outcomes, data_dir)
             if (self.path / "report.html").exists():
                 current.write(report=True)
@@ -118,7 +105,7 @@ class Run(EstimatedResults):
         They show the folder as it is now, with any answers that came after this was opened.
         """
         with self._folder.locked():
-            current = self if self._folder.stamp() == self._stamp else open_run(self.path)
+            current = self if self._folder.stamp() == self._opened.stamp else open_run(self.path)
             current.write(report=True, export=export)
         return self.path / "report.html"
 
@@ -129,11 +116,10 @@ class Run(EstimatedResults):
         analyses = Analyses(self.whole, in_full=report)
 
         def write_page(export: bool) -> None:
-            from harness.report.run_report import run_document
-            from harness.report.write import write_document
+            from harness.report.run_report import write_report
 
             shown = analyses if self.whole.pooled is self.whole else Analyses(self.whole.pooled)
-            write_document(run_document(shown.run, shown), self.path, export)
+            write_report(shown, export)
             if export:
                 from harness.report.paper.export import write_paper_files
 
@@ -149,7 +135,7 @@ def open_run(path: str | Path) -> Run:
     """Read a run from its folder alone."""
     folder = RunFolder.find(path)
     manifest = folder.read_manifest()
-    return Run(folder, manifest, folder.read_log(manifest.cells), manifest.cells, {})
+    return Run(Opened(folder, manifest, folder.read_log(manifest.cells), manifest.cells, {}))
 
 
 def drop_pending(path: str | Path) -> int:

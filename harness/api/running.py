@@ -14,6 +14,7 @@ from harness.experiment.prepare import Prepared, prepare
 from harness.experiment.replay import Replay
 from harness.experiment.runner.jobs import Job, make_jobs
 from harness.experiment.runner.recorder import Recorder
+from harness.results.opened import Opened
 from harness.study.design import Study
 
 
@@ -78,7 +79,7 @@ def run_study(
         manifest, logged = merged.plan.manifest, merged.logged
         if replays and logged.has_forks:  # Which answer stands is known once all are copied.
             logged = folder.read_log(manifest.cells)
-        run = Run(folder, manifest, logged, plan.manifest.cells, stopped)
+        run = Run(Opened(folder, manifest, logged, plan.manifest.cells, stopped))
         if not (prepared.source and study is None):  # A bare replay has no files to read.
             run.read_outcomes_again(DataFolder(data_dir, offline=bool(prepared.source)))
         for problem in run.problems:

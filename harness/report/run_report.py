@@ -1,5 +1,6 @@
 """A run's report."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness.report import opening, provenance, scores
@@ -8,6 +9,7 @@ from harness.report.document import Bullets, Document, Section
 from harness.report.prose import counted, sentences
 from harness.report.questions import under_question
 from harness.report.view import View
+from harness.report.write import write_document
 from harness.results.estimates import EstimatedResults
 from harness.results.population import TABLES
 from harness.results.results import Results
@@ -25,6 +27,11 @@ _HELD_IN = {
     "failures": ["cells"],
     "tokens": ["usage"],
 }
+
+
+def write_report(analyses: Analyses, export: bool = False) -> Path:
+    """Write `report.html` and its tables; with `export`, also PDF, PNG and LaTeX files."""
+    return write_document(run_document(analyses.run, analyses), analyses.run.path, export)
 
 
 def figures(run: EstimatedResults) -> dict[str, "matplotlib.figure.Figure"]:

@@ -1,6 +1,6 @@
 """A run folder, opened: its answers and results as tidy tables."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from functools import cached_property, wraps
 from itertools import groupby
 from typing import Self, TypeVar
@@ -11,7 +11,7 @@ from analysis.inference import gap
 from analysis.inference.served import one_served
 from analysis.methods.base import History
 from analysis.scoring.errors import outcome_errors
-from harness._util.errors import INTERRUPTED, InputError, unknown
+from harness._util.errors import InputError, unknown
 from harness.data.names import vintage_name
 from harness.results import caveats, frames
 from harness.results.answers import (
@@ -22,9 +22,9 @@ from harness.results.answers import (
     gather,
     responses_frame,
 )
+from harness.results.opened import Opened
 from harness.results.respondents import Respondents
-from harness.store.folder import RunFolder, series_file
-from harness.store.log_summary import LogSummary
+from harness.store.folder import series_file
 from harness.store.manifest import Cell, Manifest, OutcomeRecord
 from harness.study.answers.form import Task
 from harness.study.questions import PAPER_QUESTION, PaperQuestion, Periods, Question
@@ -49,46 +49,38 @@ def _by_question(table: Callable[[R], pd.DataFrame]) -> cached_property[pd.DataF
 
 
 class Results:
-    """The tables that are derived from a run folder. Each is computed when first asked for."""
+    """The tables that are derived from a run folder. Each is computed when first asked for.
+
+    A part of another has that one as its `parent`, and holds one `question` or a narrower `manifest`.
+    """
 
     def __init__(
         self,
-        folder: RunFolder,
-        manifest: Manifest,
-        logged: LogSummary,
-        asked: Sequence[Cell],
-        stopped: Mapping[str, str],
+        opened: Opened,
+        parent: Self | None = None,
+        *,
+        question: str | None = None,
+        manifest: Manifest | None = None,
     ) -> None:
-        # Files are read on demand, when a notebook may have changed its working folder.
-        self.path, self.manifest = folder.path.absolute(), manifest
-        self.study, self.personas = manifest.study, manifest.study.persona
-        self.complete = not logged.missing(asked)
+        self._opened, self._folder, self._logged = opened, opened.folder, opened.logged
+        self.path, self.manifest = opened.folder.path, manifest or opened.manifest
+        self.study, self.personas = self.manifest.study, self.manifest.study.persona
+        self.complete = opened.complete
         """Whether every trial that was asked for has a valid answer."""
-        self.interrupted = INTERRUPTED in stopped.values()
-        self.problems = list(caveats.problems(manifest, logged, asked, stopped))
+        self.interrupted = opened.interrupted
+        self.problems = opened.problems
         """Why answers are missing, and how to get them."""
-        self.spent = logged.spent
+        self.spent = opened.logged.spent
         """Dollars spent in this folder. Calls lost or still out count at their worst case."""
-        self.unconfirmed = logged.unconfirmed
+        self.unconfirmed = opened.logged.unconfirmed
         """The part of `spent` that is such a worst case."""
-        self.unpriced_calls = logged.unpriced_calls
-        self._folders_run = self
-        self.whole: Self = self
+        self.unpriced_calls = opened.logged.unpriced_calls
+        self._parent = parent
+        self.whole: Self = parent.whole if parent and question else self
         """The results of every question, for the same models."""
-        self._folder, self._logged = RunFolder(self.path), logged
-        self._histories: dict[tuple[str, str], History] = {}
         self._questions, self._views = self.study.questions, dict[str, Self]()
-        self.focus = None if self.study.question else PAPER_QUESTION
+        self.focus = question or (None if self.study.question else PAPER_QUESTION)
         """The question that the tables are about. Without one, they have a column `question`."""
-        self._settled = dict(vars(self))
-
-    def _copy(self, manifest: Manifest, focus: str | None) -> Self:
-        """The same run with nothing computed yet, and its caveats unchanged."""
-        view = object.__new__(type(self))
-        vars(view).update(self._settled, manifest=manifest, study=manifest.study, focus=focus)
-        view._views, view._folders_run, view.whole = {}, self._folders_run, view
-        view._settled = dict(vars(view))
-        return view
 
     def __repr__(self) -> str:
         return f"<Run {self.path}: {self.cells['answered'].sum()} answers>"
@@ -123,8 +115,8 @@ class Results:
         if name == self.focus:
             return self
         if name not in self._views:
-            self._views[name] = self._copy(self.manifest, focus=name)
-            self._views[name].whole = self.whole
+            view = type(self)(self._opened, self.whole, question=name, manifest=self.manifest)
+            self._views[name] = view
         return self._views[name]
 
     @property
@@ -165,16 +157,16 @@ class Results:
             raise unknown("vintage", vintage, self.manifest.vintages)
         if not self.asked.series:
             raise InputError(f"Question {self.name!r} has no series, and so no history.")
-        if (self.name, vintage) not in self._histories:
+        if (self.name, vintage) not in self._opened.histories:
             file = series_file(self.study, self.name, vintage)
             values, state = self._folder.series(file, self.asked.frequency)
-            self._histories[self.name, vintage] = History(
+            self._opened.histories[self.name, vintage] = History(
                 values.dropna(),
                 state,
                 transform=self.asked.transform,
                 price_index=self.periods(vintage).is_price_index,
             )
-        return self._histories[self.name, vintage]
+        return self._opened.histories[self.name, vintage]
 
     @property
     def outcome_source(self) -> OutcomeRecord | None:
@@ -270,8 +262,8 @@ class Results:
         """Every answer to every question, from which every estimate is made."""
         if self.whole is not self:
             return self.whole.answer_table
-        if self._folders_run is not self:
-            answers = self._folders_run.answer_table
+        if self._parent:
+            answers = self._parent.answer_table
             return answers[answers["model"].isin(self.study.models)]
         views = map(self.question, self._questions)
         questions = ((view._gathered(every_turn=True), view._past) for view in views)
@@ -279,9 +271,7 @@ class Results:
 
     @cached_property
     def respondents(self) -> Respondents:
-        return (
-            Respondents(self.study) if self._folders_run is self else self._folders_run.respondents
-        )
+        return self._parent.respondents if self._parent else Respondents(self.study)
 
     @cached_property
     def forecast_table(self) -> pd.DataFrame:
@@ -353,9 +343,10 @@ class Results:
     @cached_property
     def caveats(self) -> list[str]:
         """Sentences that belong beside the numbers."""
-        whole = self._folders_run
-        odd = whole.answer_table.query("odd")["answer"].nunique()
-        return [*caveats.caveats(whole.manifest, self._logged, odd), *whole._further_caveats()]
+        if self._parent:
+            return self._parent.caveats
+        odd = self.answer_table.query("odd")["answer"].nunique()
+        return [*caveats.caveats(self.manifest, self._logged, odd), *self._further_caveats()]
 
     def _further_caveats(self) -> list[str]:
         return []
@@ -369,7 +360,7 @@ class Results:
         cells = [cell for cell in self.manifest.cells if cell.model in pool]
         if self.whole is not self:
             return self.whole.pooled.question(self.name)
-        return self._copy(self.manifest.narrowed(cells), self.focus)
+        return type(self)(self._opened, self, manifest=self.manifest.narrowed(cells))
 
     def _with_numbers(self, rows: pd.DataFrame) -> pd.DataFrame:
         return rows.dropna(subset="value") if self.asked.unscored else rows

@@ -115,7 +115,8 @@ def test_blind_recall_and_date_variants_and_the_texts_are_analysed(server, desig
             return call.answer("2021-03")
         is_dated = "2021" in call.prompt
         words = (
-            "Inflation is persistent and broad-based. " * is_dated + "It is in the data. " * call.serial
+            "Inflation is persistent and broad-based. " * is_dated
+            + "It is in the data. " * call.serial
         )
         return call.answer(3 + call.serial / 1000 + is_dated * (1 + (person == 2)), words)
 

@@ -59,8 +59,11 @@ def test_blind(server, case, guess, verdict):
 def test_the_date_guesses_are_saved_beside_their_scores(server):
     run = simulated_run(server, "blind", CASES["common leakage"], guess="1999-12", **SMALL)
     own = {path: path.read_bytes() for path in (run.path / "results").glob("*.csv")}
+    estimates = own.pop(run.path / "results" / "estimates.csv")
     run.report()
     assert {path: path.read_bytes() for path in own} == own
+    # The report adds the text indicators' rows.
+    assert (run.path / "results" / "estimates.csv").read_bytes().startswith(estimates)
     guesses = pd.read_csv(run.path / "results" / "date_guesses.csv")
     assert guesses["guess"].tolist() == ["1999-12"] * 20
     assert set(pd.read_csv(run.path / "results" / "date_scores.csv")["exact"]) == {0}

@@ -108,7 +108,8 @@ def test_no_comparison_crosses_served_models(rng):
 
 def test_a_label_that_covers_two_models_says_so(tmp_path):
     run = simulate(tmp_path, **APRIL)
-    run.headlines["served"] = np.where(is_high(run.headlines), "may", "june")
+    trials = run._forecasts.trials
+    trials["served"] = np.where(trials["persona"] == "experienced", "may", "june")
     assert "one covers 2 served models (may, june)" in printed(run)
     assert "so it has no gap there" in found(run)["There is no Δ yet."]
 

@@ -181,7 +181,7 @@ def test_one_turn_of_a_few_personas_gives_a_difference_in_means(server):
     expected = [changes.mean(), changes.mean() + 4.302653 * changes.sem()]
     assert row[["effect", "ci_high"]].tolist() == pytest.approx(expected)
     assert np.isnan(row["learning_rate"])
-    assert "cannot be told from noise" in opening(found)["Effects."]
+    assert "cannot be told from noise" in opening(found)["The finding."]
 
 
 def test_readers_of_several_documents_are_not_more_people(server):

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from harness.report import browser, forecasts, gaps, methods
+from harness.report.analyses import Analyses
 from harness.report.drawing import compose
 from harness.report.latex import table_latex
 from harness.report.run_report import figures, run_document, write_report
@@ -206,7 +207,7 @@ def test_variants_have_panels_of_their_own(tmp_path):
 )
 @pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 def test_any_design(design, expected, tmp_path):
-    page = Page(write_report(simulate(tmp_path, **APRIL | design)))
+    page = Page(write_report(Analyses(simulate(tmp_path, **APRIL | design))))
     assert expected in page.text
     assert not re.search(r"\bnan\b|<NA>", " ".join([page.text, *page.figure_text]))
 
@@ -217,7 +218,7 @@ def test_a_run_too_large_for_the_page_says_what_it_left_out(tmp_path, monkeypatc
 
     monkeypatch.setattr(browser, "MAX_BYTES", 200_000)
     run = simulate(tmp_path, reasoning=reasoning, reps=40, vintages=["2021-01", "2021-04"])
-    page = Page(write_report(run))
+    page = Page(write_report(Analyses(run)))
     kept = pd.DataFrame(page.answers)
     # The compressor holds back its last block, of up to about 40 kB.
     assert len(page.scripts[0]) < 250_000
