@@ -185,6 +185,8 @@ class PopulationResults(Results):
                     f"{why}, and left out of the comparison with the model. Any that stand for no "
                     "answer belong in population.missing."
                 )
+                if self._questions[name].choices and not self._questions[name].edges:
+                    found[-1] += " If they are amounts, give the question `edges`."
         return found
 
     def explanations(

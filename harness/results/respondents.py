@@ -148,5 +148,4 @@ class Respondents:
         column = self._spelled(question.human or "")
         reader = RealAnswers(question, self._labels.get(column, {}))
         values = [self._members[member].attributes.get(column) for member in members]
-        read = {value: reader.read(value, limits) for value in set(values)}
-        return [read[value] for value in values]
+        return reader.read_all(values, limits)

@@ -51,7 +51,7 @@ def _by_question(table: Callable[[R], pd.DataFrame]) -> cached_property[pd.DataF
 class Results:
     """The tables that are derived from a run folder. Each is computed when first asked for.
 
-    A part of another has that one as its `parent`, and holds one `question` or a narrower `manifest`.
+    A part of a run has that run as its `parent`, and holds one `question` or a narrower `manifest`.
     """
 
     def __init__(

@@ -42,7 +42,8 @@ def assert_whole(folder, name, ignoring=()):
     assert {"answers", "responses", "cells"} <= set(tables)
     for table in sorted(tables):
         then = released(name, table).drop(columns=list(ignoring), errors="ignore")
-        if then.empty and not Path(folder, "results", f"{table}.csv").exists():
+        is_blank = then.empty or (table == "errors" and then["outcome"].isna().all())
+        if is_blank and not Path(folder, "results", f"{table}.csv").exists():
             continue  # An analysis that does not apply has no file now.
         now = written(folder, table)[then.columns]
         pd.testing.assert_frame_equal(now, then, check_dtype=False, rtol=1e-9, obj=table)

@@ -324,13 +324,15 @@ def test_an_unscored_choice_counts_in_no_personas_mean(server):
     assert len(done.answers) == 6
 
 
-def test_edges_put_peoples_numbers_into_the_choices(server):
+def test_edges_put_peoples_numbers_into_the_choices(server, capsys):
     real = {"1": -3, "2": 0, "3": 1.5, "4": 2, "5": 40, "6": "No idea", "7": 999}
     bands = {"1": "Go down", "2": "Up to 2%", "3": "Up to 2%", "6": "No idea"}
     answering(server, lambda who: {"q": bands.get(who, "More than 2%")})
     table = "id,said\n" + "".join(f"{who},{said}\n" for who, said in real.items())
     study(table, "Respondent {{ id }}.", question=f'{BANDS}human = "said"')
-    assert "give the question `edges`" in refusal()
+    unbanded = run()
+    assert "give the question `edges`" in capsys.readouterr().err
+    assert everyone(unbanded.humans)[["n", "n_left_out"]].iloc[0].tolist() == [0, 6]
     settings = 'human = "said"\nedges = [0, 2]\nbounds = [-50, 100]'
     done = run(study(None, "Respondent {{ id }}.", question=BANDS + settings))
     row = everyone(done.humans).iloc[0]
@@ -338,12 +340,13 @@ def test_edges_put_peoples_numbers_into_the_choices(server):
     assert (6 * everyone(done.shares)["human_share"]).round(9).tolist() == [1, 2, 2, 1]
 
 
-def test_codes_that_are_not_the_scores_of_the_choices_are_refused(workspace):
+def test_codes_that_are_not_the_scores_of_the_choices_are_named(workspace, capsys):
     question = (
         '[question.q]\ntext = "?"\nanswer = "choice"\nchoices = { a = 0, b = 1 }\nhuman = "v"'
     )
-    assert "population.labels" in refusal(study("id,v\n1,1\n2,2\n3,2", "You.", question=question))
-    assert len(told(study("id,v\n1,1\n2,0\n3,99", "You.", question=question))) == 3
+    for codes, is_named in ("1,1\n2,2\n3,2", True), ("1,1\n2,0\n3,99", False):
+        assert len(told(study(f"id,v\n{codes}", "You.", question=question))) == 3
+        assert ("population.labels" in capsys.readouterr().err) == is_named
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -3,13 +3,14 @@
 import math
 import re
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
-from harness._util.errors import InputError
+from harness._util.output import tell
 from harness.study.answers.choice import Choice
 from harness.study.answers.spelling import InvalidAnswerError
 from harness.study.microdata.columns import Column, code_text
@@ -17,7 +18,7 @@ from harness.study.personas import Attribute
 from harness.study.questions import WrittenQuestion
 
 # What surveys use for a refusal or a "don't know".
-_LIKE_A_MISSING_CODE = re.compile(r"-.*|9*[6-9]")
+_MISSING_CODE = re.compile(r"-.*|9*[6-9]")
 _MOST_UNMATCHED = 0.2
 
 
@@ -66,6 +67,36 @@ class RealAnswers:
             return RealAnswer(is_invalid=True)
         return RealAnswer(self._kind.point(choice), choice)
 
+    def read_all(
+        self, values: Sequence[Attribute], limits: tuple[float, float] | None = None
+    ) -> list[RealAnswer]:
+        """Of a whole column. On another scale than the choices, none of its numbers is one.
+
+        The few that happened to equal a score would otherwise pass for all the people's answers.
+        """
+        counts = Counter(values)
+        read = {value: self.read(value, limits) for value in counts}
+        if self.strays(counts):
+            for value in filter(self._is_bare_number, counts):
+                read[value] = RealAnswer(_as_number(str(value)), is_invalid=True)
+        return [read[value] for value in values]
+
+    def strays(self, counts: Mapping[Attribute, int]) -> list[str]:
+        """The numbers that are no choice and no missing code, if they are many of the answers."""
+        if not self._kind or self._question.edges:
+            return []
+        matched, unmatched = 0, {}
+        for value, count in counts.items():
+            if not self.read(value).is_invalid:
+                matched += 0 if value is None else count
+            elif self._is_bare_number(value) and not _MISSING_CODE.fullmatch(code_text(value)):
+                unmatched[code_text(value)] = count
+        is_many = sum(unmatched.values()) > _MOST_UNMATCHED * (matched + sum(unmatched.values()))
+        return list(unmatched) if is_many else []
+
+    def _is_bare_number(self, value: Attribute) -> bool:
+        return isinstance(value, int | float) and code_text(value) not in self._labels
+
     def _named(self, text: str) -> str | None:
         """Stata's `numlabel` writes a label as "2. Trump"."""
         for spelling in (text, re.sub(r"^-?\d+\. ", "", text)) if self._kind else ():
@@ -84,25 +115,13 @@ def _as_number(text: str) -> float:
 def check_real_answers(
     where: str, name: str, question: WrittenQuestion, column: Column, rows: np.ndarray
 ) -> None:
-    """Refuse numbers that are on another scale than a question's choices.
-
-    The few that happened to equal a score would otherwise pass for all the people's answers.
-    """
-    if not question.choices or question.edges:
-        return
-    reader, total, unmatched = RealAnswers(question, column.labels), 0, {}
-    for code, count in zip(*np.unique(column.codes[rows], return_counts=True), strict=True):
-        value = column.cells[code].value
-        text, is_invalid = code_text(value), reader.read(value).is_invalid
-        is_bare_number = isinstance(value, int | float) and text not in column.labels
-        if is_invalid and is_bare_number and not _LIKE_A_MISSING_CODE.fullmatch(text):
-            unmatched[text] = count
-        elif value is not None and not is_invalid:
-            total += count
-    if sum(unmatched.values()) > _MOST_UNMATCHED * (total + sum(unmatched.values())):
-        raise InputError(
+    """Say, before any call, if the people's numbers are on another scale than the choices."""
+    counts = Counter(column.cells[code].value for code in column.codes[rows].tolist())
+    if strays := RealAnswers(question, column.labels).strays(counts):
+        tell(
             f"{where}: many real answers in column {column.name!r}, such as "
-            f"{', '.join(list(unmatched)[:4])}, are none of the choices of question {name!r}. If "
-            "they are amounts, give the question `edges`. If they are codes, name their choices in "
-            "population.labels, or list them in population.missing."
+            f"{', '.join(strays[:4])}, are none of the choices of question {name!r}, so its "
+            "numbers are not compared with the model's. If they are amounts, give the question "
+            "`edges`. If they are codes, name their choices in population.labels, or list them in "
+            "population.missing."
         )
