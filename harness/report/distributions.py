@@ -43,7 +43,9 @@ def _figure(
     view: View, caption: str, panels: list[Panel], shown: pd.DataFrame, more: str
 ) -> Figure:
     has_outcome = shown["period"].isin(view.run.outcomes.dropna().index.astype(str)).any()
-    legend = [view.keys[name] for name in view.featured] + [OUTCOME] * bool(has_outcome)
+    legend = [view.keys[name] for name in view.featured]
+    if has_outcome:
+        legend.append(OUTCOME)
     note = sentences(view.scope, more, left_out(personas=(view.featured, view.personas)))
     return Figure("distributions", caption, panels, legend, note=note)
 
@@ -64,10 +66,15 @@ def _bins(view: View, means: pd.DataFrame) -> Figure:
         axes.set_xticks(np.arange(0, len(edges), step) + 0.5, labels[::step])
         axes.set(xlim=(-0.5, len(edges) + 0.5), ylim=(0, 108 * means["value"].max()))
 
+    def title(vintage: str, period: str) -> str:
+        if period:
+            return f"Vintage {in_words(vintage)}, for {in_words(period)}"
+        return f"Vintage {in_words(vintage)}"
+
     panels = [
         Panel(
             partial(draw, groups[vintage, period]),
-            f"Vintage {in_words(str(vintage))}" + f", for {in_words(str(period))}" * bool(period),
+            title(str(vintage), str(period)),
             view.words.axis,
             "Probability, percent",
         )

@@ -49,16 +49,17 @@ def section(view: View, diagnostics: Sequence[Diagnostic] = ()) -> Section:
 
 
 def _terms(view: View) -> str:
-    words, pair = view.words, view.study.gap
+    question, words, pair = view.run.asked, view.words, view.study.gap
     asked = f"The question was {words.subject}"
-    if words.is_papers:
-        summed = f"as a {words.headline}" if words.has_path else f"for {words.when}"
-        filled = ", with published months filled in" * view.to_december
-        asked = f"Each forecast is of annualized {view.study.data.target_label}, {summed}{filled}."
-    elif view.run.asked.series:
+    if question.follows_data:
+        summed = f"as a {words.headline}" if question.has_path else f"for {words.when}"
+        filled = ", with published months filled in" if question.is_calendar_year else ""
+        asked = f"Each forecast is of annualized {question.label}, {summed}{filled}."
+    elif question.series:
         asked = f"Each {words.noun} is of {words.subject}{words.in_units}."
         asked += f" That is {words.definition}."
-        asked += f" Results are for the mean over those {words.period}s." * words.has_path
+        if question.has_path:
+            asked += f" Results are for the mean over those {words.period}s."
     return sentences(
         asked,
         words.stands_for,
@@ -80,7 +81,9 @@ def level(view: View) -> str:
 
 def _gap(view: View) -> Iterator[Point]:
     if not view.study.gap:
-        unpaired = "The study names no pair of personas to compare." * (len(view.personas) > 1)
+        unpaired = ""
+        if len(view.personas) > 1:
+            unpaired = "The study names no pair of personas to compare."
         yield level(view), sentences(unpaired, *view.gap_notes)
         return
     high, low = view.study.gap
@@ -143,7 +146,9 @@ def _evidence(tests: pd.DataFrame) -> str:
     level = "(5% level, corrected for the number of tests)"
     if not clear and len(tested) == len(tests):
         return f"At no vintage can it be told from zero {level}."
-    where = share(clear, len(tested)) + " that can be tested" * (len(tested) < len(tests))
+    where = share(clear, len(tested))
+    if len(tested) < len(tests):
+        where += " that can be tested"
     return f"It can be told from zero at {where} {level}."
 
 
@@ -156,10 +161,10 @@ def _models(view: View) -> str:
         positive = int((own["gap"].round(view.digits) > 0).sum())
         return f"Model by model, it is positive in {positive} of {counted(len(own), 'case')}."
     vintages = own["vintage"].nunique()
-    signs = {
-        str(name): _signs(part, view.digits) + " that it has" * (1 < len(part) < vintages)
-        for name, part in own.groupby("model")
-    }
+    signs = {}
+    for model, part in own.groupby("model"):
+        which = " that it has" if 1 < len(part) < vintages else ""
+        signs[str(model)] = _signs(part, view.digits) + which
     if len(signs) == len(view.models) and len(set(signs.values())) == 1:
         return f"For each model alone it is {signs[view.models[0]]}."
     return " ".join(f"For {name} it is {said}." for name, said in signs.items())
@@ -272,19 +277,20 @@ def _outcome(view: View) -> Iterator[Point]:
         return
     if (known["error"] < 0).all() or (known["error"] > 0).all():
         side = "below" if known["error"].iloc[0] < 0 else "above"
-        lead = f"Every {'persona’s ' * words.has_personas}mean is {side} the outcome"
+        mean = "persona’s mean" if words.has_personas else "mean"
+        lead = f"Every {mean} is {side} the outcome"
         lead += ", where that is known." if len(known) < len(errors) else "."
     else:
         below = int((known["error"] < 0).sum())
         means = "personas’ means" if words.has_personas else "means"
         lead = f"The {means} are below the outcome in {below:,} of {len(known):,} cases."
     pending = sorted(set(errors["vintage"]) - set(known["vintage"]))
+    hindsight = "A model may have seen the outcome in training, so a small error need not be skill."
     detail = sentences(
         f"The outcome was {span(known['outcome'], view.digits)}{words.sign}.",
         distances(view, known),
         f"The outcome is not known yet for {listed_months(pending)}." if pending else "",
-        "A model may have seen the outcome in training, so a small error need not be skill."
-        * (not words.is_past),
+        "" if words.is_past else hindsight,
     )
     yield lead, detail
 
@@ -295,11 +301,12 @@ def distances(view: View, known: pd.DataFrame) -> str:
     if table.empty:
         return "No vintage has every persona, so their errors are not compared."
     sizes = [
-        number(size, view.digits) + f" for {name}" * view.words.has_personas
+        number(size, view.digits) + (f" for {name}" if view.words.has_personas else "")
         for name, size in table.abs().mean().sort_values().items()
     ]
     told = listed(sizes) if len(sizes) <= MAX_PERSONAS else f"from {sizes[0]} to {sizes[-1]}"
-    error = f"absolute error{' in points' * view.words.is_percent} is {told}."
+    in_points = " in points" if view.words.is_percent else ""
+    error = f"absolute error{in_points} is {told}."
     if len(table) == 1:
         return f"In {in_words(table.index[0])}, the {error}"
     return f"Over {len(table)} vintages, the mean {error}"

@@ -25,13 +25,15 @@ _PUBLISHED = style.Key("Data up to the vintage", style.GREY, "o", hollow=True)
 def section(view: View) -> Section:
     """A figure and a table of means, any distributions, and a figure of paths."""
     means = _many_personas(view) if len(view.personas) > MAX_PERSONAS else means_figure(view)
-    paths = [_paths_figure(view)] if view.words.has_path or view.words.is_papers else []
+    asked = view.run.asked
+    paths = [_paths_figure(view)] if asked.has_path or asked.follows_data else []
     blocks = [means, _means_table(view), *distributions.blocks(view), *paths]
     return Section(f"{view.words.noun.capitalize()}s", blocks)
 
 
 def _caption(view: View) -> str:
-    return f"Mean {view.words.noun}{' of each persona' * view.words.has_personas}, by vintage."
+    whose = " of each persona" if view.words.has_personas else ""
+    return f"Mean {view.words.noun}{whose}, by vintage."
 
 
 def _facets(view: View) -> list[tuple[str, str, str, str]]:
@@ -43,8 +45,10 @@ def _facets(view: View) -> list[tuple[str, str, str, str]]:
         return [(title, view.variant, POOLED, column) for column, title in titles.items()]
     pooled = [(f"{t}, all models", view.variant, POOLED, column) for column, t in titles.items()]
     each = [(f"{titles['headline']}, {m}", view.variant, m, "headline") for m in view.models]
+    if view.model != POOLED:
+        return each
     # A page of several questions has no room for each model's panel, which the table makes up for.
-    return pooled + each * view.is_alone if view.model == POOLED else each
+    return pooled + each if view.is_alone else pooled
 
 
 def means_figure(view: View) -> Figure:
@@ -70,7 +74,9 @@ def means_figure(view: View) -> Figure:
     if len(view.distinct_variants) > 1:
         scope = sentences(f"Each is the {view.words.headline}.", view.pooling)
     note = sentences(scope, left_out(personas=(keys, present), panels=(drawn, facets)))
-    legend = [*keys.values()] + [OUTCOME] * bool(outcomes.notna().any(axis=None))
+    legend = list(keys.values())
+    if outcomes.notna().any(axis=None):
+        legend.append(OUTCOME)
     return Figure(
         "means", _caption(view), [panel(*facet) for facet in drawn], legend, wide=wide, note=note
     )
@@ -101,12 +107,15 @@ def _means_table(view: View) -> Table:
     noun, has_outcome = view.words.noun, bool(view.run.asked.series)
     columns = {
         **{"n": "Answers", "headline": noun.capitalize(), "sd": "S.d."},
-        **({"ahead": "Forecast months"} if view.to_december else {}),
+        **({"ahead": "Forecast months"} if view.run.asked.is_calendar_year else {}),
         **({"outcome": "Outcome", "error": "Error"} if has_outcome else {}),
     }
     note = f"S.d. is that of the {noun} over repetitions."
-    note += f" Error is the {noun} less the outcome." * has_outcome
-    caption = f"Mean {noun}s{' and their errors' * has_outcome}{view.words.in_units}."
+    subject = f"Mean {noun}s"
+    if has_outcome:
+        note += f" Error is the {noun} less the outcome."
+        subject += " and their errors"
+    caption = f"{subject}{view.words.in_units}."
     frame = frame.drop(columns="rank")
     return view.table("persona_means", caption, frame, columns, note, folded=True)
 
@@ -153,12 +162,14 @@ def _paths_figure(view: View) -> Figure:
     if len(runs) < len(every_run):
         note += f" At most {MAX_SINGLE_RUNS} runs are drawn for a persona; its mean is of all."
     legend = [*(view.keys[name] for name in view.featured), _PUBLISHED]
+    if any(map(len, outcomes.values())):
+        legend.append(OUTCOME)
     whose = "each persona’s" if view.words.has_personas else "the"
     return Figure(
         "paths",
         f"{view.words.period.capitalize()}ly paths: {whose} mean in bold, its single runs faint.",
         [Panel(partial(draw, v), f"Vintage {in_words(v)}", "", view.words.axis) for v in vintages],
-        legend + [OUTCOME] * any(map(len, outcomes.values())),
+        legend,
         height=2.9,
         note=note.strip(),
     )

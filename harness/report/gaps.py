@@ -37,7 +37,7 @@ def gap_figure(view: View) -> Figure:
     gaps = view.run.gaps
     variants = [name for name in view.distinct_variants if name in set(gaps["variant"].unique())]
     measures = {"gap": "Δ, calendar year", "gap_ahead": "Gap over forecast months only"}
-    if not view.to_december:
+    if not view.run.asked.is_calendar_year:
         measures = {"gap": f"Δ, {view.words.headline}" if view.run.asked.series else "Δ"}
     facets = [(variant, measure) for variant in variants for measure in measures]
     keys = dict(view.model_keys) if len(view.models) > 1 else {}
@@ -50,7 +50,10 @@ def gap_figure(view: View) -> Figure:
         for model, key in keys.items():
             own = view.rows(gaps, model, variant).set_index("vintage")
             lines.append(Line(key, own[measure], (own[f"{prefix}ci_low"], own[f"{prefix}ci_high"])))
-        panels.append((measures[measure] + f", “{variant}”" * (len(view.variants) > 1), lines))
+        title = measures[measure]
+        if len(view.variants) > 1:
+            title += f", “{variant}”"
+        panels.append((title, lines))
     every_line = [line for _, lines in panels for line in lines]
     vintages, y_range = sorted(view.run.means["vintage"].unique()), line_limits(every_line, 0)
     references = [key for key in (LEARNING, _PAPER) if any(line.key == key for line in every_line)]
@@ -93,14 +96,14 @@ def _mn_gaps(view: View) -> pd.Series:
 def _gap_table(view: View) -> Table:
     gaps = view.run.gaps
     columns = {"gap": "Δ", **INTERVAL}
-    if view.to_december:
+    if view.run.asked.is_calendar_year:
         columns["gap_ahead"] = "Δ ahead"
         columns |= {f"ahead_{name}": heading for name, heading in INTERVAL.items()}
     high, low = view.study.pair
     columns["gap_median"] = "Of medians"
     columns |= {"n_high": f"n, {style.shorten(high, 16)}", "n_low": f"n, {style.shorten(low, 16)}"}
     note = sentences(
-        "Δ ahead leaves out the published months." * view.to_december,
+        "Δ ahead leaves out the published months." if view.run.asked.is_calendar_year else "",
         "Intervals are Welch’s. There is none where repetitions do not differ. "
         "One stray answer can move Δ, but "
         "hardly the gap of medians.",

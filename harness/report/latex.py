@@ -67,7 +67,9 @@ def table_latex(table: Table, stamp: str = "") -> str:
     head = [r"\toprule", " & ".join(map(_heading, shown, widths)) + r" \\", r"\midrule"]
     caption = f"\\caption{{{escape(table.caption)}}}\\label{{tab:{table.name}}}"
     note = escape(f"{table.note} {stamp}".strip())
-    notes = [rf"\par\smallskip\noindent\parbox{{\linewidth}}{{\footnotesize {note}}}"] * bool(note)
+    notes = (
+        [rf"\par\smallskip\noindent\parbox{{\linewidth}}{{\footnotesize {note}}}"] if note else []
+    )
     layout = "".join(
         f"p{{{width / _SIZES[size][0]:.3f}\\linewidth}}" if width else "lr"[column.numeric]
         for column, width in zip(shown, widths, strict=True)
@@ -107,10 +109,11 @@ def _fitted(shown: list[Column]) -> tuple[str, list[int]]:
                 break
         if cap >= _WRAP_FROM:
             break
-    return size, [
-        max(width, heading) * (not column.numeric and column.longest >= min(cap + 1, _WRAP_FROM))
-        for column, width, heading in zip(shown, cells, headings, strict=True)
-    ]
+    widths = []
+    for column, width, heading in zip(shown, cells, headings, strict=True):
+        wraps = not column.numeric and column.longest >= min(cap + 1, _WRAP_FROM)
+        widths.append(max(width, heading) if wraps else 0)
+    return size, widths
 
 
 def _cells(column: Column, width: int) -> list[str]:
@@ -122,7 +125,7 @@ def _cells(column: Column, width: int) -> list[str]:
     return [
         r"\raggedright "
         + "".join(
-            escape(part) + r"\allowbreak{}" * (not part[-1].isspace())
+            escape(part) if part[-1].isspace() else escape(part) + r"\allowbreak{}"
             for part in piece.findall(f"{cell} ")
         ).rstrip()
         for cell in column.cells

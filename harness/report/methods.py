@@ -44,10 +44,11 @@ def section(view: View) -> Section | None:
 
     These are the paper's methods for the paper's question. Others have the scoreboard.
     """
-    if not view.words.is_papers:
+    asked = view.run.asked
+    if not asked.follows_data:
         return None
     comparisons = {
-        vintage: compare_history(view.run.history(vintage), vintage, view.study.horizon, METHODS)
+        vintage: compare_history(view.run.history(vintage), vintage, asked.months, METHODS)
         for vintage in spread(view.vintages, MAX_VINTAGES)
     }
     rows = []
@@ -158,7 +159,7 @@ def _weights(view: View, comparison: Comparison) -> Iterator[Block]:
             Panel(partial(_draw_weights, key, values), key.label, y_label="Percent")
             for key, values in weights.items()
         ],
-        [style.Key("1973 to 1980", style.LIGHT, line="")] * _covers_era(given.index),
+        [style.Key("1973 to 1980", style.LIGHT, line="")] if _covers_era(given.index) else [],
         height=1.7,
         note=sentences(
             "These methods fit nearly the same equation, and differ in which months count. Each "

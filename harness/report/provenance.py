@@ -126,7 +126,9 @@ def _heading(column: str) -> str:
 
 def _commands(run: Results) -> Iterator[Block]:
     commands = run.manifest.commands
-    which = f" (the last {MAX_COMMANDS} of {len(commands)})" * (len(commands) > MAX_COMMANDS)
+    which = ""
+    if len(commands) > MAX_COMMANDS:
+        which = f" (the last {MAX_COMMANDS} of {len(commands)})"
     yield f"This run was made by{which}:"
     yield Code("\n".join(commands[-MAX_COMMANDS:]))
     yield "From beside the run’s folder, this rebuilds every number here, with no key or network:"

@@ -73,11 +73,11 @@ def section(view: View, text: TextIndicators, *, is_first: bool = True) -> Secti
 
 def _examples(view: View, text: TextIndicators) -> list[Block]:
     firsts = view.rows(view.run.by_persona, None).drop_duplicates("persona")["persona"]
-    quotes = [
-        (f"{name}:" * view.words.has_personas, f"“{shorten(text.texts[row], _MAX_QUOTE)}”")
-        for row, name in zip(firsts.index, firsts, strict=True)
-        if name in view.featured
-    ]
+    quotes = []
+    for row, name in zip(firsts.index, firsts, strict=True):
+        if name in view.featured:
+            speaker = f"{name}:" if view.words.has_personas else ""
+            quotes.append((speaker, f"“{shorten(text.texts[row], _MAX_QUOTE)}”"))
     first = "Each persona’s first answer" if view.words.has_personas else "The first answer"
     return [f"The question was {view.words.subject} {first} follows.", Bullets(quotes)]
 
@@ -106,7 +106,8 @@ def _introduction(view: View, text: TextIndicators) -> str:
         "general score of tone from −1 to 1, averaged over sentences; it does not measure "
         "hawkishness.",
         "The built-in lists were written for talk about prices and monetary policy."
-        * (not view.words.is_papers),
+        if not view.run.asked.is_data_target
+        else "",
         *_left_out(answers),
         view.scope,
     )
@@ -133,7 +134,7 @@ def _findings(gaps: pd.DataFrame, high: str, low: str) -> Iterator[str]:
             continue
         verdict = " and ".join(
             f"{side} for {high} than for {low}"
-            + f" at {share(count, len(rows))} vintages" * (len(rows) > 1)
+            + (f" at {share(count, len(rows))} vintages" if len(rows) > 1 else "")
             for side, count in counts.items()
             if count
         )
@@ -162,7 +163,8 @@ def _figure(view: View, cells: pd.DataFrame, indicators: list[str]) -> Figure:
     panels = [panel(name) for name in scored[:MAX_INDICATORS]]
     shown = left_out(personas=(keys, view.personas), indicators=(panels, scored))
     intervals = ", with 95% intervals" if cells["ci_low"].notna().any() else ""
-    caption = f"Mean text indicators{' by persona' * view.words.has_personas}{intervals}."
+    by_persona = " by persona" if view.words.has_personas else ""
+    caption = f"Mean text indicators{by_persona}{intervals}."
     note = sentences(view.scope, shown)
     return Figure("text_indicators", caption, panels, keys, height=2.2, note=note)
 

@@ -50,7 +50,6 @@ class View:
         if not self.words.has_personas:
             self.keys = {NOBODY: style.Key(f"Mean {self.words.noun}", style.BLUE, "o")}
         self.models = in_order(run.study.models, run.headlines["model"])
-        self.to_december = run.to_december
         in_variant = self.rows(run.means, None)["model"]
         self.model = next(iter(in_order([POOLED, *self.models], in_variant)), POOLED)
         """Whose means are shown: the pooled ones, unless no two models share a persona."""
@@ -66,7 +65,7 @@ class View:
     @property
     def suffix(self) -> str:
         """What the names of the question's files end in."""
-        return "" if self.words.is_papers else f"-{self.run.name}"
+        return "" if self.run.asked.is_data_target else f"-{self.run.name}"
 
     def rows(
         self, frame: pd.DataFrame, model: str | None = POOLED, variant: str | None = None
@@ -107,7 +106,7 @@ class View:
         """Whether the paper's figures can stand beside this variant's."""
         return (
             self.study.gap == PAPER_PAIR
-            and self.to_december
+            and self.run.asked.is_calendar_year
             and self.study.data.target.upper() in _HEADLINE_CPI
             and self.study.data.region == Data().region
             and not self.study.variants[variant].hide_dates
@@ -166,7 +165,7 @@ class View:
     @property
     def measures(self) -> dict[str, str]:
         """The columns of `means` that sum up a forecast, each with its title."""
-        if self.to_december:
+        if self.run.asked.is_calendar_year:
             return {"headline": "Calendar year", "ahead": "Forecast months only"}
         return {"headline": self.words.headline.capitalize()}
 

@@ -21,7 +21,6 @@ from analysis.methods.base import CannotForecastError
 from harness.results.benchmark import learned_headline
 from harness.results.results import Results
 from harness.results.words import Words
-from harness.study.questions import PaperQuestion
 
 GAP = "gap"
 """The name of the study's own pair among the contrasts."""
@@ -94,15 +93,15 @@ class Diagnostics:
     def trends_by_year(self) -> bool:
         """Whether each year has a trend of its own. Only a short fixed-horizon run has one."""
         times = month_numbers(self.run.headlines["vintage"])
-        return bool(self.run.to_december or times.max() - times.min() > ONE_EPISODE)
+        return bool(self.run.asked.is_calendar_year or times.max() - times.min() > ONE_EPISODE)
 
     @cached_property
     def looks_equally_far(self) -> bool:
         """False where vintages draw nearer to the periods asked, as in a quarterly run on years.
 
-        The paper's question is exempt, since its months can be matched by horizon.
+        A question that follows the data is exempt, since its months can be matched by horizon.
         """
-        if isinstance(self.run.asked, PaperQuestion) or not self.run.asked.series:
+        if self.run.asked.follows_data or not self.run.asked.series:
             return True
         vintages = pd.Series(list(self.run.manifest.vintages))
         firsts = vintages.map(lambda vintage: self.run.periods(vintage).asked[0])

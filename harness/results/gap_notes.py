@@ -97,7 +97,9 @@ def _gap_changes(kept: Diagnostics) -> Iterator[str]:
         change = f"goes from {old:z.{digits}f} to {new:z.{digits}f}, so it {' and '.join(effects)}"
         if effects and not (len(pool) == 1 and row["model"] == POOLED):
             whose = "the pooled gap" if row["model"] == POOLED else f"the gap of {row['model']}"
-            where = row["vintage"] + f" ({row['variant']})" * (len(study.variants) > 1)
+            where = row["vintage"]
+            if len(study.variants) > 1:
+                where += f" ({row['variant']})"
             yield f"{whose} in {where} {'has nothing left to rest on' if np.isnan(new) else change}"
 
 
@@ -131,4 +133,6 @@ def _verdicts(diagnostics: Diagnostics) -> dict[str, set[tuple[object, ...]]]:
 
 def _some(items: list[str], separator: str) -> str:
     more = len(items) - _MAX_LISTED
-    return separator.join(items[:_MAX_LISTED] + [f"and {more:,} more"] * (more > 0))
+    if more > 0:
+        items = [*items[:_MAX_LISTED], f"and {more:,} more"]
+    return separator.join(items)

@@ -36,7 +36,7 @@ def question_blocks(run: Results, benchmark: bool) -> list[str]:
 class _Summary:
     def __init__(self, run: Results) -> None:
         self.run, self.words = run, Words(run)
-        self.over_vintages = not self.words.is_papers and len(run.study.vintages) > _FEW_VINTAGES
+        self.over_vintages = not run.asked.follows_data and len(run.study.vintages) > _FEW_VINTAGES
         """Whether a row is the mean over vintages, to keep several questions to one screen."""
 
     def parts(self, benchmark: bool) -> Iterator[Part]:
@@ -51,8 +51,8 @@ class _Summary:
         yield self._outcomes(benchmark)
 
     def _title(self) -> str:
-        words, months = self.words, self.run.study.horizon
-        if words.is_papers:
+        words, months = self.words, self.run.asked.months
+        if self.run.asked.follows_data:
             span = f"the next {months} months" if months else "the calendar year"
             what = "inflation" if self.run.study.data.region == "U.S." else words.quantity
             return f"Mean forecast of {what} over {span}, in percent"
@@ -91,12 +91,13 @@ class _Summary:
             each, pooled = (contrast(own.by_persona, run.study.pair) for own in (run, run.pooled))
             gaps = pd.concat([each[each["model"] != POOLED], pooled[pooled["model"] == POOLED]])
         columns = gaps.set_index(KEYS)[["gap", "ci_low", "ci_high", "gap_ahead"]]
-        if self.words.is_papers:
+        if run.asked.follows_data:
             return columns
         return columns.iloc[:, : 3 if gaps["ci_low"].notna().any() else 1]
 
     def _on_gaps(self, high: str, low: str) -> Iterator[str]:
-        ahead = ", and the gap ahead leaves out published months" if self.words.is_papers else ""
+        follows_data = self.run.asked.follows_data
+        ahead = ", and the gap ahead leaves out published months" if follows_data else ""
         yield f"The gap is {high} less {low}{ahead}."
         if self.run.gaps["ci_low"].notna().any():
             yield (
@@ -105,7 +106,7 @@ class _Summary:
             )
         ordering = _without_copies(self.run.ordering.set_index(KEYS), self.run)
         if len(ordering) and not self.over_vintages:
-            rows = "rows" if self.words.is_papers else f"rows of {self.run.name}"
+            rows = "rows" if follows_data else f"rows of {self.run.name}"
             holds = f"{ordering['holds'].sum()} of {len(ordering)} {rows}"
             yield f"The order {low} <= neutral <= {high} holds in {holds}."
 

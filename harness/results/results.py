@@ -27,7 +27,7 @@ from harness.results.respondents import Respondents
 from harness.store.folder import series_file
 from harness.store.manifest import Cell, Manifest, OutcomeRecord
 from harness.study.answers.form import Task
-from harness.study.questions import PAPER_QUESTION, PaperQuestion, Periods, Question
+from harness.study.questions import Periods, Question
 
 R = TypeVar("R", bound="Results")
 
@@ -79,7 +79,8 @@ class Results:
         self.whole: Self = parent.whole if parent and question else self
         """The results of every question, for the same models."""
         self._questions, self._views = self.study.questions, dict[str, Self]()
-        self.focus = question or (None if self.study.question else PAPER_QUESTION)
+        # A study with no question of its own asks one, the preset.
+        self.focus = question or (None if self.study.question else next(iter(self._questions)))
         """The question that the tables are about. Without one, they have a column `question`."""
 
     def __repr__(self) -> str:
@@ -135,11 +136,6 @@ class Results:
     @property
     def asked(self) -> Question:
         return self._questions[self.name]
-
-    @property
-    def to_december(self) -> bool:
-        """Whether answers are summed up by the calendar year, as in the paper."""
-        return isinstance(self.asked, PaperQuestion) and self.asked.months is None
 
     @property
     def asked_until(self) -> str:
@@ -331,7 +327,7 @@ class Results:
     @_by_question
     def errors(self) -> pd.DataFrame:
         """Each persona's mean forecast less the outcome."""
-        return outcome_errors(self.paths, self.outcomes, None if self.to_december else 1)
+        return outcome_errors(self.paths, self.outcomes, None if self.asked.is_calendar_year else 1)
 
     @_by_question
     def benchmark(self) -> pd.DataFrame:

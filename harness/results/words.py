@@ -7,12 +7,11 @@ from functools import cached_property
 import pandas as pd
 
 from analysis.inference.differences import FEWEST_VINTAGES
-from analysis.transforms import GROWTH_RATES, PER_YEAR
+from analysis.transforms import PER_YEAR
 from harness.data.names import FIRST_RELEASE, vintage_month
 from harness.results.results import Results
 from harness.study.answers.choice import Choice
 from harness.study.personas import NOBODY
-from harness.study.questions import PaperQuestion
 
 _DEFINITIONS = {
     "level": "{it}, in its own units",
@@ -37,15 +36,13 @@ class Words:
 
     def __init__(self, run: Results) -> None:
         self._run, self._asked = run, (asked := run.asked)
-        self.is_papers = isinstance(asked, PaperQuestion)
         self.period: str = asked.frequency
         self.label = _IN_PERCENT.sub("", asked.label)
         self.is_past = bool(asked.series) and max(asked.horizons) < 0
         """Whether every period asked lies before the vintage's own."""
         self.noun = "forecast" if asked.series and not self.is_past else "answer"
-        self.is_growth = bool(asked.series) and asked.transform in GROWTH_RATES
         says_so = _IN_PERCENT.search(asked.label if asked.series else asked.text)
-        self.is_percent = self.is_growth or (bool(says_so) and asked.answer != "choice")
+        self.is_percent = asked.is_growth or (bool(says_so) and asked.answer != "choice")
         self.sign = "%" if self.is_percent else ""
         self.points = "percentage points" if self.is_percent else "units"
         """The unit of a difference."""
@@ -84,9 +81,12 @@ class Words:
     @property
     def quantity(self) -> str:
         """What the series' figures are, such as `U.S. unemployment rate`."""
-        prefix = "growth of " * self.is_growth + "change in " * (self._asked.transform == "change")
-        already = "inflation|growth|change" if self.is_growth else "change"
-        if self.is_papers or re.search(already, self.label, re.IGNORECASE):
+        prefix, already = "", "change"
+        if self._asked.is_growth:
+            prefix, already = "growth of ", "inflation|growth|change"
+        elif self._asked.transform == "change":
+            prefix = "change in "
+        if self._asked.is_data_target or re.search(already, self.label, re.IGNORECASE):
             prefix = ""
         return f"{prefix}{self._run.study.data.region} {self.label}"
 
@@ -98,34 +98,29 @@ class Words:
     @property
     def when(self) -> str:
         """The periods asked, seen from a vintage."""
-        if self.is_papers:
-            months = self._run.study.horizon
+        if self._asked.follows_data:
+            months = self._asked.months
             return _periods(list(range(1, months + 1)), "month") if months else "the calendar year"
         horizons = sorted(set(self._asked.horizons))
         if self._asked.year_end and self.period != "year":
-            each = "each of " * (len(horizons) > 1)
+            each = "each of " if len(horizons) > 1 else ""
             return f"the last {self.period} of {each}{_periods(horizons, 'year')}"
         return _periods(horizons, self.period)
-
-    @property
-    def has_path(self) -> bool:
-        """Whether an answer covers several periods."""
-        if self.is_papers:
-            return self._run.study.horizon != 1
-        return len(set(self._asked.horizons)) > 1
 
     @property
     def headline(self) -> str:
         """The one number that sums up an answer, as it reads after "the"."""
         if not self._asked.series:
             return "answer"
-        return f"mean over {self.when}" if self.has_path else f"value for {self.when}"
+        return f"mean over {self.when}" if self._asked.has_path else f"value for {self.when}"
 
     @property
     def definition(self) -> str:
         """What each figure is, in terms of the series as published."""
         periods = self._run.periods(next(iter(self._run.manifest.vintages)))
-        it = f"the {self.period}’s average of " * periods.is_averaged + f"“{self._asked.series}”"
+        it = f"“{self._asked.series}”"
+        if periods.is_averaged:
+            it = f"the {self.period}’s average of {it}"
         formula = _DEFINITIONS[self._asked.transform]
         return formula.format(it=it, period=self.period, factor=100 * PER_YEAR[self.period])
 
@@ -135,7 +130,7 @@ class Words:
         kinds = [self._run.periods(vintage).adjustment for vintage in self._run.manifest.vintages]
         if not (count := kinds.count("stl")):
             return ""
-        where = f" at {count} of {len(kinds)} vintages" * (count < len(kinds))
+        where = f" at {count} of {len(kinds)} vintages" if count < len(kinds) else ""
         series = f"The series “{self._asked.series}”"
         return f"{series} was seasonally adjusted here, by the STL method{where}."
 
@@ -152,16 +147,17 @@ class Words:
     @property
     def forecast_axis(self) -> str:
         """The label of an axis that shows the number that sums up each answer."""
-        return self.noun.capitalize() + ", percent" * self.is_percent
+        noun = self.noun.capitalize()
+        return f"{noun}, percent" if self.is_percent else noun
 
     @property
     def axis(self) -> str:
         """The label of an axis that shows the series."""
-        if self.is_papers:
+        if self._asked.is_data_target:
             return "Inflation, annualized %"
-        if not self.is_growth:
+        if not self._asked.is_growth:
             kind = self._asked.transform.capitalize() if self._asked.series else "Answer"
-            return kind + ", percent" * self.is_percent
+            return f"{kind}, percent" if self.is_percent else kind
         is_yearly = self._asked.transform == "yearly" or self.period == "year"
         return "% on a year before" if is_yearly else "Annualized %"
 
@@ -186,8 +182,9 @@ def main_limit(run: Results) -> str:
             "The outcome is known by now, and a model may have read it in training. So a "
             "forecast may owe something to hindsight."
         )
-    playing = " A model that plays a part is no evidence of what people of that kind believe."
-    return limit + playing * (study.personas != [NOBODY])
+    if study.personas != [NOBODY]:
+        limit += " A model that plays a part is no evidence of what people of that kind believe."
+    return limit
 
 
 def _is_late(run: Results) -> bool:
@@ -207,7 +204,8 @@ def _periods(horizons: list[int], period: str) -> str:
         listed = f"{', '.join(map(str, horizons[:-1]))} and {last}"
         return f"{period}s {listed} (the current one is 0)"
     if first == 0:
-        return f"the current {period} and the next" + f" {last}" * (last > 1)
+        following = f"the next {last}" if last > 1 else "the next"
+        return f"the current {period} and {following}"
     if first == 1 or last == -1:
         return f"the {'next' if first == 1 else 'previous'} {count} {period}s"
     return f"{period}s {first} to {last} (the current one is 0)"

@@ -42,16 +42,21 @@ def section(view: View) -> Diagnostic | None:
         slope_columns |= {"mn_per_decade": "MN", "phi": "φ"}
         slope_columns |= {f"phi_{name}": heading for name, heading in INTERVAL.items()}
         curve_columns["mn"] = "MN"
+    caption = f"Mean {noun} by career start, with 95% intervals"
+    legend = list(view.model_keys.values())
+    if learns:
+        caption += ", and the MN forecast"
+        legend.append(LEARNING)
     figure = Figure(
         "cohorts",
-        f"Mean {noun} by career start, with 95% intervals{', and the MN forecast' * learns}.",
+        f"{caption}.",
         [_panel(view, row["vintage"]) for row in shown],
-        [*view.model_keys.values()] + [LEARNING] * learns,
+        legend,
         note=left_out(vintages=(shown, own), models=(view.model_keys, view.models)),
     )
     blocks: list[Block] = [
         Bullets([_sentence(view, row) for row in shown]),
-        sentences(_PHI * learns, view.scope),
+        sentences(_PHI if learns else "", view.scope),
         figure,
         view.table("cohort_slopes", "Slopes across cohorts.", slopes, slope_columns),
         view.table("cohort_curves", "Each cohort’s mean.", curves, curve_columns, folded=True),

@@ -61,7 +61,7 @@ def section(view: View) -> Diagnostic | None:
         **INTERVAL,
         "p_holm": "p",
     }
-    if view.to_december:
+    if view.run.asked.is_calendar_year:
         columns["gap_ahead"] = "Δ ahead"
     note = "Vintage “all” is the mean over vintages. p has Holm’s correction across those rows."
     blocks: list[Block] = [

@@ -79,7 +79,7 @@ def _where(tests: pd.DataFrame, column: str) -> str:
 def _narrowing(view: View) -> list[Block]:
     """The findings give the verdict, so this gives only the trends behind it."""
     trends = view.diagnostics.narrowing
-    if not view.words.is_papers:  # The measures differ only where the horizons do.
+    if not view.run.asked.follows_data:  # The measures differ only where the horizons do.
         trends = trends[trends["measure"] == SHARED]
     own, digits = view.rows(trends[trends["measure"] == SHARED]), view.digits + 1
     unit = f"in {view.words.short_points} a month"

@@ -47,9 +47,9 @@ def bullets(slopes: pd.DataFrame, noun: str, *, named: bool) -> Bullets:
         if found["leakage"] == FOLLOWS and (own["series"] == "persona").sum() > 2:
             text += f" {'Every' if found['common'] == FOLLOWS else 'Not every'} persona shows this."
         if own.loc[own["series"] == "gap", "p"].notna().any():
-            specific = ", as it would under persona-specific leakage" * (
-                found["specific"] == FOLLOWS
-            )
+            specific = ""
+            if found["specific"] == FOLLOWS:
+                specific = ", as it would under persona-specific leakage"
             text = sentences(
                 text, _verdict(own, "gap", found["specific"], "the gap follows", specific)
             )
@@ -95,15 +95,13 @@ def scatter(view: View, name: str, noun: str, paths: pd.DataFrame) -> list[Figur
     """A panel for each slope of the personas' mean, with the very points that it is fitted to."""
     fits = slope_points(paths, view.diagnostics.surprises).query("series == 'mean'")
     named = fits["variant"].nunique() > 1
+
+    def title(fit: pd.Series) -> str:
+        whose = f"{fit['model']}, {fit['variant']}" if named else fit["model"]
+        return f"{style.shorten(whose, 20)}, {fit['scale']}: slope {number(fit['estimate'])}"
+
     panels = [
-        Panel(
-            partial(_draw, fit),
-            f"{style.shorten(fit['model'] + named * (', ' + fit['variant']), 20)}, {fit['scale']}: "
-            f"slope {number(fit['estimate'])}",
-            "Surprise",
-            noun.capitalize(),
-        )
-        for fit in rows(fits)
+        Panel(partial(_draw, fit), title(fit), "Surprise", noun.capitalize()) for fit in rows(fits)
     ]
     shown = panels[:MAX_PANELS]
     caption = f"The {noun} against the surprises, both net of the estimate’s controls."

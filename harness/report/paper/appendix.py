@@ -27,12 +27,19 @@ def latex(run: Results) -> str:
     printed: dict[str, str] = {}
     body = [line for n, cells in enumerate(shown, 1) for line in _prompt(run, n, cells, printed)]
     noun = "conversation" if len(run.study.turns) > 1 else "prompt"
+    said = [f"The run has {counted(len(distinct), f'distinct {noun}')}."]
+    if len(shown) < len(distinct):
+        said.append(
+            f"Only {len(shown)} are shown here, chosen to cover as many variants, respondents and "
+            "vintages as they can."
+        )
+    if any("U+" in line for line in body):
+        said.append(
+            "A character that the typewriter font lacks is shown as its Unicode number, such as "
+            "U+65E5."
+        )
     introduction = sentences(
-        f"The run has {counted(len(distinct), f'distinct {noun}')}.",
-        f"Only {len(shown)} are shown here, chosen to cover as many variants, respondents and "
-        "vintages as they can." * (len(shown) < len(distinct)),
-        "A character that the typewriter font lacks is shown as its Unicode number, such as U+65E5."
-        * any("U+" in line for line in body),
+        *said,
         "The run’s folder holds each prompt in full, in a file whose name begins as given here.",
     )
     head = [r"% \input this after \appendix.", r"\section{Prompts}\label{app:prompts}"]
@@ -55,15 +62,20 @@ def _prompt(run: Results, number: int, cells: list[Cell], printed: dict[str, str
     """`printed` has the place of each turn that is in the appendix already."""
     first = cells[0]
     title = f"Prompt {number}: persona {first.persona}, vintage {first.vintage}"
-    title += f", variant {first.variant}" * (len(run.study.variants) > 1)
+    if len(run.study.variants) > 1:
+        title += f", variant {first.variant}"
     yield rf"\subsection*{{\raggedright {escape(title)}}}"
     for position, cell in enumerate(cells, 1):
-        turn = f"Turn {position} ({cell.turn}). " * (len(cells) > 1)
-        turn += "It follows the model’s answer to the turn before. " * (position > 1)
+        turn, place = "", f"prompt {number}"
+        if len(cells) > 1:
+            turn = f"Turn {position} ({cell.turn}). "
+            place += f", turn {position}"
+        if position > 1:
+            turn += "It follows the model’s answer to the turn before. "
         if cell.prompt in printed:
             yield _remark(f"{turn}The text is that of {printed[cell.prompt]}.")
             continue
-        printed[cell.prompt] = f"prompt {number}" + f", turn {position}" * (len(cells) > 1)
+        printed[cell.prompt] = place
         yield _remark(f"{turn}File {cell.prompt[:12]}.")
         text = run.prompt(cell.prompt)
         if cell.system_length:

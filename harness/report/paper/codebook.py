@@ -10,7 +10,6 @@ from pathlib import Path
 from harness.data.rows import spelled
 from harness.report.paper import units
 from harness.results.results import Results
-from harness.study.questions import PAPER_QUESTION
 
 Wording = str | list[str]
 """A meaning, or a meaning and a unit."""
@@ -48,9 +47,12 @@ class Codebook:
         return [theirs.get(name) or self._entry(name, known, terms) for name in columns]
 
     def _questions_of(self, suffix: str, columns: Sequence[str]) -> list[str]:
-        """A file has a column of questions, or is named for one, or else is about the paper's."""
+        """A file has a column of questions, or is named for one, or else is about `data.target`."""
         names = self._run.numeric_questions
-        own = [suffix, suffix.rpartition("--")[0]] if suffix else [PAPER_QUESTION]
+        if suffix:
+            own = [suffix, suffix.rpartition("--")[0]]
+        else:
+            own = [name for name in names if self._run.question(name).asked.is_data_target]
         return names if "question" in columns else [n for n in own if n in names][:1] or names
 
     def _entry(self, column: str, known: Mapping[str, Wording], terms: Mapping[str, str]) -> Entry:

@@ -40,7 +40,7 @@ def claims(run: Results) -> Iterator[Claim]:
         record = manifest.outcomes.get(name)
         by_source[record.provenance if record else ""].append(name)
     for provenance, names in by_source.items():
-        which = f" for {quoted(names)}" * (len(by_source) > 1)
+        which = f" for {quoted(names)}" if len(by_source) > 1 else ""
         if provenance:
             # An edition is real-time for a prompt, but its outcomes have been revised.
             plain = re.sub("real-time data:? ", "", provenance, flags=re.IGNORECASE)
@@ -77,12 +77,13 @@ def _shown(study: Study) -> Iterator[Claim]:
     if documents:
         which = "one document at a time" if documents.each else "the latest document"
         dated = f"up to {counted(documents.ahead, 'month')} after" if documents.ahead else ""
-        yield Claim(
+        text = (
             f"{prompts} show {which} from {documents.path.name}, dated "
             f"{dated or 'no later than'} the vintage’s month."
-            + " The answers are thus not forecasts from what was known."
-            * bool(dated)
         )
+        if dated:
+            text += " The answers are thus not forecasts from what was known."
+        yield Claim(text)
 
 
 def _vintages(manifest: Manifest) -> Iterator[Claim]:

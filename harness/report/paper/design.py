@@ -10,7 +10,7 @@ from harness.results.words import Words
 from harness.study.answers.choice import Choice
 from harness.study.design import Study, Variant
 from harness.study.personas import NOBODY
-from harness.study.questions import PaperQuestion, Question
+from harness.study.questions import Question
 
 _TASKS = {"recall": "asks for the outcomes from memory", "date": "asks for the date of the data"}
 
@@ -30,7 +30,7 @@ def claims(run: Results) -> Iterator[Claim]:
         if question.bounds:
             low, high = (f"{end:g}".replace("-", "−") for end in question.bounds)
             yield Claim(f"We counted a number below {low} or above {high} as invalid.")
-        if isinstance(question, PaperQuestion):
+        if question.follows_data:
             yield Claim("It is modelled on that of an earlier experiment.", ("stevanovic2026",))
     yield from map(Claim, (*_turns(study), *_variants(study)))
     reps = {cell.reps - len(cell.dropped) for cell in run.manifest.cells}
@@ -57,24 +57,26 @@ def _respondents(study: Study) -> Iterator[str]:
         return
     rows = {name for name, p in people.items() if p.attributes.keys() - {"reader", "document_date"}}
     rows = rows or set(people)
-    yield sentences(
+    said = [
         f"A model answered as {counted(len(rows), 'respondent')}, each described to it from a row "
         f"of the table {population.file.name}.",
         population.caveat,
-        f"Only rows that meet the condition “{population.filter}” were used."
-        * bool(population.filter),
-        "Rows that lack a value that is needed were left out." * (population.blank == "skip"),
-        f"The respondents are a random sample of the rows (seed {study.seed})."
-        * bool(population.sample),
-        f"The column “{population.vintages}” says at which vintages each takes part."
-        * bool(population.vintages),
-        f"A blank in {quoted(population.carry)} took the person’s last earlier value."
-        if population.carry
-        else "",
-        f"Their weights are the column “{population.weight}”."
-        if population.weight
-        else "They have equal weights.",
-    )
+    ]
+    if population.filter:
+        said.append(f"Only rows that meet the condition “{population.filter}” were used.")
+    if population.blank == "skip":
+        said.append("Rows that lack a value that is needed were left out.")
+    if population.sample:
+        said.append(f"The respondents are a random sample of the rows (seed {study.seed}).")
+    if population.vintages:
+        said.append(f"The column “{population.vintages}” says at which vintages each takes part.")
+    if population.carry:
+        said.append(f"A blank in {quoted(population.carry)} took the person’s last earlier value.")
+    if population.weight:
+        said.append(f"Their weights are the column “{population.weight}”.")
+    else:
+        said.append("They have equal weights.")
+    yield sentences(*said)
     if others := [name for name in people if name not in rows]:
         yield f"It also answered as {quoted(others)}, from outside that table."
 
@@ -83,9 +85,9 @@ def _question(run: Results) -> str:
     question, words = run.asked, Words(run)
     if not question.series:
         return f"Question “{run.name}” reads “{words.text}” The answer is {_form(question)}."
-    periods = "the rest of the vintage’s year" if run.to_december else words.when
-    if words.is_papers and run.study.horizon:
-        periods = f"the {counted(run.study.horizon, 'month')} after the last published one"
+    periods = "the rest of the vintage’s year" if question.is_calendar_year else words.when
+    if question.follows_data and question.months:
+        periods = f"the {counted(question.months, 'month')} after the last published one"
     return sentences(
         f"Question “{run.name}” asks for {words.quantity} for {periods}.",
         f"Each figure is {words.definition}, and is answered with {_form(question)}.",
@@ -100,7 +102,7 @@ def _form(question: Question) -> str:
         edges = (f"{edge:g}".replace("-", "−") for edge in question.bins)
         return f"a probability for each of the bins that {listed(edges, 20)} divide"
     if isinstance(kind := question.answer_type, Choice):
-        order = ", in an order drawn for each respondent" * question.shuffle
+        order = ", in an order drawn for each respondent" if question.shuffle else ""
         text = f"a choice among {quoted(question.choices, 20)}{order}"
         if not question.is_numeric:
             return text
@@ -132,11 +134,13 @@ def _variants(study: Study) -> Iterator[str]:
     if study.assign == "random":
         strata = f", within strata of {quoted(study.strata)}" if study.strata else ""
         yield f"Each respondent was assigned to one of them at random{strata} (seed {study.seed})."
-    else:
-        yield "Every respondent is in every variant." + (len(study.turns) > 1) * (
-            " Where variants share the start of a conversation, it was asked once, and they "
-            "continue from the same answer."
+    elif len(study.turns) > 1:
+        yield (
+            "Every respondent is in every variant. Where variants share the start of a "
+            "conversation, it was asked once, and they continue from the same answer."
         )
+    else:
+        yield "Every respondent is in every variant."
 
 
 def _variant(study: Study, name: str, variant: Variant) -> str:
@@ -146,12 +150,12 @@ def _variant(study: Study, name: str, variant: Variant) -> str:
         for key, value in variant.values.items()
     )
     traits = [
-        "the control" * (name == study.control),
+        "the control" if name == study.control else "",
         _TASKS.get(variant.task, ""),
-        "hides calendar dates" * variant.hide_dates,
-        f"paraphrase {variant.wording} of the personas" * bool(variant.wording),
+        "hides calendar dates" if variant.hide_dates else "",
+        f"paraphrase {variant.wording} of the personas" if variant.wording else "",
         f"leaves out the {listed(variant.hide)}" if variant.hide else "",
-        "has templates of its own" * (variant.templates != Variant().templates),
+        "has templates of its own" if variant.templates != Variant().templates else "",
         *(text if len(text) <= 200 else f"{text[:200]}…”" for text in values),
     ]
     return f" ({'; '.join(filter(None, traits))})" if any(traits) else ""

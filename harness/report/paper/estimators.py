@@ -76,7 +76,7 @@ def _scores(run: Results, scores: Scores) -> Iterator[Claim]:
     yield Claim(
         "We score the forecasts by question and horizon, on the vintages that all forecasters "
         f"share{f', beside {listed(rivals, 30)}' if rivals else ''}.",
-        ("spf",) * ("survey" in kinds.values()),
+        ("spf",) if "survey" in kinds.values() else (),
     )
     if board.scores["p_value"].notna().any():
         yield Claim(

@@ -39,4 +39,6 @@ def _line(claim: Claim) -> str:
     # A long name has no spaces, and needs places to break.
     pieces = re.sub(r"(\S{30})(?=\S{5})", "\\1\0", text.replace("\0", "\ufffd")).split("\0")
     line = "\\allowbreak%\n".join(map(escape, pieces))
-    return line + f" \\citep{{{','.join(claim.sources)}}}." * bool(claim.sources)
+    if claim.sources:
+        line += f" \\citep{{{','.join(claim.sources)}}}."
+    return line

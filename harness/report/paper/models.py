@@ -76,7 +76,8 @@ def _model(label: str, model: Model, origins: Origins) -> Iterator[str]:
             how = f"pasted in {when}, and not obtained by API calls"
         else:
             to = f" to {listed(sorted(origin.hosts))}" if origin.hosts else ""
-            how = f"obtained by {'batched ' * (via == 'batch')}API calls{to} {when} (UTC)"
+            calls = "batched API calls" if via == "batch" else "API calls"
+            how = f"obtained by {calls}{to} {when} (UTC)"
         answers = f"Model “{label}” has {counted(origin.days.total(), 'answer')}"
         if replayed:
             yield (
@@ -86,15 +87,17 @@ def _model(label: str, model: Model, origins: Origins) -> Iterator[str]:
         else:
             yield f"{answers} {how}."
     if served := sum((origin.served for origin in origins.values()), Counter[str]()):
-        names = (f"“{name}”" + f" ({n:,})" * (len(served) > 1) for name, n in served.items())
+        names = (
+            f"“{name}” ({n:,})" if len(served) > 1 else f"“{name}”" for name, n in served.items()
+        )
         yield f"It was served as {listed(names, 20)}."
     if any(via != "pasted" for via, _ in origins):
         params = json.dumps(model.params, ensure_ascii=False).replace('"', "")[1:-1]
-        yield (
-            f"Requests set a limit of {model.max_tokens:,} output tokens"
-            + f" and the parameters “{params}”" * bool(params)
-            + f", and left {'other ' * bool(params)}sampling settings at the server’s defaults."
-        )
+        chosen, rest = f"a limit of {model.max_tokens:,} output tokens", "sampling settings"
+        if params:
+            chosen += f" and the parameters “{params}”"
+            rest = "other sampling settings"
+        yield f"Requests set {chosen}, and left {rest} at the server’s defaults."
     if any(via == "pasted" for via, _ in origins):
         yield "The version and sampling settings behind pasted answers are not on record."
     if model.cutoff:

@@ -66,7 +66,8 @@ def _name(column: str, position: int) -> str:
     is_allowed = name == column and name.isidentifier() and len(name) <= _LONGEST_NAME
     if is_allowed and name not in _RESERVED:
         return name
-    return f"{'_' * (not name.isidentifier())}{name[:26]}_{position}"
+    prefix = "" if name.isidentifier() else "_"
+    return f"{prefix}{name[:26]}_{position}"
 
 
 def _label(text: str) -> str:

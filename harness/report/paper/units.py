@@ -23,7 +23,7 @@ def unit(run: Results, *, of_difference: bool = False) -> str:
     if isinstance(kind := question.answer_type, Choice):
         return f"score ({', '.join(f'{name} = {score:g}' for name, score in kind.scores)})"
     percent = "percentage points" if of_difference else "percent"
-    if words.is_growth:
+    if question.is_growth:
         return f"{percent} {_RATES[question.transform]}"
     if question.transform == "change":
         own = "percentage points" if words.is_percent else f"the units of {question.series}"
@@ -40,8 +40,11 @@ def point(run: Results) -> str:
 
 def summary(run: Results) -> str:
     """How a whole answer becomes one number."""
-    if run.to_december:
+    if run.asked.is_calendar_year:
         return "its mean over the calendar year, with the months already published filled in"
-    if not (words := Words(run)).has_path:
+    if not run.asked.has_path:
         return point(run)
-    return f"its {words.headline}" + f", taking for each {point(run)}" * (point(run) != AS_GIVEN)
+    text = f"its {Words(run).headline}"
+    if point(run) != AS_GIVEN:
+        text += f", taking for each {point(run)}"
+    return text

@@ -80,10 +80,10 @@ def _comparison(row: pd.Series) -> str:
     link = "One side’s answers do not vary, so there is no correlation."
     if pd.notna(row["rank_correlation"]):
         noise = row["rank_correlation_ci_low"] <= 0 <= row["rank_correlation_ci_high"]
+        doubt = ", which cannot be told from zero" if noise else ""
         link = (
             "Person by person, the correlation between the ranks of the two is "
-            f"{estimate(row, 'rank_correlation', 'rank_correlation_')}"
-            f"{', which cannot be told from zero' * bool(noise)}."
+            f"{estimate(row, 'rank_correlation', 'rank_correlation_')}{doubt}."
         )
     return (
         f"For “{row['question']}”, the model’s median is {number(row['model_median'])} and that "
@@ -122,7 +122,7 @@ def _human_figures(focus: Focus, question: str, groups: pd.DataFrame) -> Iterato
         [style.Key(key.label, key.colour) for key in _SIDES.values()],
         note=sentences(
             "The axes leave out the most extreme answers.",
-            f"The dots are a random {_MAX_POINTS} answers." * (len(pairs) > _MAX_POINTS),
+            f"The dots are a random {_MAX_POINTS} answers." if len(pairs) > _MAX_POINTS else "",
             scope,
         ),
     )

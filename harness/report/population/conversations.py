@@ -61,7 +61,8 @@ def _records(run: PopulationResults, responses: pd.DataFrame) -> Iterator[Record
                 brief = _answer([np.mean([first, *later]) if later else first])
                 numbers.append(shorten(brief, _MAX_ANSWER))
             given = [f"{name}: {answer}" for name, answer in answers.items()]
-            lines.append("\n".join([*[f"Turn “{turn}”"] * several, *given, explanation]).strip())
+            heading = [f"Turn “{turn}”"] if several else []
+            lines.append("\n".join([*heading, *given, explanation]).strip())
         who = shorten(run.personas[persona].at(vintage_month(vintage)).text or "", _MAX_DESCRIPTION)
         card = " → ".join(numbers), who, "\n\n".join(lines)
         yield Record(model, persona, vintage, variant, rep, *card, run.conversation(*trial))

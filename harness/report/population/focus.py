@@ -175,7 +175,10 @@ def dots_figure(
     ]
     shown = left_out(rows=(rows, every_row), series=(keys, every_series))
     wraps = max(map(len, rows)) > _LABEL_WIDTH
-    height = 0.75 + len(rows) * max(0.12 + 0.07 * len(keys), 0.3 * wraps)
+    row_height = 0.12 + 0.07 * len(keys)
+    if wraps:
+        row_height = max(row_height, 0.3)
+    height = 0.75 + len(rows) * row_height
     legend = list(keys.values()) if len(keys) > 1 else []
     return Figure(name, caption, panels, legend, max(height, 1.5), note=sentences(note, shown))
 
@@ -228,6 +231,6 @@ def _draw_dots(
     widths = np.diff(ends).ravel()
     if len(widths) and (typical := np.median(widths)) > 0:
         axes.set_xlim(
-            limits(frame[column], ends[widths <= _WIDEST * typical].ravel(), [0.0] * zero)
+            limits(frame[column], ends[widths <= _WIDEST * typical].ravel(), [0.0] if zero else [])
         )
     axes.locator_params(axis="x", nbins=4)
