@@ -10,6 +10,8 @@ import harness
 from tests.server import Say, declined
 from tests.studies import CLAUDE, GPT, log_of, start, write
 
+pytestmark = pytest.mark.usefixtures("no_results")
+
 PEOPLE, ARMS = 4, 3
 CALLS = PEOPLE * (1 + ARMS)
 RUN = "run --study s.toml --no-report"
@@ -76,6 +78,7 @@ def test_an_invalid_turn_is_asked_again_by_itself_and_what_follows_waits(server)
     assert server.count == CALLS + 3
 
 
+@pytest.mark.with_results
 def test_what_follows_a_refusal_by_policy_is_never_asked(server):
     server.respond = lambda call: declined("cyber")
     study(CLAUDE)
@@ -102,6 +105,7 @@ def test_a_new_arm_or_text_buys_only_its_own_turn(server, cli):
     assert server.count == CALLS + PEOPLE
 
 
+@pytest.mark.with_results
 def test_the_cap_holds_across_turns_and_leaves_whole_conversations(server):
     server.respond = updating
     study()
@@ -157,6 +161,7 @@ def test_the_follow_up_study_begins_with_the_papers_own_prompt(server, shared_da
     assert len(done.gaps) == 2
 
 
+@pytest.mark.with_results
 def test_turns_can_be_pasted(workspace):
     def paste(value):
         exported = harness.export_prompts("s.toml")
@@ -201,12 +206,14 @@ def test_the_latest_document_before_the_vintage_is_shown(workspace, folder):
         harness.render_prompt("s.toml", "2021-02")
 
 
+@pytest.mark.with_results
 def test_a_later_document_is_shown_only_when_asked_for_and_the_results_say_so(server):
     documents("ahead = 1")
     assert any("after their vintage" in caveat for caveat in run().caveats)
     assert "Of June." in server.calls[0].prompt
 
 
+@pytest.mark.with_results
 def test_one_call_for_each_document(server):
     documents("each = true", ["2021-03..2021-05"])
     table = run().responses
@@ -236,6 +243,7 @@ def test_one_date_settles_the_order_of_day_and_month(workspace):
     assert "2021-05-04\n\nOf May." in harness.render_prompt("s.toml")
 
 
+@pytest.mark.with_results
 def test_the_recorded_experiment_replays_from_todays_study(workspace, block_sockets):
     """Its prompts are rendered anew, so this also fails if their wording changes."""
     block_sockets()

@@ -8,6 +8,8 @@ import pytest
 import harness
 from tests.studies import GPT, log_of, write
 
+pytestmark = pytest.mark.usefixtures("no_results")
+
 PEOPLE = """id;w;age;educ;note;secret
 1.0;0.5;54.0;4.0;a;s3cr3t
 2.0;1.5;54.0;4.0;b;s3cr3t
@@ -37,6 +39,7 @@ def run(path="s.toml", **options):
     return harness.run_study(path, report=False, **options)
 
 
+@pytest.mark.with_results
 def test_two_people_with_one_text_are_two_calls_and_no_other_column_is_kept(server, block_sockets):
     done = run(study())
     assert texts(server) == ["You are 30.", "You are 54.", "You are 54."]
@@ -72,6 +75,7 @@ def test_a_blank_is_refused_skipped_or_worded_otherwise(cli, server, blank):
     assert texts(server) == ["You have a degree.", "You have a degree.", "You have a job."]
 
 
+@pytest.mark.with_results
 def test_a_cells_text_stays_text(server):
     people = 'id,w,Zip code,said\n007,1,01234,"{{ 7 * 7 }} {% if %}"\n7,1,99999,=1+1\n'
     done = run(study('text = "{{ Zip_code }}: {{ said }}"', people=people))
@@ -161,6 +165,7 @@ def test_bad_input_is_refused_before_any_call(cli, server, settings, cause):
     assert cause in err
 
 
+@pytest.mark.with_results
 def test_the_sce_file_works_as_it_is(server, shared_data):
     path = shared_data / "households/SCE-Oct-2021.csv"
     table = pd.read_csv(path, sep=";").dropna(subset=["age", "educ", "female", "owner", "weight"])
