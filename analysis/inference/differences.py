@@ -6,6 +6,7 @@ Its input is a long table of answers, with `value` and any columns of labels. Th
 - `first_prompt` and `rep`. The first numbers the prompt that began a row's conversation, and its
   repetitions are then the independent units. Where it is `SAMPLED`, the respondents are.
 - `served`, so that no difference is one between two served models.
+- `overlap`, the number of successive vintages that ask about the same period.
 
 With `unit` alone all respondents are sampled. With neither, each row is a repetition of its cell.
 """
@@ -28,8 +29,7 @@ if TYPE_CHECKING:
 
 POOLED = "all"
 SAMPLED = -1
-FEWEST_VINTAGES = 12
-"""For a test over vintages, whose long-run variance then has two degrees of freedom."""
+_FEWEST_VINTAGES = 12
 # A study's own choices, at which a provider may have served different models.
 _SERVED_WITHIN = ("question", "model", "vintage", "variant", "turn")
 
@@ -50,6 +50,7 @@ class Estimates:
     """Each unit's part in the variance, if all answers were equally noisy."""
     prompts: csr_array
     """For each unit, the prompt that it is a repetition of. A sampled respondent has none."""
+    overlap: int
 
     def less(self, column: str, base: object) -> Estimates:
         """Each other value of `column` less `base`, wherever the remaining labels have both."""
@@ -144,6 +145,7 @@ def means(rows: pd.DataFrame, by: Sequence[str]) -> Estimates:
         _matrix(shifts, cells[first], units[first], shape),
         _matrix(shares**2, cells[first], units[first], shape),
         _matrix(np.ones(len(repeats)), units[repeats], prompts[repeats], by_prompt),
+        int(rows["overlap"].to_numpy().max(initial=1)) if "overlap" in rows else 1,
     )
 
 
@@ -171,14 +173,22 @@ def pooled(each: Estimates, pool: Collection[str] | None = None, least: int = 2)
     A mean needs `least` terms. Where the units within vintages give it no test, as with one
     repetition, the vintages are the units.
     """
-    overall = each.mean_over("vintage", least=least)
     across = each.mean_over("model", pool, least)
-    parts = [each, across, overall, overall.mean_over("model", pool, least)]
-    tables = [part.errors() for part in parts if part is each or len(part.places)]
+    overall = each.mean_over("vintage", least=least)
+    tables = [each.errors(), *(part.errors() for part in (across, overall) if len(part.places))]
+    if len(overall.places) or each.places["vintage"].nunique() >= least:
+        # A model counts in the mean of everything, however few vintages it has.
+        both = each.mean_over("vintage").mean_over("model", pool, least)
+        spanning = each.mean_over("model", pool).mean_over("vintage", least=least)
+        if len(both.places) and len(spanning.places):
+            tables.append(both.errors().merge(spanning.places))
     table = pd.concat(tables, ignore_index=True).astype({"model": str, "vintage": str})
-    return with_intervals(
-        _tested_over_vintages(table, each.places.columns.drop("vintage").tolist())
-    )
+    return with_intervals(_tested_over_vintages(table, each, pool))
+
+
+def fewest_vintages(overlap: int) -> int:
+    """For a test over vintages. It takes more where they ask about the same periods."""
+    return max(_FEWEST_VINTAGES, 2 * overlap)
 
 
 def numbered(table: pd.DataFrame, keys: Sequence[str]) -> tuple[np.ndarray, pd.DataFrame]:
@@ -190,23 +200,34 @@ def numbered(table: pd.DataFrame, keys: Sequence[str]) -> tuple[np.ndarray, pd.D
     return codes, table[list(keys)].take(first).reset_index(drop=True)
 
 
-def _tested_over_vintages(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+def _tested_over_vintages(
+    table: pd.DataFrame, each: Estimates, pool: Collection[str] | None
+) -> pd.DataFrame:
     """Neighbouring vintages are alike, so the error allows for their autocorrelation."""
-    is_mean = (table["vintage"] == POOLED).to_numpy()
-    untested = np.flatnonzero(is_mean & ~(table["se"] > 0))
-    if not len(untested):
+    untested = np.flatnonzero((table["vintage"] == POOLED) & ~(table["se"] > 0))
+    fewest = fewest_vintages(each.overlap)
+    if not len(untested) or each.places["vintage"].nunique() < fewest:
         return table
-    codes = numbered(table, keys)[0]
-    dated = table[~is_mean].assign(series=codes[~is_mean]).sort_values("vintage")
-    values, series = dated["estimate"].to_numpy(float), dated.groupby("series").indices
+    # The first rows are those of `each`.
+    comparisons = numbered(table, each.places.columns.drop(["model", "vintage"]).tolist())[0]
+    dated = table[: len(each.places)].assign(comparison=comparisons[: len(each.places)])
+    series = {
+        key: own.pivot(index="vintage", columns="model", values="estimate")
+        for key, own in dated.groupby("comparison")
+    }
     errors = table[["se", "df", "n"]].to_numpy(float, copy=True)
     for row in untested:
-        own = values[series.get(codes[row], [])]
-        if len(own) < FEWEST_VINTAGES:
+        model, own = table["model"].iloc[row], series[comparisons[row]]
+        models = [model] if model != POOLED else [m for m in own if pool is None or m in pool]
+        values = own[models].dropna(how="all").to_numpy(float)
+        counts, length = np.isfinite(values).sum(axis=0), len(values)
+        if length < fewest or 2 * counts.min() < length:
             continue
-        variance, df = long_run_variance(own[:, None], overlap=1)
-        if (se := (variance.item() / len(own)) ** 0.5) > ROUNDING:
-            errors[row] = se, df, len(own)
+        # Each vintage's part in the mean of the models' means.
+        parts = np.nan_to_num((values - np.nanmean(values, axis=0)) * length / counts).mean(axis=1)
+        variance, df = long_run_variance(parts[:, None], each.overlap)
+        if (se := (variance.item() / length) ** 0.5) > ROUNDING:
+            errors[row] = se, df, length
     return table.assign(se=errors[:, 0], df=errors[:, 1], n=errors[:, 2].astype(int))
 
 

@@ -16,7 +16,7 @@ _STRAY_IN_SDS = 5
 # A monthly rate that was not annualized is 12 times too small, and a fraction 100 times.
 _TOO_SMALL = 5
 # Respondents differ far more than repetitions do.
-_FROM_OTHERS_IN_SDS, _FROM_OTHERS_IN_SIZES, _SMALL_AMONG_OTHERS = 10, 3, 20
+_FROM_OTHERS_IN_SDS, _FROM_OTHERS_IN_SIZES, _OTHER_UNITS = 10, 3, 20
 _MAD_TO_SD = 1.4826
 
 
@@ -76,26 +76,34 @@ def odd_answers(
     return odd
 
 
-def odd_among_others(values: np.ndarray, history: np.ndarray) -> np.ndarray:
-    """Which answers are doubtful beside all those to the same question, of any respondent or arm.
+def odd_among_others(
+    values: np.ndarray, history: np.ndarray, arms: np.ndarray, cells: np.ndarray
+) -> np.ndarray:
+    """Which answers are doubtful beside the others to the same question. It takes three answers.
 
-    Those are the ones far from the median, such as 50,000 for a rate, and those under a twentieth
-    of a median that is clear of zero, such as 0.04 for 4%. It takes three answers.
+    Beside all of them, those are twenty times too large or too small, such as 50,000 or 0.04 for
+    4%. An arm or a persona may well differ by less. So a lesser stray is judged within its own arm,
+    and only if it has too few repetitions to be judged by those.
     """
     means, sizes = values.mean(axis=1), np.abs(values).max(axis=1)
-    if np.count_nonzero(sizes > 0) < 3:
-        return np.zeros(len(values), dtype=bool)
     known = history[np.isfinite(history)]
-    centre, spread = np.median(means), _robust_sd(means)
-    reach = max(
-        _FROM_OTHERS_IN_SDS * spread,
-        _FROM_OTHERS_IN_SIZES * np.median(sizes[sizes > 0]),
-        _robust_sd(known) if len(known) else 0.0,
-    )
-    odd = np.abs(means - centre) > reach
-    if abs(centre) > spread / 2:
-        odd |= (sizes > 0) & (sizes < abs(centre) / _SMALL_AMONG_OTHERS)
-    return np.asarray(odd)
+    variation = _robust_sd(known) if len(known) else 0.0
+
+    def strays(rows: np.ndarray, in_sizes: float) -> np.ndarray:
+        own, usual = means[rows], sizes[rows & (sizes > 0)]
+        if len(usual) < 3:
+            return np.zeros(len(own), dtype=bool)
+        reach = max(_FROM_OTHERS_IN_SDS * _robust_sd(own), in_sizes * np.median(usual), variation)
+        return np.asarray(np.abs(own - np.median(own)) > reach)
+
+    odd = strays(np.ones(len(values), dtype=bool), _OTHER_UNITS)
+    _, cell, counts = np.unique(cells, return_inverse=True, return_counts=True)
+    for arm in np.unique(arms):
+        rows = arms == arm
+        odd[rows] |= strays(rows, _FROM_OTHERS_IN_SIZES) & (counts[cell[rows]] < 3)
+    if len(values) >= 3 and (centre := abs(np.median(means))) > _robust_sd(means) / 2:
+        odd |= (sizes > 0) & (sizes < centre / _OTHER_UNITS)
+    return odd
 
 
 def _robust_sd(values: np.ndarray) -> float:

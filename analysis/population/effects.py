@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.inference.differences import POOLED, Estimates, differences
+from analysis.inference.differences import POOLED, SAMPLED, Estimates, differences
 from analysis.inference.served import one_served
 from analysis.inference.welch import with_intervals
 from analysis.population.estimate import Estimate, average
@@ -42,6 +42,25 @@ def paired(
     return pairs.rename(columns={"value_before": "prior"})
 
 
+def comparable(pairs: pd.DataFrame, arm: str, control: str) -> pd.DataFrame:
+    """The two arms' answers from one served model, and of the same named personas.
+
+    An error over repetitions would not show a difference in who answered. Beside personas with
+    repetitions in both arms, one with a single answer is left out too, since it allows no test.
+    """
+    pairs = with_units(pairs[pairs["variant"].isin([arm, control])])
+    if "first_prompt" not in pairs or (pairs["first_prompt"] == SAMPLED).all():
+        return one_served(pairs, _PLACE, ["variant"])
+    pairs = one_served(pairs, _PLACE, ["variant", "unit"])
+    reps = pairs[[*_PLACE, "unit"]].assign(
+        arm=pairs["rep"].where(pairs["variant"] == arm),
+        control=pairs["rep"].where(pairs["variant"] == control),
+    )
+    fewest = reps.groupby([*_PLACE, "unit"], observed=True).transform("nunique").min(axis=1)
+    best = fewest.groupby([pairs[name] for name in _PLACE], observed=True).transform("max")
+    return pairs[fewest >= best.clip(1, 2)]
+
+
 def arm_effects(pairs: pd.DataFrame, arm: str, control: str, within: Sequence[str]) -> Estimates:
     """The arm's weighted mean of posterior less prior, less the control's."""
     changes = with_units(pairs).assign(value=pairs["value"] - pairs["prior"])
@@ -59,6 +78,7 @@ def effects(
     `pool` have an arm's effect, the model "all" has their mean.
     """
     arms = [name for name in pairs["variant"].drop_duplicates().sort_values() if name != control]
+    pairs = pairs.reset_index(drop=True)
     tables = [_one_arm(pairs, groups, arm, control, pool) for arm in arms]
     if not (tables := [table for table in tables if len(table)]):
         return pd.DataFrame(columns=["vintage", "question", "by", "group", "base"])
@@ -92,7 +112,7 @@ def _one_arm(
         together = found.mean_over("model", pool, least=2)
         return with_intervals(pd.concat([found.errors(), together.errors()])).assign(**labels)
 
-    pairs = one_served(pairs[pairs["variant"].isin([arm, control])], _PLACE, ["variant"])
+    pairs = comparable(pairs, arm, control)
     table = tabulate(pairs, ["vintage", "question"], groups, measure)
     if table.empty:
         return table

@@ -118,7 +118,8 @@ class Run(EstimatedResults):
         def write_page(export: bool) -> None:
             from harness.report.run_report import write_report
 
-            shown = analyses if self.whole.pooled is self.whole else Analyses(self.whole.pooled)
+            pooled: Run = self.whole.pooled
+            shown = analyses if pooled is self.whole else Analyses(pooled)
             write_report(shown, export)
             if export:
                 from harness.report.paper.export import write_paper_files

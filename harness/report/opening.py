@@ -131,6 +131,7 @@ def gap(view: View) -> str:
     return sentences(
         _verdict(view, high, low),
         f"The gap Δ, {high} less {low}, is {size}.",
+        statements.by_model(view.gap_estimates, view.digits),
         statements.by_horizon(view.gap_estimates, view.digits),
         levels,
         *view.gap_notes,
@@ -152,5 +153,7 @@ def _verdict(view: View, high: str, low: str) -> str:
         return f"Compared with {low}, the persona {high} gave clearly {' and '.join(sides)}."
     if rows["p_adjusted"].isna().all():
         return f"Whether {high} and {low} differ cannot be tested."
-    overall = "On average, the" if statements.by_horizon(rows) else "The"
+    overall = (
+        "On average, the" if statements.by_horizon(rows) or statements.by_model(rows) else "The"
+    )
     return f"{overall} difference between {high} and {low} cannot be told from noise."

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 import pandas as pd
 
 from analysis.inference.differences import POOLED
+from analysis.inference.welch import CANNOT_TELL
 from harness.report.cells import number
 from harness.report.prose import estimate, in_words, listed, sentences, span
 from harness.results.estimates import HIGHER, LOWER, WHERE
@@ -50,6 +51,15 @@ def in_detail(rows: pd.DataFrame, without_odd: pd.DataFrame | None = None, digit
         by_horizon(rows, digits),
         _without_odd(first, without_odd, digits),
     )
+
+
+def by_model(rows: pd.DataFrame, digits: int = 2) -> str:
+    """Where a model is clear, and the pooled models do not show it."""
+    whole = rows[rows["horizon"] == POOLED]
+    verdicts = {lead(own)["verdict"] for _, own in whole.groupby("model")}
+    if verdicts <= {lead(rows)["verdict"], CANNOT_TELL}:
+        return ""
+    return _each(whole, "model", "for {}".format, digits)
 
 
 def by_horizon(rows: pd.DataFrame, digits: int = 2) -> str:

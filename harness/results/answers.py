@@ -91,12 +91,14 @@ class Gathered:
             return odd
         cells = self.trials.groupby([*CELL, "turn"]).ngroup().to_numpy()
         crowds = self.trials.groupby(["model", "turn"]).ngroup().to_numpy()
+        arms = pd.factorize(self.trials["variant"])[0]
         for vintage, (rows, numbers) in self._points.items():
             history = past[vintage].to_numpy() if past else np.empty(0)
             odd[rows] = odd_answers(numbers, history, cells[rows])
             for crowd in np.unique(crowds[rows]):
                 among = crowds[rows] == crowd
-                odd[rows[among]] |= odd_among_others(numbers[among], history)
+                own = rows[among]
+                odd[own] |= odd_among_others(numbers[among], history, arms[own], cells[own])
         return odd
 
     def means(self) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.inference.contrasts import contrasted
 from analysis.inference.differences import POOLED, Estimates, means, pooled
 from analysis.inference.welch import ALPHA, CANNOT_TELL, holm
-from analysis.population.effects import arm_effects, paired
+from analysis.population.effects import arm_effects, comparable, paired
 from analysis.population.groups import group_gaps, splits
 from harness.results.diagnostics import GAP, MEAN, Diagnostics, Planned
 from harness.results.population import PopulationResults
@@ -98,7 +98,7 @@ class Estimator:
             table.assign(estimate=arm, high=arm, low=control)
             for arm in run.study.variants
             if arm != control
-            for table in self._one_arm(pairs[pairs["variant"].isin([arm, control])], arm, control)
+            for table in self._one_arm(pairs, arm, control)
         ]
         return self._tested(tables, [])
 
@@ -162,12 +162,14 @@ class Estimator:
             return self._pooled(found).assign(variant=POOLED)
 
         respondents = self._run.respondents
-        inside, whole = self._inside(pairs), pairs[pairs["horizon"] == POOLED]
+        inside = comparable(self._inside(pairs), arm, control)
         yield table(inside)
+        whole = inside[inside["horizon"] == POOLED]
         if len(respondents.shown) > 1:
-            yield table(whole[whole["persona"].isin(respondents.named)], "persona")
+            is_named = pairs["persona"].isin(respondents.named) & (pairs["horizon"] == POOLED)
+            yield table(comparable(pairs[is_named], arm, control).assign(weight=1.0), "persona")
         groups = respondents.groups.drop(columns="persona", errors="ignore")
-        for by, _, split in splits(self._inside(whole), groups):
+        for by, _, split in splits(whole, groups):
             yield table(split, "group").assign(by=by)
 
     def _pooled(self, found: Estimates) -> pd.DataFrame:

@@ -28,12 +28,13 @@ def missing_contrasts(diagnostics: Diagnostics) -> Iterator[str]:
         personas = diagnostics.personas_of(name)
         if name in set(diagnostics.contrasts["contrast"]):
             continue
-        if absent := [persona for persona in personas if persona not in study.personas]:
+        present = {*study.personas, *diagnostics.run.respondents.shown}
+        if absent := [persona for persona in personas if persona not in present]:
             why = f"the study's `personas` lack {' and '.join(absent)}"
         elif len(personas) < (1 if named.variants else 2):
             why = "it needs two `personas`, or one persona and two `variants`"
         else:
-            why = "no one model has answered in all of its cells"
+            why = "no one served model has answered in all of its cells"
         yield f"The contrast {name} cannot be computed: {why}."
 
 

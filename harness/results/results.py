@@ -1,5 +1,6 @@
 """A run folder, opened: its answers and results as tidy tables."""
 
+import math
 from collections.abc import Callable, Iterator
 from functools import cached_property, wraps
 from itertools import groupby
@@ -8,6 +9,7 @@ from typing import Self, TypeVar
 import pandas as pd
 
 from analysis.inference import gap
+from analysis.inference.periods import MONTHS_IN, month_numbers
 from analysis.inference.served import one_served
 from analysis.methods.base import History
 from analysis.scoring.errors import outcome_errors
@@ -206,9 +208,23 @@ class Results:
     def trials(self) -> pd.DataFrame:
         """For each of one question's `answers`: where it was given, and how it counts."""
         trials = self.question(self.name)._forecasts.trials
-        return self.respondents.weighted(
-            trials[[*gap.CELL, "rep", "turn", "served", "first_prompt"]]
-        )
+        trials = trials[[*gap.CELL, "rep", "turn", "served", "first_prompt"]]
+        return self.respondents.weighted(trials).assign(overlap=self.overlap)
+
+    @cached_property
+    def overlap(self) -> int:
+        """How many successive vintages ask about the same period, at most."""
+        if self._parent:
+            return self._parent.overlap
+        vintages = self.manifest.vintages
+        steps = month_numbers(pd.Series(sorted(vintages))).diff()
+        months = [
+            len(periods.asked) * MONTHS_IN[self._questions[name].frequency]
+            for record in vintages.values()
+            for name, periods in record.periods.items()
+            if name in self._questions
+        ]
+        return max(math.ceil(max(months) / max(steps.median(), 1)), 1) if len(steps) > 1 else 1
 
     @property
     def counted(self) -> pd.DataFrame:
@@ -263,7 +279,7 @@ class Results:
             return answers[answers["model"].isin(self.study.models)]
         views = map(self.question, self._questions)
         questions = ((view._gathered(every_turn=True), view._past) for view in views)
-        return answer_table(self.manifest, self.respondents, questions)
+        return answer_table(self.manifest, self.respondents, questions).assign(overlap=self.overlap)
 
     @cached_property
     def respondents(self) -> Respondents:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from analysis.inference.differences import FEWEST_VINTAGES
+from analysis.inference.differences import fewest_vintages
 from analysis.transforms import PER_YEAR
 from harness.data.names import FIRST_RELEASE, vintage_month
 from harness.results.results import Results
@@ -170,7 +170,8 @@ def main_limit(run: Results) -> str:
     asked, answered = (forecasts if len(forecasts) else cells)[["asked", "answered"]].sum()
     if asked - answered >= _MUCH_MISSING * asked:
         return f"Only {answered:,} of the {asked:,} answers are in, so the results may change."
-    if study.gap and forecasts["answered"].max() == 1 and len(study.vintages) < FEWEST_VINTAGES:
+    is_short = len(study.vintages) < fewest_vintages(run.overlap)
+    if study.gap and forecasts["answered"].max() == 1 and is_short:
         return "Each prompt was answered once, so a difference may be chance."
     limit = "The results hold for these models and these prompts."
     known = [run.question(name) for name in run.numeric_questions]

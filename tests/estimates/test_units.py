@@ -132,3 +132,55 @@ def test_a_file_is_written_only_if_its_analysis_applies(server):
     found = run(server, "population", lambda *_: 4, '[question.q]\ntext = "How high?"', top="")
     files = {path.stem for path in (found.path / "results").glob("*.csv")}
     assert {"summary", "estimates"} <= files and not {"gaps", "ordering", "errors"} & files
+
+
+@pytest.mark.parametrize("answered", [0, 1])
+def test_a_persona_that_fails_in_one_arm_moves_no_effect(server, answered):
+    given = []
+
+    def rule(person, arm, call):
+        if (person, arm) == (2, "news"):
+            given.append(call)
+            if len(given) > answered:
+                return {"explanation": "No."}
+        return (2, 3, 6)[person]
+
+    found = run(server, "a few personas", rule, IN_WORDS, arms("control", "news"))
+    [effect] = rows(found, estimate="news").to_dict("records")
+    assert effect["ci_low"] < 0 < effect["ci_high"] < 0.2
+    assert found.effects[["effect", "n"]].iloc[0].tolist() == pytest.approx([effect["value"], 2])
+    assert "2 of the 3 personas" in said(found)
+
+
+@pytest.mark.parametrize("design", ["one persona", "population"])
+def test_a_large_effect_is_not_odd_and_leads_without_a_control(server, design):
+    def rule(person, arm, call):
+        return 9 if arm == "told" else 2
+
+    found = run(server, design, rule, IN_WORDS, arms("first", "placebo", "told"), top="")
+    assert not found.answers["odd"].any()
+    verdicts = [each.verdict for each in found.findings if each.topic == "The variants."]
+    assert verdicts == ["cannot tell", "higher"]
+
+
+def gaps_over_time(**models):
+    """With one repetition, from each model's gaps in its first years."""
+    dated = [(m, str(1950 + t), gap) for m, own in models.items() for t, gap in enumerate(own)]
+    table = pd.DataFrame(dated, columns=["model", "vintage", "value"])
+    answers = pd.concat([table.assign(side=1), table.assign(side=0, value=0)])
+    found = pooled(differences(answers, {"side": [1, 0]}, ["model", "vintage"]))
+    return found[found["vintage"] == "all"].set_index("model")
+
+
+def test_the_pool_holds_every_model_and_each_ones_error():
+    assert gaps_over_time(a=[1, 1], b=[1, 1], c=[-5]).loc["all", "estimate"] == pytest.approx(-1)
+    found = gaps_over_time(a=np.linspace(0, 4, 30), b=[0] * 20)
+    assert found.loc["all", "se"] == pytest.approx(found.loc["a", "se"] / 2)
+
+
+def test_monthly_forecasts_of_a_year_need_more_vintages(tmp_path):
+    rng, vintages = np.random.default_rng(0), "2019-01..2020-06"
+    found = simulate(
+        tmp_path, lambda _: rng.normal(3, 0.1), vintages=[vintages], reps=1, horizon=12
+    )
+    assert found.overlap == 12 and found.estimates["p_value"].isna().all()

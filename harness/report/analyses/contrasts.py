@@ -9,9 +9,9 @@ from harness.report import statements
 from harness.report.analyses.base import Analysis
 from harness.report.finding import Finding, Rank
 from harness.report.paper.references import Claim
-from harness.report.prose import counted, sentences
+from harness.report.prose import sentences
+from harness.results.diagnostics import GAP
 
-_TOPIC = "The study’s contrasts."
 _IN_OPENING = 4
 
 
@@ -23,15 +23,27 @@ class Contrasts(Analysis):
         return [self.run.estimator.contrasts]
 
     def findings(self) -> Iterable[Finding]:
-        table, others = self.run.estimator.contrasts, self.run.estimator.without_odd
-        declared = statements.comparisons(table[table["estimate"].isin(self.study.contrasts)])
-        for rows in declared[:_IN_OPENING]:
+        table = self.run.estimator.contrasts
+        is_declared = table["estimate"].isin(self.study.contrasts)
+        yield from self._findings(table[is_declared], "The study’s contrasts.", Rank.CONTRASTS)
+        # Hidden dates and paraphrases have findings of their own.
+        checked = [
+            name for name, each in self.study.variants.items() if each.hide_dates or each.wording
+        ]
+        changes = table[(table["estimate"] == GAP) & ~is_declared]
+        changes = changes[~changes["variant"].str.replace(" − .*", "", regex=True).isin(checked)]
+        yield from self._findings(changes, "The variants.", Rank.OTHER)
+        means = table[(table["estimate"] == table["high"]) & ~is_declared]
+        yield from self._findings(means, "The variants.", Rank.ARMS)
+
+    def _findings(self, table: pd.DataFrame, topic: str, rank: Rank) -> Iterable[Finding]:
+        each, others = statements.comparisons(table), self.run.estimator.without_odd
+        for rows in each[:_IN_OPENING]:
             first = statements.lead(rows)
             detail = statements.in_detail(rows, others.contrasts if others else None)
-            yield Finding(_TOPIC, sentences(self._said(first), detail), Rank.CONTRASTS, first)
-        if more := len(declared[_IN_OPENING:]):
-            rest = f"results/estimates.csv has {counted(more, 'more contrast')}."
-            yield Finding(_TOPIC, rest, Rank.CONTRASTS)
+            yield Finding(topic, sentences(self._said(first), detail), rank, first)
+        if more := len(each[_IN_OPENING:]):
+            yield Finding(topic, f"results/estimates.csv has {more:,} more.", rank)
 
     def methods(self) -> Iterable[Claim]:
         if self.run.estimator.contrasts["p_value"].notna().any():
@@ -47,7 +59,12 @@ class Contrasts(Analysis):
             what += " in “{}”".format(row["variant"].replace(" − ", "” less the same in “"))
         if len(self.study.questions) > 1:
             what += f" for “{row['question']}”"
-        text = f"The contrast “{row['estimate']}”, {what}, is {statements.size(row)}"
+        name = f"contrast “{row['estimate']}”"
+        if row["estimate"] not in self.study.contrasts:
+            name = (
+                "change in the gap" if row["estimate"] == GAP else "difference in the mean answer"
+            )
+        text = f"The {name}, {what}, is {statements.size(row)}"
         if pd.isna(row["p_adjusted"]):
             return f"{text}. {statements.why_untested(row)}"
         if statements.is_clear(row):

@@ -122,6 +122,14 @@ class Answers(_Survey):
     def estimates(self) -> Iterable[pd.DataFrame]:
         return [self.run.estimator.groups]
 
+    def methods(self) -> Iterable[Claim]:
+        if self.run.estimator.groups["p_value"].notna().any():
+            yield Claim(
+                "We test each group’s weighted mean against that of a base group, with jackknife "
+                "standard errors and Holm’s correction across the groups.",
+                ("holm1979",),
+            )
+
     def notebook(self) -> dict[str, pd.DataFrame]:
         table = brief(overall(self.run.summary()), "mean", "ci_low", "ci_high", "median", "sd", "n")
         return {"The weighted answers, with the mean's 95% interval.": table}

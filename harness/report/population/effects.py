@@ -112,7 +112,9 @@ def _findings(focus: Focus, question: str) -> Iterator[Finding]:
     for own in statements.comparisons(pick(estimator.arms, question=question, persona=POOLED)):
         first = statements.lead(own)
         detail = statements.in_detail(own, others)
-        said = sentences(_verdict(first), detail, _learning_rate(focus, first))
+        said = sentences(
+            _verdict(first), detail, _whose(focus, first), _learning_rate(focus, first)
+        )
         yield Finding(_TOPIC, said, Rank.ARMS, first)
 
 
@@ -136,6 +138,17 @@ def _verdict(row: pd.Series) -> str:
     return f"{text}, which cannot be told from noise."
 
 
+def _whose(focus: Focus, effect: pd.Series) -> str:
+    run, everyone = focus.run, len(focus.run.respondents.subjects)
+    fewest = pick(run.effects, question=effect["question"], variant=effect["high"])["n"].min()
+    if run.unit != "repetition" or not fewest < everyone:
+        return ""
+    return (
+        f"It rests on as few as {fewest} of the {everyone} personas, since the others lack "
+        "repetitions from one served model in this arm or in the control."
+    )
+
+
 def _learning_rate(focus: Focus, effect: pd.Series) -> str:
     if not focus.run.compared[effect["question"]][1]:
         return ""
@@ -143,6 +156,8 @@ def _learning_rate(focus: Focus, effect: pd.Series) -> str:
     rates = overall(pick(focus.run.effects_by_group, **place)).dropna(subset="learning_rate")
     if rates.empty:
         return "It has no learning rate, since the priors do not vary."
+    if rates["learning_rate_se"].isna().all():
+        return "Its learning rate has no interval, and may be noise alone."
     if len(rates) > 1:
         return f"Across the vintages, its learning rate is {span(rates['learning_rate'])}."
     return f"Its learning rate is {estimate(rates.iloc[0], 'learning_rate', 'learning_rate_')}."
