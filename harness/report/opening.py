@@ -125,12 +125,14 @@ def gap(view: View) -> str:
         distances = findings.distances(view, known) if len(known) else ""
         return sentences(levels, distances, unpaired, *view.gap_notes)
     high, low = (f"“{name}”" for name in view.study.pair)
+    turns = view.run.turns_of[view.run.name]
+    turn = f" in turn “{turns[-1]}”" if len(turns) > 1 else ""
     size = f"{span(gaps['gap'], view.digits)} {words.points}"
     if len(gaps) > _MAX_VINTAGES:
         size += f", and {number(gaps['gap'].mean(), view.digits)} on average"
     return sentences(
         _verdict(view, high, low),
-        f"The gap Δ, {high} less {low}, is {size}.",
+        f"The gap Δ, {high} less {low}{turn}, is {size}.",
         statements.by_model(view.gap_estimates, view.digits),
         statements.by_horizon(view.gap_estimates, view.digits),
         levels,

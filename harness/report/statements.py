@@ -35,6 +35,11 @@ def size(row: pd.Series, digits: int = 2) -> str:
     return estimate(row, "value", digits=digits)
 
 
+def in_turn(row: pd.Series) -> str:
+    """To follow what is compared, in a study of several turns."""
+    return "" if row["turn"] == POOLED else f" in turn “{row['turn']}”"
+
+
 def why_untested(row: pd.Series) -> str:
     if row["se"] == 0:
         return "It has no test, since the answers do not vary."
@@ -84,6 +89,12 @@ def _pooling(first: pd.Series, whole: pd.DataFrame) -> str:
             pooled.append(f"{column}s")
         elif whole[column].nunique() > 1:
             named.append(name)
+    dated = whole[(whole["model"] != POOLED) & (whole["vintage"] != POOLED)]
+    if len(dated) < dated["model"].nunique() * dated["vintage"].nunique() and pooled:
+        return (
+            "Models are weighted equally, but they do not cover the same vintages. Each figure is "
+            "the mean of what there is, so models and vintages cannot be compared by them."
+        )
     return sentences(
         f"{listed(pooled).capitalize()} are weighted equally." if pooled else "",
         f"That is for {listed(named)}." if named else "",

@@ -76,9 +76,10 @@ class View:
 
     @cached_property
     def gap_estimates(self) -> pd.DataFrame:
-        """The rows of `estimates.csv` for Δ in this question and variant."""
+        """The rows of `estimates.csv` for Δ in this question and variant, in its last turn."""
         table = self.run.estimator.gap
         is_own = table["variant"].isin([self.variant, POOLED])
+        is_own &= table["turn"].isin([self.run.turns_of[self.run.name][-1], POOLED])
         return table[is_own & (table["question"] == self.run.name)]
 
     @property

@@ -64,7 +64,7 @@ class Estimator:
 
     @cached_property
     def gap(self) -> pd.DataFrame:
-        """Δ in each variant."""
+        """Δ in each variant and turn."""
         pair = self._run.study.gap
         return self._contrast(Planned(GAP, pair, None)) if pair else stacked([])
 
@@ -116,7 +116,7 @@ class Estimator:
             self._pooled(each).rename(columns={"group": "high"}).assign(estimate=by, low=base)
             for by, base, each in found
         ]
-        return self._tested(tables, ["variant", "turn"])
+        return self._tested(tables, ["variant"])
 
     @cached_property
     def levels(self) -> pd.DataFrame:
@@ -131,19 +131,25 @@ class Estimator:
 
     @cached_property
     def _by_persona(self) -> pd.DataFrame:
-        """The answers of each question's last turn, as the number that sums each one up."""
-        rows = self._rows
+        """Each answer as the number that sums it up."""
+        return self._run.respondents.as_personas(self._rows.assign(value=self._rows["headline"]))
+
+    @cached_property
+    def _last_by_persona(self) -> pd.DataFrame:
+        rows = self._by_persona
         lasts = {name: turns[-1] for name, turns in self._run.turns_of.items() if turns[1:]}
         for name, turn in lasts.items():
             rows = rows[(rows["question"] != name) | (rows["turn"] == turn)]
-        return self._run.respondents.as_personas(rows.assign(value=rows["headline"]))
+        return rows
 
     def _inside(self, rows: pd.DataFrame) -> pd.DataFrame:
         return rows[~rows["persona"].isin(self._run.respondents.outsiders)]
 
     def _contrast(self, planned: Planned) -> pd.DataFrame:
         name, personas, variants = planned
-        table = self._pooled(contrasted(self._by_persona, personas, variants, [*_MEASURE, "turn"]))
+        is_gap = name == GAP and not variants
+        rows = self._by_persona if is_gap else self._last_by_persona
+        table = self._pooled(contrasted(rows, personas, variants, [*_MEASURE, "turn"]))
         if len(personas) == 2:
             table = table.assign(high=personas[0], low=personas[1], persona=POOLED)
             if variants:
@@ -153,8 +159,7 @@ class Estimator:
             if name not in self._run.study.contrasts:
                 name = variants[0]
         # Effects of opposite sign cancel in the mean over vintages, so a contrast needs all tests.
-        is_gap = name == GAP and not variants
-        return self._tested([table.assign(estimate=name)], ["variant"], mean_apart=is_gap)
+        return self._tested([table.assign(estimate=name)], ["variant", "turn"], mean_apart=is_gap)
 
     def _one_arm(self, pairs: pd.DataFrame, arm: str, control: str) -> Iterator[pd.DataFrame]:
         def table(rows: pd.DataFrame, *within: str) -> pd.DataFrame:

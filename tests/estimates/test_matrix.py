@@ -42,7 +42,7 @@ def test_no_difference_is_one_between_served_models(server, design):
     assert found.effects["variant"].tolist() == ["early"]
     assert not {"late", "moved"} & set(found.estimates["estimate"])
     assert rows(found, low="control")["verdict"].tolist() == ["cannot tell"]
-    assert "no effect of “late”: another served model" in said(found)
+    assert "“late” cannot be estimated: another served model" in said(found)
 
 
 @every_design

@@ -184,3 +184,27 @@ def test_monthly_forecasts_of_a_year_need_more_vintages(tmp_path):
         tmp_path, lambda _: rng.normal(3, 0.1), vintages=[vintages], reps=1, horizon=12
     )
     assert found.overlap == 12 and found.estimates["p_value"].isna().all()
+
+
+def test_the_opening_covers_later_turns_further_questions_and_opposite_groups(server):
+    def rule(person, arm, call):
+        is_told, side = arm == "news", 1 if person % 2 else -1
+        noise = np.random.default_rng(call.serial).normal(0, 0.05, 2)
+        if len(call.messages) == 1:
+            return call.answer(4 + noise[0])
+        return {
+            "explanation": "So.",
+            "q": 4 + is_told * side + noise[0],
+            "r": 4 + is_told + noise[1],
+        }
+
+    turns = TURNS.replace('}}"\nask = ["q"]', '}}"\nask = ["q", "r"]')
+    further = '[question.r]\ntext = "And?"'
+    found = run(server, "population", rule, further, turns, arms("control", "news"))
+    verdicts = {
+        (row["estimate"], row["question"], row["turn"]): row["verdict"]
+        for row in (each.estimate for each in found.findings if each.verdict)
+    }
+    assert verdicts["news", "q", "all"] == "cannot tell"
+    assert verdicts["news", "r", "all"] == verdicts["owner", "q", "posterior"] == "higher"
+    assert "for “owner: 0”" in said(found) and "for “owner: 1”" in said(found)

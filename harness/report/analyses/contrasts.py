@@ -26,6 +26,9 @@ class Contrasts(Analysis):
         table = self.run.estimator.contrasts
         is_declared = table["estimate"].isin(self.study.contrasts)
         yield from self._findings(table[is_declared], "The study’s contrasts.", Rank.CONTRASTS)
+        if self.study.contrasts and not self.run.numeric_questions:
+            why = "No contrast can be computed, since no answer counts as a number."
+            yield Finding("The study’s contrasts.", why, Rank.CONTRASTS)
         # Hidden dates and paraphrases have findings of their own.
         checked = [
             name for name, each in self.study.variants.items() if each.hide_dates or each.wording
@@ -41,6 +44,8 @@ class Contrasts(Analysis):
         for rows in each[:_IN_OPENING]:
             first = statements.lead(rows)
             detail = statements.in_detail(rows, others.contrasts if others else None)
+            if self.run.compared.get(first["question"], (None, None))[1]:
+                detail = sentences(detail, "Unlike an effect, it does not allow for the priors.")
             yield Finding(topic, sentences(self._said(first), detail), rank, first)
         if more := len(each[_IN_OPENING:]):
             yield Finding(topic, f"results/estimates.csv has {more:,} more.", rank)
@@ -48,8 +53,8 @@ class Contrasts(Analysis):
     def methods(self) -> Iterable[Claim]:
         if self.run.estimator.contrasts["p_value"].notna().any():
             yield Claim(
-                "We test each contrast by a t test, with Holm’s correction across the vintages and "
-                "their mean.",
+                "A contrast compares the last answers to a question. We test it by a t test, with "
+                "Holm’s correction across the vintages and their mean.",
                 ("holm1979",),
             )
 
@@ -59,6 +64,7 @@ class Contrasts(Analysis):
             what += " in “{}”".format(row["variant"].replace(" − ", "” less the same in “"))
         if len(self.study.questions) > 1:
             what += f" for “{row['question']}”"
+        what += statements.in_turn(row)
         name = f"contrast “{row['estimate']}”"
         if row["estimate"] not in self.study.contrasts:
             name = (

@@ -51,6 +51,8 @@ class Sample(Analysis):
         yield Finding(THE_QUESTION, design.question(self.run), Rank.QUESTION)
         if self.run.numbers.empty and self.run.shares.empty and not self.run.compared:
             nothing = "There is no answer yet that can be summed up."
+            if len(self.run.answer_table):
+                nothing = "No answer is a number or a choice, so there is no mean to compare."
             yield Finding("The answers.", nothing, Rank.ANSWERS)
         yield Finding(THE_LIMIT, design.limit(self.run), Rank.LIMIT)
 
@@ -123,6 +125,12 @@ class Answers(_Survey):
         return [self.run.estimator.groups]
 
     def methods(self) -> Iterable[Claim]:
+        summary = self.run.summary()
+        if len(summary) and summary["se"].notna().any():
+            yield Claim(
+                "Summaries over respondents divide each one’s weight among their answers, and have "
+                "standard errors clustered by respondent, or by document where only documents vary."
+            )
         if self.run.estimator.groups["p_value"].notna().any():
             yield Claim(
                 "We test each group’s weighted mean against that of a base group, with jackknife "

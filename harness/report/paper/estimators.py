@@ -19,12 +19,11 @@ _BY_FILE = {
     ),
     "text_cells": Claim(
         "We count phrases from word lists in the explanations, per thousand words, and score "
-        "their tone with VADER.",
+        "their tone with VADER. We compare these indicators as we do the answers.",
         ("hutto2014",),
     ),
-    "summary": Claim(
-        "Summaries over respondents divide each one’s weight among their answers, and have "
-        "standard errors clustered by respondent, or by document where only documents vary."
+    "shares": Claim(
+        "We give the weighted share of each choice, with any interval by Wilson’s method."
     ),
     "balance": Claim("The balance is the share who say up less the share who say down."),
     "humans": Claim("We set the model’s answers beside the respondents’ real ones."),
@@ -54,7 +53,12 @@ def claims(run: Results, filled: Collection[str], analysed: Iterable[Claim]) -> 
         names = quoted(name for name in rules if rules[name] == rule)
         yield Claim(f"We sum up an answer to {names} by {rule}.")
     yield from analysed
-    if run.benchmark["mn_gap"].notna().any():
+    if (run.answer_table.groupby("model", observed=True)["served"].nunique() > 1).any():
+        yield Claim(
+            "Where a provider served several models under one name, each comparison uses the "
+            "answers of one of them, and there is none if no one of them answered on both sides."
+        )
+    if (run.benchmark["mn_gap"].abs() > 0).any():
         yield Claim(
             "For inflation, we compare Δ with the gap between people of the personas’ ages who "
             "learn from their own experience.",

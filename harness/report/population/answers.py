@@ -44,7 +44,7 @@ def numbers_section(focus: Focus) -> Reported | None:
     for name in (q for q in focus.questions(summary) if not focus.study.questions[q].choices):
         own, stem = focus.baseline(summary, name), focus.name("answers", name)
         said = [*_centre(focus, name, overall(own)), *_groups(focus, name)]
-        findings = findings or said
+        findings += said
         blocks += [each.sentence for each in said]
         if len(own):
             caption = f"Answers to “{name}”, with 95% intervals."
@@ -72,24 +72,27 @@ def _centre(focus: Focus, question: str, summary: pd.DataFrame) -> Iterator[Find
         for row in rows(summary)
         if focus.is_single
     ]
-    said = sentences(text, detail, *quartiles, focus.where(question, turn))
+    moved = ""
+    if (focus.run.numbers.groupby("model", observed=True)["served"].nunique() > 1).any():
+        moved = "These means mix served models, and may differ for that reason alone."
+    said = sentences(text, detail, *quartiles, focus.where(question, turn), moved)
     yield Finding("The answers.", said, Rank.ANSWERS)
 
 
 def _groups(focus: Focus, question: str) -> Iterator[Finding]:
-    """Over all arms, in the first turn that asks. The clearest differences come first."""
-    estimator, turns = focus.run.estimator, [focus.run.turns_of[question][0], EVERYONE]
-    own = pick(estimator.groups, question=question, variant=EVERYONE)
-    each = statements.comparisons(own[own["turn"].isin(turns)])
+    """Over all arms, in each turn. The clearest differences come first."""
+    estimator = focus.run.estimator
+    each = statements.comparisons(pick(estimator.groups, question=question, variant=EVERYONE))
     tested = [rows for rows in each if rows["p_adjusted"].notna().any()]
     clear = [rows for rows in tested if (rows["verdict"] != CANNOT_TELL).any()]
     clear.sort(key=lambda rows: rows["p_value"].min())
     if tested and not clear:
         text = (
-            f"No difference between groups in “{question}” can be told from noise, which does not "
-            "show that there is none."
+            f"No difference between groups in their mean answers to “{question}” can be told from "
+            "noise, which does not show that there is none."
         )
-        yield Finding(_GROUPS, text)
+        nearest = min(tested, key=lambda rows: rows["p_value"].min())
+        yield Finding(_GROUPS, text, estimate=statements.lead(nearest))
     for rows_of_group in clear[:_MOST_GROUPS]:
         first = statements.lead(rows_of_group)
         side = (
@@ -99,7 +102,8 @@ def _groups(focus: Focus, question: str) -> Iterator[Finding]:
         )
         text = (
             f"By {first['estimate']}, “{question}” is {side} for “{first['high']}” than for "
-            f"“{first['low']}”: the difference is {statements.size(first)}."
+            f"“{first['low']}”{statements.in_turn(first)}: the difference is "
+            f"{statements.size(first)}."
         )
         others = estimator.without_odd.groups if estimator.without_odd else None
         yield Finding(
@@ -159,7 +163,7 @@ def choices_section(focus: Focus) -> Reported | None:
     if len(balance):
         columns = {"up": "Up", "down": "Down", "balance": "Balance", **INTERVAL}
         blocks.append(table("balance", "The balance in each period.", balance, columns))
-    return Reported("Choices", blocks, [Finding("Choices.", r, Rank.CHOICES) for r in results[:1]])
+    return Reported("Choices", blocks, [Finding("Choices.", r, Rank.CHOICES) for r in results])
 
 
 def _largest_share(focus: Focus, question: str, shares: pd.DataFrame) -> str:
@@ -169,7 +173,7 @@ def _largest_share(focus: Focus, question: str, shares: pd.DataFrame) -> str:
         return f"{text} {estimate(own.iloc[0], 'share')}."
     place = {"question": question, "variant": focus.variant, "turn": own["turn"].iloc[0]}
     answers = pick(focus.run.answer_table, **place)
-    return f"{text} {focus.pooled_mean(answers.assign(value=answers['text'] == choice))}"
+    return f"{text} {focus.pooled_mean(answers.assign(value=answers['text'] == choice), (0, 1))}"
 
 
 def _balance_sentence(focus: Focus, question: str, balance: pd.DataFrame) -> str:

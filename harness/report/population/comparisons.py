@@ -64,7 +64,7 @@ def humans_section(focus: Focus) -> Reported | None:
     note = "A gap is a group’s mean less that of the base group of its column."
     blocks.append(table("humans", "The model and the real answers.", humans, columns, note))
     title = "Beside the real answers"
-    return Reported(title, blocks, [Finding(f"{title}.", result) for result in results[:1]])
+    return Reported(title, blocks, [Finding(f"{title}.", result) for result in results])
 
 
 def _every_model(focus: Focus, question: str) -> str:

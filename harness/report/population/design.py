@@ -19,7 +19,7 @@ def question(run: PopulationResults) -> str:
     when = " to ".join(dict.fromkeys(in_words(vintages[end]) for end in (0, -1)))
     models = f"{'The models' if len(study.models) > 1 else 'The model'} {listed(study.models)}"
     aim = "What does a language model answer in the place of a survey’s respondents?"
-    who = f"as {counted(len(study.personas), 'respondent')}"
+    who = f"as {counted(len(run.respondents.sampled), 'respondent')}"
     if study.documents and study.documents.each:
         aim = "What does a language model expect once it has read a document?"
         who = f"in {counted(len(study.personas), 'reading')} of a document"

@@ -8,6 +8,7 @@ from analysis.inference.gap import POOLED
 from analysis.inference.welch import CANNOT_TELL
 from analysis.population.groups import EVERYONE
 from harness.report import statements
+from harness.report.cells import number
 from harness.report.document import Block, Bullets
 from harness.report.finding import Finding, Rank, Reported
 from harness.report.population.focus import (
@@ -54,8 +55,9 @@ def section(focus: Focus) -> Reported | None:
     )
     if len(groups := effects[effects["by"] != EVERYONE]):
         blocks.append(table("effects_by_group", "The same in each group.", groups, columns, note))
+    opening = [each for name in names for each in _in_opening(findings[name])]
     lacking = [Finding(_TOPIC, text, Rank.ARMS) for text in _not_compared(focus)]
-    return Reported("Effects", blocks, [*_in_opening(findings[names[0]]), *lacking])
+    return Reported("Effects", blocks, [*opening, *lacking])
 
 
 def _question(focus: Focus, question: str, findings: list[Finding]) -> Iterator[Block]:
@@ -112,9 +114,9 @@ def _findings(focus: Focus, question: str) -> Iterator[Finding]:
     for own in statements.comparisons(pick(estimator.arms, question=question, persona=POOLED)):
         first = statements.lead(own)
         detail = statements.in_detail(own, others)
-        said = sentences(
-            _verdict(first), detail, _whose(focus, first), _learning_rate(focus, first)
-        )
+        groups = _by_group(estimator.arms, first)
+        rate = _learning_rate(focus, first)
+        said = sentences(_verdict(first), detail, groups, _whose(focus, first), rate)
         yield Finding(_TOPIC, said, Rank.ARMS, first)
 
 
@@ -136,6 +138,20 @@ def _verdict(row: pd.Series) -> str:
     if pd.isna(row["p_adjusted"]):
         return f"{text}. {statements.why_untested(row)}"
     return f"{text}, which cannot be told from noise."
+
+
+def _by_group(arms: pd.DataFrame, effect: pd.Series) -> str:
+    """Where a group's or a persona's effect is clear, and that on everyone does not show it."""
+    own = statements.matching(arms, effect, ["estimate", "question", "model", "vintage", "horizon"])
+    clear = own[own["verdict"] != CANNOT_TELL]
+    if (clear["verdict"] == effect["verdict"]).all():
+        return ""
+    clear = clear[(clear["by"] != POOLED) | (clear["persona"] != POOLED)]
+    names = group_names(clear).where(clear["by"] != POOLED, clear["persona"])
+    parts = (
+        f"{number(value)} for “{name}”" for value, name in zip(clear["value"], names, strict=True)
+    )
+    return f"It has a clear effect of {listed(parts, 4)}."
 
 
 def _whose(focus: Focus, effect: pd.Series) -> str:
@@ -160,7 +176,10 @@ def _learning_rate(focus: Focus, effect: pd.Series) -> str:
         return "Its learning rate has no interval, and may be noise alone."
     if len(rates) > 1:
         return f"Across the vintages, its learning rate is {span(rates['learning_rate'])}."
-    return f"Its learning rate is {estimate(rates.iloc[0], 'learning_rate', 'learning_rate_')}."
+    text = f"Its learning rate is {estimate(rates.iloc[0], 'learning_rate', 'learning_rate_')}"
+    if focus.run.numbers["odd"].any():
+        text += ", with the odd answers, which can sway it"
+    return f"{text}."
 
 
 def _not_compared(focus: Focus) -> Iterator[str]:
@@ -174,6 +193,7 @@ def _not_compared(focus: Focus) -> Iterator[str]:
         lacking = [f"“{arm}”" for arm in sorted(arms - {control}) if (model, arm) not in compared]
         if lacking and control in arms and pick(run.numbers, model=model)["served"].nunique() > 1:
             yield (
-                f"For {model}, there is no effect of {listed(lacking)}: another served model "
-                "answered there than in the control, so a difference could be one between models."
+                f"For {model}, the effect of {listed(lacking)} cannot be estimated: another served "
+                "model answered there than in the control, so a difference could be one between "
+                "models."
             )

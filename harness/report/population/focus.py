@@ -68,13 +68,14 @@ class Focus:
     def baseline_scope(self, question: str, model: str | None = None) -> str:
         return self.scope(model=model, variant=True, turn=self.run.turns_of[question][0])
 
-    def pooled_mean(self, rows: pd.DataFrame) -> str:
+    def pooled_mean(self, rows: pd.DataFrame, ends: tuple[float, float] = (-np.inf, np.inf)) -> str:
         """The population's mean `value` over all models and vintages, and for each of them."""
         rows = self.run.respondents.as_survey(rows)
         rows = rows[~rows["persona"].isin(self.run.respondents.outsiders)]
         table = level_table(means(rows, ["model", "vintage"]), self.run.manifest.pool)
         if table.empty:
             return "not known."
+        table[["ci_low", "ci_high"]] = table[["ci_low", "ci_high"]].clip(*ends)
         return sentences(f"{size(lead(table))}.", in_detail(table))
 
     @property
