@@ -173,15 +173,17 @@ def pooled(each: Estimates, pool: Collection[str] | None = None, least: int = 2)
     A mean needs `least` terms. Where the units within vintages give it no test, as with one
     repetition, the vintages are the units.
     """
-    across = each.mean_over("model", pool, least)
-    overall = each.mean_over("vintage", least=least)
-    tables = [each.errors(), *(part.errors() for part in (across, overall) if len(part.places))]
-    if len(overall.places) or each.places["vintage"].nunique() >= least:
+    has_models, has_vintages = (each.places[key].nunique() >= least for key in ("model", "vintage"))
+    tables = [each.errors()]
+    if has_models:
+        tables.append(each.mean_over("model", pool, least).errors())
+    if has_vintages:
+        tables.append(each.mean_over("vintage", least=least).errors())
+    if has_models and has_vintages:
         # A model counts in the mean of everything, however few vintages it has.
         both = each.mean_over("vintage").mean_over("model", pool, least)
         spanning = each.mean_over("model", pool).mean_over("vintage", least=least)
-        if len(both.places) and len(spanning.places):
-            tables.append(both.errors().merge(spanning.places))
+        tables.append(both.errors().merge(spanning.places))
     table = pd.concat(tables, ignore_index=True).astype({"model": str, "vintage": str})
     return with_intervals(_tested_over_vintages(table, each, pool))
 
@@ -195,7 +197,9 @@ def numbered(table: pd.DataFrame, keys: Sequence[str]) -> tuple[np.ndarray, pd.D
     """The number of each row's group, and each group's labels, in sorted order."""
     codes = np.zeros(len(table), int)
     for key in keys:
-        codes = _joint(codes, pd.factorize(table[key], sort=True, use_na_sentinel=False)[0])
+        column = table[key].array
+        labels = column.codes if isinstance(column, pd.Categorical) else np.asarray(column)
+        codes = _joint(codes, pd.factorize(labels, sort=True, use_na_sentinel=False)[0])
     first = np.unique(codes, return_index=True)[1]
     return codes, table[list(keys)].take(first).reset_index(drop=True)
 

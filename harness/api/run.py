@@ -114,11 +114,11 @@ class Run(EstimatedResults):
         from harness.report.analyses import Analyses
 
         analyses = Analyses(self.whole, in_full=report)
+        pooled = analyses.run.pooled
 
         def write_page(export: bool) -> None:
             from harness.report.run_report import write_report
 
-            pooled: Run = self.whole.pooled
             shown = analyses if pooled is self.whole else Analyses(pooled)
             write_report(shown, export)
             if export:

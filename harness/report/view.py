@@ -40,7 +40,8 @@ class View:
         self.run, self.study, self.words = run, run.study, Words(run)
         self.diagnostics = Diagnostics(run)
         self.variants = self.diagnostics.variants
-        self.variant = next(iter(in_order(self.variants, run.gaps["variant"]) or self.variants), "")
+        with_gap = in_order(self.variants, run.gaps["variant"]) if run.study.gap else []
+        self.variant = next(iter(with_gap or self.variants), "")
         """The variant that sentences and figures are about, unless they name another."""
         self.digits = self.words.digits
         self.is_alone = len(run.numeric_questions) < 2
@@ -50,9 +51,12 @@ class View:
         if not self.words.has_personas:
             self.keys = {NOBODY: style.Key(f"Mean {self.words.noun}", style.BLUE, "o")}
         self.models = in_order(run.study.models, run.headlines["model"])
-        in_variant = self.rows(run.means, None)["model"]
-        self.model = next(iter(in_order([POOLED, *self.models], in_variant)), POOLED)
+
+    @cached_property
+    def model(self) -> str:
         """Whose means are shown: the pooled ones, unless no two models share a persona."""
+        in_variant = self.rows(self.run.means, None)["model"]
+        return next(iter(in_order([POOLED, *self.models], in_variant)), POOLED)
 
     @property
     def title(self) -> str:

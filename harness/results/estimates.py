@@ -1,7 +1,7 @@
 """Every difference that a run reports, in the columns of `results/estimates.csv`."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -184,7 +184,7 @@ class Estimator:
         self, tables: Iterable[pd.DataFrame], apart: Sequence[str], mean_apart: bool = True
     ) -> pd.DataFrame:
         """With Holm's correction among the rows that are pooled alike, and agree in `apart`."""
-        table, study = stacked(tables), self._run.study
+        table, study = _in_columns(tables), self._run.study
         for column, count in ("variant", len(study.variants)), ("turn", len(study.turns)):
             if count == 1:
                 table[column] = POOLED
@@ -207,17 +207,35 @@ class EstimatedResults(PopulationResults):
 
 def level_table(found: Estimates, pool: Sequence[str]) -> pd.DataFrame:
     """Means with their intervals, for each model and vintage and pooled."""
-    return stacked([_renamed(pooled(found, pool))])
+    return _in_columns([_renamed(pooled(found, pool))])
 
 
 def stacked(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """Tables of estimates as one."""
+    filled = [table for table in tables if len(table)]
+    return pd.concat(filled, ignore_index=True) if filled else _no_estimates().copy()
+
+
+@cache
+def _no_estimates() -> pd.DataFrame:
+    return _in_columns([])
+
+
+def _in_columns(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
     """As one table with all of `COLUMNS`. A label that a table lacks is "all"."""
     filled = [table for table in tables if len(table)]
     table = pd.concat(filled, ignore_index=True) if filled else pd.DataFrame()
-    table = table.reindex(columns=COLUMNS)
-    labels = ["estimate", "high", "low", *WHERE, "question", "verdict"]
-    texts = {name: table[name].astype(object).fillna(POOLED).astype(str) for name in labels}
-    return table.assign(**texts).astype({"n": int} | dict.fromkeys(_FIGURES, float))
+
+    def column(name: str) -> np.ndarray:
+        if name == "n" or name in _FIGURES:
+            numbers = table[name].to_numpy(float) if name in table else np.full(len(table), np.nan)
+            return numbers.astype(int) if name == "n" else numbers
+        if name not in table:
+            return np.full(len(table), POOLED)
+        labels = table[name].to_numpy(object)
+        return np.where(pd.isna(labels), POOLED, labels).astype(str)
+
+    return pd.DataFrame({name: column(name) for name in COLUMNS})
 
 
 def _renamed(table: pd.DataFrame) -> pd.DataFrame:

@@ -250,7 +250,8 @@ def test_past_figures_with_no_persona_and_no_data(server):
     said = opening_of(run)
     assert "for the previous quarter, with no persona" in said["The question."]
     assert "no table of data" in said["The question."]
-    assert said["The finding."].startswith("The mean answer is 3.00%. The outcome was")
+    assert "“asked” less “plain”, is 0.00" in said["The finding."]
+    assert said["The answers."].startswith("The mean answer is 3.00%. The outcome was")
     assert "shows recall" in said["The main limit."]
     assert "The change in the answer averages 0.00" in all_words(run)
     assert not re.search(r"Δ|\bgap\b|forecast|Real-time data", all_words(run))
