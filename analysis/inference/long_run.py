@@ -14,7 +14,7 @@ def long_run_variance(x: NDArray[np.float64], overlap: int) -> tuple[NDArray[np.
         Ω = mean of Λ(j)Λ(j)′, j = 1..ν,    Λ(j) = √(2/n) Σ x(t) cos(πj(t − ½)/n).
 
     Their ν = 0.4 n^(2/3) is capped at n / (2 overlap), which keeps every cosine slower than the
-    overlap. A test needs a ν of 2 or more.
+    overlap. The tests that score forecasts need a ν of 2 or more.
     """
     n = len(x)
     df = int(min(0.4 * n ** (2 / 3), n / (2 * overlap)))

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.inference.differences import Estimates, differences
+from analysis.population.codes import code_text
 from analysis.population.sample import Sample
 
 CELL = ["model", "vintage", "question", "variant", "turn"]
@@ -21,11 +22,6 @@ Measure = Callable[[Sample, Sample], Iterable[Row]]
 """Rows of results for a group, given also the base group of its column to measure gaps from."""
 
 
-def written(value: object) -> str:
-    """A cell as a person would write it: `4` for 4.0."""
-    return f"{value:.15g}" if isinstance(value, float) else str(value)
-
-
 def grouped(
     values: pd.Series, cuts: Sequence[float] = (), labels: Mapping[str, str] | None = None
 ) -> pd.Series:
@@ -38,19 +34,19 @@ def grouped(
     known = values.dropna().infer_objects()
     if known.dtype.kind not in "iuf":
         cuts = ()
-    elif not cuts and len(set(map(written, known.unique())) - set(labels or ())) > _MOST_CODES:
+    elif not cuts and len(set(map(code_text, known.unique())) - set(labels or ())) > _MOST_CODES:
         cuts = known.quantile([0.25, 0.5, 0.75], interpolation="higher").tolist()
     if cuts:
         cuts, whole = sorted(set(cuts)), all(number % 1 == 0 for number in [*known, *cuts])
         inner = [
-            f"{written(low)} to {written(high - 1) if whole else f'under {written(high)}'}"
+            f"{code_text(low)} to " + (code_text(high - 1) if whole else f"under {code_text(high)}")
             for low, high in pairwise(cuts)
         ]
-        names = [f"under {written(cuts[0])}", *inner, f"{written(cuts[-1])} or more"]
+        names = [f"under {code_text(cuts[0])}", *inner, f"{code_text(cuts[-1])} or more"]
         found = np.searchsorted(cuts, known.to_numpy(float), side="right")
     else:
         found, codes = pd.factorize(known, sort=True)
-        names = [(labels or {}).get(written(code), written(code)) for code in codes]
+        names = [(labels or {}).get(code_text(code), code_text(code)) for code in codes]
     named = pd.Series(np.array(names, object)[found], known.index).reindex(values.index)
     order = pd.CategoricalDtype(list(dict.fromkeys([*names, BLANK])), ordered=True)
     return named.fillna(BLANK).astype(order).cat.remove_unused_categories()
@@ -73,7 +69,7 @@ def tabulate(
         return pd.DataFrame(columns=nothing)
     columns = {str(name): rows[name].to_numpy() for name in rows}
     members = _members(rows, groups)
-    columns["unit"] = pd.factorize(rows["unit" if "unit" in rows else "persona"])[0]
+    columns["unit"] = pd.factorize(with_units(rows)["unit"])[0]
     for by in groups:
         columns[f"by {by}"] = groups[by].cat.codes.to_numpy()[members]
     names = {by: groups[by].cat.categories for by in groups.columns}

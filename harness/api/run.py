@@ -1,6 +1,5 @@
 """A run folder, opened."""
 
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -56,9 +55,9 @@ class Run(EstimatedResults):
     def findings(self) -> list["Finding"]:
         """What the page opens with. One that rests on a test has its `estimate` and `verdict`."""
         from harness.report.analyses import Analyses
+        from harness.report.finding import ranked
 
-        found = Analyses(self.pooled.whole, in_full=False).findings
-        return sorted((each for each in found if each.sentence), key=lambda each: each.rank)
+        return ranked(Analyses(self.pooled.whole, in_full=False).findings)
 
     def score(
         self,
@@ -152,8 +151,7 @@ def drop_pending(path: str | Path) -> int:
         for cell in manifest.cells:
             asked = {t.rep for t in cell.trials() if logged.is_attempted(t) or t.key in ordered}
             if asked:
-                dropped = tuple(rep for rep in range(1, max(asked)) if rep not in asked)
-                cells.append(replace(cell, reps=max(asked), dropped=dropped))
+                cells.append(cell.with_only(asked))
         if not cells:
             raise InputError(f"Nothing was ever asked in {folder.path}, so it can be deleted.")
         lists = {n: text for n, text in folder.kept_files().items() if not n.endswith(".csv")}

@@ -23,9 +23,9 @@ MAX_ROWS = 200_000
 MAX_CELLS = 10_000_000
 
 ZIP_SIGNATURE = b"PK\x03\x04"
-_XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
-_GZIP_SIGNATURE = b"\x1f\x8b"
-_NAME_THE_ENCODING = (
+XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
+GZIP_SIGNATURE = b"\x1f\x8b"
+NAME_THE_ENCODING = (
     "Save it as CSV UTF-8, or set `encoding`, such as cp1252 (Western Europe), cp932 (Japan) "
     "or utf-16."
 )
@@ -197,7 +197,7 @@ def grids(
             yield from _members(content, name, sheet, encoding, lenient)
         elif is_workbook(content):
             yield from _sheets(content, name, sheet, lenient)
-        elif content.startswith(_GZIP_SIGNATURE):
+        elif content.startswith(GZIP_SIGNATURE):
             content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_FILE_BYTES + 1)
             check_size(f"{name}, unpacked,", len(content), MAX_FILE_BYTES)
             yield _delimited(content, name, encoding, lenient)
@@ -209,7 +209,7 @@ def grids(
 
 def is_workbook(content: bytes) -> bool:
     """Told by content, since publishers serve old .xls files under .xlsx names."""
-    return content.startswith((ZIP_SIGNATURE, _XLS_SIGNATURE)) and not is_archive(content)
+    return content.startswith((ZIP_SIGNATURE, XLS_SIGNATURE)) and not is_archive(content)
 
 
 def is_archive(content: bytes) -> bool:
@@ -220,7 +220,17 @@ def is_archive(content: bytes) -> bool:
         members = zipfile.ZipFile(io.BytesIO(content)).namelist()
     except zipfile.BadZipFile:
         return False
-    return not {"[Content_Types].xml", "mimetype"} & set(members)
+    return not has_workbook_parts(members)
+
+
+def has_workbook_parts(members: list[str]) -> bool:
+    """Whether a zip with these members is an Excel or OpenDocument file."""
+    return "[Content_Types].xml" in members or "mimetype" in members
+
+
+def text_files(members: list[str]) -> list[str]:
+    """Those members of a zip that may hold a table."""
+    return [name for name in members if re.search(r"(^|/)[^./][^/]*\.(csv|tsv|txt)$", name, re.I)]
 
 
 def is_web_page(content: bytes) -> bool:
@@ -229,17 +239,26 @@ def is_web_page(content: bytes) -> bool:
     return bool(re.match(r"\s*<(!|\?xml|html|head|body|table|meta|script|div)", start, re.I))
 
 
+def check_is_text(name: str, text: str, content: bytes) -> None:
+    """Refuse a binary file or a web page, given its start as text and as bytes."""
+    if "\0" in text[:16_000]:
+        raise InputError(f"{name} is neither UTF-8 text nor a workbook. {NAME_THE_ENCODING}")
+    if is_web_page(content):
+        raise InputError(f"{name} is an HTML page, not a data file. Download the file itself.")
+
+
 def encoding_hint(content: bytes, encoding: str | None) -> str:
     """A sentence that names the `encoding` setting, if the file is text in another encoding."""
     try:
-        if not content.startswith((ZIP_SIGNATURE, _XLS_SIGNATURE, _GZIP_SIGNATURE)):
+        if not content.startswith((ZIP_SIGNATURE, XLS_SIGNATURE, GZIP_SIGNATURE)):
             content.decode(encoding or "utf-8")
     except UnicodeError:
-        return f"The file is not {encoding or 'UTF-8'} text. {_NAME_THE_ENCODING}"
+        return f"The file is not {encoding or 'UTF-8'} text. {NAME_THE_ENCODING}"
     return ""
 
 
-def _named(titles: list[str], wanted: str | None, name: str) -> list[str]:
+def chosen_sheets(titles: list[str], wanted: str | None, name: str) -> list[str]:
+    """All of them, or the `wanted` one in any letter case."""
     found = [title for title in titles if (wanted or title).casefold() == title.casefold()]
     if wanted and not found:
         raise unknown(f"sheet of {name}", wanted, titles)
@@ -251,10 +270,7 @@ def _members(
 ) -> Iterator[Grid]:
     archive = zipfile.ZipFile(io.BytesIO(content))
     check_size(f"{name}, unpacked,", sum(m.file_size for m in archive.infolist()), MAX_FILE_BYTES)
-    files = [
-        f for f in archive.namelist() if re.search(r"(^|/)[^./][^/]*\.(csv|tsv|txt)$", f, re.I)
-    ]
-    for file in _named(files, wanted, name):
+    for file in chosen_sheets(text_files(archive.namelist()), wanted, name):
         member, title = archive.read(file), f"{file} in {name}"
         try:
             grid = _delimited(member, title, encoding, lenient)
@@ -282,7 +298,7 @@ def _sheets(content: bytes, name: str, wanted: str | None, lenient: bool) -> Ite
             unpacked = sum(m.file_size for m in zipfile.ZipFile(io.BytesIO(content)).infolist())
             check_size(f"{name}, unpacked,", unpacked, MAX_WORKBOOK_BYTES)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        for title in _named(workbook.sheet_names, wanted, name):
+        for title in chosen_sheets(workbook.sheet_names, wanted, name):
             sheet = workbook.get_sheet_by_name(title, load_merged_cells=False)
             height, width = (index + 1 for index in sheet.end or (0, 0))
             flaw, wanted_rows = "", None
@@ -309,10 +325,7 @@ def _cell_text(value: object) -> str:
 def _delimited(content: bytes, name: str, encoding: str | None, lenient: bool) -> Grid:
     # Most dates and all numbers are ASCII, so a stray byte in a title or note does no harm.
     text = content.decode(encoding or "utf-8", errors="replace").removeprefix("\ufeff")
-    if "\0" in text[:16_000]:
-        raise InputError(f"{name} is neither UTF-8 text nor a workbook. {_NAME_THE_ENCODING}")
-    if is_web_page(content):
-        raise InputError(f"{name} is an HTML page, not a data file. Download the file itself.")
+    check_is_text(name, text, content)
     if re.match(r"(\w+,)+\w+\\\w+\t", text):  # Commas part the labels, and tabs the values.
         text = text.replace(",", "\t")
     delimiter = _delimiter(text[:16_000])

@@ -22,7 +22,17 @@ import pandas as pd
 
 from harness._util.errors import InputError, unknown
 from harness.data.cell_formats import formatted_cells
-from harness.data.grid import ZIP_SIGNATURE, check_size, is_web_page
+from harness.data.grid import (
+    GZIP_SIGNATURE,
+    NAME_THE_ENCODING,
+    XLS_SIGNATURE,
+    ZIP_SIGNATURE,
+    check_is_text,
+    check_size,
+    chosen_sheets,
+    has_workbook_parts,
+    text_files,
+)
 
 MAX_BYTES = 2_000_000_000
 MAX_ROWS = 2_000_000
@@ -30,10 +40,6 @@ _MAX_WORKBOOK_CELLS = 50_000_000
 _ROWS_ABOVE_HEADER = 30
 # The first columns are always read, to tell a note or a blank row from a row with blanks.
 _LEADING = 2
-_NAME_THE_ENCODING = (
-    "Save it as CSV UTF-8, or set `encoding`, such as cp1252 (Western Europe), cp932 (Japan) "
-    "or utf-16."
-)
 
 _Opener = Callable[[], IO[bytes]]
 
@@ -89,7 +95,7 @@ def spelled(heading: str, names: Iterable[str]) -> str:
 
 def garbled(where: str) -> InputError:
     """For a cell that holds U+FFFD, which stands for bytes that could not be read as text."""
-    return InputError(f"{where} has characters that cannot be read. {_NAME_THE_ENCODING}")
+    return InputError(f"{where} has characters that cannot be read. {NAME_THE_ENCODING}")
 
 
 class _Table(NamedTuple):
@@ -224,24 +230,16 @@ def _tables(path: Path, encoding: str | None, sheet: str | None) -> Iterator[_Ta
     if start == ZIP_SIGNATURE:
         archive = zipfile.ZipFile(path)
         check_size(f"{path}, unpacked,", sum(m.file_size for m in archive.infolist()), MAX_BYTES)
-        if not {"[Content_Types].xml", "mimetype"} & set(members := archive.namelist()):
-            files = [f for f in members if re.search(r"(^|/)[^./][^/]*\.(csv|tsv|txt)$", f, re.I)]
-            for title in _named(files, sheet, path):
+        if not has_workbook_parts(members := archive.namelist()):
+            for title in chosen_sheets(text_files(members), sheet, str(path)):
                 yield from _delimited(path, title, partial(archive.open, title), encoding)
             return
-    if start in (ZIP_SIGNATURE, b"\xd0\xcf\x11\xe0"):
+    if start in (ZIP_SIGNATURE, XLS_SIGNATURE):
         yield from _sheets(path, sheet)
-    elif start.startswith(b"\x1f\x8b"):
+    elif start.startswith(GZIP_SIGNATURE):
         yield from _delimited(path, "", cast(_Opener, partial(gzip.open, path)), encoding)
     else:
         yield from _delimited(path, "", lambda: path.open("rb"), encoding)
-
-
-def _named(titles: list[str], wanted: str | None, path: Path) -> list[str]:
-    found = [title for title in titles if (wanted or title).casefold() == title.casefold()]
-    if wanted and not found:
-        raise unknown(f"sheet of {path}", wanted, titles)
-    return found
 
 
 class _Body(io.TextIOBase):
@@ -294,10 +292,7 @@ def _delimited(
 
     with open_text() as file:
         start = file.read(1_000_000)
-    if "\0" in start[:16_000]:
-        raise InputError(f"{path} is neither UTF-8 text nor a workbook. {_NAME_THE_ENCODING}")
-    if is_web_page(start[:1000].encode()):
-        raise InputError(f"{path} is an HTML page, not a data file. Download the file itself.")
+    check_is_text(str(path), start, start[:1000].encode())
     for delimiter in ",;\t|":
         rows = islice(records(io.StringIO(start, newline=""), delimiter), _ROWS_ABOVE_HEADER + 1)
         top = [[cell.strip() for cell in row] for row in rows]
@@ -337,7 +332,7 @@ def _sheets(path: Path, wanted: str | None) -> Iterator[_Table]:
     try:
         with path.open("rb") as file:
             workbook = CalamineWorkbook.from_filelike(file)
-        for title in _named(workbook.sheet_names, wanted, path):
+        for title in chosen_sheets(workbook.sheet_names, wanted, str(path)):
             sheet = workbook.get_sheet_by_name(title, load_merged_cells=False)
             if sheet.height * sheet.width > _MAX_WORKBOOK_CELLS:
                 raise InputError(f"{path} is over the limit of {_MAX_WORKBOOK_CELLS:,} cells.")

@@ -124,8 +124,7 @@ def _begun(cells: list[Cell], earlier: dict[str, Cell], logged: LogSummary) -> I
         if cell.key in earlier:
             reps.update(trial.rep for trial in earlier[cell.key].trials())
         if reps:
-            dropped = tuple(rep for rep in range(1, max(reps)) if rep not in reps)
-            yield replace(cell, reps=max(reps), dropped=dropped)
+            yield cell.with_only(reps)
 
 
 def _grown(cell: Cell, earlier: Cell | None, logged: LogSummary) -> Cell:

@@ -47,9 +47,14 @@ class Reported(Section):
     findings: Sequence[Finding] = ()
 
 
+def ranked(findings: Iterable[Finding]) -> list[Finding]:
+    """Those that say something, in the order of the opening."""
+    return sorted((each for each in findings if each.sentence), key=lambda each: each.rank)
+
+
 def opening(findings: Iterable[Finding]) -> list[tuple[str, str]]:
     """Each topic with its sentences. The first result is called the finding."""
-    ordered = sorted((each for each in findings if each.sentence), key=lambda each: each.rank)
+    ordered = ranked(findings)
     results = [each.topic for each in ordered if Rank.QUESTION < each.rank < Rank.OTHER]
     points: dict[str, str] = {}
     for each in ordered:

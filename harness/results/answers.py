@@ -238,13 +238,12 @@ def responses_frame(answers: pd.DataFrame, study: Study, people: pd.DataFrame) -
 
 
 def forecast_table(
-    study: Study, questions: Sequence[Gathered], densities: bool = False
+    respondents: Respondents, questions: Sequence[Gathered], densities: bool = False
 ) -> pd.DataFrame:
     """The layout of `analysis.scoring.table`, with the persona, variant and repetition."""
     columns, parts = _FORECAST.split(), []
     if densities:
         columns += ["level", "low", "high"]
-    respondents = Respondents(study)
     for each in questions:
         layout = each.answer_type.layout()
         if densities and not layout:

@@ -105,9 +105,10 @@ class Estimator:
     @cached_property
     def groups(self) -> pd.DataFrame:
         """Each group of a sample against its column's base, over all arms and in each."""
-        rows, groups = self._inside(self._survey), self._run.respondents.groups
-        if not self._run.respondents.sampled:
+        respondents = self._run.respondents
+        if not respondents.sampled:
             return stacked([])
+        rows, groups = respondents.without_outsiders(self._survey), respondents.groups
         within = [*_MEASURE, "turn", "model", "vintage"]
         found = list(group_gaps(rows, groups, within))
         if len(self._run.study.variants) > 1:
@@ -121,7 +122,7 @@ class Estimator:
     @cached_property
     def levels(self) -> pd.DataFrame:
         """The mean answers of everyone, in the same columns. They are no differences."""
-        rows = self._inside(self._survey)
+        rows = self._run.respondents.without_outsiders(self._survey)
         found = means(rows[rows["horizon"] == POOLED], ["question", "variant", "turn", *WHERE[:2]])
         return level_table(found, self._run.manifest.pool)
 
@@ -141,9 +142,6 @@ class Estimator:
         for name, turn in lasts.items():
             rows = rows[(rows["question"] != name) | (rows["turn"] == turn)]
         return rows
-
-    def _inside(self, rows: pd.DataFrame) -> pd.DataFrame:
-        return rows[~rows["persona"].isin(self._run.respondents.outsiders)]
 
     def _contrast(self, planned: Planned) -> pd.DataFrame:
         name, personas, variants = planned
@@ -167,7 +165,7 @@ class Estimator:
             return self._pooled(found).assign(variant=POOLED)
 
         respondents = self._run.respondents
-        inside = comparable(self._inside(pairs), arm, control)
+        inside = comparable(respondents.without_outsiders(pairs), arm, control)
         yield table(inside)
         whole = inside[inside["horizon"] == POOLED]
         if len(respondents.shown) > 1:

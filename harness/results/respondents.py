@@ -82,6 +82,9 @@ class Respondents:
         """Those of `shown` that the study is about."""
         return [name for name in self.shown if name not in self.outsiders]
 
+    def without_outsiders(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return rows[~rows["persona"].isin(self.outsiders)]
+
     def weighted(self, rows: pd.DataFrame) -> pd.DataFrame:
         """With `member`, `weight` and `unit`."""
         return rows.assign(member=self.members(rows)).join(self.sampling, on="member")

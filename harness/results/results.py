@@ -288,12 +288,12 @@ class Results:
     @cached_property
     def forecast_table(self) -> pd.DataFrame:
         """The point forecasts of every question that has a series, in the scoreboard's layout."""
-        return forecast_table(self.study, self._scored)
+        return forecast_table(self.respondents, self._scored)
 
     @cached_property
     def densities(self) -> pd.DataFrame:
         """As `forecast_table`, with a row for each quantile (`level`) or bin (`low`, `high`)."""
-        return forecast_table(self.study, self._scored, densities=True)
+        return forecast_table(self.respondents, self._scored, densities=True)
 
     @property
     def _scored(self) -> list[Gathered]:

@@ -162,14 +162,21 @@ class Words:
         return "% on a year before" if is_yearly else "Annualized %"
 
 
+def much_missing(cells: pd.DataFrame) -> str:
+    """A sentence, if a large share of these cells' answers is not in."""
+    asked, answered = cells[["asked", "answered"]].sum()
+    if asked - answered >= _MUCH_MISSING * asked:
+        return f"Only {answered:,} of the {asked:,} answers are in, so the results may change."
+    return ""
+
+
 def main_limit(run: Results) -> str:
     """What a reader must bear in mind most, for the run as a whole."""
     study, cells = run.study, run.cells
     # Failed guesses of the date, say, change no forecast.
     forecasts = cells[[study.variants[name].task == "forecast" for name in cells["variant"]]]
-    asked, answered = (forecasts if len(forecasts) else cells)[["asked", "answered"]].sum()
-    if asked - answered >= _MUCH_MISSING * asked:
-        return f"Only {answered:,} of the {asked:,} answers are in, so the results may change."
+    if missing := much_missing(forecasts if len(forecasts) else cells):
+        return missing
     is_short = len(study.vintages) < fewest_vintages(run.overlap)
     if study.gap and forecasts["answered"].max() == 1 and is_short:
         return "Each prompt was answered once, so a difference may be chance."

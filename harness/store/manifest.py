@@ -41,6 +41,11 @@ class Cell:
     dropped: tuple[int, ...] = ()
     """Repetitions below `reps` that were never asked, and are no longer wanted."""
 
+    def with_only(self, reps: set[int]) -> "Cell":
+        """The cell with these repetitions, and no others."""
+        dropped = tuple(rep for rep in range(1, max(reps)) if rep not in reps)
+        return replace(self, reps=max(reps), dropped=dropped)
+
     @property
     def place(self) -> tuple[str, str, str, str]:
         return self.model, self.persona, self.vintage, self.variant

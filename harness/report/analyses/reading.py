@@ -5,12 +5,14 @@ from functools import cached_property
 
 import pandas as pd
 
+from analysis.inference.differences import POOLED
 from harness.report import answers, statements, text
 from harness.report.analyses.base import Analysis
 from harness.report.document import Bullets, Section
 from harness.report.population import conversations
 from harness.report.questions import suffixed
 from harness.report.view import View
+from harness.results.diagnostics import GAP
 from harness.results.estimates import Estimator, stacked
 
 _MOST_LISTED = 12
@@ -44,7 +46,7 @@ class Text(Analysis):
     def _clear(self, view: View) -> list[str | Bullets]:
         """Of arms, contrasts and groups. The section has sentences of its own on the gap."""
         table = self._estimates[view]
-        table = table[(table["estimate"] != "gap") & (table["variant"] == "all")]
+        table = table[(table["estimate"] != GAP) & (table["variant"] == POOLED)]
         if not (leads := list(map(statements.lead, statements.comparisons(table)))):
             return []
         clear = [

@@ -80,9 +80,11 @@ def _change(view: View, levels: Pair) -> tuple[str, str]:
         return size, f"{depends}, as it would under {kind}."
     if alone := [str(model) for model, own in changes.groupby("model") if differs(own)]:
         return size, f"{depends} for {listed(alone)}, but not when pooled."
-    dated = view.rows(contrast(view.diagnostics.answers, personas), variant=levels[1])
-    if view.study.gap and may_halve(dated, change):
-        return size, f"This run cannot tell whether Δ depends on the dates{which}: it may halve."
+    if view.study.gap:
+        dated = view.rows(contrast(view.diagnostics.answers, personas), variant=levels[1])
+        if may_halve(dated, change):
+            doubt = f"This run cannot tell whether Δ depends on the dates{which}: it may halve."
+            return size, doubt
     near = overall(view.diagnostics.dates).groupby("model")["near"].max()
     near = near.reindex(changes.loc[changes["model"] != POOLED, "model"].unique())
     if len(seeing := near.index[near >= RECOGNISED]):

@@ -172,7 +172,6 @@ def experience_section(focus: Focus) -> Reported | None:
         "differ as MN say, and 0 if the two are unrelated. Anything else that goes with age also "
         "moves φ, so it does not show that the model learns from experience."
     ]
-    results = []
     for name in focus.questions(slopes):
         for row in rows(overall(pick(focus.baseline(slopes, name), model=focus.model))):
             text = f"The slope φ of “{name}” on Malmendier-Nagel forecasts is "
@@ -185,12 +184,11 @@ def experience_section(focus: Focus) -> Reported | None:
                 focus.baseline_scope(name),
                 _baseline_answers(focus, focus.run.learned, name),
             )
-            results.append(sentences(text, scope))
             panel = Panel(partial(_draw_births, answers), "", "Year of birth", "Percent")
             caption = f"The mean answer to “{name}” by decade of birth, with 95% intervals."
             legend = [_SIDES["value"], LEARNING]
             blocks += [
-                results[-1],
+                sentences(text, scope),
                 Figure(
                     focus.name("experience", name), caption, [panel], legend, wide=True, note=scope
                 ),
@@ -223,5 +221,5 @@ def _draw_births(answers: pd.DataFrame, axes: "Axes") -> None:
 def _baseline_answers(focus: Focus, answers: pd.DataFrame, question: str) -> pd.DataFrame:
     """Those behind the figures of `Focus.baseline`."""
     own = pick(focus.baseline(answers, question), model=focus.model)
-    own = own[(own["weight"] > 0) & ~own["persona"].isin(focus.run.respondents.outsiders)]
+    own = focus.run.respondents.without_outsiders(own[own["weight"] > 0])
     return own.assign(weight=own["weight"] / own.groupby("unit")["weight"].transform("size"))

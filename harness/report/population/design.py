@@ -5,12 +5,11 @@ from harness.report.prose import counted, in_words, listed, sentences
 from harness.report.style import shorten
 from harness.report.view import spread
 from harness.results.population import PopulationResults
-from harness.results.words import Words
+from harness.results.words import Words, much_missing
 from harness.study.design import Variant
 
 _MAX_TEXT = 300
 _EXAMPLES = 3
-_MUCH_MISSING = 0.2
 _FEW_RESPONDENTS = 30
 
 
@@ -31,15 +30,12 @@ def question(run: PopulationResults) -> str:
 
 
 def limit(run: PopulationResults) -> str:
-    asked, answered = run.cells[["asked", "answered"]].sum()
-    few, missing, small = run.numbers["unit"].nunique(), "", ""
-    if asked - answered >= _MUCH_MISSING * asked:
-        missing = f"Only {answered:,} of the {asked:,} answers are in, so the results may change."
+    few, small = run.numbers["unit"].nunique(), ""
     if 0 < few < _FEW_RESPONDENTS:
         small = f"There {'is' if few == 1 else 'are'} only {counted(few, 'respondent')}, and "
         small += "repeating a question adds none."
     return sentences(
-        missing,
+        much_missing(run.cells),
         small,
         "A model that plays a part is no evidence of what people believe, and it may remember what "
         "happened later. The intervals cover the choice of respondents and the model’s own noise, "

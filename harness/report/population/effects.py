@@ -37,9 +37,9 @@ def section(focus: Focus) -> Reported | None:
     """For a study with a control."""
     if not focus.run.compared:
         return None
-    effects = focus.run.effects_by_group
+    effects, not_compared = focus.run.effects_by_group, list(_not_compared(focus))
     if effects.empty:
-        text = sentences(*_not_compared(focus)) or (
+        text = sentences(*not_compared) or (
             "There is no effect to report yet, since it needs answers in the control and an arm."
         )
         return Reported("Effects", [text], [Finding(_TOPIC, text, Rank.ARMS)])
@@ -47,7 +47,7 @@ def section(focus: Focus) -> Reported | None:
     names = sorted(focus.questions(effects), key=lambda name: not focus.run.compared[name][1])
     findings = {name: list(_findings(focus, name)) for name in names}
     blocks = [block for name in names for block in _question(focus, name, findings[name])]
-    blocks += _not_compared(focus)
+    blocks += not_compared
     note = _NOTE.format(focus.run.unit)
     columns = _COLUMNS | (_RATES if effects["learning_rate"].notna().any() else {})
     blocks.append(
@@ -56,7 +56,7 @@ def section(focus: Focus) -> Reported | None:
     if len(groups := effects[effects["by"] != EVERYONE]):
         blocks.append(table("effects_by_group", "The same in each group.", groups, columns, note))
     opening = [each for name in names for each in _in_opening(findings[name])]
-    lacking = [Finding(_TOPIC, text, Rank.ARMS) for text in _not_compared(focus)]
+    lacking = [Finding(_TOPIC, text, Rank.ARMS) for text in not_compared]
     return Reported("Effects", blocks, [*opening, *lacking])
 
 

@@ -70,8 +70,8 @@ class Focus:
 
     def pooled_mean(self, rows: pd.DataFrame, ends: tuple[float, float] = (-np.inf, np.inf)) -> str:
         """The population's mean `value` over all models and vintages, and for each of them."""
-        rows = self.run.respondents.as_survey(rows)
-        rows = rows[~rows["persona"].isin(self.run.respondents.outsiders)]
+        respondents = self.run.respondents
+        rows = respondents.without_outsiders(respondents.as_survey(rows))
         table = level_table(means(rows, ["model", "vintage"]), self.run.manifest.pool)
         if table.empty:
             return "not known."

@@ -10,7 +10,8 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from harness.data.numbers import number
+from analysis.population.codes import code_text
+from harness.data.numbers import evident_decimal, number
 from harness.study.personas import Attribute
 
 Kind = Literal["number", "text", "either", "usual"]
@@ -134,18 +135,9 @@ class Column:
 
 def decimal_mark(texts: Iterable[str]) -> str | None:
     """That of most cells that can be read in only one way, such as 0,5."""
-    marks = Counter[str]()
-    for text in texts:
-        if ("," in text or "." in text) and _FIGURES.fullmatch(text):
-            point, comma = number(text, "."), number(text, ",")
-            if (point is None) != (comma is None):
-                marks["," if point is None else "."] += 1
+    figures = (t for t in texts if ("," in t or "." in t) and _FIGURES.fullmatch(t))
+    marks = Counter(mark for text in figures if (mark := evident_decimal([text])))
     return marks.most_common(1)[0][0] if marks else None
-
-
-def code_text(value: object) -> str:
-    """A value as `labels` spell it: `4` for 4.0."""
-    return f"{value:.15g}" if isinstance(value, float) else str(value)
 
 
 def typed(

@@ -7,12 +7,13 @@ import jinja2
 import numpy as np
 import pandas as pd
 
+from analysis.population.codes import code_text
 from harness._util.errors import InputError
 from harness._util.output import tell
 from harness.data.numbers import number
 from harness.study.design import Study
 from harness.study.microdata import expressions
-from harness.study.microdata.columns import Cell, Column, code_text
+from harness.study.microdata.columns import Cell, Column
 from harness.study.microdata.real_answers import check_real_answers
 from harness.study.microdata.survey import Survey
 from harness.study.microdata.waves import Months

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from analysis.population.codes import code_text
 from harness._util.output import tell
 from harness.study.answers.choice import Choice
 from harness.study.answers.spelling import InvalidAnswerError
-from harness.study.microdata.columns import Column, code_text
+from harness.study.microdata.columns import Column
 from harness.study.personas import Attribute
 from harness.study.questions import WrittenQuestion
 

@@ -117,10 +117,10 @@ class Survey:
 
     def check_sources(self, column: Column, rows: np.ndarray) -> None:
         """A cell from an earlier wave must not depend on which of two rows for it came last."""
-        sources = column.sources[rows]
-        sources = sources[(sources != rows) & (column.codes[rows] >= 0)]
         if column.name == PREVIOUS and self._earlier is not None:
             return
+        sources = column.sources[rows]
+        sources = sources[(sources != rows) & (column.codes[rows] >= 0)]
         for source in sources[self._twins[sources] >= 0]:
             cells, twin = self._cells[self._rows.position(column.name)], self._twins[source]
             while twin >= 0 and cells.iloc[twin] in (cells.iloc[source], *BLANKS):
