@@ -4,7 +4,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from harness.report.analyses import contrasts, personas, reading, scoreboard, survey
+from harness.report.analyses import contrasts, effects, personas, reading, scoreboard, survey
 from harness.report.analyses.base import Analysis, Shared
 from harness.report.finding import Finding, opening
 from harness.results.estimates import EstimatedResults, stacked
@@ -14,7 +14,7 @@ ANALYSES: list[type[Analysis]] = [
     personas.Personas,
     survey.Sample,
     personas.Gap,
-    survey.Effects,
+    effects.Effects,
     contrasts.Contrasts,
     survey.Choices,
     survey.Answers,

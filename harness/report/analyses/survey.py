@@ -1,22 +1,21 @@
-"""Everyone's answers together: effects, shares, groups, real people and missing answers."""
+"""Everyone's answers together: shares, groups, real people and missing answers."""
 
 from collections.abc import Iterable
 from functools import cached_property
 
 import pandas as pd
 
-from analysis.inference.differences import POOLED
 from harness.report.analyses.base import Analysis
 from harness.report.brief import brief
 from harness.report.document import Section
 from harness.report.finding import THE_LIMIT, THE_QUESTION, Finding, Rank, Reported
 from harness.report.paper.references import Claim
-from harness.report.population import answers, comparisons, design, effects
+from harness.report.population import answers, comparisons, design
 from harness.report.population.focus import overall
 from harness.results.population_summary import survey_block
 
 
-class _Survey(Analysis):
+class SurveySection(Analysis):
     """One section, whose findings open the page, and some of the run's survey tables."""
 
     stems: tuple[str, ...] = ()
@@ -60,49 +59,7 @@ class Sample(Analysis):
         return [design.section(self.run)]
 
 
-class Effects(_Survey):
-    stems = ("effects",)
-
-    def applies(self) -> bool:
-        return bool(self.study.control)
-
-    def section(self) -> Reported | None:
-        return effects.section(self.shared.focus)
-
-    def estimates(self) -> Iterable[pd.DataFrame]:
-        return [self.run.estimator.arms]
-
-    def notebook(self) -> dict[str, pd.DataFrame]:
-        table = brief(self.run.effects, "effect", "ci_low", "ci_high", "learning_rate", "n")
-        return {f"Each arm against {self.study.control}.": table}
-
-    def methods(self) -> Iterable[Claim]:
-        table = self.run.estimator.arms
-        priors = [self.run.compared[name][1] for name in table["question"].unique()]
-        if any(priors):
-            yield Claim(
-                "An arm’s effect is its weighted mean change from the first answer to the last, "
-                "less the control’s."
-            )
-        if not all(priors):
-            yield Claim(
-                "For a question that is asked once, an arm’s effect is its weighted mean answer "
-                "less the control’s."
-            )
-        if self.run.effects["learning_rate"].notna().any():
-            yield Claim(
-                "An arm’s learning rate is the control’s slope of the last answer on the first, "
-                "less the arm’s."
-            )
-        if table.loc[table["vintage"] != POOLED, "p_value"].notna().any():
-            yield Claim(
-                f"Standard errors of effects are the jackknife’s over {self.run.unit}s, and their "
-                "tests have Holm’s correction across the arms.",
-                ("holm1979",),
-            )
-
-
-class Choices(_Survey):
+class Choices(SurveySection):
     stems = ("shares", "balance")
 
     def section(self) -> Reported | None:
@@ -113,7 +70,7 @@ class Choices(_Survey):
         return {"The share of each choice.": brief(shares, "period", "choice", "share", "n")}
 
 
-class Answers(_Survey):
+class Answers(SurveySection):
     """Their centre and spread, and how groups differ."""
 
     stems = ("summary",)
@@ -143,14 +100,14 @@ class Answers(_Survey):
         return {"The weighted answers, with the mean's 95% interval.": table}
 
 
-class Humans(_Survey):
+class Humans(SurveySection):
     stems = ("humans",)
 
     def section(self) -> Reported | None:
         return comparisons.humans_section(self.shared.focus)
 
 
-class Experience(_Survey):
+class Experience(SurveySection):
     stems = ("experience",)
 
     def section(self) -> Reported | None:
@@ -159,7 +116,7 @@ class Experience(_Survey):
         return comparisons.experience_section(self.shared.focus)
 
 
-class Missing(_Survey):
+class Missing(SurveySection):
     stems = ("nonresponse",)
 
     def section(self) -> Reported:

@@ -1,4 +1,4 @@
-"""The meaning and unit of each column in `results/`. The words are in `codebook.toml`."""
+"""The meaning and unit of each column in `results/`. The words are in `columns/`."""
 
 import re
 import tomllib
@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from harness.data.rows import spelled
 from harness.report.paper import units
@@ -30,7 +31,10 @@ class Codebook:
 
     def __init__(self, run: Results) -> None:
         self._run = run
-        book = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+        book: dict[str, dict[str, Any]] = {"file": {}, "shared": {}, "part": {}}
+        for path in sorted(Path(__file__).with_name("columns").glob("*.toml")):
+            for kind, lines in tomllib.loads(path.read_text("utf-8")).items():
+                book[kind] |= lines
         self._files: dict[str, dict[str, Wording]] = book["file"]
         self._shared: dict[str, Wording] = book["shared"]
         self._parts: dict[str, Wording] = book["part"]
@@ -67,7 +71,7 @@ class Codebook:
         return Entry(column)
 
     def _terms(self, names: Sequence[str]) -> dict[str, str]:
-        """What the placeholders of `codebook.toml` stand for."""
+        """What the placeholders of `columns/` stand for."""
         study = self._run.study
         questions = {name: self._run.question(name) for name in names}
 
