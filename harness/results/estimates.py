@@ -1,7 +1,7 @@
 """Every difference that a run reports, in the columns of `results/estimates.csv`."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.inference.contrasts import contrasted
 from analysis.inference.differences import POOLED, Estimates, means, pooled
 from analysis.inference.welch import ALPHA, CANNOT_TELL, holm
-from analysis.population.effects import arm_effects, comparable, paired
+from analysis.population.effects import arm_effects, comparable, effects, paired
 from analysis.population.groups import group_gaps, splits
 from harness.results.diagnostics import GAP, MEAN, Diagnostics, Planned
 from harness.results.population import PopulationResults
@@ -18,6 +18,7 @@ HIGHER, LOWER = "higher", "lower"
 WHERE = ["model", "vintage", "variant", "turn", "persona", "horizon", "by", "group"]
 _FIGURES = ["value", "se", "ci_low", "ci_high", "p_value", "p_adjusted"]
 COLUMNS = ["estimate", "high", "low", *WHERE, "question", "n", *_FIGURES, "verdict"]
+EFFECTS = "model vintage question variant effect se ci_low ci_high learning_rate learning_rate_se n"
 _MEASURE = ["question", "horizon"]
 
 
@@ -201,6 +202,29 @@ class EstimatedResults(PopulationResults):
         if self.focus and self.study.question:
             return self.whole.estimator
         return Estimator.of_answers(self)
+
+    @cached_property
+    def effects(self) -> pd.DataFrame:
+        """Each arm's effect and learning rate, against the control."""
+        table = self.effects_by_group[self.effects_by_group["by"] == POOLED]
+        return table.reindex(columns=EFFECTS.split()).reset_index(drop=True)
+
+    @cached_property
+    def effects_by_group(self) -> pd.DataFrame:
+        """`effects` with their tests, for everyone and for each group."""
+        parts = [paired(self.numbers, *places) for places in self.compared.values()]
+        pairs = pd.concat(parts) if parts else self.numbers.iloc[:0]
+        control, pool = self.study.control or "", self.manifest.pool
+        return self._estimated(partial(effects, control=control, pool=pool), pairs)
+
+    @cached_property
+    def population_tables(self) -> dict[str, pd.DataFrame]:
+        tables = super().population_tables
+        if self.study.control:
+            tables = tables | {"effects": self.effects}
+            if len(self.effects_by_group):
+                tables["effects_by_group"] = self.effects_by_group
+        return tables
 
 
 def level_table(found: Estimates, pool: Sequence[str]) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""A run's answers as a survey: weighted summaries, effects, and who did not answer."""
+"""A run's answers as a survey: weighted summaries, and who did not answer."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.inference import gap
 from analysis.inference.differences import SAMPLED
-from analysis.population import comparisons, describe, effects
+from analysis.population import comparisons, describe
 from analysis.population.groups import CELL, EVERYONE, grouped
 from harness.results import benchmark
 from harness.results.answers import ONLY_TURN, in_study_order
@@ -17,8 +17,7 @@ from harness.results.results import Results
 from harness.study.microdata.real_answers import RealAnswer
 from harness.study.personas import Persona
 
-EFFECTS = "model vintage question variant effect se ci_low ci_high learning_rate learning_rate_se n"
-TABLES = "summary effects effects_by_group shares balance humans experience nonresponse"
+TABLES = "summary shares balance humans experience nonresponse"
 _PERIOD_COLUMNS = ("period", "horizon")
 
 Place = tuple[str, str]
@@ -58,20 +57,6 @@ class PopulationResults(Results):
         if apart:
             rows = self.respondents.as_survey(self.answer_table.dropna(subset="value"))
         return self._estimated(partial(describe.summary, keys=[*CELL, *apart]), rows, groups)
-
-    @cached_property
-    def effects(self) -> pd.DataFrame:
-        """Each arm's effect and learning rate, against the control."""
-        table = self.effects_by_group[self.effects_by_group["by"] == EVERYONE]
-        return table.reindex(columns=EFFECTS.split()).reset_index(drop=True)
-
-    @cached_property
-    def effects_by_group(self) -> pd.DataFrame:
-        """`effects` with their tests, for everyone and for each group."""
-        parts = [effects.paired(self.numbers, *places) for places in self.compared.values()]
-        pairs = pd.concat(parts) if parts else self.numbers.iloc[:0]
-        control, pool = self.study.control or "", self.manifest.pool
-        return self._estimated(partial(effects.effects, control=control, pool=pool), pairs)
 
     @cached_property
     def shares(self) -> pd.DataFrame:
@@ -117,8 +102,7 @@ class PopulationResults(Results):
         tables = {name: getattr(self, name) for name in TABLES.split()} | {
             "summary": self.summary()
         }
-        expected = ["effects"] if self.study.control else []
-        return {name: table for name, table in tables.items() if len(table) or name in expected}
+        return {name: table for name, table in tables.items() if len(table)}
 
     @cached_property
     def compared(self) -> dict[str, tuple[Place, Place | None]]:
