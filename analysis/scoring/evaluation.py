@@ -74,18 +74,6 @@ def diebold_mariano(loss_difference: ArrayLike, overlap: int) -> EqualAccuracy:
     return EqualAccuracy(statistic, float(2 * stdtr(df, -abs(statistic))), df)
 
 
-def verdicts(scores: pd.DataFrame) -> pd.Series:
-    """Each row against its baseline: "more accurate", "less accurate" or "cannot tell".
-
-    The best of several rivals looks good by chance, so each p-value is multiplied by the number
-    of tests (Bonferroni) before it is held to 5%. A row without a test has no verdict.
-    """
-    p_value = scores["p_value"].astype(float)
-    direction = np.where(scores["dm"] < 0, "more accurate", "less accurate")
-    found = np.where(p_value * p_value.count() < 0.05, direction, "cannot tell")
-    return pd.Series(found, scores.index).where(p_value.notna())
-
-
 def standard_errors(covariance: ArrayLike) -> tuple[NDArray[np.float64], float]:
     """Standard errors of each of a path's H months, and of their mean: √(1′Σ1) / H."""
     matrix = np.asarray(covariance, dtype=float)

@@ -7,11 +7,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from analysis.inference.welch import ALPHA, CANNOT_TELL, holm
 from analysis.scoring import regressions
+from analysis.scoring.accuracy import accuracy_tests, relative_loss
+from analysis.scoring.calibration import TOO_SURE, TOO_UNSURE, calibration_tests
 from analysis.scoring.densities import DENSITY_SCORES, score_densities
 from analysis.scoring.evaluation import score
 from analysis.scoring.panel import quartiles
 from analysis.scoring.table import complete_means, shared, with_outcomes
+from analysis.scoring.timing import is_after, month_numbers, overlaps
 
 WHO = ["forecaster", "persona", "variant"]
 PANEL = "median"
@@ -20,6 +24,7 @@ SCORE_COLUMNS = [
     *("forecaster", "persona", "question", "horizon", "n", "rmse", "bias", "mae"),
     *("relative_rmse", "dm", "p_value", *DENSITY_SCORES, "wins", "iqr", "baseline", "variant"),
 ]
+_TAILS = ["extremity", "variance"]
 _GROUP = ["question", "horizon"]
 _PLACE = ["question", "vintage", "period"]
 _SHAPE = ["level", "low", "high"]
@@ -63,20 +68,12 @@ class Scoreboard:
 
     @cached_property
     def by_cutoff(self) -> pd.DataFrame:
-        """The scores `before` and `after` each model's cutoff, with the benchmarks' beside them.
-
-        A forecast is after it if its vintage is, and so is the end of its period.
-        """
+        """The scores `before` and `after` each model's cutoff, with the benchmarks' beside them."""
         rows, tables = self._scored, []
-        known = np.minimum(
-            month_numbers(rows["vintage"], "start"), month_numbers(rows["period"], "end")
-        )
         for cutoff in sorted(set(self.cutoffs.values())):
             models = [label for label, month in self.cutoffs.items() if month == cutoff]
             own = self._who["forecaster"].isin(models) | (self._who["persona"] == "")
-            split = rows.assign(
-                sample=np.where(known > pd.Period(cutoff, "M").ordinal, "after", "before")
-            )
+            split = rows.assign(sample=np.where(is_after(rows, cutoff), "after", "before"))
             scores = self._score(split[own.to_numpy()[rows["forecaster"]]], "sample")
             tables.append(self._named(self._in_order(scores, "sample")).assign(cutoff=cutoff))
         columns = ["cutoff", "sample", *SCORE_COLUMNS]
@@ -87,18 +84,54 @@ class Scoreboard:
         )
 
     @cached_property
+    def accuracy(self) -> pd.DataFrame:
+        """One test for each question, over its horizons, of each model against each `benchmark`.
+
+        A model is its panel, and also each persona of a panel that has several and keeps them.
+        The `loss` is "crps" or "rps" where both state a density, and else the absolute "error".
+        A pair uses all the forecasts that both have, so a third that is short costs it nothing.
+        Holm's correction covers a model's questions and variants, against one benchmark.
+        """
+        own = self._judged
+        if self.is_rotating or self.answers["persona"].nunique() == 1:
+            own = own[own["forecaster"].isin(self._numbers(self.panel))]
+        losses = ["rps", "crps", "error"]
+        rivals = self._known[self._known["forecaster"].isin(self._numbers(""))]
+        pairs = own.merge(rivals[["forecaster", *_PLACE, *losses]], on=_PLACE, suffixes=("", "_b"))
+        keys = ["forecaster", "forecaster_b", "question"]
+        pairs = pairs.assign(loss="", own=np.nan, rival=np.nan)
+        for loss in reversed(losses):
+            is_stated = pairs[loss].notna() & pairs[f"{loss}_b"].notna()
+            is_used = is_stated.groupby([pairs[key] for key in keys]).transform("any")
+            pairs.loc[is_used, "loss"] = loss
+            pairs.loc[is_used, ["own", "rival"]] = (
+                pairs.loc[is_used, [loss, f"{loss}_b"]].abs().to_numpy(float).round(_DECIMALS)
+            )
+        keys += ["loss", "cutoff"]
+        vintages = pairs.dropna(subset=["own", "rival"]).groupby([*keys, "vintage"])
+        sums = vintages.agg({"own": "sum", "rival": "sum", "overlap": "max"}).reset_index()
+        tests = accuracy_tests(sums.assign(ratio=relative_loss(sums["own"], sums["rival"])), keys)
+        tests = self._sorted(tests, ["forecaster", "forecaster_b", "place"])
+        tests["benchmark"] = tests.pop("forecaster_b").map(self._who["forecaster"])
+        return self._corrected(tests, "benchmark")
+
+    @cached_property
+    def calibration_tests(self) -> pd.DataFrame:
+        """For each panel and question, whether the densities were "too sure" or "too unsure"."""
+        rows = self._judged.dropna(subset="extremity")
+        rows = rows[rows["forecaster"].isin(self._numbers(self.panel))]
+        tests = calibration_tests(rows, ["forecaster", "question", "cutoff"])
+        tests = self._corrected(self._sorted(tests, ["forecaster", "place"]))
+        sides = np.where(tests["extremity"] > 0.5, TOO_SURE, TOO_UNSURE)
+        return tests.assign(verdict=np.where(tests["p_adjusted"] < ALPHA, sides, CANNOT_TELL))
+
+    @cached_property
     def regressions(self) -> pd.DataFrame:
         """The Mincer-Zarnowitz and Coibion-Gorodnichenko regressions, with HAC errors."""
-        table, keys = self._table, ["forecaster", "question", "period", "step"]
-        table = table.assign(step=month_numbers(table["vintage"], "start"))
-        table["step"] = table.groupby("question")["step"].rank(method="dense")
-        earlier = table[keys].assign(step=table["step"] + 1, before=table["value"])
-        rows = table[table["scored"]].merge(earlier.drop_duplicates(keys), "left", keys)
-        rows["revision"] = rows["value"] - rows["before"]
-        by = [*_GROUP, "forecaster"]
+        rows, by = self._table[self._table["scored"]], [*_GROUP, "forecaster"]
         both = {
-            "mincer-zarnowitz": regressions.mincer_zarnowitz(rows, by),
-            "coibion-gorodnichenko": regressions.coibion_gorodnichenko(rows, by),
+            "mincer-zarnowitz": regressions.mincer_zarnowitz(rows, by).assign(instrumented=False),
+            "coibion-gorodnichenko": self._on_revisions(by),
         }
         tables = [self._in_order(found).assign(regression=name) for name, found in both.items()]
         return self._named(pd.concat(tables, ignore_index=True))
@@ -123,6 +156,9 @@ class Scoreboard:
         everyone = [benchmarks, personas.assign(persona=self.panel), personas]
         return pd.concat(everyone).drop_duplicates(ignore_index=True)
 
+    def _numbers(self, persona: str) -> pd.Index:
+        return self._who.index[self._who["persona"] == persona]
+
     @cached_property
     def _table(self) -> pd.DataFrame:
         keys = [*_PLACE, "horizon"]
@@ -136,7 +172,7 @@ class Scoreboard:
         table = self._numbered(pd.concat(parts))[["forecaster", *keys, "value", "iqr"]]
         table = with_outcomes(table.round({"value": _DECIMALS}), self.outcomes)
         table["error"] = table["error"].round(_DECIMALS - 1)
-        return table.assign(scored=self._shared(table), overlap=_overlap(table))
+        return table.assign(scored=self._shared(table), overlap=overlaps(table))
 
     def _shared(self, table: pd.DataFrame) -> pd.Series:
         if not self.is_rotating:
@@ -149,25 +185,82 @@ class Scoreboard:
         )
 
     @cached_property
-    def _scored(self) -> pd.DataFrame:
-        rows = self._table[self._table["scored"]]
+    def _known(self) -> pd.DataFrame:
+        """The forecasts that have an outcome, with the scores of their densities."""
+        rows = self._table.dropna(subset="error")
         return rows.merge(self._densities[0], "left", ["forecaster", *_PLACE])
 
     @cached_property
+    def _scored(self) -> pd.DataFrame:
+        return self._known[self._known["scored"]]
+
+    @cached_property
+    def _judged(self) -> pd.DataFrame:
+        """The models' rows of `_known`: those after a model's `cutoff`, if it has any there."""
+        rows = self._known[~self._known["forecaster"].isin(self._numbers(""))].assign(cutoff="")
+        for label, cutoff in self.cutoffs.items():
+            is_own = rows["forecaster"].map(self._who["forecaster"]) == label
+            if (kept := is_own & is_after(rows, cutoff)).any():
+                rows = rows.assign(cutoff=rows["cutoff"].mask(kept, cutoff))[kept | ~is_own]
+        return rows
+
+    def _corrected(self, tests: pd.DataFrame, *apart: str) -> pd.DataFrame:
+        """Named, with Holm's correction in each model: for its panels, and for its personas."""
+        tests = self._named(tests)
+        families = tests.assign(is_panel=tests["persona"] == self.panel)
+        return tests.assign(
+            p_adjusted=holm(families, ["forecaster", "is_panel", *apart], "p_value")
+        )
+
+    def _on_revisions(self, by: list[str]) -> pd.DataFrame:
+        """A model's revision is instrumented by its other repetitions'. Without any, its sampling
+        noise cannot be told from overreaction, and it gets least squares and no test."""
+        rows = self._with_revisions(self._table, ["forecaster"]).query("scored")
+        plain = regressions.coibion_gorodnichenko(rows.assign(instrument=rows["revision"]), by)
+        is_model = ~plain["forecaster"].isin(self._numbers(""))
+        plain.loc[is_model, ["intercept_se", "slope_se", "p_value"]] = np.nan
+        plain["instrumented"] = False
+        if self.answers["rep"].nunique() == 1:
+            return plain
+        panels = quartiles(self.answers, ["forecaster", "variant", "rep", *_PLACE])
+        each = self._numbered(pd.concat([self.answers, panels.assign(persona=self.panel)]))
+        place = ["forecaster", *_PLACE]
+        each = self._with_revisions(each[[*place, "rep", "value"]], ["forecaster", "rep"])
+        each = each.dropna(subset="revision").merge(rows[[*place, "horizon", "outcome", "overlap"]])
+        revisions = each.groupby(place)["revision"]
+        others = (revisions.transform("size") - 1).replace(0, np.nan)
+        each["instrument"] = (revisions.transform("sum") - each["revision"]) / others
+        each["error"] = each["value"] - each["outcome"]
+        found = regressions.coibion_gorodnichenko(each, by).assign(instrumented=True)
+        return pd.concat([found, plain]).drop_duplicates(by)
+
+    def _with_revisions(self, table: pd.DataFrame, who: list[str]) -> pd.DataFrame:
+        """Add the change in each forecast since its question's previous vintage."""
+        steps = self._table[["question", "vintage"]].drop_duplicates()
+        steps["step"] = month_numbers(steps["vintage"], "start")
+        steps["step"] = steps.groupby("question")["step"].rank(method="dense")
+        table, keys = table.merge(steps), [*who, "question", "period", "step"]
+        earlier = table[keys].assign(step=table["step"] + 1, before=table["value"])
+        rows = table.merge(earlier.drop_duplicates(keys), "left", keys)
+        return rows.assign(revision=(rows["value"] - rows["before"]).round(_DECIMALS))
+
+    @cached_property
     def _densities(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The scores of each scored forecast's density, and its claims."""
+        """The scores of each density that has an outcome, and the claims of those `scored`."""
         keys = ["forecaster", *_PLACE]
         none = self._table[keys].iloc[:0]
-        scores = [none.reindex(columns=[*keys, *DENSITY_SCORES])]
+        scores = [none.reindex(columns=[*keys, *DENSITY_SCORES, *_TAILS])]
         claims = [none.reindex(columns=[*keys, "step", "stated", "observed"])]
         if len(self.densities):
-            scored = self._table.loc[self._table["scored"], [*keys, "outcome"]]
-            rows = self._numbered(self._with_panels(self.densities)).merge(scored, on=keys)
+            known = self._table.dropna(subset="error")
+            scored = known.loc[known["scored"], keys]
+            rows = self._numbered(self._with_panels(self.densities))
+            rows = rows.merge(known[[*keys, "outcome"]], on=keys)
             for question, own in rows.groupby("question"):
                 rounded = own.round({"outcome": self.decimals.get(str(question), _DECIMALS)})
                 found, claimed = score_densities(rounded, keys)
                 scores.append(found)
-                claims.append(claimed.astype({"observed": float}))
+                claims.append(claimed.merge(scored).astype({"observed": float}))
         return pd.concat(scores), pd.concat(claims)
 
     def _with_panels(self, densities: pd.DataFrame) -> pd.DataFrame:
@@ -182,7 +275,7 @@ class Scoreboard:
 
     def _score(self, rows: pd.DataFrame, *split: str) -> pd.DataFrame:
         by = [*split, *_GROUP]
-        rivals = self._who.index[self._who["persona"] == ""].tolist()
+        rivals = self._numbers("").tolist()
         scores = score(rows, by, rivals, "overlap")
         means = complete_means(rows, [*by, "forecaster"], [*DENSITY_SCORES, "iqr"])
         scores = scores.merge(means.reset_index())
@@ -194,9 +287,12 @@ class Scoreboard:
         return scores.assign(wins=scores["wins"].mask(scores["forecaster"] == first))
 
     def _in_order(self, table: pd.DataFrame, *split: str) -> pd.DataFrame:
+        return self._sorted(table, [*split, "place", "horizon", "forecaster"])
+
+    def _sorted(self, table: pd.DataFrame, order: list[str]) -> pd.DataFrame:
+        """In `order`, "place" stands for the study's order of the questions."""
         place = {name: at for at, name in enumerate(self.answers["question"].unique())}
         table = table.assign(place=table["question"].map(place))
-        order = [*split, "place", "horizon", "forecaster"]
         return table.sort_values(order, ignore_index=True).drop(columns="place")
 
     def _numbered(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -207,19 +303,3 @@ class Scoreboard:
         who = self._who.take(table["forecaster"].to_numpy(int)).reset_index(drop=True)
         rest = table.drop(columns="forecaster").reset_index(drop=True)
         return pd.concat([who[WHO[:2]], rest, who["variant"]], axis=1)
-
-
-def month_numbers(periods: pd.Series, end: str) -> np.ndarray:
-    """The first ("start") or last ("end") month of each period, counted from January 1970."""
-    codes, texts = pd.factorize(periods)
-    months = [pd.Period(text).asfreq("M", "S" if end == "start" else "E").ordinal for text in texts]
-    return np.array(months, dtype=int)[codes]
-
-
-def _overlap(table: pd.DataFrame) -> np.ndarray:
-    """How many successive vintages pass before a forecast's period is over."""
-    made = month_numbers(table["vintage"], "start")
-    steps = np.diff(np.unique(made))
-    wait = month_numbers(table["period"], "end") - made + 1
-    spacing = float(np.median(steps)) if len(steps) else 1.0
-    return np.asarray(np.ceil(wait / spacing).clip(min=1))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from harness._util.errors import InputError
+from harness._util.output import write_csv
 from harness.data import DataFolder
 from harness.results.estimates import EstimatedResults
 from harness.results.files import write_results
@@ -38,17 +39,22 @@ class Run(EstimatedResults):
 
         return Diagnostics(self.pooled)
 
-    @cached_property
+    @property
     def estimates(self) -> pd.DataFrame:
         """Every difference that the run reports, as in `results/estimates.csv`.
 
-        Those in the text indicators are among them once the run has a report.
+        Those in the text indicators are among them once the run has a report, and those in
+        accuracy once it is scored.
         """
+        table = self.whole._estimates
+        if self.whole is self:
+            return table
+        return table[table["question"] == self.name].reset_index(drop=True)
+
+    @cached_property
+    def _estimates(self) -> pd.DataFrame:
         from harness.report.analyses import Analyses
 
-        if self.whole is not self:
-            table = self.whole.estimates
-            return table[table["question"] == self.name].reset_index(drop=True)
         return Analyses(self, in_full=(self.path / "report.html").exists()).estimates
 
     @property
@@ -76,8 +82,11 @@ class Run(EstimatedResults):
         with self._folder.locked():
             current = self if self._folder.stamp() == self._opened.stamp else open_run(self.path)
             scores = score(current, against, outcomes, data_dir)
+            vars(self.whole).pop("_estimates", None)  # They lack the new rows of accuracy.
             if (self.path / "report.html").exists():
                 current.write(report=True)
+            else:
+                write_csv(self.path / "results" / "estimates.csv", current.whole.estimates)
         return scores.board.scores
 
     def read_outcomes_again(self, data: DataFolder) -> None:
@@ -127,7 +136,7 @@ class Run(EstimatedResults):
                 write_paper_files(self.whole, self._logged, claims)
 
         tables = {table.name: table.frame for each in analyses.each for table in each.tables()}
-        self.whole.estimates = tables["estimates"] = analyses.estimates
+        self.whole._estimates = tables["estimates"] = analyses.estimates
         write_results(self.whole, tables, write_page if report else None, export)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.scoring import evaluation
-from analysis.scoring.across import COUNTS, is_overall, score_across
+from analysis.scoring.across import COUNTS, TESTS, is_overall, score_across
 from analysis.transforms import PANDAS_FREQUENCY
 from harness._util.errors import InputError
 from harness._util.notebook import display
@@ -93,7 +93,7 @@ class Backtest:
     def by_period(self) -> pd.DataFrame:
         """`scores` within each named period. One that was chosen by its outcome has no test."""
         scores = self._score(self.plan.by_period(self._scored), "period")
-        scores.loc[scores["period"].isin(self.plan.untested), ["dm", "p_value"]] = np.nan
+        scores.loc[scores["period"].isin(self.plan.untested), TESTS] = np.nan
         return scores
 
     @cached_property

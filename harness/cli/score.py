@@ -30,7 +30,7 @@ _COLUMNS = {
     multiple=True,
     metavar="NAME|FILE",
     help="A benchmark: spf, a method of `compare`, or a file of forecasts. Repeat for several; the "
-    "others are tested against the first. By default, spf where it applies, and arma.",
+    "ratios are to the first. By default, spf where it applies, arma and no-change.",
 )
 @click.option(
     "--outcomes",
@@ -63,5 +63,6 @@ def score(
     said = [*findings(scores.board), *(f"Note: {note}" for note in scores.notes)]
     click.echo(printable("\n\n".join(textwrap.fill(text, 100) for text in said)))
     page = run.path / "report.html"
+    tell(f"The tests behind the verdicts: {run.path / 'results' / 'estimates.csv'}")
     tell(f"Scores, with a row for each persona: {run.path / 'results' / 'scores.csv'}")
     tell(f"Report: {page}" if page.exists() else f"For figures: harness report {run.path}")

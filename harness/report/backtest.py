@@ -14,8 +14,10 @@ from harness.report.document import Block, Bullets, Document, Notice, Section, T
 from harness.report.write import write_document
 
 _ON_P_VALUES = (
-    "Its p is two-sided and is for one comparison; the summary multiplies it by the number of "
-    "comparisons before holding it to 5%. A dash means too few vintages to test."
+    "Typical is the mean over vintages of (A − B) / (A + B), where A is the size of the method's "
+    "error and B that of the baseline's. The summary rests on its test, which a few large errors "
+    "cannot decide. Each p is two-sided and is for one comparison, and the summary corrects for "
+    "their number by Holm's method. A dash means too few vintages to test."
 )
 _MEAN_ERRORS = "Errors in the mean over the horizon."
 _BY_PERIOD = "The same, by the period in which the vintage lies."

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from analysis.scoring.evaluation import verdicts
+from analysis.scoring.across import LESS_ACCURATE, MORE_ACCURATE, verdicts
 from analysis.transforms import GROWTH_RATES
 from harness.backtest import Backtest
 from harness.backtest.notes import span
@@ -88,17 +88,21 @@ def _verdict(scores: pd.DataFrame, baseline: str) -> str:
         return ""
     found = verdicts(scores)
     if found.isna().all():
-        return "There are too few vintages to tell whether that is more than chance."
+        return (
+            "There are too few vintages to tell whether that is more than chance. The test could "
+            "not find even a perfect forecaster."
+        )
     clear = [
         f"{listed(names, limit=12)} {'was' if len(names) == 1 else 'were'} {kind} than {baseline}"
-        for kind in ("more accurate", "less accurate")
+        for kind in (MORE_ACCURATE, LESS_ACCURATE)
         if (names := scores.loc[found == kind, "method"].tolist())
     ]
     if not clear:
         unclear = f"The test cannot tell any method from {baseline}"
         return f"{unclear}, which does not show that they are equally good."
     rest = f"The test cannot tell the rest from {baseline}." if "cannot tell" in set(found) else ""
-    return sentences(f"By more than chance would explain, {', and '.join(clear)}.", rest)
+    said = f"By more than chance would explain, {', and '.join(clear)} at a typical vintage."
+    return sentences(said, rest)
 
 
 def main_limit(result: Backtest) -> str:

@@ -13,6 +13,8 @@ _HEADINGS = {
     "mae": "MAE",
     "dm": "DM",
     "p_value": "p",
+    "accuracy": "Typical",
+    "accuracy_p": "Its p",
     "horizon": "Horizon",
     "compared": "Series",
     "better": "Better in",
@@ -23,7 +25,7 @@ _HEADINGS = {
     "arma_share": "Left to arma",
     "episodes": "Episodes and their weights",
 }
-_DIGITS = {"rmse": 3, "relative_rmse": 3, "p_value": 3}
+_DIGITS = {"rmse": 3, "relative_rmse": 3, "p_value": 3, "accuracy_p": 3}
 _LEARNS = "Learns from four lags of every series in the vintage, with"
 _METHODS = {
     "arma": "The benchmark: an ARMA(1,1) model, estimated on the whole history since 1960.",

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from analysis.scoring.densities import DENSITY_SCORES
-from analysis.scoring.scoreboard import Scoreboard, month_numbers
+from analysis.scoring.scoreboard import Scoreboard
+from analysis.scoring.timing import month_numbers
 from harness.report import style
 from harness.report.document import Block, Bullets, Figure, Panel, Section, Table
 from harness.report.panels import OUTCOME
 from harness.report.prose import left_out
-from harness.report.score_findings import leading
+from harness.report.score_findings import LOSSES, leading
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -40,8 +41,9 @@ _DENSITY_HEADINGS = {
     "coverage": "Inside",
     "stated_coverage": "Stated",
 }
-_DIGITS = dict.fromkeys(("rmse", "p_value", "crps", "rps"), 3)
+_DIGITS = dict.fromkeys(("rmse", "p_value", "p_adjusted", "crps", "rps"), 3)
 HELD_IN = {
+    "scoreboard_accuracy": ["estimates"],
     "scoreboard": ["scores"],
     "scoreboard_by_cutoff": ["scores_by_cutoff"],
     "scoreboard_regressions": ["regressions"],
@@ -53,7 +55,8 @@ _HOW_TO_READ = (
     "The horizon counts periods after the vintage's own, and n counts vintages. RMSE is the root "
     "mean squared error, and Relative divides it by that of the first benchmark. Bias is forecast "
     "less outcome, and MAE is the mean absolute error. p is from the Diebold-Mariano test against "
-    "the first benchmark, for one comparison; a dash means too few vintages to test. Wins is the "
+    "the first benchmark, for squared errors at one horizon. It is weak, and the verdicts do not "
+    "rest on it. A dash means too few vintages to test. Wins is the "
     "share of vintages with the smaller error. Dispersion is the mean interquartile range within "
     "the panel."
 )
@@ -70,6 +73,7 @@ def sections(scores: Scores | None) -> list[Section]:
     blocks: list[Block] = [
         "Are the models' forecasts any better than the benchmarks'? Each model is represented by "
         "the median of its personas or, with fewer than two, of its repetitions.",
+        *_accuracy(board),
         _table("scoreboard", "Errors by question and horizon.", main, _HEADINGS, _HOW_TO_READ),
         Bullets(scores.notes),
     ]
@@ -91,6 +95,33 @@ def _table(
 ) -> Table:
     shown = {column: text for column, text in headings.items() if rows[column].notna().any()}
     return Table(name, caption, rows[list(shown)], shown, _DIGITS, note, _ROWS)
+
+
+def _accuracy(board: Scoreboard) -> list[Table]:
+    rows = leading(board, board.accuracy)
+    if rows.empty:
+        return []
+    headings = {
+        "name": "Model",
+        "benchmark": "Benchmark",
+        "question": "Question",
+        "loss": "Judged by",
+        "n": "n",
+        "value": "Difference",
+        "ci_low": "From",
+        "ci_high": "To",
+        "p_adjusted": "p",
+    }
+    note = (
+        "At each vintage, A is the model's loss summed over the horizons, and B is the "
+        "benchmark's. Difference is the mean of (A − B) / (A + B), with its 95% interval. It is 0 "
+        "for equal losses, −0.33 for half the benchmark's and −1 for none. p has Holm's correction "
+        "for a model's questions and variants. Where a model has forecasts after its cutoff, only "
+        "those count."
+    )
+    caption = "Accuracy at a typical vintage, with one test for each question."
+    rows = rows.assign(loss=rows["loss"].map(LOSSES))
+    return [_table("scoreboard_accuracy", caption, rows, headings, note)]
 
 
 def _keys(board: Scoreboard, names: Iterable[str]) -> dict[str, style.Key]:
@@ -142,10 +173,12 @@ def _regressions(board: Scoreboard) -> Table:
         "p_value": "p",
     }
     note = (
-        "Mincer-Zarnowitz regresses the outcome on the forecast, and p tests an intercept of 0 "
-        "with a slope of 1. Coibion-Gorodnichenko regresses the outcome less the forecast on the "
+        "Mincer-Zarnowitz regresses the outcome on the forecast. An efficient forecast has an "
+        "intercept of 0 and a slope of 1, but the test of that raises too many false alarms to "
+        "be shown. Coibion-Gorodnichenko regresses the outcome less the forecast on the "
         "forecast's last revision, and p tests a slope of 0. A positive slope there means too "
-        "little reaction to news. Standard errors allow for autocorrelation."
+        "little reaction to news. A model's sampling noise pulls that slope down, so its other "
+        "repetitions serve as an instrument. Without repetitions, a model has no test."
     )
     caption = "Did the forecasts use what was known?"
     return Table(
@@ -170,7 +203,7 @@ def _uncertainty(board: Scoreboard, main: pd.DataFrame) -> list[Block]:
             axes.plot(line["stated"], line["observed"], **keys[str(name)].style)
 
     note = (
-        "CRPS scores quantiles, and RPS (the ranked probability score) scores bins. Lower is "
+        "CRPS is the continuous ranked probability score, and RPS is its form for bins. Lower is "
         "better. Inside is the share of outcomes between the outermost quantiles, or in the bins "
         "that hold the central 80%. Stated is the probability that the forecaster gave to that."
     )

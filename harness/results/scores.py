@@ -3,14 +3,18 @@
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
+import numpy as np
 import pandas as pd
 
+from analysis.inference.differences import POOLED
+from analysis.inference.welch import ALPHA, CANNOT_TELL
 from analysis.scoring.densities import normal_densities
 from analysis.scoring.scoreboard import Scoreboard
 from harness._util.notebook import display
 from harness.data import spf
 from harness.data.target import Target
 from harness.results import score_notes
+from harness.results.estimates import COLUMNS, HIGHER, LOWER, WHERE
 from harness.results.results import Results
 from harness.results.rivals import (
     PLACE,
@@ -23,12 +27,14 @@ from harness.results.rivals import (
 )
 from harness.store.folder import RunFolder
 
+ACCURACY = "accuracy"
 TABLES = {
     "scores": "scores",
     "scores_by_cutoff": "by_cutoff",
     "scored_forecasts": "forecasts",
     "regressions": "regressions",
     "calibration": "calibration",
+    "calibration_tests": "calibration_tests",
 }
 """Each file's name in `results/`, and the table of the `Scoreboard` that it holds."""
 
@@ -53,6 +59,25 @@ class Scores:
         shown = tables["scored_forecasts"]["persona"].isin(["", self.board.panel])
         tables["scored_forecasts"] = tables["scored_forecasts"][shown]
         return {name: table for name, table in tables.items() if len(table)}
+
+
+def accuracy_estimates(board: Scoreboard) -> pd.DataFrame:
+    """`board.accuracy`, row for row, in the columns of `results/estimates.csv`."""
+    tests, answers = board.accuracy, board.answers
+    sides = np.where(tests["value"] > 0, HIGHER, LOWER)
+    table = tests.assign(**dict.fromkeys(WHERE, POOLED)).assign(
+        estimate=ACCURACY,
+        high=tests["forecaster"],
+        low=tests["benchmark"],
+        model=tests["forecaster"],
+        persona=tests["persona"].replace(board.panel, POOLED),
+        verdict=np.where(tests["p_adjusted"] < ALPHA, sides, CANNOT_TELL),
+    )
+    if answers["variant"].nunique() > 1:
+        table["variant"] = tests["variant"]
+    if answers["vintage"].nunique() == 1:
+        table["vintage"] = answers["vintage"].iloc[0]
+    return table[COLUMNS]
 
 
 # The tables and the page both ask for a run's scores.

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.scoring.evaluation import score
+from analysis.scoring.across import is_overall, score_across
 from harness.backtest import backtest
 from harness.backtest.plan import PERIODS
 from harness.report.backtest import document
@@ -21,7 +21,8 @@ def said(scales, n, draws):
     errors = [
         long(pd.DataFrame(t, columns=names), 12).assign(draw=at) for at, t in enumerate(tables)
     ]
-    scores = score(pd.concat(errors), ["draw"], ["arma"]).rename(columns={"forecaster": "method"})
+    scores = score_across(pd.concat(errors).assign(question="cpi"), "arma", 12, ["draw"])
+    scores = scores[~is_overall(scores)].rename(columns={"forecaster": "method"})
     return pd.Series([finding(rows, "arma") for _, rows in scores.groupby("draw")])
 
 
@@ -39,7 +40,7 @@ def test_a_real_difference_is_found_in_its_direction(scale, verdict):
 
 
 def test_a_short_backtest_gives_no_verdict():
-    assert said([1, 0.1], 40, 1)[0].endswith("to tell whether that is more than chance.")
+    assert said([1, 0.1], 40, 1)[0].endswith("could not find even a perfect forecaster.")
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +54,7 @@ def test_a_period_chosen_by_its_outcome_has_no_test(recent):
     rows = recent.by_period.query("method == 'constant'").set_index("period")
     assert rows.loc["outside the surge", "n"] == 89
     assert rows["p_value"].dropna().index.tolist() == ["from 2015", "mine"]
+    assert rows["accuracy_p"].dropna().index.tolist() == ["from 2015", "mine"]
     assert rows["dm"].dropna().index.tolist() == ["from 2015", "mine"]
 
 

@@ -11,9 +11,7 @@ from scipy import fft, stats
 from analysis.scoring.densities import bin_scores, normal_densities, quantile_scores
 from analysis.scoring.evaluation import diebold_mariano
 from analysis.scoring.panel import quartiles
-from analysis.scoring.regressions import coibion_gorodnichenko, mincer_zarnowitz
 from analysis.scoring.scoreboard import Scoreboard
-from tests.backtest.test_evaluation import overlapping_errors
 
 QUARTERS = pd.period_range("2000Q1", periods=42, freq="Q")
 TRUTH = pd.Series(np.random.default_rng(0).normal(2, 1, 42), QUARTERS)
@@ -144,23 +142,58 @@ def test_the_regressions_agree_with_statsmodels_and_scipys_cosine_transform():
     assert level["slope_se"] == pytest.approx(se, rel=1e-5)
     fit = sm.OLS((TRUTH[1:40] - now[1:]).to_numpy(), sm.add_constant(now[1:] - before)).fit()
     assert revision[["n", "intercept", "slope"]].tolist() == pytest.approx([39, *fit.params])
-    t = revision["slope"] / revision["slope_se"]
+    change = now[1:] - before
+    centred = change - np.append(0, change.cumsum() / np.arange(1, 40))[:-1]
+    waves = fft.dct((TRUTH[1:40] - now[1:]).to_numpy() * centred, norm="ortho")
+    t = waves[0] / np.sqrt(np.mean(waves[1:5] ** 2))
     assert revision["p_value"] == pytest.approx(2 * stats.t.sf(abs(t), 4))
+    assert np.isnan(level["p_value"])
 
 
-def rejected(regression, slope, draws=400, n=76, overlap=5):
-    """How often a test rejects at 5%, when outcomes move `slope` times as much as forecasts."""
-    rng = np.random.default_rng(1)
-    value, noise = (overlapping_errors(rng, draws, n, overlap).ravel() for _ in range(2))
-    table = pd.DataFrame({"value": value, "revision": value, "error": (1 - slope) * value + noise})
-    table = table.assign(draw=table.index // n, vintage=table.index % n, overlap=overlap)
-    return (regression(table, ["draw"])["p_value"] < 0.05).mean()
+@pytest.mark.parametrize("personas", ["a", "ab"])
+def test_sampling_noise_is_not_read_as_overreaction(personas):
+    rng, quarters = np.random.default_rng(3), pd.period_range("1800Q1", periods=501, freq="Q")
+    news = dict(zip(quarters, rng.normal(size=501), strict=True))
+    truth = pd.Series(news) + rng.normal(0, 0.3, 501)
+
+    def noisy(vintage, period):
+        return news[period] * (vintage == period) + rng.normal(0, 0.7)
+
+    def slopes(*reps):
+        tables = [
+            answers(noisy, who, rep, vintages=quarters[:500]) for rep in reps for who in personas
+        ]
+        rivals = [forecasts("spf", survey, quarters[:500])]
+        table = board(*tables, rivals=rivals, outcomes=truth).regressions
+        table = table.query("regression == 'coibion-gorodnichenko'")
+        return pd.DataFrame([row(table, "llm", who) for who in ("a", "median")])
+
+    alone, repeated = slopes(1), slopes(1, 2)
+    assert (alone["slope"] < -0.1).all()
+    assert alone["p_value"].isna().all()
+    assert not alone["instrumented"].any()
+    assert repeated["slope"].tolist() == pytest.approx([0, 0], abs=0.08)
+    assert (repeated["p_value"] > 0.05).all()
+    assert repeated[["n", "instrumented"]].to_numpy().tolist() == [[499, True]] * 2
 
 
-@pytest.mark.parametrize("regression", [mincer_zarnowitz, coibion_gorodnichenko])
-def test_the_regressions_pass_efficient_forecasts_and_catch_sluggish_ones(regression):
-    assert rejected(regression, 1) < 0.11
-    assert rejected(regression, 2, draws=100) > 0.8
+def normal_crps(outcomes):
+    density, below = stats.norm.pdf(outcomes), stats.norm.cdf(outcomes)
+    return outcomes * (2 * below - 1) + 2 * density - np.pi**-0.5
+
+
+@pytest.mark.parametrize("levels", [(0.05, 0.25, 0.5, 0.75, 0.95), (0.1, 0.5, 0.9), (0.3, 0.6)])
+def test_the_crps_of_a_normals_quantiles_is_that_of_the_normal(levels):
+    outcomes, levels = np.linspace(-6, 6, 25), np.array(levels)
+    found = quantile_scores(np.tile(stats.norm.ppf(levels), (25, 1)), levels, outcomes)
+    assert found["crps"].tolist() == pytest.approx(normal_crps(outcomes), rel=0.002)
+
+
+def test_the_crps_of_a_normals_bins_is_close_to_that_of_the_normal():
+    outcomes, edges = stats.norm.ppf(np.linspace(0.005, 0.995, 100)), np.arange(-2, 2.1, 0.5)
+    shares = np.diff(stats.norm.cdf([-np.inf, *edges, np.inf]))
+    found = bin_scores(np.tile(shares, (100, 1)), edges, outcomes)
+    assert found["crps"].tolist() == pytest.approx(normal_crps(outcomes), rel=0.03)
 
 
 def test_density_scores_by_hand():
@@ -168,7 +201,6 @@ def test_density_scores_by_hand():
         np.array([[1.0, 2.0, 4.0]] * 2), np.array([0.1, 0.5, 0.9]), np.array([3.0, 5.0])
     )
     assert quantiles["quantile_score"].tolist() == pytest.approx([0.8 / 3, 2.8 / 3])
-    assert quantiles["crps"].tolist() == pytest.approx([1.6 / 3, 5.6 / 3])
     assert quantiles["coverage"].tolist() == [1, 0]
     bins = bin_scores(
         np.array([[0.05, 0.65, 0.3]] * 2), np.array([0.0, 2.0]), np.array([2.0, -1.0])
@@ -200,6 +232,8 @@ def test_a_true_density_is_calibrated_and_beats_one_that_is_too_sure(shape):
     rule = "crps" if "level" in shape else "rps"
     assert true[rule] < panel[rule] < sure[rule]
     assert np.isnan(row(found.scores, "plain")[rule])
+    tests = found.accuracy.set_index("persona")
+    assert set(tests["loss"]) == {"error"}  # The benchmark states no density.
     assert true["coverage"] == pytest.approx(true["stated_coverage"], abs=0.04)
     assert sure["coverage"] < sure["stated_coverage"] - 0.2
     gap = (

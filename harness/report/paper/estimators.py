@@ -82,17 +82,36 @@ def _scores(run: Results, scores: Scores) -> Iterator[Claim]:
         f"share{f', beside {listed(rivals, 30)}' if rivals else ''}.",
         ("spf",) if "survey" in kinds.values() else (),
     )
-    if board.scores["p_value"].notna().any():
+    if board.accuracy["p_value"].notna().any():
+        yield Claim(
+            "We judge accuracy once for each question. At each vintage we sum over horizons the "
+            "absolute errors, or the scores of the densities where both forecasters state one, to "
+            "get A for the model and B for the benchmark. We test that (A − B)/(A + B) has mean "
+            "zero, with Holm’s correction for each model’s questions and variants.",
+            ("holm1979",),
+        )
+    if board.scores["p_value"].notna().any() or board.accuracy["p_value"].notna().any():
         yield Claim(
             "We test for equal accuracy by the Diebold-Mariano test, with the equal-weighted "
             "cosine estimate of the long-run variance.",
             ("diebold1995", "lazarus2018"),
         )
-    names = {"quantile_score": "the quantile score", "rps": "the ranked probability score"}
+    names = {
+        "crps": "the continuous ranked probability score",
+        "quantile_score": "the quantile score",
+        "rps": "the ranked probability score",
+    }
     if used := [text for column, text in names.items() if board.scores[column].notna().any()]:
         yield Claim(f"We judge densities by {listed(used)}.", ("gneiting2007",))
+    if board.calibration_tests["p_value"].notna().any():
+        yield Claim(
+            "To judge calibration, we test whether the outcomes lie as far into the tails of the "
+            "densities as they should on average, allowing for autocorrelation."
+        )
     estimated = set(board.regressions.dropna(subset="slope")["regression"])
     yield from (claim for name, claim in _REGRESSIONS.items() if name in estimated)
+    if board.regressions["instrumented"].any():
+        yield Claim("We instrument a model’s revision by the mean of its other repetitions’.")
     yield Claim("The following holds for these scores.")
     # The models' notes are given already, and advice on commands is not for a paper's reader.
     told = {model.note for model in run.study.model.values()}
