@@ -1,20 +1,25 @@
-"""Treatment effects and learning rates in an information experiment."""
+"""What an arm of an experiment does to the answers, against the control."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from analysis.inference.differences import POOLED, SAMPLED, Estimates, differences
+from analysis.inference.differences import POOLED, SAMPLED, Estimates, numbered, pooled
 from analysis.inference.served import one_served
-from analysis.inference.welch import with_intervals
-from analysis.population.estimate import Estimate, average
-from analysis.population.groups import EVERYONE, Row, splits, tabulate, with_tests, with_units
-from analysis.population.sample import Sample
+from analysis.inference.welch import ALPHA, ROUNDING, with_intervals
+from analysis.population.groups import with_units
+from analysis.population.lines import Lines
 
 TRIAL = ["model", "persona", "vintage", "variant", "rep"]
 _PLACE = ["model", "vintage", "question"]
-_TESTS = ["effect", "se", "ci_low", "ci_high", "p"]
+_TEST = ["se", "ci_low", "ci_high", "p"]
+DETAILS = [
+    *("huber", "huber_se", "huber_ci_low", "huber_ci_high"),
+    *("learning_rate", *(f"learning_rate_{part}" for part in _TEST), "slope", "control_slope"),
+]
+GAPS = ["gap", *(f"gap_{part}" for part in _TEST)]
 
 
 def paired(
@@ -42,13 +47,25 @@ def paired(
     return pairs.rename(columns={"value_before": "prior"})
 
 
-def comparable(pairs: pd.DataFrame, arm: str, control: str) -> pd.DataFrame:
+def comparable(pairs: pd.DataFrame, arms: Sequence[str], control: str) -> Iterator[pd.DataFrame]:
+    """The answers that each arm can be compared on, with the control's. Usually that is all."""
+    pairs = with_units(pairs[pairs["weight"] > 0])
+    is_sample = "first_prompt" not in pairs or (pairs["first_prompt"] == SAMPLED).all()
+    served = pairs.filter(["model", "question", "served"]).drop_duplicates()
+    if is_sample and not served.duplicated(["model", "question"]).any():
+        yield pairs[pairs["variant"].isin([*arms, control])]
+        return
+    for arm in arms:
+        yield _one_pair(pairs, arm, control)
+
+
+def _one_pair(pairs: pd.DataFrame, arm: str, control: str) -> pd.DataFrame:
     """The two arms' answers from one served model, and of the same named personas.
 
     An error over repetitions would not show a difference in who answered. Beside personas with
     repetitions in both arms, one with a single answer is left out too, since it allows no test.
     """
-    pairs = with_units(pairs[pairs["variant"].isin([arm, control])])
+    pairs = pairs[pairs["variant"].isin([arm, control])]
     if "first_prompt" not in pairs or (pairs["first_prompt"] == SAMPLED).all():
         return one_served(pairs, _PLACE, ["variant"])
     pairs = one_served(pairs, _PLACE, ["variant", "unit"])
@@ -61,79 +78,92 @@ def comparable(pairs: pd.DataFrame, arm: str, control: str) -> pd.DataFrame:
     return pairs[fewest >= best.clip(1, 2)]
 
 
-def arm_effects(pairs: pd.DataFrame, arm: str, control: str, within: Sequence[str]) -> Estimates:
-    """The arm's weighted mean of posterior less prior, less the control's."""
-    changes = with_units(pairs).assign(value=pairs["value"] - pairs["prior"])
-    return differences(changes, {"variant": [arm, control]}, within)
+@dataclass(frozen=True)
+class Experiment:
+    """How the arms of `paired` answers are compared. Tables have the labels of `pooled`."""
+
+    control: str
+    adjusted: bool = False
+    """Whether effects allow for the prior, as they can if it came before the arm was drawn."""
+    pool: Sequence[str] = ()
+    in_full: bool = True
+    """Whether to add the Huber estimates, the learning rates and the gaps between groups."""
+
+    def effects(
+        self, pairs: pd.DataFrame, within: Sequence[str], base: str | None = None
+    ) -> pd.DataFrame:
+        """For each `variant` in each group of `within`: `estimate`, its test, and the `DETAILS`.
+
+        `gap` is the effect in a `group` less that in the group `base`.
+        """
+        place = numbered(pairs, within)[0]
+        has_control = np.bincount(place, pairs["variant"] == self.control) > 0
+        pairs = pairs[has_control[place]]
+        if not (pairs["variant"] != self.control).any():
+            return pd.DataFrame()
+        lines, keys = Lines(pairs, within), [*within, "variant"]
+        effects = lines.changes(adjusted=self.adjusted).less("variant", self.control)
+        table = pooled(effects, self.pool).astype(dict.fromkeys(keys, str))
+        if not self.in_full:
+            return table
+        figures = {
+            "huber": lines.robust_changes(adjusted=self.adjusted).less("variant", self.control),
+            **(self._learning(lines.slopes()) if pairs["prior"].any() else {}),
+        }
+        if base is not None:
+            figures["gap"] = effects.less("group", base)
+        for name, found in figures.items():
+            table = table.merge(_named(pooled(found, self.pool), keys, name), "left", keys)
+        table = table.merge(self._sizes(pairs, keys), "left", keys)
+        return table.reindex(columns=list(dict.fromkeys([*table, *DETAILS, *GAPS])))
+
+    def _learning(self, slopes: Estimates) -> dict[str, Estimates]:
+        """The learning rate is one less the ratio of the arm's slope to the control's.
+
+        Noise in the prior shrinks both slopes alike, so it leaves their ratio as it is. The error
+        is by the delta method. Over a slope that may be zero, a ratio could be anything.
+        """
+        from scipy.sparse import csr_array  # It takes longer to import than a dry run takes.
+
+        labels = slopes.places
+        place = numbered(labels, labels.columns.drop("variant").tolist())[0]
+        is_control = (labels["variant"] == self.control).to_numpy(bool)
+        arms = np.flatnonzero(~is_control)
+        controls = np.flatnonzero(is_control)[place[arms]]
+        tested = with_intervals(slopes.errors())
+        is_exact = (tested["se"] == 0) & (tested["estimate"].abs() > ROUNDING)
+        is_told = (is_exact | ((tested["se"] > 0) & (tested["p"] < ALPHA))).to_numpy()
+        own, base = slopes.values[arms], np.where(is_told, slopes.values, np.nan)[controls]
+
+        places = labels.take(arms).reset_index(drop=True)
+
+        def of_arms(
+            values: np.ndarray, of_own: float | np.ndarray, of_base: float | np.ndarray
+        ) -> Estimates:
+            """With errors as if it were `of_own` × the arm's slope + `of_base` × the control's."""
+            rows = np.tile(np.arange(len(arms)), 2)
+            factors = np.concatenate(
+                [np.broadcast_to(each, len(arms)) for each in (of_own, of_base)]
+            )
+            terms = csr_array((factors, (rows, np.r_[arms, controls])), (len(arms), len(labels)))
+            shifts, loads = terms @ slopes.shifts, terms.power(2) @ slopes.loads
+            return Estimates(places, values, shifts, loads, slopes.prompts, slopes.overlap)
+
+        return {
+            "learning_rate": of_arms(1 - own / base, -1 / base, own / base**2),
+            "slope": of_arms(own, 1.0, 0.0),
+            "control_slope": of_arms(slopes.values[controls], 0.0, 1.0),
+        }
+
+    def _sizes(self, pairs: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
+        """How many respondents each arm has, for each model and for the pool."""
+        rows = pairs[[*keys, "unit"]].drop_duplicates().astype(dict.fromkeys(keys, str))
+        rows = pd.concat([rows, rows[rows["model"].isin(self.pool)].assign(model=POOLED)])
+        return rows.groupby(list(keys))["unit"].nunique().reset_index(name="respondents")
 
 
-def effects(
-    pairs: pd.DataFrame, groups: pd.DataFrame, control: str, pool: Sequence[str] = ()
-) -> pd.DataFrame:
-    """Each arm against the control, from `paired` answers.
-
-    `effect` is that of `arm_effects`. `learning_rate` is the control's weighted slope of posterior
-    on prior, less the arm's: someone who moves to (1 − g) × prior + g × news has the rate g. `gap`
-    is a group's effect less that of the base group of its column. Where two or more models of the
-    `pool` have an arm's effect, the model "all" has their mean.
-    """
-    arms = [name for name in pairs["variant"].drop_duplicates().sort_values() if name != control]
-    pairs = pairs.reset_index(drop=True)
-    tables = [_one_arm(pairs, groups, arm, control, pool) for arm in arms]
-    if not (tables := [table for table in tables if len(table)]):
-        return pd.DataFrame(columns=["vintage", "question", "by", "group", "base"])
-    table = pd.concat(tables, ignore_index=True)
-    places = [(EVERYONE, EVERYONE)]
-    places += [(by, group) for by in groups.columns for group in groups[by].cat.categories]
-    place = pd.Index(places).get_indexer(pd.MultiIndex.from_frame(table[["by", "group"]]))
-    questions = pd.Index(pairs["question"].drop_duplicates().sort_values().astype(str))
-    order = np.lexsort(
-        (place, questions.get_indexer(pd.Index(table["question"])), table["vintage"])
-    )
-    return table.take(order).reset_index(drop=True)
-
-
-def _one_arm(
-    pairs: pd.DataFrame, groups: pd.DataFrame, arm: str, control: str, pool: Sequence[str]
-) -> pd.DataFrame:
-    def measure(sample: Sample, _: Sample) -> Iterator[Row]:
-        rates = _learning_rates(sample, arm, control)
-        pooled = [model for model in rates if model in pool]
-        rows = {model: [model] for model in rates} | ({POOLED: pooled} if pooled[1:] else {})
-        treated = sample.where("variant", arm)
-        for name, models in rows.items():
-            yield {
-                **{"model": name, "variant": arm},
-                **average([rates[model] for model in models]).tested("learning_rate"),
-                "n": len(np.unique(treated["unit"][np.isin(treated["model"], models)])),
-            }
-
-    def tested(found: Estimates, **labels: str) -> pd.DataFrame:
-        together = found.mean_over("model", pool, least=2)
-        return with_intervals(pd.concat([found.errors(), together.errors()])).assign(**labels)
-
-    pairs = comparable(pairs, arm, control)
-    table = tabulate(pairs, ["vintage", "question"], groups, measure)
-    if table.empty:
-        return table
-    found = [tested(arm_effects(pairs, arm, control, _PLACE), by=EVERYONE, group=EVERYONE)]
-    gaps = []
-    for by, base, split in splits(pairs, groups):
-        each = arm_effects(split, arm, control, [*_PLACE, "group"])
-        found.append(tested(each, by=by))
-        gaps.append(tested(each.less("group", base), by=by))
-    keys, before = [*_PLACE, "by", "group"], table.columns.get_loc("learning_rate")
-    columns = [*table.columns[:before], *_TESTS, *table.columns[before:]]
-    table = with_tests(table, found, keys, "effect", "")[columns]
-    return with_tests(table, gaps, keys, "gap", "gap_")
-
-
-def _learning_rates(sample: Sample, arm: str, control: str) -> dict[str, Estimate]:
-    """For each model that has answers in both arms."""
-    found = {}
-    for model in pd.unique(sample["model"]):
-        own, base = (sample.where("model", model).where("variant", v) for v in (arm, control))
-        if own.n and base.n:
-            slopes = [each.slope(each["value"], each["prior"]) for each in (own, base)]
-            found[model] = slopes[1] - slopes[0]
-    return found
+def _named(table: pd.DataFrame, keys: Sequence[str], name: str) -> pd.DataFrame:
+    names = {"estimate": name} | {part: f"{name}_{part}" for part in _TEST}
+    names = {old: new for old, new in names.items() if new in (*DETAILS, *GAPS)}
+    known = table[table["estimate"].notna()]
+    return known[[*keys, *names]].rename(columns=names).astype(dict.fromkeys(keys, str))

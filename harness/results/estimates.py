@@ -1,7 +1,7 @@
 """Every difference that a run reports, in the columns of `results/estimates.csv`."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property, partial
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -9,8 +9,9 @@ import pandas as pd
 from analysis.inference.contrasts import contrasted
 from analysis.inference.differences import POOLED, Estimates, means, pooled
 from analysis.inference.welch import ALPHA, CANNOT_TELL, holm
-from analysis.population.effects import arm_effects, comparable, effects, paired
-from analysis.population.groups import group_gaps, splits
+from analysis.population.effects import DETAILS
+from analysis.population.groups import group_gaps
+from harness.results import effects
 from harness.results.diagnostics import GAP, MEAN, Diagnostics, Planned
 from harness.results.population import PopulationResults
 
@@ -18,7 +19,6 @@ HIGHER, LOWER = "higher", "lower"
 WHERE = ["model", "vintage", "variant", "turn", "persona", "horizon", "by", "group"]
 _FIGURES = ["value", "se", "ci_low", "ci_high", "p_value", "p_adjusted"]
 COLUMNS = ["estimate", "high", "low", *WHERE, "question", "n", *_FIGURES, "verdict"]
-EFFECTS = "model vintage question variant effect se ci_low ci_high learning_rate learning_rate_se n"
 _MEASURE = ["question", "horizon"]
 
 
@@ -26,11 +26,19 @@ class Estimator:
     """The same comparisons for any measure of the answers: a question, or a text indicator.
 
     `rows` are as the run's `whole_answers`, with `horizon` "all" or one of an answer's periods.
-    With `together`, Holm's correction also covers the number of measures.
+    With `together`, Holm's correction also covers the number of measures. With `in_full`, an arm's
+    rows have its Huber estimate and learning rate too.
     """
 
-    def __init__(self, run: PopulationResults, rows: pd.DataFrame, together: bool = False) -> None:
-        self._run, self._rows = run, rows
+    def __init__(
+        self,
+        run: PopulationResults,
+        rows: pd.DataFrame,
+        *,
+        together: bool = False,
+        in_full: bool = False,
+    ) -> None:
+        self._run, self._rows, self._in_full = run, rows, in_full
         self._family = ["model"] if together else ["model", "question"]
 
     @classmethod
@@ -46,9 +54,8 @@ class Estimator:
             periods.assign(horizon=horizons.codes + 1, headline=periods["value"]),
         ]
         rows = pd.concat(parts, ignore_index=True)
-        return cls(
-            run, rows.assign(horizon=pd.Categorical.from_codes(rows["horizon"], dtype=labels))
-        )
+        rows["horizon"] = pd.Categorical.from_codes(rows["horizon"], dtype=labels)
+        return cls(run, rows, in_full=True)
 
     @classmethod
     def of_measures(cls, run: PopulationResults, measures: pd.DataFrame) -> "Estimator":
@@ -85,23 +92,17 @@ class Estimator:
     @cached_property
     def arms(self) -> pd.DataFrame:
         """Each arm against the control: for everyone, and for each group and each persona."""
-        run, control = self._run, self._run.study.control
-        if not control or self._rows.empty:
+        if (table := _renamed(self.effects)).empty:
             return stacked([])
-        parts = []
-        for name, own in self._survey.groupby("question", observed=True):
-            if name not in run.study.questions:
-                parts.append(own.assign(prior=0.0))
-            elif places := run.compared.get(str(name)):
-                parts.append(paired(self._survey, *places))
-        pairs = pd.concat(parts, ignore_index=True) if parts else self._survey.assign(prior=0.0)[:0]
-        tables = [
-            table.assign(estimate=arm, high=arm, low=control)
-            for arm in run.study.variants
-            if arm != control
-            for table in self._one_arm(pairs, arm, control)
-        ]
-        return self._tested(tables, [])
+        arm, control = table["variant"], self._run.study.control
+        table = table.assign(estimate=arm, high=arm, low=control, variant=POOLED)
+        if "persona" in table:
+            table.loc[table["persona"].notna(), ["by", "group"]] = POOLED
+        return self._tested([table], []).join(table.filter(DETAILS))
+
+    @cached_property
+    def effects(self) -> pd.DataFrame:
+        return effects.arm_effects(self._run, self._survey, in_full=self._in_full)
 
     @cached_property
     def groups(self) -> pd.DataFrame:
@@ -160,22 +161,6 @@ class Estimator:
         # Effects of opposite sign cancel in the mean over vintages, so a contrast needs all tests.
         return self._tested([table.assign(estimate=name)], ["variant", "turn"], mean_apart=is_gap)
 
-    def _one_arm(self, pairs: pd.DataFrame, arm: str, control: str) -> Iterator[pd.DataFrame]:
-        def table(rows: pd.DataFrame, *within: str) -> pd.DataFrame:
-            found = arm_effects(rows, arm, control, [*_MEASURE, *within, "model", "vintage"])
-            return self._pooled(found).assign(variant=POOLED)
-
-        respondents = self._run.respondents
-        inside = comparable(respondents.without_outsiders(pairs), arm, control)
-        yield table(inside)
-        whole = inside[inside["horizon"] == POOLED]
-        if len(respondents.shown) > 1:
-            is_named = pairs["persona"].isin(respondents.named) & (pairs["horizon"] == POOLED)
-            yield table(comparable(pairs[is_named], arm, control).assign(weight=1.0), "persona")
-        groups = respondents.groups.drop(columns="persona", errors="ignore")
-        for by, _, split in splits(whole, groups):
-            yield table(split, "group").assign(by=by)
-
     def _pooled(self, found: Estimates) -> pd.DataFrame:
         return _renamed(pooled(found, self._run.manifest.pool))
 
@@ -207,15 +192,13 @@ class EstimatedResults(PopulationResults):
     def effects(self) -> pd.DataFrame:
         """Each arm's effect and learning rate, against the control."""
         table = self.effects_by_group[self.effects_by_group["by"] == POOLED]
-        return table.reindex(columns=EFFECTS.split()).reset_index(drop=True)
+        return table[effects.OVERALL].reset_index(drop=True)
 
     @cached_property
     def effects_by_group(self) -> pd.DataFrame:
         """`effects` with their tests, for everyone and for each group."""
-        parts = [paired(self.numbers, *places) for places in self.compared.values()]
-        pairs = pd.concat(parts) if parts else self.numbers.iloc[:0]
-        control, pool = self.study.control or "", self.manifest.pool
-        return self._estimated(partial(effects, control=control, pool=pool), pairs)
+        table = effects.by_group(self, self.estimator.effects)
+        return table[table["question"] == self.focus] if self.focus else table
 
     @cached_property
     def population_tables(self) -> dict[str, pd.DataFrame]:

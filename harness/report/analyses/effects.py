@@ -10,6 +10,7 @@ from harness.report.brief import brief
 from harness.report.finding import Reported
 from harness.report.paper.references import Claim
 from harness.report.population import effects
+from harness.results.effects import is_adjusted
 
 
 class Effects(SurveySection):
@@ -25,26 +26,44 @@ class Effects(SurveySection):
         return [self.run.estimator.arms]
 
     def notebook(self) -> dict[str, pd.DataFrame]:
-        table = brief(self.run.effects, "effect", "ci_low", "ci_high", "learning_rate", "n")
+        table = brief(
+            self.run.effects, "effect", "ci_low", "ci_high", "huber", "learning_rate", "n"
+        )
         return {f"Each arm against {self.study.control}.": table}
 
     def methods(self) -> Iterable[Claim]:
         table = self.run.estimator.arms
-        priors = [self.run.compared[name][1] for name in table["question"].unique()]
-        if any(priors):
+        questions = set(table["question"])
+        asked_once = {name for name in questions if not self.run.compared[name][1]}
+        adjusted = {name for name in questions if is_adjusted(self.run, name)}
+        if adjusted:
+            yield Claim(
+                "With random arms, we estimate effects by a weighted regression of the last answer "
+                "on the arm, the centred first answer and their interaction. An arm with under "
+                "five respondents, or whose slope rests on one, keeps a slope of one.",
+                ("lin2013",),
+            )
+        if questions - asked_once - adjusted:
             yield Claim(
                 "An arm’s effect is its weighted mean change from the first answer to the last, "
                 "less the control’s."
             )
-        if not all(priors):
+        if asked_once:
             yield Claim(
                 "For a question that is asked once, an arm’s effect is its weighted mean answer "
                 "less the control’s."
             )
+        if questions:
+            yield Claim(
+                "Beside each effect we give the same comparison by robust regression, with a "
+                "tuning constant of 1.345.",
+                ("huber1964",),
+            )
         if self.run.effects["learning_rate"].notna().any():
             yield Claim(
-                "An arm’s learning rate is the control’s slope of the last answer on the first, "
-                "less the arm’s."
+                "An arm’s learning rate is one less the ratio of its slope of the last answer on "
+                "the first to the control’s, with a standard error by the delta method. We give "
+                "none where the control’s slope cannot be told from zero."
             )
         if table.loc[table["vintage"] != POOLED, "p_value"].notna().any():
             yield Claim(

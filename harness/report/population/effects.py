@@ -24,10 +24,17 @@ from harness.report.population.focus import (
 )
 from harness.report.prose import estimate, in_words, listed, sentences, span
 from harness.report.view import INTERVAL
+from harness.results.effects import is_adjusted
 
 _MEASURES = {"Effect": ("effect", ""), "Learning rate": ("learning_rate", "learning_rate_")}
 _COLUMNS = {"variant": "Arm", "effect": "Effect", "se": "Std. error", **INTERVAL, "p": "p"}
-_RATES = {"learning_rate": "Learning rate", "learning_rate_se": "Its std. error"}
+_HUBER = {"huber": "Huber", "huber_se": "Huber’s std. error"}
+_RATES = {
+    "learning_rate": "Learning rate",
+    "learning_rate_se": "Its std. error",
+    "slope": "Arm’s slope",
+    "control_slope": "Control’s slope",
+}
 _NOTE = "The independent unit is the {}. These p-values are not corrected for their number."
 _IN_OPENING = 3
 _TOPIC = "Effects."
@@ -49,7 +56,7 @@ def section(focus: Focus) -> Reported | None:
     blocks = [block for name in names for block in _question(focus, name, findings[name])]
     blocks += not_compared
     note = _NOTE.format(focus.run.unit)
-    columns = _COLUMNS | (_RATES if effects["learning_rate"].notna().any() else {})
+    columns = _COLUMNS | _HUBER | (_RATES if effects["slope"].notna().any() else {})
     blocks.append(
         table("effects", "Each arm against the control.", overall(effects), columns, note)
     )
@@ -61,19 +68,13 @@ def section(focus: Focus) -> Reported | None:
 
 
 def _question(focus: Focus, question: str, findings: list[Finding]) -> Iterator[Block]:
-    control, (_, prior) = focus.study.control, focus.run.compared[question]
     every = pick(focus.run.effects_by_group, question=question)
     latest = pick(every, vintage=max(every["vintage"]))
     own, scope = _featured(focus, latest)
     yield sentences(
-        f"The effect on “{question}” is an arm’s mean change from the earlier answer (the prior) "
-        f"to the later one, less that change in the control, “{control}”. The learning rate is "
-        "the weight that the arm’s information takes from the prior: 0 if it takes none, and 1 "
-        "if the prior no longer matters."
-        if prior
-        else f"“{question}” was asked once, so its effect is an arm’s mean answer less that of "
-        f"the control, “{control}”. There is no learning rate without an earlier answer.",
-        "An effect is called clear if it passes a 5% test that allows for the number of arms.",
+        _definition(focus, question),
+        "An effect is called clear if it passes a 5% test that allows for the number of arms. "
+        "Huber’s estimate is the same comparison, with less weight on extreme answers.",
     )
     yield Bullets([each.sentence for each in findings[:MAX_DOTS]])
     name, everyone = focus.name("effects", question), overall(latest)
@@ -92,6 +93,36 @@ def _question(focus: Focus, question: str, findings: list[Finding]) -> Iterator[
         yield dots_figure(
             f"{name}_by_group", title, own, names, "variant", _MEASURES, zero=True, note=scope
         )
+
+
+def _definition(focus: Focus, question: str) -> str:
+    control = f"the control, “{focus.study.control}”"
+    if not focus.run.compared[question][1]:
+        return (
+            f"“{question}” was asked once, so its effect is an arm’s mean answer less that of "
+            f"{control}. There is no learning rate without an earlier answer."
+        )
+    effect = (
+        f"The effect on “{question}” is an arm’s mean change from the earlier answer (the prior) "
+        f"to the later one, less that change in {control}."
+    )
+    if is_adjusted(focus.run, question):
+        effect = (
+            f"The effect on “{question}” is an arm’s mean later answer less that of {control}, "
+            "among respondents with the same earlier answer (the prior)."
+        )
+    return (
+        f"{effect} The learning rate is the share of the prior’s weight that the arm’s information "
+        "takes: 0 if it takes none, and 1 if the prior no longer matters."
+    )
+
+
+def _huber(effect: pd.Series) -> str:
+    """Only where it lies more than a standard error away. The tables always have it."""
+    errors = [se for se in effect[["se", "huber_se"]] if se > 0]
+    if not errors or not abs(effect["huber"] - effect["value"]) > max(min(errors), 0.01):
+        return ""
+    return f"With less weight on extreme answers, it is {estimate(effect, 'huber', 'huber_')}."
 
 
 def _featured(focus: Focus, latest: pd.DataFrame) -> tuple[pd.DataFrame, str]:
@@ -116,7 +147,7 @@ def _findings(focus: Focus, question: str) -> Iterator[Finding]:
         detail = statements.in_detail(own, others)
         groups = _by_group(estimator.arms, first)
         rate = _learning_rate(focus, first)
-        said = sentences(_verdict(first), detail, groups, _whose(focus, first), rate)
+        said = sentences(_verdict(first), detail, _huber(first), groups, _whose(focus, first), rate)
         yield Finding(_TOPIC, said, Rank.ARMS, first)
 
 
@@ -168,15 +199,22 @@ def _whose(focus: Focus, effect: pd.Series) -> str:
 def _learning_rate(focus: Focus, effect: pd.Series) -> str:
     if not focus.run.compared[effect["question"]][1]:
         return ""
-    place = {"question": effect["question"], "variant": effect["high"], "model": effect["model"]}
-    rates = overall(pick(focus.run.effects_by_group, **place)).dropna(subset="learning_rate")
-    if rates.empty:
-        return "It has no learning rate, since the priors do not vary."
-    if rates["learning_rate_se"].isna().all():
+    if pd.isna(effect["learning_rate"]):
+        place = {
+            name: effect[name] for name in ("estimate", "question", "persona", "by", "horizon")
+        }
+        rates = pick(focus.run.estimator.arms, **place)["learning_rate"].dropna()
+        if len(rates):
+            return f"For the models and vintages that have one, its learning rate is {span(rates)}."
+        if effect[["slope", "control_slope"]].isna().any():
+            return "It has no learning rate, since the priors do not vary."
+        return (
+            "It has no learning rate, since the control’s later answers do not clearly follow its "
+            "priors."
+        )
+    text = f"Its learning rate is {estimate(effect, 'learning_rate', 'learning_rate_')}"
+    if pd.isna(effect["learning_rate_se"]):
         return "Its learning rate has no interval, and may be noise alone."
-    if len(rates) > 1:
-        return f"Across the vintages, its learning rate is {span(rates['learning_rate'])}."
-    text = f"Its learning rate is {estimate(rates.iloc[0], 'learning_rate', 'learning_rate_')}"
     if focus.run.numbers["odd"].any():
         text += ", with the odd answers, which can sway it"
     return f"{text}."
