@@ -87,7 +87,7 @@ class Experiment:
     """Whether effects allow for the prior, as they can if it came before the arm was drawn."""
     pool: Sequence[str] = ()
     in_full: bool = True
-    """Whether to add the Huber estimates, the learning rates and the gaps between groups."""
+    """Whether to add the Huber estimates, the learning rates and the arms' sizes."""
 
     def effects(
         self, pairs: pd.DataFrame, within: Sequence[str], base: str | None = None
@@ -104,16 +104,16 @@ class Experiment:
         lines, keys = Lines(pairs, within), [*within, "variant"]
         effects = lines.changes(adjusted=self.adjusted).less("variant", self.control)
         table = pooled(effects, self.pool).astype(dict.fromkeys(keys, str))
-        if not self.in_full:
-            return table
-        figures = {
-            "huber": lines.robust_changes(adjusted=self.adjusted).less("variant", self.control),
-            **(self._learning(lines.slopes()) if pairs["prior"].any() else {}),
-        }
-        if base is not None:
-            figures["gap"] = effects.less("group", base)
+        figures = {} if base is None else {"gap": effects.less("group", base)}
+        if self.in_full:
+            robust = lines.robust_changes(adjusted=self.adjusted)
+            figures["huber"] = robust.less("variant", self.control)
+            if pairs["prior"].any():
+                figures |= self._learning(lines.slopes())
         for name, found in figures.items():
             table = table.merge(_named(pooled(found, self.pool), keys, name), "left", keys)
+        if not self.in_full:
+            return table
         table = table.merge(self._sizes(pairs, keys), "left", keys)
         return table.reindex(columns=list(dict.fromkeys([*table, *DETAILS, *GAPS])))
 
@@ -150,7 +150,9 @@ class Experiment:
             return Estimates(places, values, shifts, loads, slopes.prompts, slopes.overlap)
 
         return {
-            "learning_rate": of_arms(1 - own / base, -1 / base, own / base**2),
+            "learning_rate": of_arms(
+                1 - own / base, *np.nan_to_num([-1 / base, own / base**2], nan=1)
+            ),
             "slope": of_arms(own, 1.0, 0.0),
             "control_slope": of_arms(slopes.values[controls], 0.0, 1.0),
         }

@@ -11,7 +11,6 @@ from harness.report.questions import under_question
 from harness.report.view import View
 from harness.report.write import write_document
 from harness.results.estimates import EstimatedResults
-from harness.results.population import TABLES
 from harness.results.results import Results
 from harness.results.words import Words
 from harness.study.personas import NOBODY
@@ -48,7 +47,7 @@ def run_document(run: EstimatedResults, analyses: Analyses | None = None) -> Doc
     suffixes = ["", *(view.suffix for view in analyses.shared.views)]
     held_in = {name + suffix: files for name, files in _HELD_IN.items() for suffix in suffixes}
     own_files = [
-        *TABLES.split(),
+        *run.population_tables,
         *(table.name for each in analyses.each for table in each.tables()),
     ]
     return Document(

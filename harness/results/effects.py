@@ -95,13 +95,14 @@ def by_group(run: PopulationResults, effects: pd.DataFrame) -> pd.DataFrame:
 def _everywhere(
     run: PopulationResults, pairs: pd.DataFrame, experiment: Experiment
 ) -> Iterator[pd.DataFrame]:
-    respondents, control = run.respondents, experiment.control
+    respondents, control, in_full = run.respondents, experiment.control, experiment.in_full
     arms = [name for name in run.study.variants if name != control]
     groups = respondents.groups.drop(columns="persona", errors="ignore")
     for inside in comparable(respondents.without_outsiders(pairs), arms, control):
         yield experiment.effects(inside, _WITHIN).assign(by=POOLED, group=POOLED, base="")
         for by, base, split in splits(inside[inside["horizon"] == POOLED], groups):
-            yield experiment.effects(split, [*_WITHIN, "group"], base).assign(by=by, base=base)
+            found = experiment.effects(split, [*_WITHIN, "group"], base if in_full else None)
+            yield found.assign(by=by, base=base)
     if len(respondents.shown) > 1:
         named = pairs[pairs["persona"].isin(respondents.named) & (pairs["horizon"] == POOLED)]
         named = named.assign(weight=1.0, group=named["persona"])

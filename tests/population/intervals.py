@@ -1,6 +1,6 @@
 """Simulated respondents with a known rule, and how often the 95% intervals hold the truth.
 
-`python -m tests.population.intervals 2000` prints the rates that docs/population-results.md gives.
+`python -m tests.population.intervals 2000` prints the rates that docs/checks.md gives.
 """
 
 import sys
@@ -58,9 +58,17 @@ def everyone(answers):
     return pd.DataFrame(index=answers["persona"].unique())
 
 
-def estimated(answers, **options):
-    pairs = effects.paired(answers, ("q", "after"), ("q", "prior"))
-    return effects.effects(pairs, everyone(answers), "control", **options)
+def estimated(answers, prior=("q", "prior"), within=(), base=None, **options):
+    """The rows of each vintage. Arms are adjusted for the prior where nobody is in both."""
+    pairs = effects.paired(answers, ("q", "after"), prior).assign(unit=lambda t: t["persona"])
+    options.setdefault(
+        "adjusted", bool(prior) and pairs.groupby("unit")["variant"].nunique().max() == 1
+    )
+    table = effects.Experiment("control", **options).effects(
+        pairs, ["model", "vintage", *within], base
+    )
+    table = table[table["vintage"] != "all"].reset_index(drop=True)
+    return table.assign(effect=table["estimate"], n=table.get("respondents"))
 
 
 def covered(table, prefix, truth):
