@@ -45,7 +45,12 @@ def assert_whole(folder, name, ignoring=()):
         is_blank = then.empty or (table == "errors" and then["outcome"].isna().all())
         if is_blank and not Path(folder, "results", f"{table}.csv").exists():
             continue  # An analysis that does not apply has no file now.
-        now = written(folder, table)[then.columns]
+        now = written(folder, table)
+        if "learning_rate" in then and len(then):
+            # The release's rate was the difference of the two slopes, and is now their ratio.
+            then = then.drop(columns=then.filter(like="learning_rate_").columns)
+            now["learning_rate"] = now["control_slope"] - now["slope"]
+        now = now[then.columns]
         pd.testing.assert_frame_equal(now, then, check_dtype=False, rtol=1e-9, obj=table)
 
 
