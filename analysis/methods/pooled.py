@@ -4,12 +4,12 @@ With b(t) a country's mean inflation over its last year, the model for h periods
 
     y(t+h) − b(t) = β(h)′ x(t) + e(t+h),
 
-where x(t) holds `_own_predictors`, the countries' median momentum, and the oil price. A row of x
-uses nothing later than t. Inflation is largely global (Ciccarelli and Mojon 2010), and one model
-for many series can afford predictors that each alone cannot (Montero-Manso and Hyndman 2021).
+where x(t) holds ten predictors, none later than t, and no intercept. It is a ridge regression on
+every past period of every country, in which a row has the weight (2 + |b(t) − 2|)⁻². Inflation is
+largely global (Ciccarelli and Mojon 2010), and one model for many series can afford predictors that
+each alone cannot (Montero-Manso and Hyndman 2021).
 
-The design was chosen on data that end in 2014. A change to it spends the held-out years, whose
-scores are in docs/backtest.md.
+It was designed with all the years that docs/backtest.md scores in view, so none is held out.
 """
 
 from dataclasses import dataclass
@@ -21,6 +21,7 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from analysis.methods.base import Array, CannotForecastError, Forecast, History
+from analysis.methods.constant import INFLATION_TARGET
 from analysis.methods.sample import Sample
 
 NO_OIL = "There is no recent oil price, so it does without one."
@@ -28,11 +29,10 @@ NO_COMMON = "The other countries' data end before the origin, so their latest mo
 
 _FEWEST_PEERS, _MOST_PEERS = 3, 30
 _FEWEST_ROWS = 100
-_YEARS_KEPT, _HALF_LIFE_YEARS = 30, 5
-_TREND_YEARS, _SEASON_YEARS = 15, 6
 _LONGEST_YEARS = 10
-_PENALTY = 0.05
-_REWEIGHTINGS = 2
+_SEASON_YEARS = 5
+_MONTHLY_GAIN = 0.03
+_PENALTY = 0.01
 
 
 def forecast(history: History, horizon: int) -> Forecast:
@@ -47,7 +47,8 @@ def forecast(history: History, horizon: int) -> Forecast:
     if horizon > _LONGEST_YEARS * year:
         raise CannotForecastError(f"It forecasts at most {_LONGEST_YEARS} years ahead.")
     Sample.of(history.inflation).require(3 * year)
-    own = _up_to(history.inflation, origin, _YEARS_KEPT * year)
+    first = pd.PeriodIndex(history.peers.index).asi8.min(initial=history.inflation.index[0].ordinal)
+    own = _up_to(history.inflation, origin, origin.ordinal - first + 1)
     if (name := history.inflation.name) in history.peers:
         # As published, it gets the seasonal adjustment that the model was trained on.
         published = _up_to(history.peers[name], origin, len(own))
@@ -56,10 +57,12 @@ def forecast(history: History, horizon: int) -> Forecast:
     oil = np.full_like(own, np.nan)
     if history.state is not None:
         oil = _up_to(history.state, origin, len(own))
-    seasons = 1 if history.transform == "yearly" else year
-    model = _fit(peers.tobytes(), oil.tobytes(), year, seasons, max(horizon, year))
-    base, predictors = _own_predictors(own, _without_seasons(own, seasons), year, model.common)
-    path = base[-1] + np.r_[predictors[-1, 0], model.shared] @ model.coefficients
+
+    has_seasons = history.transform != "yearly"
+    model = _fit(peers.tobytes(), oil.tobytes(), year, has_seasons, max(horizon, year))
+    base, predictors = _own_predictors(own, year, has_seasons)
+    x = _with_shared(predictors[-1:], base[-1:], model.medians, model.oil)
+    path = base[-1] + x[0, 0] @ model.coefficients
     return Forecast(
         pd.Series(path[:horizon], history.months_ahead(horizon)),
         model.flags,
@@ -71,84 +74,78 @@ def forecast(history: History, horizon: int) -> Forecast:
 class _Model:
     coefficients: Array
     """A row for each predictor, and a column for each period ahead."""
-    common: Array
-    """The countries' median momentum over three and six months, in each period."""
-    shared: Array
-    """At the origin, the predictors that are the same for every country."""
-    flags: tuple[str, ...]
+    medians: Array | None
+    """At the origin, as `_with_shared` takes them. So is `oil`."""
+    oil: Array | None
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        lacking = (NO_COMMON, self.medians), (NO_OIL, self.oil)
+        return tuple(flag for flag, values in lacking if values is None)
 
 
 @lru_cache(maxsize=4)  # In a panel, the countries of one origin share a fit.
-def _fit(peers: bytes, oil: bytes, year: int, seasons: int, reach: int) -> _Model:
-    growth = np.frombuffer(oil)[:, None]
+def _fit(peers: bytes, oil_growth: bytes, year: int, has_seasons: bool, reach: int) -> _Model:
+    growth = np.frombuffer(oil_growth)[:, None]
     y = np.frombuffer(peers).reshape(len(growth), -1)
-    adjusted, base = _without_seasons(y, seasons), _trailing(y, year)
-    common = np.hstack([_median(_recent(adjusted, months, year) - base) for months in (3, 6)])
-    prices = np.hstack([_recent(growth, months, year, share=0) for months in (1, 3)]) / 100
-    flags = []
-    if np.isnan(common[-1]).any():
-        common, flags = np.zeros_like(common), [NO_COMMON]
-    if np.isnan(prices[-1]).all():
-        prices, flags = np.zeros_like(prices), [*flags, NO_OIL]
-    shared = np.hstack([common, np.nan_to_num(prices)])
-    own = _own_predictors(y, adjusted, year, common)[1]
-    x = np.dstack([own, np.broadcast_to(shared[:, None], (*y.shape, shared.shape[1]))])[:-reach]
+    too_short = CannotForecastError("The other countries have too short a history to learn from.")
+    if len(y) <= reach:
+        raise too_short
+    base, own = _own_predictors(y, year, has_seasons)
+    medians = np.hstack([_median(base), _median(base + own[..., 0]), _median(base + own[..., 1])])
+    # The growth is annualized, so its mean over three months is four times their change.
+    oil = np.hstack([_recent(growth, 12, year, 0) / 30, _recent(growth, 3, year, 0) / 4 / 15])
+    has_medians, has_oil = np.isfinite(medians[-1]).all(), np.isfinite(oil[-1]).all()
+    oil = np.nan_to_num(oil)
+    x = _with_shared(own, base, medians if has_medians else None, oil if has_oil else None)
 
-    # A path takes its shape from the adjusted series, and its mean from the published one.
-    shape, mean = sliding_window_view(adjusted[1:], reach, axis=0), _trailing(y, reach)[reach:]
-    change = shape + (mean - shape.mean(axis=2) - base[:-reach])[..., None]
+    x, base = x[:-reach], base[:-reach]
+    change = sliding_window_view(y[1:], reach, axis=0) - base[..., None]
+    # Every period ahead has the same rows, so that the seasons cancel out over a year of the path.
     usable = np.isfinite(x.sum(axis=2) + change.sum(axis=2))
     if usable.sum() < _FEWEST_ROWS:
-        raise CannotForecastError("The other countries have too short a history to learn from.")
-    years_ago = (len(x) - np.nonzero(usable)[0]) / year
-    scale = 2 + np.abs(base[:-reach][usable])
-    recency = 0.5 ** (years_ago / _HALF_LIFE_YEARS)
-    coefficients = _robust_ridge(x[usable], change[usable], recency / scale**2, scale)
-    return _Model(coefficients, common, shared[-1], tuple(flags))
+        raise too_short
+    x, weights = x[usable], (2 + np.abs(base[usable] - INFLATION_TARGET)) ** -2.0
+    weighted, penalty = x.T * weights, _PENALTY * weights.sum() * np.eye(x.shape[1])
+    coefficients = np.linalg.solve(weighted @ x + penalty, weighted @ change[usable])
+    return _Model(
+        coefficients, medians[-1:] if has_medians else None, oil[-1:] if has_oil else None
+    )
 
 
-def _own_predictors(y: Array, adjusted: Array, year: int, common: Array) -> tuple[Array, Array]:
-    """b, and x by period, country and predictor. Each rate of inflation in x is taken less b.
+def _own_predictors(y: Array, year: int, has_seasons: bool) -> tuple[Array, Array]:
+    """b, and the five predictors that a country gives alone, by period, country and predictor.
 
-    They are the last 1, 3 and 6 months (momentum), the last 3 and 15 years (trends), the last year
-    with its outliers clipped, b itself and a constant. The trends enter again, scaled by how noisy
-    the series is. So does momentum, own and `common`, scaled by how high inflation has been.
+    They are the last 3, 6 and 36 months and an exponential mean, each less b, and b less 2.
     """
     base = _trailing(y, year)
-    momentum = [_recent(adjusted, months, year) - base for months in (1, 3, 6)]
-    medium = _trailing(y, 3 * year)
-    trends = [medium - base, _trailing(y, _TREND_YEARS * year, share=0) - base]
-    noise = _trailing(np.abs(adjusted - base), 5 * year, share=0)
-    drift = _trailing(np.abs(base - _lagged(base, year)), 8 * year, share=0)
-    clipped = _trailing(adjusted.clip(medium - 2 * noise, medium + 2 * noise), year, share=0)
-    noisy = np.log((noise / (drift + 0.3)).clip(0.3, 10)) - 0.5
-    high = np.log1p(_trailing(np.abs(base), 5 * year, share=0) / 3) - 0.7
-    scaled = [noisy * each for each in trends]
-    scaled += [high * each for each in (*momentum[1:], common[:, 1:])]
-    return base, np.dstack([*momentum, *trends, clipped - base, base, *scaled, np.ones_like(y)])
+    momentum = [_recent(y, months, year) - base for months in (3, 6)]
+    if has_seasons:
+        momentum = [each - _usual(each, year) for each in momentum]
+    gain = 1 - (1 - _MONTHLY_GAIN) ** (12 / year)
+    trends = [_trailing(y, 3 * year), pd.DataFrame(y).ewm(alpha=gain).mean().to_numpy()]
+    return base, np.dstack([*momentum, *(each - base for each in trends), base - INFLATION_TARGET])
 
 
-def _robust_ridge(x: Array, y: Array, weights: Array, scale: Array) -> Array:
-    """Weighted ridge regression of each column of y, with Huber's weights on the mean error.
+def _with_shared(own: Array, base: Array, medians: Array | None, oil: Array | None) -> Array:
+    """`own`, with the predictors that come from the other countries and from the oil price.
 
-    The penalty is on standardized coefficients, so it spares the constant.
+    Both have a row for each period. `medians` are of b, and of the last 3 and 6 months.
     """
-    weights = shares = weights / weights.sum()
-    penalty = np.diag(_PENALTY * (weights @ x**2 - (weights @ x) ** 2) + 1e-9)
-
-    def solved(outcomes: Array) -> Array:
-        weighted = x.T * shares
-        return np.linalg.solve(weighted @ x + penalty * shares.sum(), weighted @ outcomes)
-
-    mean = y.mean(axis=1)
-    for _ in range(_REWEIGHTINGS):
-        misses = np.abs(mean - x @ solved(mean)) / scale + 1e-9
-        shares = weights * np.minimum(1, weights @ misses / misses)
-    return solved(y)
+    shared = []
+    if medians is not None:
+        typical, three, six = np.hsplit(medians, 3)
+        shared += [typical - base, three - typical, six - typical]
+    if oil is not None:
+        shared += np.hsplit(oil, 2)
+    return np.dstack([own, *(np.broadcast_to(each, base.shape) for each in shared)])
 
 
 def _nearest(peers: Array, own: Array, year: int) -> Array:
-    """The countries whose yearly inflation lay closest to `own` in the last ten years they have."""
+    """The countries whose yearly inflation lay closest to `own` in the last ten years they have.
+
+    The medians of a whole world's file say little of any one country.
+    """
     yearly = _trailing(peers, year)
     gaps = np.abs(yearly - _trailing(own, year))
     shared = np.flatnonzero(np.isfinite(gaps).any(axis=1))[-10 * year :]
@@ -160,13 +157,11 @@ def _nearest(peers: Array, own: Array, year: int) -> Array:
     return peers[:, np.sort(enough[distance[enough].argsort(kind="stable")[:_MOST_PEERS]])]
 
 
-def _without_seasons(y: Array, seasons: int) -> Array:
-    """y less its pattern in earlier years. STL would let a row's future into its predictors."""
-    around = y - _trailing(y, seasons)
-    by_year = around.reshape(-1, seasons * y.shape[1])
-    earlier = _lagged(_trailing(by_year, _SEASON_YEARS, share=0), 1).reshape(y.shape)
-    pattern = np.nan_to_num(earlier)
-    return y - pattern + _trailing(pattern, seasons, share=0)
+def _usual(y: Array, year: int) -> Array:
+    """Each row's mean in the same season of the years before. STL would let its future in."""
+    padded = np.vstack([np.full((year + -len(y) % year, y.shape[1]), np.nan), y])
+    by_year = padded.reshape(-1, year * y.shape[1])[:-1]
+    return _trailing(by_year, _SEASON_YEARS, share=0).reshape(-1, y.shape[1])[-len(y) :]
 
 
 def _up_to(values: pd.Series | pd.DataFrame, origin: pd.Period, count: int) -> Array:
@@ -194,12 +189,9 @@ def _trailing(y: Array, count: int, share: float = 1) -> Array:
     return np.where(counts >= max(share * count, 1), sums / np.maximum(counts, 1), np.nan)
 
 
-def _lagged(y: Array, periods: int) -> Array:
-    return np.vstack([np.full_like(y[:periods], np.nan), y[:-periods]])
-
-
 def _median(y: Array) -> Array:
-    """Of each row, as a column. It is missing where under half of the countries have a value."""
+    """Of each row, as a column. It needs half of the countries whose data have begun by then."""
     known = np.isfinite(y).sum(axis=1, keepdims=True)
+    begun = np.logical_or.accumulate(np.isfinite(y)).sum(axis=1, keepdims=True)
     middle = np.take_along_axis(np.sort(y), np.hstack([(known - 1) // 2, known // 2]), axis=1)
-    return np.where(2 * known >= y.shape[1], middle.mean(axis=1, keepdims=True), np.nan)
+    return np.where(2 * known >= begun, middle.mean(axis=1, keepdims=True), np.nan)

@@ -68,6 +68,8 @@ def on_methods(plan: Plan, scored: pd.DataFrame, baseline: str) -> Iterator[str]
     for name in DESIGNED_BEFORE_2015:
         if ((scored["method"] == name) & (scored["vintage"] < "2015")).any():
             yield f"{name} was designed on vintages before 2015, which flatters it there."
+    if ((scored["method"] == "pooled") & (scored["vintage"] < "2023")).any():
+        yield "pooled was designed with the vintages of 1995 to 2022 in view, which flatters it."
     if chosen := [name for name in plan.with_hindsight if name in set(scored["method"])]:
         yield f"The 1970s window of {', '.join(chosen)} was itself chosen with hindsight."
 

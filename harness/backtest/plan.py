@@ -17,7 +17,7 @@ from harness.method_settings import Settings, checked_settings, chosen_methods
 METHODS = ("arma", "last-year", "constant", "similarity", "kernel", "analogue")
 PANEL_METHODS = ("arma", "last-year", "constant", "similarity", "pooled")
 FOR_ANY_TARGET = ("arma", "last-year")
-DESIGNED_BEFORE_2015 = ("analogue", "pooled")
+DESIGNED_BEFORE_2015 = ("analogue",)
 HELD_OUT = "from 2015"
 # A test on vintages that were picked for how they turned out would find what the picking put there.
 CHOSEN_BY_OUTCOME = {

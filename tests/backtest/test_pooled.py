@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import Ridge
 
 from analysis.methods import pooled
 from analysis.methods.base import CannotForecastError, History
@@ -33,23 +34,42 @@ def test_nothing_after_the_origin_reaches_the_forecast():
     assert not path(history(RATES.assign(BBB=RATES["BBB"] + 50 * at))).equals(path(cut))
 
 
-def test_it_learns_from_the_others_what_its_own_history_is_too_short_to_show():
-    """Oil passes into every country's prices a month later."""
-    rates = RATES.add(0.05 * OIL.shift().fillna(0), axis=0)
+@pytest.mark.parametrize("late", [0, 30])
+def test_it_is_the_regression_that_the_manual_describes(late):
+    """A file that ends `late` months early still teaches, but has no medians for the origin."""
+    rates = RATES.add(np.where(MONTHS.month == 6, 22, -2), axis=0)[:ORIGIN]
+    year, oil = rates.rolling(12).mean(), OIL[:ORIGIN].cumsum() / 12
 
-    def next_month(shock):
-        oil = OIL.where(MONTHS != ORIGIN, shock)
-        young = rates["AAA"][ORIGIN - 47 : ORIGIN]
-        return path(History(young, oil, peers=rates.drop(columns="AAA"))).iloc[0]
+    def last(months):
+        apart = rates.rolling(months).mean() - year
+        earlier = pd.concat([apart.shift(12 * years) for years in range(1, 6)])
+        return apart - earlier.groupby(level=0).mean()
 
-    assert next_month(100) - next_month(0) == pytest.approx(5, abs=0.7)
+    def for_all(values):
+        return pd.DataFrame(dict.fromkeys(rates, values))
 
-
-def test_a_seasonal_pattern_changes_nothing_much():
-    pattern = np.where(MONTHS.month == 6, 22, -2)
-    assert path(history(RATES.add(pattern, axis=0))).tolist() == pytest.approx(
-        path(history()).tolist(), abs=0.25
-    )
+    typical = year.median(axis=1)
+    predictors = [
+        last(3),
+        last(6),
+        rates.rolling(36).mean() - year,
+        rates.ewm(alpha=0.03).mean() - year,
+        year - 2,
+        for_all(typical) - year,
+        *(for_all((year + last(months)).median(axis=1) - typical) for months in (3, 6)),
+        for_all(oil.diff(12) / 30),
+        for_all(oil.diff(3) / 15),
+    ]
+    x = np.dstack(predictors[:5] + predictors[8:] if late else predictors)
+    known = rates[: ORIGIN - late].reindex(rates.index)
+    change = np.dstack([known.shift(-ahead) - year for ahead in range(1, 13)])
+    rows = np.isfinite(x.sum(axis=2) + change.sum(axis=2))
+    weights = (2 + (year - 2).abs()).to_numpy()[rows] ** -2
+    ridge = Ridge(0.01 * weights.sum(), fit_intercept=False).fit(x[rows], change[rows], weights)
+    expected = year["AAA"].iloc[-1] + ridge.predict(x[-1])[0]
+    found = pooled.forecast(replace(history(rates), peers=known.dropna()), 12)
+    assert found.path.tolist() == pytest.approx(expected.tolist())
+    assert found.flags == ((pooled.NO_COMMON,) if late else ())
 
 
 @pytest.mark.parametrize("oil", [None, OIL[: ORIGIN - 6], OIL[:0]])
@@ -58,12 +78,6 @@ def test_it_does_without_oil_and_says_so(oil):
     assert found.flags == (pooled.NO_OIL,)
     assert found.path.mean() == pytest.approx(path(history()).mean(), abs=0.2)
     assert pooled.forecast(history(), 12).flags == ()
-
-
-def test_a_file_that_ends_early_still_teaches_and_says_so():
-    found = pooled.forecast(replace(history(), peers=RATES[: ORIGIN - 30]), 12)
-    assert found.flags == (pooled.NO_COMMON,)
-    assert found.path.mean() == pytest.approx(path(history()).mean(), abs=0.5)
 
 
 def test_among_many_countries_it_learns_from_the_most_alike():
