@@ -4,7 +4,7 @@ Every series has a `PeriodIndex` of months, quarters or years, with a row for ea
 """
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,10 +15,10 @@ PER_YEAR = {"month": 12, "quarter": 4, "year": 1}
 PANDAS_FREQUENCY = {"month": "M", "quarter": "Q", "year": "Y"}
 
 # Each takes the levels and the number of periods in a year.
-TRANSFORMS: dict[str, Callable[[pd.Series, int], pd.Series]] = {
+TRANSFORMS: dict[str, Callable[[Any, int], Any]] = {
     "level": lambda levels, n: levels,
     "change": lambda levels, n: levels.diff(),
-    "log-growth": lambda levels, n: 100 * n * pd.Series(np.log(levels)).diff(),
+    "log-growth": lambda levels, n: 100 * n * np.log(levels).diff(),
     "growth": lambda levels, n: 100 * ((levels / levels.shift()) ** n - 1),
     "yearly": lambda levels, n: 100 * (levels / levels.shift(n) - 1),
 }
@@ -30,7 +30,7 @@ def frequency_of(values: pd.Series | pd.DataFrame) -> str:
     return {"M": "month", "Q": "quarter", "Y": "year"}[pd.PeriodIndex(values.index).freqstr[0]]
 
 
-def periods_per_year(values: pd.Series) -> int:
+def periods_per_year(values: pd.Series | pd.DataFrame) -> int:
     """12, 4 or 1."""
     return PER_YEAR[frequency_of(values)]
 
@@ -52,6 +52,11 @@ def can_average(values: pd.Series | pd.DataFrame, frequency: str) -> bool:
     return PER_YEAR[frequency_of(values)] >= PER_YEAR[frequency]
 
 
+def has_underlying(transform: str, frequency: str, is_averaged: bool) -> bool:
+    """Whether a target hides news that its series holds: later months, or the base effects."""
+    return is_averaged or (transform == "yearly" and frequency != "year")
+
+
 def averaged(values: Values, frequency: str, *, complete: bool = True) -> Values:
     """The mean of each quarter or year. With `complete`, one that lacks a value has no mean."""
     parts = PER_YEAR[frequency_of(values)] // PER_YEAR[frequency]
@@ -61,7 +66,7 @@ def averaged(values: Values, frequency: str, *, complete: bool = True) -> Values
     return periods.sum(min_count=parts) / parts if complete else periods.mean()
 
 
-def transformed(levels: pd.Series, transform: str) -> pd.Series:
+def transformed(levels: Values, transform: str) -> Values:
     """The quantity named, for levels P with n periods a year. Growth rates are in percent.
 
     - "level": P(t), and "change": P(t) − P(t−1).
@@ -74,4 +79,5 @@ def transformed(levels: pd.Series, transform: str) -> pd.Series:
     """
     if transform in GROWTH_RATES and (levels.to_numpy() <= 0).any():
         levels = levels.where(levels > 0)
-    return TRANSFORMS[transform](levels, periods_per_year(levels))
+    values: Values = TRANSFORMS[transform](levels, periods_per_year(levels))
+    return values

@@ -14,7 +14,14 @@ import numpy as np
 import pandas as pd
 
 from analysis.methods import ML_METHODS, get_method
-from analysis.methods.base import CannotForecastError, Forecast, History, SettingError, Status
+from analysis.methods.base import (
+    CannotForecastError,
+    Forecast,
+    History,
+    SettingError,
+    Status,
+    Underlying,
+)
 from harness._util.errors import InputError
 from harness._util.files import sha256, user_path
 
@@ -91,7 +98,7 @@ def cache_folder() -> Path:
     return user_cache_path("persona-harness", appauthor=False)
 
 
-def history_hash(history: History) -> str:
+def history_hash(history: History | Underlying) -> str:
     """Of all that methods see, so it follows the files and the way they are read."""
     parts: list[object] = []
     for part in vars(history).values():
@@ -99,6 +106,8 @@ def history_hash(history: History) -> str:
             arrays = part.index.astype("int64").to_numpy(), part.to_numpy(dtype=float)
             parts += [part.index.dtype, *(names.tolist() for names in part.axes[1:])]
             parts += [sha256(array.tobytes()) for array in arrays]
+        elif isinstance(part, History | Underlying):
+            parts.append(history_hash(part))
         else:
             parts.append(part)
     return sha256(repr(parts))

@@ -8,12 +8,13 @@ from functools import cache
 from pkgutil import resolve_name
 
 from analysis.methods.base import Method, SettingError
+from analysis.methods.chained import through_underlying
 from analysis.methods.trending import through_changes
 
 ENTRY_POINT_GROUP = "persona_harness.methods"
 PAPER_METHODS = ("arma", "ic", "robust-ic", "similarity", "kernel", "ms-ar", "tvp-ar")
 DEFAULT_METHODS = (*PAPER_METHODS, "last-year", "mn")
-LIGHT_METHODS = (*DEFAULT_METHODS, "constant")
+LIGHT_METHODS = (*DEFAULT_METHODS, "constant", "no-change")
 """Those that use the target and the state alone, and no other series or process."""
 ML_METHODS = ("ridge", "lasso", "elastic-net", "random-forest", "neural-net")
 
@@ -35,8 +36,10 @@ def get_method(name: str) -> Method:
     if target is None:
         raise SettingError(f"Unknown method {name!r}. Known: {', '.join(method_names())}.")
     method: Method = resolve_name(target)
-    is_model = name in _BUILT_IN and name not in ("last-year", "constant")
-    return through_changes(method) if is_model else method
+    if name in ("constant", "no-change"):  # Each gives one figure, in the target's own terms.
+        return method
+    is_model = name in _BUILT_IN and name != "last-year"
+    return through_underlying(through_changes(method) if is_model else method)
 
 
 def expand(names: Iterable[str]) -> list[str]:

@@ -40,6 +40,10 @@ class History:
     """Whether that series is a price index, so that its growth is inflation."""
     peers: pd.DataFrame | None = None
     """The same quantity in many countries, unadjusted and with gaps. One may be the target."""
+    underlying: "Underlying | None" = None
+    """For a study's question, what its prompt shows beyond these periods."""
+    flags: tuple[str, ...] = ()
+    """Reasons for doubt that hold for any forecast from these data."""
 
     @property
     def origin(self) -> pd.Period:
@@ -65,6 +69,21 @@ class History:
     def months_ahead(self, horizon: int) -> pd.PeriodIndex:
         """The index of a forecast's path: the `horizon` periods after the origin."""
         return pd.period_range(self.origin + 1, periods=horizon)
+
+
+@dataclass(frozen=True)
+class Underlying:
+    """The series that a target is made from, at its own frequency and to its last published value.
+
+    It says more than the target if that is an average, such as a quarter's, or a rate over a year.
+    """
+
+    history: History
+    """What models are fitted on: the series' level, its change, or its log growth."""
+    levels: pd.Series
+    """Seasonally adjusted, and without gaps."""
+    latest: float
+    """The series' last value under the target's transform, as a prompt shows it."""
 
 
 class Status(Enum):

@@ -1,7 +1,7 @@
 """Scoring a run against surveys, statistical methods and a user's own benchmarks."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,14 +13,14 @@ from analysis.methods.base import History
 from harness._util.errors import HarnessError, InputError, unknown
 from harness._util.files import user_path
 from harness._util.output import tell, write_csv
-from harness.data import DataFolder, spf
+from harness.data import DataFolder, Vintage, spf
 from harness.data.forecast_file import read_forecasts
-from harness.data.names import FIRST_RELEASE, LATEST, vintage_name
+from harness.data.names import FIRST_RELEASE, LATEST, vintage_month, vintage_name
 from harness.data.panel import with_peers
 from harness.data.surveys import MissingDataError
-from harness.experiment.scenes import read_outcomes
+from harness.experiment.scenes import load_vintage, read_outcomes
 from harness.parallel import workers
-from harness.results.results import Results
+from harness.results.results import NO_UNDERLYING, Results
 from harness.results.rivals import (
     PLACE,
     Kind,
@@ -35,6 +35,7 @@ from harness.results.rivals import (
 from harness.results.scores import TABLES, Scores, edges, open_scores, targets
 from harness.store.folder import RunFolder
 from harness.study.answers.bins import Bins
+from harness.study.design import Study
 
 Against = Iterable[str | Path] | str | Path
 
@@ -47,7 +48,7 @@ def score(
 ) -> Scores:
     """Keep the benchmarks in the run's folder, and write its scores. The caller holds the lock.
 
-    Nothing is written unless every benchmark has a forecast of something that the run asked.
+    None is kept unless every benchmark has a forecast of something that the run asked.
     """
     run, folder = run.pooled, DataFolder(data_dir)
     if not targets(run):
@@ -61,6 +62,7 @@ def score(
     outcomes = None if outcomes == run.study.outcomes else outcomes
     realized = dict(_outcomes(run, folder, outcomes, targets(run)))
 
+    _complete_histories(run, DataFolder(folder.path, offline=True))
     forecasts, densities = [], []
     problems: list[str] = []
     # Methods come last, so that a wrong file is found before any time is spent.
@@ -145,7 +147,26 @@ def _outcome_rows(question: str, values: pd.Series) -> pd.DataFrame:
 
 
 def _default(run: Results) -> list[str | Path]:
-    return ["spf", "arma"] if any(map(spf.covers, targets(run).values())) else ["arma"]
+    methods: list[str | Path] = ["arma", "no-change"]
+    return ["spf", *methods] if any(map(spf.covers, targets(run).values())) else methods
+
+
+def _complete_histories(run: Results, folder: DataFolder) -> None:
+    """Give an older format's histories their underlying series, where the same files are at hand.
+
+    A live vintage stays as it was kept.
+    """
+    for vintage, record in run.manifest.vintages.items():
+        kept = {name: run.question(name).history(vintage) for name in targets(run)}
+        lacking = [name for name, history in kept.items() if NO_UNDERLYING in history.flags]
+        if not lacking or vintage in (run.manifest.asked.live or ()):
+            continue
+        with suppress(HarnessError):  # The methods' flags say what is lacking.
+            data, state = load_vintage(run.study, folder, vintage)
+            for name in lacking if data.hashes == record.hashes else ():
+                history = targets(run)[name].shown_history(data, state)
+                if history.inflation.equals(kept[name].inflation):
+                    run.question(name).replace_history(vintage, history)
 
 
 def _benchmarks(run: Results, against: list[str | Path]) -> dict[str, tuple[Kind, Path]]:
@@ -213,20 +234,44 @@ def _history(
     run: Results, folder: DataFolder, method: str, notes: list[str], question: str, vintage: str
 ) -> History:
     """The target as the run keeps it, with any other series that the method needs."""
-    history, study = run.question(question).history(vintage), run.study
-    if method in LIGHT_METHODS and (method != "kernel" or history.state is not None):
-        return history
-    target, state = targets(run)[question], study.data.state
-    if method == "pooled":
-        data = folder.vintage(vintage, study.data.source, study.own_series, [target.series])
-        own = history.inflation.rename(data.checked(target.series).name)
-        history, said = with_peers(replace(history, inflation=own), data, folder, [method])
-        notes += [note for note in said if note not in notes]
-        return history
-    named = [target.series, state]
-    series = named if method == "kernel" else None
-    data = folder.vintage(vintage, study.data.source, study.own_series, series, also=named)
-    return replace(target.history(data, state), inflation=history.inflation)
+    kept = run.question(question).history(vintage)
+    if method in LIGHT_METHODS and (method != "kernel" or kept.state is not None):
+        return kept
+    target = targets(run)[question]
+    data, state = _other_series(run.study, folder, method, target.series, vintage)
+    today = target.shown_history(data, state)
+    fitted = kept.underlying.history if kept.underlying else kept
+    if kept.underlying and today.underlying:
+        today = today.underlying.history
+    # The files may have grown since a live vintage was asked, so they are cut at its origin.
+    states = today.state if fitted.state is None else fitted.state
+    fitted = replace(
+        fitted,
+        inflation=fitted.inflation.rename(data.checked(target.series).name),
+        state=None if states is None else states.loc[: fitted.origin],
+        panel=None if today.panel is None else today.panel.loc[: fitted.origin],
+        transform_codes=today.transform_codes,
+    )
+    fitted, said = with_peers(fitted, data, folder, [method])
+    notes += [note for note in said if note not in notes]
+    if kept.underlying:
+        return replace(kept, underlying=replace(kept.underlying, history=fitted))
+    return fitted
+
+
+def _other_series(
+    study: Study, folder: DataFolder, method: str, series: str, vintage: str
+) -> tuple[Vintage, str | None]:
+    """As much of a vintage as `method` needs, and the name of its state variable."""
+    read = partial(folder.vintage, vintage, study.data.source, study.own_series)
+    named = [series, state := study.data.state]
+    if method != "pooled":
+        return read(named if method == "kernel" else None, also=named), state
+    # It can do without oil, so that is no reason to download a vintage.
+    if folder.file("fred-md", vintage_month(vintage)).exists():
+        with suppress(HarnessError):
+            return read(named), state
+    return read([series]), None
 
 
 def _outcomes(

@@ -95,6 +95,10 @@ class CheckedSeries:
             )
         return self._without_seasons if adjust and self.adjustment == "stl" else self.levels
 
+    def filled(self, *, growth: bool, adjust: bool) -> pd.Series:
+        """`sound`, from the first value to the last, with the gaps between them interpolated."""
+        return transforms.filled(self.sound(growth=growth, adjust=adjust), logs=self._has_logs)
+
     def values(self, transform: str, frequency: str, *, adjust: bool) -> pd.Series:
         """The series as a target: checked, adjusted, filled in, averaged and transformed."""
         growth = transform in transforms.GROWTH_RATES
@@ -104,7 +108,7 @@ class CheckedSeries:
                 'index, or ask for this series with transform = "level" or "change".'
             )
         self.require_frequency(frequency)
-        levels = transforms.filled(self.sound(growth=growth, adjust=adjust), logs=self._has_logs)
+        levels = self.filled(growth=growth, adjust=adjust)
         return transforms.transformed(transforms.averaged(levels, frequency), transform).dropna()
 
     def as_state(self) -> pd.Series:

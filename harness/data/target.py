@@ -40,6 +40,10 @@ class Target(Settings):
         vintage.checked(self.series).require_recent()
         return vintage.history_with(self.values(vintage), self.transform, state)
 
+    def shown_history(self, vintage: "Vintage", state: str | None = DEFAULT_STATE) -> "History":
+        """`history`, with the underlying series that a study's prompt shows beside the target."""
+        return vintage.with_underlying(self.history(vintage, state), self.has_seasons, state)
+
     def adjustment(self, vintage: "Vintage") -> "Adjustment":
         """Who has adjusted these values for the seasons: the publisher, we by STL, or nobody."""
         found = vintage.adjustment(self.series)

@@ -1,7 +1,7 @@
 """What was known in one month, and where it came from."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any
@@ -9,7 +9,15 @@ from typing import Any
 import pandas as pd
 
 from analysis.methods.base import History
-from analysis.transforms import averaged, can_average, frequency_of, transformed
+from analysis.methods.chained import underlying_of
+from analysis.transforms import (
+    GROWTH_RATES,
+    averaged,
+    can_average,
+    frequency_of,
+    has_underlying,
+    transformed,
+)
 from harness._util.errors import InputError, unknown
 from harness.data.names import DEFAULT_STATE, fred_id, vintage_month
 from harness.data.own import Meaning
@@ -176,6 +184,28 @@ class Vintage:
             states = averaged(series.as_state(), frequency, complete=False).loc[:origin]
         prices = self.checked(name).is_price_index
         return History(values, states, panel, self.transform_codes, transform, prices)
+
+    def with_underlying(self, history: History, is_adjusted: bool, state: str | None) -> History:
+        """`history` with the series that it is made from, where that says more."""
+        series = self.checked(str(history.inflation.name))
+        frequency = frequency_of(series.levels)
+        if not has_underlying(history.transform, history.frequency, frequency != history.frequency):
+            return history
+        latest = series.values(history.transform, frequency, adjust=is_adjusted).iloc[-1]
+        # Seasons cancel out of a whole year, but a model of the months would be misled by them.
+        levels = series.filled(
+            growth=history.transform in GROWTH_RATES, adjust=series.adjustment == "stl"
+        )
+        underlying = underlying_of(history, levels, float(latest))
+        values, transform = underlying.history.inflation, underlying.history.transform
+        if state and history.state is not None and not can_average(self.series(state), frequency):
+            # The state has no months, so each takes that of its quarter or year.
+            holding = pd.PeriodIndex(values.index).asfreq(history.origin.freqstr)
+            states = history.state.reindex(holding).set_axis(values.index)
+            own = replace(self.history_with(values, transform, None), state=states)
+        else:
+            own = self.history_with(values, transform, state)
+        return replace(history, underlying=replace(underlying, history=own))
 
     def _column(self, name: str) -> str | None:
         return name if name in self._part_of else resolve(name, self._part_of, self._aliases)

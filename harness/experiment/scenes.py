@@ -32,7 +32,7 @@ def load_scene(
     periods = {question: Periods() for question in study.questions}
     if not study.series:
         return Scene(name, periods, documents=shown), VintageRecord(periods=periods), {}
-    vintage, state = _load(study, folder, name)
+    vintage, state = load_vintage(study, folder, name)
     possible, files, interpolated = {}, Files(), set[str]()
     for asked, question in study.questions.items():
         if (target := question.target) is None:
@@ -43,7 +43,7 @@ def load_scene(
                 f"{target.series} is not monthly, as question {asked!r} needs. Ask for it in a "
                 f'table [question.{asked}], with frequency = "{frequency_of(levels)}".'
             )
-        history = target.history(vintage, state)
+        history = target.shown_history(vintage, state)
         facts = {
             "adjustment": target.adjustment(vintage),
             "is_averaged": frequency_of(levels) != target.frequency,
@@ -52,7 +52,7 @@ def load_scene(
         periods[asked] = question.periods(name, history.inflation).model_copy(update=facts)
         level = float(levels.dropna().iloc[-1]) if target.transform in GROWTH_RATES else None
         possible[asked] = possible_range(history.inflation.to_numpy(), level)
-        files |= series_file(study, asked, name).of(history.inflation, history.state)
+        files |= series_file(study, asked, name).of(history)
         interpolated.update(vintage.interpolated(target.series))
     tables = data_tables(study, vintage)
     shows_data = any(variant.shows_data for variant in study.variants.values())
@@ -154,7 +154,8 @@ def _refuse_shown(
     )
 
 
-def _load(study: Study, folder: DataFolder, name: str) -> tuple[Vintage, str | None]:
+def load_vintage(study: Study, folder: DataFolder, name: str) -> tuple[Vintage, str | None]:
+    """The series that a study uses, and the name of its state variable if it keeps one."""
     data = study.data
     # The default state is FRED-MD's oil price.
     takes_default = data.source == "fred-md" and any(

@@ -61,5 +61,6 @@ def fit_all(task: Task) -> list[Fit]:
             single, of_mean = standard_errors(forecast.error_covariance.to_numpy())
             se = [*single.tolist(), of_mean]
         details = {k: v if isinstance(v, str) else float(v) for k, v in forecast.details.items()}
-        fits.append(Fit(name, *place, path, se, list(forecast.flags), details))
+        flags = [*task.history.flags, *forecast.flags]
+        fits.append(Fit(name, *place, path, se, flags, details))
     return fits

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cached_property, wraps
 from itertools import groupby
 from typing import Self, TypeVar
@@ -13,7 +14,9 @@ from analysis.inference.periods import MONTHS_IN, month_numbers
 from analysis.inference.served import one_served
 from analysis.methods.base import History
 from analysis.scoring.errors import outcome_errors
+from analysis.transforms import has_underlying
 from harness._util.errors import InputError, unknown
+from harness._util.files import write_atomically
 from harness.data.names import vintage_name
 from harness.results import caveats, frames
 from harness.results.answers import (
@@ -32,6 +35,11 @@ from harness.study.answers.form import Task
 from harness.study.questions import Periods, Question
 
 R = TypeVar("R", bound="Results")
+
+NO_UNDERLYING = (
+    "An older release did not keep the months or quarters behind these figures, so the method "
+    "knows less than the prompt showed. Run the study and `score` again, with its data at hand."
+)
 
 
 def _by_question(table: Callable[[R], pd.DataFrame]) -> cached_property[pd.DataFrame]:
@@ -150,21 +158,25 @@ class Results:
         return self.manifest.vintages[vintage].periods[self.name]
 
     def history(self, vintage: str) -> History:
-        """The target and the state variable, as that vintage showed them."""
+        """The target, its underlying series and the state variable, as that vintage showed them."""
         if (vintage := vintage_name(vintage)) not in self.manifest.vintages:
             raise unknown("vintage", vintage, self.manifest.vintages)
-        if not self.asked.series:
+        if (target := self.asked.target) is None:
             raise InputError(f"Question {self.name!r} has no series, and so no history.")
         if (self.name, vintage) not in self._opened.histories:
-            file = series_file(self.study, self.name, vintage)
-            values, state = self._folder.series(file, self.asked.frequency)
-            self._opened.histories[self.name, vintage] = History(
-                values.dropna(),
-                state,
-                transform=self.asked.transform,
-                price_index=self.periods(vintage).is_price_index,
-            )
+            file, periods = series_file(self.study, self.name, vintage), self.periods(vintage)
+            history = self._folder.history(file, target, periods.is_price_index)
+            is_due = has_underlying(history.transform, history.frequency, periods.is_averaged)
+            if is_due and history.underlying is None:
+                history = replace(history, flags=(NO_UNDERLYING,))
+            self._opened.histories[self.name, vintage] = history
         return self._opened.histories[self.name, vintage]
+
+    def replace_history(self, vintage: str, history: History) -> None:
+        """Keep `history` in the folder as that vintage's. The caller holds the lock."""
+        for name, text in series_file(self.study, self.name, vintage).of(history).items():
+            write_atomically(self.path / name, text)
+        self._opened.histories.pop((self.name, vintage), None)
 
     @property
     def outcome_source(self) -> OutcomeRecord | None:
@@ -176,7 +188,7 @@ class Results:
         if self.outcome_source is None:
             return pd.Series(index=pd.PeriodIndex([], freq="M"), dtype=float)
         file = series_file(self.study, self.name, "outcomes")
-        return self._folder.series(file, self.asked.frequency)[0]
+        return self._folder.table(file, self.asked.frequency).iloc[:, 0]
 
     def _gathered(self, task: Task = "forecast", *, every_turn: bool = False) -> Gathered:
         return gather(self.manifest, self._logged, self.name, task, every_turn=every_turn)

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 from filelock import FileLock, Timeout
 
+from analysis.methods.base import History
 from analysis.transforms import PANDAS_FREQUENCY
 from harness._util.errors import InputError
 from harness._util.files import (
@@ -19,8 +21,10 @@ from harness._util.files import (
     user_path,
     write_atomically,
 )
+from harness.data.target import Target
 from harness.store.forks import passed_over
 from harness.store.format import MAX_FILE_BYTES, manifest_text, parse_manifest
+from harness.store.histories import history_from, history_table
 from harness.store.ledger import EVENT, BatchOpened, Ledger
 from harness.store.log import ATTEMPT, Attempt, is_torn, read_lines
 from harness.store.log_summary import LogSummary
@@ -49,11 +53,10 @@ class SeriesFile(NamedTuple):
     name: str
     headings: tuple[str, str]
 
-    def of(self, values: pd.Series, state: pd.Series | None = None) -> dict[str, str]:
+    def of(self, values: pd.Series | History) -> dict[str, str]:
         """As an entry of `Plan.files`."""
-        table = pd.DataFrame(
-            {self.headings[1]: values} | ({} if state is None else {"state": state})
-        )
+        history = values if isinstance(values, History) else History(values)
+        table = history_table(history, self.headings[1])
         return {self.name: table.to_csv(index_label=self.headings[0], lineterminator="\n")}
 
 
@@ -200,11 +203,18 @@ class RunFolder:
         wording = {f"templates/{name}": text for name, text in self.wording().files().items()}
         return {name: self.text(name) for name in names} | wording
 
-    def series(self, file: SeriesFile, frequency: str) -> tuple[pd.Series, pd.Series | None]:
-        """The values in a file of `data/`, and the state variable if it has one."""
+    def history(self, file: SeriesFile, target: Target, price_index: bool) -> History:
+        """What methods may know of a question at the vintage whose file this is."""
         try:
-            _, *rows = (line.split(",") for line in self.text(file.name).splitlines())
-            periods, *columns = zip(*rows, strict=True) if rows else ((), ())
+            return history_from(self.table(file, target.frequency), target.transform, price_index)
+        except LookupError:
+            raise InputError(f"{self.path / file.name} is damaged.") from None
+
+    def table(self, file: SeriesFile, frequency: str) -> pd.DataFrame:
+        """A file of `data/`, by period. Its first column holds the question's values."""
+        try:
+            headings, *rows = (line.split(",") for line in self.text(file.name).splitlines())
+            periods = [row[0] for row in rows]
             code = PANDAS_FREQUENCY[frequency]
             index = (
                 pd.period_range(periods[0], periods[-1], freq=code)
@@ -213,13 +223,11 @@ class RunFolder:
             )
             if len(index) != len(periods):
                 index = pd.PeriodIndex(periods, freq=code)
-            values, *state = (
-                pd.Series([float(cell or "nan") for cell in cells], index, float, name)
-                for name, cells in zip((file.headings[1], "state"), columns, strict=False)
-            )
+            cells = np.array([[float(cell or "nan") for cell in row[1:]] for row in rows])
+            names = [file.headings[1], *headings[2:]]
+            return pd.DataFrame(cells.reshape(len(rows), len(names)), index, names)
         except ValueError:
             raise InputError(f"{self.path / file.name} is damaged.") from None
-        return values, next(iter(state), None)
 
     def store(self, plan: Plan) -> None:
         """The manifest goes last, so that it never names a file that is not there."""

@@ -56,6 +56,14 @@ def periods_of(call, question="prices"):
     return [pd.Period(text) for text in call.schema["properties"][question]["properties"]]
 
 
+def by_quarter(months, vintage):
+    """The growth of each quarter's mean CPI that a path of monthly inflation leads to."""
+    known = DataFolder().vintage(vintage, "bls").series("CPIAUCSL").dropna()[-6:]
+    levels = pd.concat([known, known.iloc[-1] * np.exp(months.cumsum() / 1200)])
+    means = levels.groupby(levels.index.asfreq("Q")).mean()
+    return (100 * ((means / means.shift()) ** 4 - 1))[months.index[0].asfreq("Q") :].tolist()
+
+
 def scores_file(name="scores", run="runs/s"):
     return pd.read_csv(f"{run}/results/{name}.csv").fillna({"persona": ""})
 
@@ -99,8 +107,8 @@ def test_the_surveys_median_scores_as_the_survey_and_the_outcome_scores_zero(ser
     assert "favours the SPF at horizon 0" in said
     assert "may remember the outcomes" in said
     table = scores_file("scored_forecasts").query("forecaster == 'arma' and vintage == '2011Q2'")
-    alone = arma.forecast(CPI.history(DataFolder(data).vintage("2011Q2", "bls")), 2)
-    assert table["value"].tolist() == pytest.approx(alone.path.tolist())
+    months = arma.forecast(DataFolder(data).vintage("2011Q2", "bls").history("CPIAUCSL"), 6).path
+    assert table["value"].tolist() == pytest.approx(by_quarter(months, "2011Q2"))
 
 
 @pytest.mark.usefixtures("copycat")
@@ -111,7 +119,7 @@ def test_later_runs_keep_the_scoreboard_current_from_the_folder_alone(data, tmp_
     later = run_study("2010Q1..2011Q2")
     kept = scores_file()
     assert set(kept["n"]) == {6}
-    assert list(kept["forecaster"].unique()) == ["spf", "arma", GPT]
+    assert list(kept["forecaster"].unique()) == ["spf", "arma", "no-change", GPT]
     assert kept["rmse"].tolist() == pytest.approx(later.score(data_dir=data)["rmse"].tolist())
 
 
@@ -305,7 +313,8 @@ def test_pooled_is_a_benchmark_that_says_what_it_used(tmp_path):
     notes = " ".join(run.scoreboard.notes)
     assert notes.count("Those are revised data") == 1
     assert "flagged at 2 of 2 vintages. There is no recent oil price" in notes
-    target = {"transform": "growth", "frequency": "quarter", "source": "bls", "data_dir": data}
-    alone = compare("2000Q2", methods="pooled", horizon=2, **target).forecasts["pooled"].path
+    alone = compare("2000Q2", methods="pooled", horizon=6, source="bls", data_dir=data)
     kept = pd.read_csv(run.path / "data" / "scoring" / "forecasts.csv")
-    assert kept["value"].tolist()[-2:] == pytest.approx(alone.tolist())
+    assert kept["value"].tolist()[-2:] == pytest.approx(
+        by_quarter(alone.forecasts["pooled"].path, "2000Q2")
+    )
