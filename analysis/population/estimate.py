@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,14 @@ from analysis.inference.welch import ALPHA, ROUNDING
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]
+
+
+class Test(NamedTuple):
+    """A 95% interval, and the p-value of the test against zero that agrees with it."""
+
+    low: float = math.nan
+    high: float = math.nan
+    p: float = math.nan
 
 
 @dataclass(frozen=True)
@@ -31,7 +40,7 @@ class Estimate:
     """Each one's part in the variance, if all answers were equally noisy."""
 
     def __sub__(self, other: "Estimate") -> "Estimate":
-        return _weighted_sum([self, other], [1, -1])
+        return weighted_sum([self, other], [1, -1])
 
     @cached_property
     def _whose(self) -> Codes:
@@ -68,6 +77,36 @@ class Estimate:
         """Of the two-sided t test against zero."""
         return 2 * float(stdtr(self.df, -abs(self.value) / self.se)) if self.se > 0 else math.nan
 
+    def covariance(self, other: "Estimate") -> float:
+        """That of their sampling errors, through the respondents whom they share."""
+        size = max(self.respondents.max(), other.respondents.max()) + 1
+        own, theirs = (np.bincount(each.respondents, each.shifts, size) for each in (self, other))
+        return float(own @ theirs)
+
+    def skewed(self, df: float | None = None, widening: float = 1.0) -> Test:
+        """The t interval and test, stretched on the side where the answers have a long tail.
+
+        A sample that lacks the tail has both a wrong mean and a small error, so the t interval
+        misses on that side. There its critical value c grows by a (2c² + 1) / 6, where a is the
+        estimate's skewness (Johnson 1978). `widening` multiplies the standard error.
+        """
+        if not self.se > 0:
+            return Test()
+        df, se = df or self.df, self.se * widening
+        skew = float((np.bincount(self._whose, self.shifts) ** 3).sum()) / self.se**3
+        critical = float(stdtrit(df, 1 - ALPHA / 2))
+        stretch = skew * (2 * critical**2 + 1) / 6
+        t = abs(self.value) / se
+        if skew * self.value < 0:
+            # The c that is stretched to this t.
+            excess = max(t - abs(skew) / 6, 0)
+            t = 2 * excess / (1 + math.sqrt(1 + 4 * abs(skew) * excess / 3))
+        return Test(
+            self.value + se * (min(stretch, 0) - critical),
+            self.value + se * (max(stretch, 0) + critical),
+            2 * float(stdtr(df, -t)),
+        )
+
     def columns(self, name: str, prefix: str | None = None) -> dict[str, float]:
         """`NAME, NAME_se, NAME_ci_low, NAME_ci_high`, or with another `prefix` than `NAME_`."""
         margin, prefix = self.margin, f"{name}_" if prefix is None else prefix
@@ -83,10 +122,10 @@ class Estimate:
 
 def average(terms: Sequence[Estimate]) -> Estimate:
     """Their mean, with equal weights."""
-    return _weighted_sum(terms, [1 / len(terms)] * len(terms))
+    return weighted_sum(terms, [1 / len(terms)] * len(terms))
 
 
-def _weighted_sum(terms: Sequence[Estimate], weights: Sequence[float]) -> Estimate:
+def weighted_sum(terms: Sequence[Estimate], weights: Sequence[float]) -> Estimate:
     pairs = list(zip(weights, terms, strict=True))
     return Estimate(
         sum(weight * term.value for weight, term in pairs),

@@ -50,6 +50,15 @@ class Sample:
         mean, shares = float(self.weights @ values), self._totals(1.0)
         return self._estimate(mean, self._totals(values - mean), 1 - shares, shares)
 
+    def plain_mean(self, values: Floats) -> Estimate:
+        """`mean` with the textbook variance, Σ w² (y − mean)² / (Σ w)², and not the jackknife's."""
+        if self.n < 2:
+            return self.mean(values)
+        mean = float(self.weights @ values)
+        return Estimate(
+            mean, self._respondents, self._totals(values - mean), self._totals(1.0) ** 2
+        )
+
     def slope(self, y: Floats, x: Floats) -> Estimate:
         """Of the weighted least-squares line of y on x. It is missing where x does not vary."""
         if not self.n or np.ptp(x) < ROUNDING:

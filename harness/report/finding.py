@@ -16,13 +16,15 @@ class Rank(IntEnum):
     """The order of the opening. What a study was built to test comes first."""
 
     QUESTION = 0
-    CONTRASTS = 1
-    ARMS = 2
-    GAP = 3
-    CHOICES = 4
-    ANSWERS = 5
-    OTHER = 6
-    LIMIT = 7
+    PEOPLE = 1
+    """Whether the model answers like real people, which decides what the rest is worth."""
+    CONTRASTS = 2
+    ARMS = 3
+    GAP = 4
+    CHOICES = 5
+    ANSWERS = 6
+    OTHER = 7
+    LIMIT = 8
 
 
 @dataclass(frozen=True)
@@ -53,9 +55,13 @@ def ranked(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def opening(findings: Iterable[Finding]) -> list[tuple[str, str]]:
-    """Each topic with its sentences. The first result is called the finding."""
+    """Each topic with its sentences. The first test of the design is called the finding.
+
+    Without one, the first result is.
+    """
     ordered = ranked(findings)
-    results = [each.topic for each in ordered if Rank.QUESTION < each.rank < Rank.OTHER]
+    tests = [each.topic for each in ordered if Rank.CONTRASTS <= each.rank <= Rank.GAP]
+    results = tests or [each.topic for each in ordered if Rank.QUESTION < each.rank < Rank.OTHER]
     points: dict[str, str] = {}
     for each in ordered:
         leads = each.topic in results[:1] and not each.topic.startswith("The finding")

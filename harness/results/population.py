@@ -11,13 +11,13 @@ from analysis.inference import gap
 from analysis.inference.differences import SAMPLED
 from analysis.population import comparisons, describe
 from analysis.population.groups import CELL, EVERYONE, grouped
-from harness.results import benchmark
+from harness.results import benchmark, people
 from harness.results.answers import ONLY_TURN, in_study_order
 from harness.results.results import Results
 from harness.study.microdata.real_answers import RealAnswer
 from harness.study.personas import Persona
 
-TABLES = "summary shares balance humans experience nonresponse"
+TABLES = "summary shares balance humans combined experience nonresponse"
 _PERIOD_COLUMNS = ("period", "horizon")
 
 Place = tuple[str, str]
@@ -74,7 +74,24 @@ class PopulationResults(Results):
     @cached_property
     def humans(self) -> pd.DataFrame:
         """The model's answers beside the respondents' own, for questions that name a `human`."""
-        return self._estimated(comparisons.beside_humans, self.numbers)
+        parts, choices = [], {}
+        for name, rows in self._beside_real.items():
+            question = self._questions[name]
+            parts.append(people.with_predictions(rows, question, self.respondents, self.study.seed))
+            choices[name] = list(question.choices)
+        rows = pd.concat(parts, ignore_index=True) if parts else self.numbers.iloc[:0]
+        return self._estimated(partial(comparisons.beside_humans, choices=choices), rows)
+
+    @cached_property
+    def combined(self) -> pd.DataFrame:
+        """Estimates for people, where only some respondents have a real answer."""
+        tables = []
+        for name, answers in self._beside_real.items():
+            asked = self._asked[self._asked["turn"] == self.turns_of[name][0]]
+            asked = self._with_real(asked.assign(question=name))
+            question, groups = self._questions[name], self.respondents.groups
+            tables.append(people.combined_table(asked, answers, question, groups))
+        return people.stacked(tables)
 
     @cached_property
     def experience(self) -> pd.DataFrame:
@@ -184,6 +201,27 @@ class PopulationResults(Results):
     @cached_property
     def _summary(self) -> pd.DataFrame:
         return self._estimated(describe.summary, self.numbers)
+
+    @cached_property
+    def _beside_real(self) -> dict[str, pd.DataFrame]:
+        """The answers to each question with a `human`. A choice need not have a score."""
+        found = {}
+        for name, question in self._questions.items():
+            if question.human and self.focus in (None, name):
+                if question.choices:
+                    found[name] = self._with_real(self._answers_to([name]))
+                else:
+                    found[name] = self.numbers[self.numbers["question"] == name]
+        return {name: rows for name, rows in found.items() if len(rows)}
+
+    @cached_property
+    def _asked(self) -> pd.DataFrame:
+        """Everyone in the arms that a combined estimate uses, whether or not they answered."""
+        cells = (cell for cell in self.manifest.cells if cell.form.task == "forecast")
+        places = [(*cell.place, cell.turn or ONLY_TURN) for cell in cells]
+        rows = self.respondents.without_outsiders(pd.DataFrame(places, columns=people.ASKED))
+        rows = self.respondents.weighted(people.untreated(rows, self.study))
+        return rows[rows["weight"] > 0]
 
     def _answers_to(self, questions: Iterable[str]) -> pd.DataFrame:
         return self.answer_table[self.answer_table["question"].isin(list(questions))]

@@ -15,14 +15,17 @@ def survey_block(run: PopulationResults, stem: str) -> str:
     summary = {"n": "n", "mean": "mean", **_INTERVAL, "median": "median", "sd": "sd"}
     rates = {"learning_rate": "learning rate", "learning_rate_se": "its se"}
     effects = {"n": "n", "effect": "effect", **_INTERVAL, **rates}
-    humans = {"model_median": "model's median", "human_median": "real median"}
+    humans = {"n": "n", "difference": "bias", "sd_ratio": "sd ratio", "distance": "distance"}
+    humans |= {"correlation": "correlation", "regression_correlation": "regression's"}
+    combined = {"n_human": "real", "humans": "alone", "estimate": "combined", **_INTERVAL}
     shares = {"choice": "choice", "share": "share", **_INTERVAL}
     blocks = {
         "summary": ("Weighted answers", summary),
         "shares": ("Shares of the choices", shares),
         "balance": ("The share who say up, less down", {"balance": "balance", **_INTERVAL}),
         "effects": (f'Effects against "{run.study.control}"', effects),
-        "humans": ("Beside the real answers", humans | {"rank_correlation": "rank correlation"}),
+        "humans": ("Beside the real answers", humans),
+        "combined": ("Estimates for people", combined | {"worth": "worth"}),
         "experience": ("The slope on Malmendier-Nagel forecasts", {"phi": "slope", **_INTERVAL}),
     }
     tables = run.population_tables

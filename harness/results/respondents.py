@@ -8,11 +8,13 @@ import pandas as pd
 
 from analysis.inference.differences import SAMPLED
 from analysis.methods.learning import experience_start
+from analysis.population.codes import code_text
 from analysis.population.groups import AGE_BANDS, EVERYONE, grouped
 from harness._util.errors import unknown
 from harness.data.names import vintage_month
 from harness.data.rows import spelled
 from harness.study.design import Study
+from harness.study.microdata.expressions import PREVIOUS, text_expression
 from harness.study.microdata.real_answers import RealAnswer, RealAnswers
 from harness.study.questions import Question
 
@@ -132,6 +134,7 @@ class Respondents:
             for name, count in self._columns.nunique().items()
             if (1 < count <= _FEW_VALUES or (count > 1 and name in self._bands))
             and name not in {*answers, "document_date"}
+            and not str(name).startswith(f"{PREVIOUS}.")
         )
 
     def grouped(self, columns: Iterable[str]) -> pd.DataFrame:
@@ -144,11 +147,27 @@ class Respondents:
             found[name] = grouped(self._columns[name], cuts, labels)
         return pd.DataFrame(found, self._columns.index)
 
+    @cached_property
+    def described(self) -> pd.DataFrame:
+        """The columns that the population's text uses. Labelled codes are categories."""
+        population, found = self._study.population, {}
+        for used in text_expression(population.text).columns if population else ():
+            if (name := self._spelled(used)) in self.columns:
+                column = self.columns[name]
+                labels = self._labels.get(name.rpartition(".")[2], {})
+                is_coded = all(code_text(code) in labels for code in column.dropna().unique())
+                found[name] = column.astype("category") if is_coded else column
+        return pd.DataFrame(found, self.columns.index)
+
+    def real_column(self, question: Question) -> str:
+        """The heading of its `human` column."""
+        return self._spelled(question.human or "")
+
     def real_answers(
         self, question: Question, members: Iterable[int], limits: tuple[float, float] | None = None
     ) -> list[RealAnswer]:
         """Those of these members. `limits` are the ends of a valid answer."""
-        column = self._spelled(question.human or "")
+        column = self.real_column(question)
         reader = RealAnswers(question, self._labels.get(column, {}))
         values = [self._members[member].attributes.get(column) for member in members]
         return reader.read_all(values, limits)

@@ -87,7 +87,8 @@ def test_an_experiment_from_its_file_to_its_page(server):
     said = opening(found)
     assert "“target” clearly lowered “expected”" in said["The finding."]
     assert "inflation do you expect" in said["The question."]
-    assert "ranks of the two is 1.00" in said["Beside the real answers."]
+    assert list(said)[1:3] == ["Beside the real answers.", "The finding."]
+    assert "its correlation with them is 1.00" in said["Beside the real answers."]
     assert "only 12 respondents" in said["The main limit."]
     page = found.report().read_text(encoding="utf-8")
     assert "Read the conversations" in page and not re.search(r"\bnan\b", page.split("<script")[0])

@@ -10,7 +10,7 @@ from harness.report.brief import brief
 from harness.report.document import Section
 from harness.report.finding import THE_LIMIT, THE_QUESTION, Finding, Rank, Reported
 from harness.report.paper.references import Claim
-from harness.report.population import answers, comparisons, design
+from harness.report.population import answers, comparisons, design, people
 from harness.report.population.focus import overall
 from harness.results.population_summary import survey_block
 
@@ -105,6 +105,66 @@ class Humans(SurveySection):
 
     def section(self) -> Reported | None:
         return comparisons.humans_section(self.shared.focus)
+
+    def notebook(self) -> dict[str, pd.DataFrame]:
+        if self.run.humans.empty:
+            return {}
+        figures = "difference", "sd_ratio", "distance", "correlation", "regression_correlation"
+        table = brief(overall(self.run.humans), *figures, "n")
+        return {"The model beside the real answers.": table}
+
+    def methods(self) -> Iterable[Claim]:
+        humans = self.run.humans
+        if humans.empty or not humans["n"].any():
+            return
+        yield Claim(
+            "Over the respondents who have both answers, we give the model’s bias, the ratio of "
+            "its spread to the people’s, the distance between the two distributions (Wasserstein’s "
+            "for a number, and total variation for a choice), and their correlation. Each "
+            "repetition counts as one draw for its respondent."
+        )
+        if humans["difference_p"].notna().any():
+            yield Claim(
+                "The interval for the bias is a paired t interval with a jackknife standard "
+                "error, which we stretch on one side to allow for skewness.",
+                ("johnson1978",),
+            )
+        if humans["regression_correlation"].notna().any():
+            yield Claim(
+                "Beside the correlation, we give that of a weighted ridge regression of the real "
+                "answers on the columns that describe the personas, cross-fitted in ten folds of "
+                "respondents."
+            )
+
+
+class Combined(SurveySection):
+    """Estimates for people, from the real answers of some and the model's for all."""
+
+    stems = ("combined",)
+
+    def section(self) -> Reported | None:
+        return people.combined_section(self.shared.focus)
+
+    def notebook(self) -> dict[str, pd.DataFrame]:
+        if self.run.combined.empty:
+            return {}
+        figures = "humans", "estimate", "ci_low", "ci_high", "n_human", "n_model", "worth"
+        return {"Estimates for people.": brief(overall(self.run.combined), *figures)}
+
+    def methods(self) -> Iterable[Claim]:
+        if self.run.combined.empty:
+            return
+        yield Claim(
+            "Where only some respondents have a real answer, we estimate the people’s mean by "
+            "prediction-powered inference, with survey weights and with the weight on the model "
+            "that minimizes the variance.",
+            ("angelopoulos2023",),
+        )
+        yield Claim(
+            "It assumes that those with a real answer are a random part of all the respondents. "
+            "The respondent is the unit, and the t intervals allow for skewness.",
+            ("johnson1978",),
+        )
 
 
 class Experience(SurveySection):

@@ -203,6 +203,11 @@ def _balance_figures(focus: Focus, question: str, balance: pd.DataFrame) -> Iter
         )
 
 
+def unequal_arms(arms: pd.DataFrame) -> list[str]:
+    """Those whose share of missing answers clearly differs from the control's."""
+    return list(arms["variant"][is_clear(arms, "excess_p")])
+
+
 def missing_section(focus: Focus) -> Reported:
     """Non-response. Its result is a warning, where there is reason for one."""
     every, title = focus.run.nonresponse, "Missing answers"
@@ -213,8 +218,7 @@ def missing_section(focus: Focus) -> Reported:
     asked, answered = overall(last)[["asked", "answered"]].sum()
     worst = overall(last).nlargest(1, "missing").iloc[0]
     own = pick(last, model=worst["model"], vintage=worst["vintage"])
-    arms = overall(own)
-    unequal = [f"“{name}”" for name in arms["variant"][is_clear(arms, "excess_p")]]
+    unequal = [f"“{name}”" for name in unequal_arms(overall(own))]
     where = ""
     if len(last.drop_duplicates(["model", "vintage"])) > 1:
         where = f"The figure has the worst case: model “{worst['model']}” at {worst['vintage']}."

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from analysis.population.describe import summary
-from analysis.population.groups import grouped
+from analysis.population.groups import CELL, grouped
 from harness.report import style
 from harness.report.cells import number
 from harness.report.document import Block, Figure, Panel
-from harness.report.finding import Finding, Reported
+from harness.report.finding import Finding, Rank, Reported
 from harness.report.panels import LEARNING
+from harness.report.population import people
 from harness.report.population.focus import (
     Focus,
     dots_figure,
@@ -32,63 +33,71 @@ _SIDES = {
     "value": style.Key("Model", style.BLUE, "o"),
     "human": style.Key("Real answers", style.VERMILION, "s"),
 }
-_SCORES = "A choice counts as its score here."
 _MAX_POINTS = 500
 _SHOWN_SHARES = (0.025, 0.975)
 
 
 def humans_section(focus: Focus) -> Reported | None:
-    """Distributions, group gaps and the correlation."""
+    """The verdict on the model as a stand-in, with distributions and group gaps."""
     humans = focus.run.humans
     if humans.empty:
         return None
-    blocks, results = list[Block](), []
+    results = list(people.across_questions(focus, humans))
+    blocks: list[Block] = [*results]
     for name in focus.questions(humans):
-        own = pick(focus.baseline(humans, name), model=focus.model)
-        for row in rows(overall(own)):
+        leading = people.leading(focus, pick(humans, question=name), "n")
+        for place, own in enumerate(people.each_model(focus, leading)):
+            row = overall(own).iloc[0]
             if not row["n"]:
-                results.append(f"No real answer to “{name}” is one that the model could give.")
+                results.append(f"No real answer to “{name}” can be compared with the model’s.")
                 blocks.append(results[-1])
                 continue
-            scores = _SCORES if focus.study.questions[name].choices else ""
-            scope = focus.baseline_scope(name)
-            said = _comparison(row), _left_out(row, bool(scores)), scores, scope
-            results.append(sentences(*said, _every_model(focus, name)))
-            blocks += [results[-1], *_human_figures(focus, name, own[own["n"] > 0])]
+            scope = people.where(focus, row, name)
+            left_out = _left_out(row, bool(focus.study.questions[name].choices))
+            results.append(sentences(people.verdict(focus, row), left_out, scope))
+            blocks.append(results[-1])
+            if place == 0 and pd.notna(row["difference"]):
+                blocks.append(sentences(_middles(row), _every_model(focus, row)))
+                blocks += _human_figures(focus, row, own[own["n"] > 0], scope)
     columns = {
-        f"{side}_{figure}": f"{heading} {figure}"
-        for figure in ("mean", "median", "gap")
-        for side, heading in (("model", "Model"), ("human", "Real"))
+        **{"model_mean": "Model mean", "human_mean": "Real mean", "difference": "Bias"},
+        **{"sd_ratio": "Ratio of spreads", "distance": "Distance", "correlation": "Correlation"},
+        "regression_correlation": "A regression’s",
     }
-    columns |= {"base": "Base", "correlation": "Correlation", "rank_correlation": "Of ranks"}
-    note = "A gap is a group’s mean less that of the base group of its column."
+    note = "The regression predicts the real answers from the personas’ own columns."
     blocks.append(table("humans", "The model and the real answers.", humans, columns, note))
-    title = "Beside the real answers"
-    return Reported(title, blocks, [Finding(f"{title}.", result) for result in results])
+    findings = [Finding(people.STAND_IN, result, Rank.PEOPLE) for result in results]
+    return Reported(people.STAND_IN.rstrip("."), blocks, findings)
 
 
-def _every_model(focus: Focus, question: str) -> str:
+def _every_model(focus: Focus, row: pd.Series) -> str:
     if focus.is_single:
         return ""
-    turn = focus.run.turns_of[question][0]
-    own = pick(focus.run.numbers, question=question, variant=focus.variant, turn=turn)
-    mean = focus.pooled_mean(own.assign(value=own["value"] - own["human"]))
-    return f"Over the whole run, the model’s mean less the people’s is {mean}"
+    own = pick(focus.run.numbers, **{key: row[key] for key in ("question", "variant", "turn")})
+    own = own.assign(value=own["value"] - own["human"]).dropna(subset="value")
+    return f"Over the whole run, the model’s mean less the people’s is {focus.pooled_mean(own)}"
 
 
-def _comparison(row: pd.Series) -> str:
-    link = "One side’s answers do not vary, so there is no correlation."
+def ranks_are_linked(row: pd.Series) -> bool:
+    """Whether the rank correlation in a row of `humans` can be told from zero."""
+    return bool(row["rank_correlation_ci_low"] > 0 or row["rank_correlation_ci_high"] < 0)
+
+
+def _middles(row: pd.Series) -> str:
+    """The figures that extreme answers do not sway."""
+    link = ""
     if pd.notna(row["rank_correlation"]):
-        noise = row["rank_correlation_ci_low"] <= 0 <= row["rank_correlation_ci_high"]
+        noise = pd.notna(row["rank_correlation_ci_low"]) and not ranks_are_linked(row)
         doubt = ", which cannot be told from zero" if noise else ""
         link = (
-            "Person by person, the correlation between the ranks of the two is "
+            "The correlation between the ranks of the two is "
             f"{estimate(row, 'rank_correlation', 'rank_correlation_')}{doubt}."
         )
-    return (
-        f"For “{row['question']}”, the model’s median is {number(row['model_median'])} and that "
-        f"of the real answers is {number(row['human_median'])}. Their interquartile ranges are "
-        f"{number(row['model_iqr'])} and {number(row['human_iqr'])}. {link}"
+    return sentences(
+        f"The model’s median is {number(row['model_median'])} and that of the real answers is "
+        f"{number(row['human_median'])}. Their interquartile ranges are "
+        f"{number(row['model_iqr'])} and {number(row['human_iqr'])}.",
+        link,
     )
 
 
@@ -104,12 +113,15 @@ def _left_out(row: pd.Series, is_choice: bool) -> str:
     )
 
 
-def _human_figures(focus: Focus, question: str, groups: pd.DataFrame) -> Iterator[Figure]:
-    pairs = _baseline_answers(focus, focus.run.numbers, question).dropna(subset="human")
+def _human_figures(
+    focus: Focus, row: pd.Series, groups: pd.DataFrame, scope: str
+) -> Iterator[Figure]:
+    question = row["question"]
+    pairs = _answers_behind(focus, focus.run.numbers, row).dropna(subset="human")
     ends = pairs[list(_SIDES)].quantile(list(_SHOWN_SHARES))
     low, high = float(ends.to_numpy().min()), float(ends.to_numpy().max())
     limits = low - 0.05 * (high - low or 1), high + 0.05 * (high - low or 1)
-    stem, scope = focus.name("humans", question), focus.baseline_scope(question)
+    stem = focus.name("humans", question)
     yield Figure(
         stem,
         f"The model’s answers to “{question}” and the real ones.",
@@ -180,10 +192,8 @@ def experience_section(focus: Focus) -> Reported | None:
                 text = f"The Malmendier-Nagel forecasts of “{name}” differ too little for a slope."
             elif pd.notna(row["human_phi"]):
                 text += f" For the real answers it is {estimate(row, 'human_phi', 'human_phi_')}."
-            scope, answers = (
-                focus.baseline_scope(name),
-                _baseline_answers(focus, focus.run.learned, name),
-            )
+            scope = focus.baseline_scope(name)
+            answers = _answers_behind(focus, focus.run.learned, row)
             panel = Panel(partial(_draw_births, answers), "", "Year of birth", "Percent")
             caption = f"The mean answer to “{name}” by decade of birth, with 95% intervals."
             legend = [_SIDES["value"], LEARNING]
@@ -218,8 +228,8 @@ def _draw_births(answers: pd.DataFrame, axes: "Axes") -> None:
     axes.locator_params(axis="x", integer=True)
 
 
-def _baseline_answers(focus: Focus, answers: pd.DataFrame, question: str) -> pd.DataFrame:
-    """Those behind the figures of `Focus.baseline`."""
-    own = pick(focus.baseline(answers, question), model=focus.model)
+def _answers_behind(focus: Focus, answers: pd.DataFrame, row: pd.Series) -> pd.DataFrame:
+    """Those of the cell that a row of results is about."""
+    own = pick(answers, **{key: row[key] for key in CELL})
     own = focus.run.respondents.without_outsiders(own[own["weight"] > 0])
     return own.assign(weight=own["weight"] / own.groupby("unit")["weight"].transform("size"))

@@ -37,10 +37,20 @@ def limit(run: PopulationResults) -> str:
     return sentences(
         much_missing(run.cells),
         small,
+        _about_people(run),
         "A model that plays a part is no evidence of what people believe, and it may remember what "
         "happened later. The intervals cover the choice of respondents and the model’s own noise, "
         "not other models or wordings.",
     )
+
+
+def _about_people(run: PopulationResults) -> str:
+    if run.humans.empty:
+        return (
+            "The intervals describe the model, and not people: this run has no real answers to "
+            "check it against."
+        )
+    return "Except where real answers enter them, the intervals describe the model, and not people."
 
 
 def section(run: PopulationResults) -> Section:

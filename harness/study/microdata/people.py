@@ -37,6 +37,11 @@ class People:
         self._survey = Survey(study, settings, study.located(settings.file))
         self._texts: dict[tuple[int, ...], str | None] = {}
         self._in_text = self._survey.read_by(self._survey.text)
+        self._kept = {column.name: column for column in self._survey.kept} | {
+            f"{expressions.PREVIOUS}.{column.name}": column
+            for name, column in self._in_text.items()
+            if "." in name
+        }
         rows = self._with_weight(self._chosen())
         self._check_cells(rows)
         rows = self._without_blanks(rows)
@@ -282,7 +287,7 @@ class People:
                 "text": self._text(row),
                 "born": self._born(row),
                 "weight": survey[weight][row].value if weight else 1,
-                "attributes": {column.name: column[row].value for column in survey.kept},
+                "attributes": {name: column[row].value for name, column in self._kept.items()},
                 "waves": waves or {},
             }
         )

@@ -1,0 +1,99 @@
+"""The people's mean, from the real answers of some and a model's answers for all.
+
+This is prediction-powered inference with a tuned weight (Angelopoulos, Duchi and Zrnic 2023). With
+y the real answer and f the model's, a those who gave a real answer and b the others:
+
+    estimate = ȳ + λ (f̄_b − f̄_a),    λ = cov(ȳ, f̄_a) / (var f̄_a + var f̄_b)
+
+If a is a random part of everyone, the bracket is zero on average, however wrong the model is.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import pandas as pd
+
+from analysis.population.estimate import Estimate, weighted_sum
+from analysis.population.groups import CELL, Row, tabulate
+from analysis.population.sample import Sample
+
+FEWEST = 10
+"""With fewer people on either side, λ would fit their noise, and the model is not used."""
+_LEAST_VARIANCE = 0.5
+
+
+class _Combined(NamedTuple):
+    humans: Estimate
+    estimate: Estimate
+    weight: float
+    shift: Estimate
+    """f̄_b − f̄_a."""
+    n_human: int
+    n_model: int
+
+
+def combined(answers: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
+    """The combined estimate for everyone and each group, and each group's `gap` from its base.
+
+    `answers` has the model's `value` and the `human` one, and either may be missing. `is_real`
+    marks those who gave a real answer, even one that is no number. `worth` is the number of people
+    whose real answers alone would be as precise.
+    """
+
+    def measure(sample: Sample, reference: Sample) -> Iterator[Row]:
+        own, base = _combined(sample), _combined(reference)
+        gap, real_gap = own.estimate - base.estimate, own.humans - base.humans
+        fitted = [2 if each.weight else 1 for each in (own, base)]
+        gap_interval = _interval(gap, real_gap, sum(fitted), "gap_")
+        if min(own.n_human, base.n_human) < FEWEST:
+            # A test of so few people would miss even a large gap.
+            gap_interval["gap_p"] = math.nan
+        yield {
+            **{"n_human": own.n_human, "n_model": own.n_model},
+            **{"humans": own.humans.value, "humans_se": own.humans.se},
+            **{"estimate": own.estimate.value, "se": own.estimate.se},
+            **_interval(own.estimate, own.humans, fitted[0], ""),
+            "worth": _worth(own.n_human, own.humans, own.estimate),
+            **{"model_weight": own.weight, "random_p": own.shift.skewed().p},
+            **{"humans_gap": real_gap.value, "humans_gap_se": real_gap.se},
+            **{"gap": gap.value, "gap_se": gap.se},
+            **gap_interval,
+            "gap_worth": _worth(own.n_human + base.n_human, real_gap, gap),
+        }
+
+    rows = answers.assign(has_human=answers["human"].notna(), has_value=answers["value"].notna())
+    table = tabulate(rows[rows["has_human"] | rows["has_value"]], CELL, groups, measure)
+    return table.drop(columns="p", errors="ignore")
+
+
+def _combined(sample: Sample) -> _Combined:
+    people, answered = sample.where("has_human", True), sample.where("has_value", True)
+    known, others = answered.where("is_real", True), answered.where("is_real", False)
+    humans = people.plain_mean(people["human"])
+    alone = _Combined(humans, humans, 0.0, Estimate(), people.n, others.n)
+    if min(people.n, known.n, others.n) < FEWEST:
+        return alone
+    theirs, rest, whole = (each.plain_mean(each["value"]) for each in (known, others, answered))
+    shift = rest - theirs
+    # A few others who happen to agree would pass for an exact figure.
+    expected = whole.se**2 * rest.loads.sum() / whole.loads.sum()
+    if not shift.se or rest.se**2 < _LEAST_VARIANCE * expected:
+        return alone._replace(shift=shift)
+    weight = humans.covariance(theirs) / shift.se**2
+    estimate = weighted_sum([humans, shift], [1, weight])
+    return _Combined(humans, estimate, weight, shift, people.n, others.n)
+
+
+def _interval(estimate: Estimate, humans: Estimate, fitted: int, prefix: str) -> dict[str, float]:
+    """As in a regression, each mean and each λ that was `fitted` costs a degree of freedom."""
+    people = humans.df + 1
+    df = people - fitted
+    low = high = p = math.nan
+    if df >= 1:
+        low, high, p = estimate.skewed(df, math.sqrt(people / df))
+    return {f"{prefix}ci_low": low, f"{prefix}ci_high": high, f"{prefix}p": p}
+
+
+def _worth(people: int, alone: Estimate, together: Estimate) -> float:
+    return people * (alone.se / together.se) ** 2 if together.se > 0 else math.nan
