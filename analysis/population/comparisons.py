@@ -103,7 +103,7 @@ def _numbers_compared(sample: Sample) -> dict[str, float]:
         "spread_p": spread.skewed().p if spread.value * (ratio - 1) > 0 else math.nan,
         "distance": likeness.wasserstein(model, human, weights),
         "correlation": likeness.correlation(model, human, weights),
-        "regression_correlation": likeness.correlation(sample[PREDICTED.format(0)], human, weights),
+        "regression_correlation": likeness.reached(sample[PREDICTED.format(0)], human, weights),
         **{f"rank_correlation{end}": r for end, r in zip(_ENDS, ranked, strict=True)},
     }
 
@@ -134,7 +134,7 @@ def _choices_compared(sample: Sample, choices: Sequence[str]) -> dict[str, float
         "n": sample.n,
         "sd_ratio": _spread_ratio(model, human, sample.weights),
         "correlation": likeness.correlation(model, human, sample.weights),
-        "regression_correlation": likeness.correlation(predicted, human, sample.weights),
+        "regression_correlation": likeness.reached(predicted, human, sample.weights),
     }
 
 

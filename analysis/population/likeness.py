@@ -98,6 +98,14 @@ def cross_fitted(x: Floats, y: Floats, weights: Floats, people: Codes, seed: int
     return found
 
 
+def reached(predicted: Floats, y: Floats, weights: Floats) -> float:
+    """The `correlation` of `cross_fitted` predictions, or 0 if they are worse than none.
+
+    Where there is nothing to find, the other folds' slopes err against a fold's own.
+    """
+    return float(np.maximum(correlation(predicted, y, weights), 0))
+
+
 def _ridge(x: Floats, y: Floats, weights: Floats) -> Floats:
     """Weighted slopes, with the penalty that generalized cross-validation chooses."""
     weights = weights / weights.sum()

@@ -270,7 +270,8 @@ class PopulationResults(Results):
         if apart.any():
             names = grouped(pd.Series(outsiders, outsiders)).to_frame("persona")
             own = estimator(rows[apart].drop(columns="member").assign(weight=1.0), names)
-            table = pd.concat([table, own[own["by"] != EVERYONE]], ignore_index=True)
+            if len(own):
+                table = pd.concat([table, own[own["by"] != EVERYONE]], ignore_index=True)
         first = [name for name in (*CELL, *_PERIOD_COLUMNS, "by", "group", "base") if name in table]
         table = table[[*first, *table.columns.drop(first)]]
         return table if table.columns.str.endswith("gap").any() else table.drop(columns="base")

@@ -149,8 +149,7 @@ def test_the_regression_finds_what_the_columns_hold_and_never_sees_its_own_perso
     people = people % 60
     x = likeness.predictors(pd.DataFrame({"name": people.astype(str)}))
     y = rng.normal(size=(60, 1))[people]
-    reached = likeness.correlation(likeness.cross_fitted(x, y, weights, people, 0), y, weights)
-    assert not reached > 0.3
+    assert likeness.reached(likeness.cross_fitted(x, y, weights, people, 0), y, weights) < 0.3
 
 
 def test_a_run_opens_with_the_verdict_and_ends_in_a_papers_files(
@@ -209,7 +208,7 @@ def test_without_real_answers_the_intervals_are_the_models(server, no_results):
 def test_the_regression_leaves_out_the_real_answer_and_takes_the_wave_before(server, no_results):
     table = made_up(30, 30).assign(wave=202110)
     found = run(server, table, NUMBER, text="{{ real }}")
-    assert found.humans["regression_correlation"][0] < 0.4
+    assert 0 <= found.humans["regression_correlation"][0] < 0.4
     assert "was shown the real answer" in opening(found) and found.combined.empty
 
     panel = pd.concat([table.assign(wave=202109), table])
@@ -287,7 +286,7 @@ def test_refusals_and_a_changed_model_do_not_move_the_peoples_mean(server, no_re
 def test_the_verdict_is_for_the_last_wave_with_real_answers(server, no_results):
     table = made_up(4, 4)
     panel = pd.concat([table.assign(wave=202109), table.assign(wave=202110, real=np.nan)])
-    path = study(panel, NUMBER, settings='vintages = "wave"')
+    path = study(panel, NUMBER, settings='vintages = "wave"', top='personas = ["none"]')
     said = opening(harness.run_study(path, vintages=["2021-09", "2021-10"], report=False))
     assert re.search("the 4 respondents with a real answer.*for the vintage September 2021", said)
 

@@ -54,8 +54,11 @@ def humans_section(focus: Focus) -> Reported | None:
                 continue
             scope = people.where(focus, row, name)
             left_out = _left_out(row, bool(focus.study.questions[name].choices))
-            results.append(sentences(people.verdict(focus, row), left_out, scope))
-            blocks.append(results[-1])
+            verdict = people.verdict(focus, row)
+            in_full = sentences(verdict, people.figures(focus, row), left_out, scope)
+            # The opening has room for the figures of one model.
+            results.append(in_full if place == 0 else verdict)
+            blocks.append(in_full)
             if place == 0 and pd.notna(row["difference"]):
                 blocks.append(sentences(_middles(row), _every_model(focus, row)))
                 blocks += _human_figures(focus, row, own[own["n"] > 0], scope)

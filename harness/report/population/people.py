@@ -78,21 +78,27 @@ def faults(row: pd.Series) -> dict[str, str]:
 
 
 def verdict(focus: Focus, row: pd.Series) -> str:
-    """On one row of `humans`."""
-    name = row["question"]
-    who = f"the {counted(row['n'], 'respondent')} with a real answer to “{name}”"
-    lead = (
-        f"The model cannot be told from {who}, which does not show that it can stand in for them."
-    )
+    """On one row of `humans`, in a sentence."""
+    model = f"model “{row['model']}”" if len(focus.models) > 1 else "model"
+    who = f"the {counted(row['n'], 'respondent')} with a real answer to “{row['question']}”"
     if found := faults(row):
-        lead = f"The model does not answer like {who}: {listed(found.values())}."
-    elif row[["difference_p", "spread_p"]].isna().all() and pd.isna(row.get("shares_p")):
-        lead = f"The model is compared with {who}. There is too little variation for a test."
-    question, respondents = focus.study.questions[name], focus.run.respondents
+        return f"The {model} does not answer like {who}: {listed(found.values())}."
+    if row.filter(["difference_p", "spread_p", "shares_p"]).isna().all():
+        return f"The {model} is compared with {who}. There is too little variation for a test."
+    tested = "shares of the choices" if pd.notna(row.get("n_chose")) else "mean or spread"
+    return (
+        f"The {model} does not clearly differ in its {tested} from {who}, which does not show "
+        "that it can stand in for them."
+    )
+
+
+def figures(focus: Focus, row: pd.Series) -> str:
+    """Those behind the `verdict`."""
+    question, respondents = focus.study.questions[row["question"]], focus.run.respondents
     shown = ""
     if respondents.real_column(question) in respondents.described:
         shown = "The model was shown the real answer, so this is no fair test of it."
-    return sentences(lead, shown, _bias(row), _spread(row), _distance(row), _link(row))
+    return sentences(shown, _bias(row), _spread(row), _distance(row), _link(row))
 
 
 def _bias(row: pd.Series) -> str:
@@ -175,8 +181,8 @@ def combined_section(focus: Focus) -> Reported | None:
     )
     said: list[str] = []
     for name in in_order(focus.study.questions, names)[:MAX_QUESTIONS]:
-        for own in each_model(focus, leading(focus, every[names == name], "n_human")):
-            said.append(_for_people(focus, name, own))
+        first, *_ = each_model(focus, leading(focus, every[names == name], "n_human"))
+        said.append(_for_people(focus, name, first))
     if said := list(filter(None, said)):
         said.append(ASSUMPTION)
     columns = {
