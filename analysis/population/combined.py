@@ -10,8 +10,10 @@ If a is a random part of everyone, the bracket is zero on average, however wrong
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from analysis.population.estimate import Estimate, weighted_sum
@@ -26,6 +28,8 @@ _LEAST_VARIANCE = 0.5
 class _Combined(NamedTuple):
     humans: Estimate
     estimate: Estimate
+    cautious: Estimate
+    """The same with the error that intervals use, which allows for λ having been fitted."""
     weight: float
     shift: Estimate
     """f̄_b − f̄_a."""
@@ -45,7 +49,7 @@ def combined(answers: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
         own, base = _combined(sample), _combined(reference)
         gap, real_gap = own.estimate - base.estimate, own.humans - base.humans
         fitted = [2 if each.weight else 1 for each in (own, base)]
-        gap_interval = _interval(gap, real_gap, sum(fitted), "gap_")
+        gap_interval = _interval(own.cautious - base.cautious, real_gap, sum(fitted), "gap_")
         if min(own.n_human, base.n_human) < FEWEST:
             # A test of so few people would miss even a large gap.
             gap_interval["gap_p"] = math.nan
@@ -53,7 +57,7 @@ def combined(answers: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
             **{"n_human": own.n_human, "n_model": own.n_model},
             **{"humans": own.humans.value, "humans_se": own.humans.se},
             **{"estimate": own.estimate.value, "se": own.estimate.se},
-            **_interval(own.estimate, own.humans, fitted[0], ""),
+            **_interval(own.cautious, own.humans, fitted[0], ""),
             "worth": _worth(own.n_human, own.humans, own.estimate),
             **{"model_weight": own.weight, "random_p": own.shift.skewed().p},
             **{"humans_gap": real_gap.value, "humans_gap_se": real_gap.se},
@@ -71,7 +75,7 @@ def _combined(sample: Sample) -> _Combined:
     people, answered = sample.where("has_human", True), sample.where("has_value", True)
     known, others = answered.where("is_real", True), answered.where("is_real", False)
     humans = people.plain_mean(people["human"])
-    alone = _Combined(humans, humans, 0.0, Estimate(), people.n, others.n)
+    alone = _Combined(humans, humans, humans, 0.0, Estimate(), people.n, others.n)
     if min(people.n, known.n, others.n) < FEWEST:
         return alone
     theirs, rest, whole = (each.plain_mean(each["value"]) for each in (known, others, answered))
@@ -82,7 +86,11 @@ def _combined(sample: Sample) -> _Combined:
         return alone._replace(shift=shift)
     weight = humans.covariance(theirs) / shift.se**2
     estimate = weighted_sum([humans, shift], [1, weight])
-    return _Combined(humans, estimate, weight, shift, people.n, others.n)
+    # Whoever has a far-out answer from the model draws λ towards their own real one (HC3).
+    leverage = np.zeros(estimate.respondents.max() + 1)
+    leverage[theirs.respondents] = (theirs.shifts / shift.se) ** 2
+    cautious = replace(estimate, shifts=estimate.shifts / (1 - leverage[estimate.respondents]))
+    return _Combined(humans, estimate, cautious, weight, shift, people.n, others.n)
 
 
 def _interval(estimate: Estimate, humans: Estimate, fitted: int, prefix: str) -> dict[str, float]:
