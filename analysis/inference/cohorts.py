@@ -4,6 +4,7 @@ import pandas as pd
 
 from analysis.inference.gap import CELL, COMPARISON, SMALLEST_BENCHMARK_GAP, compared, with_pooled
 from analysis.inference.periods import month_numbers
+from analysis.inference.unvarying import FEWEST_UNITS
 from analysis.inference.welch import ROUNDING, holm, sample_means, trend, with_intervals
 
 
@@ -30,6 +31,11 @@ def cohort_slopes(curves: pd.DataFrame) -> pd.DataFrame:
     """
     cells = curves.rename(columns={"headline": "estimate"})
     cells["decade"] = month_numbers(cells["career_start"]) / 120
+    # Where no repetition differs, the noise is what dealing the answers at random would give.
+    groups = cells.assign(is_same=(cells["se"] < ROUNDING) & (cells["df"] + 1 >= FEWEST_UNITS))
+    each = groups.groupby(COMPARISON)
+    dealt = each["estimate"].transform("std") / (cells["df"] + 1) ** 0.5
+    cells["se"] = cells["se"].mask(each["is_same"].transform("all"), dealt)
     learned = cells.dropna(subset="mn")
     spread = learned.groupby(COMPARISON)["mn"].transform(lambda mn: mn.max() - mn.min())
 

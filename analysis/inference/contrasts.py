@@ -6,7 +6,7 @@ import pandas as pd
 
 from analysis.inference.differences import Estimates, differences, pooled
 from analysis.inference.gap import MEASURES, POOLED, stack_pooled
-from analysis.inference.welch import ALPHA, holm
+from analysis.inference.welch import ALPHA, SECOND_CHANCE, holm
 
 Pair = tuple[str, str]
 COLUMNS = [
@@ -16,7 +16,10 @@ COLUMNS = [
 
 
 def contrast(
-    answers: pd.DataFrame, personas: Sequence[str], variants: Pair | None = None
+    answers: pd.DataFrame,
+    personas: Sequence[str],
+    variants: Pair | None = None,
+    apart: Sequence[str] = (),
 ) -> pd.DataFrame:
     """The first persona less the second, in each variant or as the first variant less the second.
 
@@ -25,16 +28,19 @@ def contrast(
     There is a row for each vintage and one, with vintage "all", for their mean. A difference
     between variants uses only the models and vintages that have all four cells. `p_holm`
     corrects across the vintages and their mean: effects of opposite sign cancel in the mean, as
-    leakage does when surprises go both ways, so neither is enough alone.
+    leakage does when surprises go both ways, so neither is enough alone. Each group of the columns
+    `apart` has a contrast of its own.
     """
-    table, ahead = (_estimates(answers, personas, variants, value) for value in MEASURES.values())
+    table, ahead = (
+        _estimates(answers, personas, variants, value, apart) for value in MEASURES.values()
+    )
     table = table.assign(gap=table["estimate"], gap_ahead=ahead["estimate"])
     table = table.join(ahead[["ci_low", "ci_high"]].add_prefix("ahead_"))
     # The mean of one vintage is that vintage, not a second test.
-    family = ["model", "variant"]
+    family = [*apart, "model", "variant"]
     repeated = (table["vintage"] == POOLED) & (table.groupby(family)["p"].transform("size") == 2)
     adjusted = holm(table[~repeated], family).reindex(table.index)
-    return table.assign(p_holm=adjusted.mask(repeated, table["p"]))[COLUMNS]
+    return table.assign(p_holm=adjusted.mask(repeated, table["p"]))[[*apart, *COLUMNS]]
 
 
 def differs(table: pd.DataFrame) -> bool | None:
@@ -43,24 +49,36 @@ def differs(table: pd.DataFrame) -> bool | None:
     return None if p.isna().all() else bool((p < ALPHA).any())
 
 
+def differing_models(table: pd.DataFrame) -> list[str]:
+    """Those for which one contrast differs from zero, where it does not when they are pooled.
+
+    That is a second chance for a false alarm, so all the models share a level of 2%.
+    """
+    smallest = table[table["model"] != POOLED].groupby("model")["p_holm"].min()
+    return [str(model) for model in smallest.index[smallest * smallest.count() < SECOND_CHANCE]]
+
+
 def may_halve(gap: pd.DataFrame, change: pd.DataFrame) -> bool:
     """Whether there is a clear gap, and the interval of its mean change allows for losing half."""
     mean = change.iloc[-1]
     return bool(differs(gap) and mean["ci_low"] < -gap["gap"].iloc[-1] / 2 < mean["ci_high"])
 
 
-def placebo_verdict(answers: pd.DataFrame, high: str, low: str, placebos: Pair) -> str:
-    """Which of two placebo personas accounts for the gap, in one variant's answers.
+def placebo_contrasts(answers: pd.DataFrame, high: str, low: str, placebos: Pair) -> pd.DataFrame:
+    """The pooled contrasts that `placebo_verdict` reads, each under its `role`."""
+    pairs = {"gap": (high, low), "between": placebos} | {name: (name, low) for name in placebos}
+    table = pd.concat(contrast(answers, pair).assign(role=role) for role, pair in pairs.items())
+    return table[table["model"] == POOLED]
+
+
+def placebo_verdict(contrasts: pd.DataFrame, placebos: Pair) -> str:
+    """Which of two placebo personas accounts for the gap, in one variant's `placebo_contrasts`.
 
     The verdict is a placebo's name, or "untested", "no gap", "both", "neither", "against" (the
     one that moves the forecast moves it the other way), or "alike" (the two cannot be told apart).
     """
-
-    def pooled(*personas: str) -> pd.DataFrame:
-        table = contrast(answers, personas)
-        return table[table["model"] == POOLED]
-
-    gap, effects = pooled(high, low), {name: pooled(name, low) for name in placebos}
+    roles = {role: contrasts[contrasts["role"] == role] for role in ("gap", "between", *placebos)}
+    gap, effects = roles["gap"], {name: roles[name] for name in placebos}
     if None in map(differs, [gap, *effects.values()]):
         return "untested"
     if not differs(gap):
@@ -73,7 +91,7 @@ def placebo_verdict(answers: pd.DataFrame, high: str, low: str, placebos: Pair) 
     if len(moved) != 1:
         return "both" if moved else "neither"
     # One effect passing a test that the other fails does not show that the two differ.
-    return moved[0] if differs(pooled(*placebos)) else "alike"
+    return moved[0] if differs(roles["between"]) else "alike"
 
 
 def contrasted(
@@ -94,9 +112,14 @@ def contrasted(
 
 
 def _estimates(
-    answers: pd.DataFrame, personas: Sequence[str], variants: Pair | None, value: str
+    answers: pd.DataFrame,
+    personas: Sequence[str],
+    variants: Pair | None,
+    value: str,
+    apart: Sequence[str],
 ) -> pd.DataFrame:
-    table = pooled(contrasted(answers.assign(value=answers[value]), personas, variants), least=1)
+    rows = answers.assign(value=answers[value])
+    table = pooled(contrasted(rows, personas, variants, apart), least=1)
     if variants:
         table["variant"] = " − ".join(variants)
     is_pooled = table["model"] == POOLED

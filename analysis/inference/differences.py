@@ -20,7 +20,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from analysis.inference.long_run import long_run_variance
+from analysis.inference import unvarying
+from analysis.inference.long_run import persistent_error
 from analysis.inference.served import one_served
 from analysis.inference.welch import ROUNDING, with_intervals
 
@@ -51,6 +52,10 @@ class Estimates:
     prompts: csr_array
     """For each unit, the prompt that it is a repetition of. A sampled respondent has none."""
     overlap: int
+    hardly_varies: np.ndarray | None = None
+    """Whether nearly all the answers behind each mean are the same."""
+    unseen: csr_array | None = None
+    """As `shifts`, for the noise that a difference must allow for where its answers agree."""
 
     def less(self, column: str, base: object) -> Estimates:
         """Each other value of `column` less `base`, wherever the remaining labels have both."""
@@ -61,7 +66,8 @@ class Estimates:
         highs = np.flatnonzero(~is_base & (bases[codes] >= 0))
         sources = np.concatenate([highs, bases[codes[highs]]])
         targets, signs = np.tile(np.arange(len(highs)), 2), np.repeat([1.0, -1.0], len(highs))
-        return self._combined(self.places.take(highs), targets, sources, signs)
+        found = self._combined(self.places.take(highs), targets, sources, signs)
+        return found._allowing_for_agreement(self._side(highs), self._side(bases[codes[highs]]))
 
     def mean_over(
         self, column: str, among: Collection[str] | None = None, least: int = 1
@@ -83,20 +89,46 @@ class Estimates:
 
         The error is the jackknife's. Over repetitions it equals Welch's, with Satterthwaite's
         (1946) degrees of freedom. Over respondents it is CR3 (MacKinnon, Nielsen and Webb 2023),
-        with the effective number of Carter, Schnepel and Steigerwald (2017), less one.
+        with the effective number of Carter, Schnepel and Steigerwald (2017), less one. Where the
+        answers behind a difference agree, it is larger, by the rules of `unvarying`.
         """
-        squares, counted = self.shifts.power(2), self.loads.sign()
+        squares = self.shifts.power(2)
+        if self.unseen is not None:
+            squares = squares + self.unseen.power(2)
         variance = squares.sum(axis=1)
         se = np.where(variance < ROUNDING**2, 0.0, np.sqrt(variance))
-        spare = counted @ self.prompts
+        df = np.where(se > 0, self._degrees_of_freedom(squares), np.nan)
+        n = self.loads.sign().sum(axis=1).astype(int)
+        return self.places.assign(estimate=self.values, se=se, df=df, n=n)
+
+    def _degrees_of_freedom(self, squares: csr_array) -> np.ndarray:
+        spare = self.loads.sign() @ self.prompts
         is_repeated = spare.sum(axis=1) > 0
         spare.data = 1 / np.maximum(spare.data - 1, 1)
         spread = ((squares @ self.prompts).power(2) * spare).sum(axis=1)
         effective = self.loads.sum(axis=1) ** 2 / self.loads.power(2).sum(axis=1)
         with np.errstate(divide="ignore", invalid="ignore"):
-            df = np.where(is_repeated, variance**2 / spread, np.maximum(effective - 1, 1))
-        n = counted.sum(axis=1).astype(int)
-        return self.places.assign(estimate=self.values, se=se, df=np.where(se > 0, df, np.nan), n=n)
+            repeated = squares.sum(axis=1) ** 2 / spread
+        return np.asarray(np.where(is_repeated, repeated, np.maximum(effective - 1, 1)))
+
+    def _side(self, rows: np.ndarray) -> unvarying.Side:
+        agree = (
+            np.zeros(len(rows), bool) if self.hardly_varies is None else self.hardly_varies[rows]
+        )
+        return unvarying.Side(self.shifts[rows], self.loads[rows], agree)
+
+    def _allowing_for_agreement(self, high: unvarying.Side, low: unvarying.Side) -> Estimates:
+        variance = unvarying.borrowed_variance(high, low)
+        never_varies = self.shifts.power(2).sum(axis=1) < ROUNDING**2
+        if never_varies.any():
+            p, df = unvarying.chance_of_agreeing(high, low), self._degrees_of_freedom(self.loads)
+            exact = np.nan_to_num(unvarying.matching_error(self.values, p, df))
+            variance = np.where(never_varies, exact**2, variance)
+        if not variance.any():
+            return replace(self, unseen=None)
+        rows = np.arange(len(variance))
+        scales = _matrix(variance / self.loads.sum(axis=1), rows, rows, (len(rows), len(rows)))
+        return replace(self, unseen=(scales @ self.loads).sqrt())
 
     def _combined(
         self, places: pd.DataFrame, targets: np.ndarray, sources: np.ndarray, weights: np.ndarray
@@ -108,6 +140,8 @@ class Estimates:
             values=terms @ self.values,
             shifts=terms @ self.shifts,
             loads=terms.power(2) @ self.loads,
+            hardly_varies=None,
+            unseen=None if self.unseen is None else terms @ self.unseen,
         )
 
 
@@ -146,6 +180,7 @@ def means(rows: pd.DataFrame, by: Sequence[str]) -> Estimates:
         _matrix(shares**2, cells[first], units[first], shape),
         _matrix(np.ones(len(repeats)), units[repeats], prompts[repeats], by_prompt),
         int(rows["overlap"].to_numpy().max(initial=1)) if "overlap" in rows else 1,
+        unvarying.hardly_varies(values, cells),
     )
 
 
@@ -220,6 +255,7 @@ def _tested_over_vintages(
         for key, own in dated.groupby("comparison")
     }
     errors = table[["se", "df", "n"]].to_numpy(float, copy=True)
+    estimates = table["estimate"].to_numpy(float)
     for row in untested:
         model, own = table["model"].iloc[row], series[comparisons[row]]
         models = [model] if model != POOLED else [m for m in own if pool is None or m in pool]
@@ -229,9 +265,14 @@ def _tested_over_vintages(
             continue
         # Each vintage's part in the mean of the models' means.
         parts = np.nan_to_num((values - np.nanmean(values, axis=0)) * length / counts).mean(axis=1)
-        variance, df = long_run_variance(parts[:, None], each.overlap)
-        if (se := (variance.item() / length) ** 0.5) > ROUNDING:
-            errors[row] = se, df, length
+        if parts.std() > ROUNDING:
+            errors[row] = *persistent_error(parts, each.overlap), length
+        elif abs(estimates[row]) > ROUNDING:
+            # The same at every vintage: a sign test, in which two neighbours count as one.
+            p, df = 2 * 0.5 ** (length / 2), length - 1
+            errors[row] = unvarying.matching_error(estimates[row], p, df), df, length
+        else:
+            errors[row] = 0.0, np.nan, length
     return table.assign(se=errors[:, 0], df=errors[:, 1], n=errors[:, 2].astype(int))
 
 

@@ -64,9 +64,9 @@ def persona_gaps(answers: pd.DataFrame, high: str, low: str) -> pd.DataFrame:
 
     `gap` compares headlines, and `gap_ahead` the forecast months alone. Intervals are Welch's
     (1947). Pooled rows average the gaps of the `models` that have both personas, with
-    Satterthwaite's degrees of freedom. A cell with one answer gives no interval, and neither do
-    repetitions that never differ. `gap_median` compares medians, which one stray answer cannot
-    move far.
+    Satterthwaite's degrees of freedom. A cell with one answer gives no interval, and `unvarying`
+    has the rules for repetitions that agree. `gap_median` compares medians, which one stray answer
+    cannot move far.
     """
     answers = compared(answers, high, low)
     medians = answers.astype({"headline": float}).groupby(CELL)["headline"].median().reset_index()

@@ -5,6 +5,9 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+PERSISTENCE = 0.8
+"""The autocorrelation that `persistent_error` allows for, unless the overlap implies more."""
+
 
 def long_run_variance(x: NDArray[np.float64], overlap: int) -> tuple[NDArray[np.float64], int]:
     """The HAC covariance Ω of the columns of x, and its degrees of freedom ν.
@@ -20,6 +23,25 @@ def long_run_variance(x: NDArray[np.float64], overlap: int) -> tuple[NDArray[np.
     df = int(min(0.4 * n ** (2 / 3), n / (2 * overlap)))
     waves = _cosines(n, df) @ x
     return 2 * waves.T @ waves / max(n * df, 1), df
+
+
+def persistent_error(x: NDArray[np.float64], overlap: int) -> tuple[float, float]:
+    """The standard error of the mean of a series that varies, and its degrees of freedom, √n.
+
+    A short series shows too little of a slow drift for `long_run_variance` alone. So the variance
+    is at least that of an AR(1) whose ρ is 1.5 / √n above the sample's, up to `PERSISTENCE`:
+
+        s² v / (1 − v),    v = (1 + 2 Σ (1 − k/n) ρ^k) / n,    k = 1..n − 1.
+
+    The margin and the degrees of freedom were chosen by simulation, as docs/checks.md says.
+    """
+    n, centred = len(x), x - x.mean()
+    seen = 1 - (np.diff(x) ** 2).sum() / (2 * centred @ centred)
+    rho = np.clip(seen + 1.5 / n**0.5, 0, max(PERSISTENCE, 1 - 1 / overlap))
+    lags = np.arange(1, n)
+    share = (1 + 2 * (1 - lags / n) @ rho**lags) / n
+    cosines = long_run_variance(centred[:, None], overlap)[0].item() / n
+    return float(max(x.var() * share / (1 - share), cosines) ** 0.5), n**0.5
 
 
 @lru_cache(maxsize=32)

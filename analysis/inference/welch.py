@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 ALPHA = 0.05
+SECOND_CHANCE = 0.02
+"""The level for the parts of a whole that is not clear. At 5% each, false alarms would add up."""
 ROUNDING = 1e-9
 """Differences smaller than this are floating-point noise, not data."""
 CANNOT_TELL = "cannot tell"
@@ -52,7 +54,7 @@ def average(terms: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
 def with_intervals(estimates: pd.DataFrame) -> pd.DataFrame:
     """Add the 95% interval `ci_low, ci_high` and the two-sided `p` of a t test against zero.
 
-    Where nothing varies there is neither: repetitions that happen to agree do not prove certainty.
+    An error of zero gives neither, since repetitions that happen to agree do not prove certainty.
     """
     from scipy.special import stdtr, stdtrit  # It takes longer to import than a dry run takes.
 

@@ -1,35 +1,56 @@
 """The gap across paraphrases of the personas. Each variant in `answers` is one wording."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
 from analysis.inference.gap import CELL, COMPARISON, POOLED, compared, model_gaps
-from analysis.inference.welch import ROUNDING, average, holm, sample_means, with_intervals
+from analysis.inference.welch import (
+    ALPHA,
+    ROUNDING,
+    SECOND_CHANCE,
+    average,
+    holm,
+    sample_means,
+    with_intervals,
+)
 
 SOURCES = ("repetition", "wording", "model")
 _ROW = ["model", "vintage"]
 
 
-def wording_gaps(answers: pd.DataFrame, high: str, low: str) -> pd.DataFrame:
+def wording_gaps(
+    answers: pd.DataFrame, high: str, low: str, apart: Sequence[str] = ()
+) -> pd.DataFrame:
     """Δ averaged over wordings, with a t interval that counts each wording as one observation.
 
     A wording is first averaged over vintages (vintage "all") and models (model "all"), since
     they share it. `smallest` and `largest` are single wordings' gaps. `p_differ` tests whether
-    wordings differ by more than repetitions explain. Holm's correction is across a model's rows.
+    wordings differ by more than repetitions explain. Holm's correction is across a model's
+    vintages. Columns named in `apart` divide the variants into separate sets of wordings.
     """
     pair = compared(answers, high, low, within=_ROW)
     gaps = model_gaps(pair, high, low, "headline")
     gaps = pd.concat([gaps, _averaged(gaps, "vintage")], ignore_index=True)
     gaps = pd.concat([gaps, _averaged(gaps, "model")], ignore_index=True)
-    groups = gaps.groupby(_ROW, observed=True)["estimate"]
-    table = with_intervals(sample_means(gaps, _ROW, "estimate")).join(
-        groups.agg(wordings="size", smallest="min", largest="max").assign(p_differ=_differ(gaps)),
-        on=_ROW,
-    )
-    table["p_differ_holm"] = holm(table, ["model"], "p_differ")
+    gaps, by = gaps.merge(answers[["variant", *apart]].drop_duplicates()), [*apart, *_ROW]
+    groups = gaps.groupby(by, observed=True)["estimate"]
+    spans = groups.agg(wordings="size", smallest="min", largest="max")
+    table = with_intervals(sample_means(gaps, by, "estimate"))
+    table = table.join(spans.assign(p_differ=_differ(gaps, by)), on=by)
+    families = table.assign(is_mean=table["vintage"] == POOLED)
+    table["p_differ_holm"] = holm(families, [*apart, "model", "is_mean"], "p_differ")
     table = table.assign(last=table["model"] == POOLED).sort_values(["last", *_ROW])
     columns = "gap ci_low ci_high p wordings smallest largest p_differ p_differ_holm"
-    return table.rename(columns={"estimate": "gap"})[_ROW + columns.split()].reset_index(drop=True)
+    return table.rename(columns={"estimate": "gap"})[by + columns.split()].reset_index(drop=True)
+
+
+def wordings_differ(gaps: pd.DataFrame) -> bool:
+    """From one model's `wording_gaps`: in the mean over vintages, or else clearly at one."""
+    levels = np.where(gaps["vintage"] == POOLED, ALPHA, SECOND_CHANCE)
+    return bool((gaps["p_differ_holm"] < levels).any())
 
 
 def variance_split(answers: pd.DataFrame, high: str, low: str) -> pd.DataFrame:
@@ -49,7 +70,9 @@ def variance_split(answers: pd.DataFrame, high: str, low: str) -> pd.DataFrame:
     gaps = model_gaps(pair, high, low, "headline")
     within = pair.groupby(CELL, observed=True)["headline"].var().astype(float)
     repetition = within.groupby(COMPARISON, observed=True).sum(min_count=2)
-    by_model = gaps.assign(noise=gaps["se"] ** 2).groupby(_ROW, observed=True)
+    # Where repetitions agree, a gap's error allows for noise that has not moved it.
+    agree = gaps.join(repetition.rename("repetition"), on=COMPARISON)["repetition"] < ROUNDING**2
+    by_model = gaps.assign(noise=gaps["se"].mask(agree, 0.0) ** 2).groupby(_ROW, observed=True)
     wording = by_model["estimate"].var() - by_model["noise"].mean()
     split = pd.DataFrame(
         {
@@ -77,14 +100,14 @@ def _averaged(gaps: pd.DataFrame, across: str) -> pd.DataFrame:
     return average(_shared(gaps, across), by).assign(**{across: POOLED})
 
 
-def _differ(gaps: pd.DataFrame) -> pd.Series:
+def _differ(gaps: pd.DataFrame, by: list[str]) -> pd.Series:
     """The p-value of F = variance across wordings / mean sampling variance.
 
     Both degrees of freedom match two moments (Box 1954), since the variances are unequal.
     """
     v = gaps["se"] ** 2
     parts = gaps.assign(v=v, squares=v**2, spread=(v**2 / gaps["df"]).fillna(0.0))
-    groups = parts.groupby(_ROW, observed=True)
+    groups = parts.groupby(by, observed=True)
     n, total = groups.size(), groups["v"].sum()
     total = total.where((groups["v"].count() == n) & (n > 1) & (total > ROUNDING**2))
     across = (total * (1 - 1 / n)) ** 2 / ((1 - 2 / n) * groups["squares"].sum() + (total / n) ** 2)

@@ -2,9 +2,6 @@
 
 from collections.abc import Sequence
 
-import pandas as pd
-
-from analysis.inference.differences import POOLED
 from harness.report import findings, statements
 from harness.report.cells import number
 from harness.report.document import Bullets, Section
@@ -142,11 +139,9 @@ def gap(view: View) -> str:
 
 def _verdict(view: View, high: str, low: str) -> str:
     rows, mean = view.gap_estimates, statements.lead(view.gap_estimates)
-    whole = rows[(rows["horizon"] == POOLED) & (rows["vintage"] != POOLED)]
-    dated = pd.DataFrame([statements.lead(own) for _, own in whole.groupby("vintage")])
-    sides = []
+    dated, sides = statements.by_vintage(rows), []
     for side in HIGHER, LOWER:
-        if count := int((dated["verdict"] == side).sum()):
+        if count := int((dated == side).sum()):
             where = f" at {share(count, len(dated))} vintages" if len(dated) > 1 else ""
             sides.append(f"{side} {view.words.noun}s{where}")
     if not sides and statements.is_clear(mean):
@@ -155,7 +150,5 @@ def _verdict(view: View, high: str, low: str) -> str:
         return f"Compared with {low}, the persona {high} gave clearly {' and '.join(sides)}."
     if rows["p_adjusted"].isna().all():
         return f"Whether {high} and {low} differ cannot be tested."
-    overall = (
-        "On average, the" if statements.by_horizon(rows) or statements.by_model(rows) else "The"
-    )
+    overall = "On average, the" if rows["verdict"].isin([HIGHER, LOWER]).any() else "The"
     return f"{overall} difference between {high} and {low} cannot be told from noise."

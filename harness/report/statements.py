@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 import pandas as pd
 
 from analysis.inference.differences import POOLED
-from analysis.inference.welch import CANNOT_TELL
+from analysis.inference.unvarying import FEWEST_UNITS
+from analysis.inference.welch import CANNOT_TELL, ROUNDING, SECOND_CHANCE
 from harness.report.cells import number
 from harness.report.prose import estimate, in_words, listed, sentences, span
 from harness.results.estimates import HIGHER, LOWER, WHERE
@@ -30,6 +31,18 @@ def is_clear(row: pd.Series) -> bool:
     return row["verdict"] in (HIGHER, LOWER)
 
 
+def by_vintage(rows: pd.DataFrame) -> pd.Series:
+    """The verdict at each vintage, as far as it may stand for the whole comparison."""
+    dated = rows[(rows["horizon"] == POOLED) & (rows["vintage"] != POOLED)]
+    dated = dated.sort_values("model", key=lambda models: models != POOLED, kind="stable")
+    dated = dated.drop_duplicates("vintage")
+    mean = lead(rows)
+    is_second_chance = mean["vintage"] == POOLED and not is_clear(mean)
+    if is_second_chance and not (dated["p_adjusted"] < SECOND_CHANCE).any():
+        return pd.Series(CANNOT_TELL, dated.index)
+    return dated["verdict"]
+
+
 def size(row: pd.Series, digits: int = 2) -> str:
     """The value with its interval."""
     return estimate(row, "value", digits=digits)
@@ -42,7 +55,12 @@ def in_turn(row: pd.Series) -> str:
 
 def why_untested(row: pd.Series) -> str:
     if row["se"] == 0:
-        return "It has no test, since the answers do not vary."
+        if abs(row["value"]) < ROUNDING:
+            return "It has no test, since the answers neither vary nor differ."
+        return (
+            "It has no test, since answers that do not vary show a difference only with "
+            f"{FEWEST_UNITS} or more respondents or repetitions on each side."
+        )
     return "It has no test, since there are too few respondents or repetitions."
 
 

@@ -5,10 +5,18 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from analysis.inference.gap import COMPARISON, POOLED, compared, neutral_ordering, persona_means
+from analysis.inference.gap import (
+    CELL,
+    COMPARISON,
+    POOLED,
+    compared,
+    neutral_ordering,
+    persona_means,
+)
 from analysis.inference.gap_tests import welch_tests
 from analysis.inference.narrowing import NOT_COMPARABLE
-from analysis.inference.welch import ALPHA, CANNOT_TELL
+from analysis.inference.unvarying import FEWEST_UNITS
+from analysis.inference.welch import ALPHA, CANNOT_TELL, ROUNDING
 from harness.results.diagnostics import GAP, Diagnostics
 from harness.results.words import Words
 
@@ -57,12 +65,20 @@ def _served(diagnostics: Diagnostics) -> Iterator[str]:
         yield text
 
 
+def agreeing_models(diagnostics: Diagnostics) -> list[str]:
+    """Those with a gap for which neither persona's repetitions differ."""
+    pair = compared(diagnostics.answers, *diagnostics.run.study.pair)
+    spreads = pair.astype({"headline": float}).groupby(CELL, observed=True)["headline"].std()
+    agreeing = (spreads < ROUNDING).groupby(COMPARISON, observed=True).sum()
+    return list(agreeing[agreeing == 2].index.unique("model"))
+
+
 def _identical(diagnostics: Diagnostics) -> Iterator[str]:
-    gaps = diagnostics.run.gaps
-    if len(models := gaps.loc[(gaps["se"] == 0) & (gaps["model"] != POOLED), "model"].unique()):
+    if models := agreeing_models(diagnostics):
         yield (
-            f"Where the repetitions of {', '.join(models)} do not differ, they give no interval "
-            "and no t test. A temperature of 0, a fixed seed or a server's cache can cause this."
+            f"Where the repetitions of {', '.join(models)} do not differ, the test rests on their "
+            f"number alone, and takes {FEWEST_UNITS} or more. A temperature of 0, a fixed seed or "
+            "a server's cache can make them the same, and other settings may then give another gap."
         )
 
 

@@ -111,10 +111,10 @@ def test_without_repetitions_the_gap_is_tested_over_vintages(tmp_path, gap, verd
 
 
 def test_the_test_over_vintages_allows_for_their_autocorrelation():
-    rng, count, length = np.random.default_rng(0), 1000, 40
+    rng, count, length = np.random.default_rng(0), 600, 40
     gaps = rng.normal(size=(count, length))
     for time in range(1, length):
-        gaps[:, time] += 0.5 * gaps[:, time - 1]
+        gaps[:, time] += 0.8 * gaps[:, time - 1]
     table = pd.DataFrame(
         {
             "model": "m",
@@ -124,8 +124,8 @@ def test_the_test_over_vintages_allows_for_their_autocorrelation():
     )
     answers = pd.concat([table.assign(side=1, value=gaps.ravel()), table.assign(side=0, value=0)])
     found = pooled(differences(answers, {"side": [1, 0]}, ["trial", "model", "vintage"]))
-    assert 0.03 < (found.loc[found["vintage"] == "all", "p"] < 0.05).mean() < 0.08
-    assert (stats.ttest_1samp(gaps, 0, axis=1).pvalue < 0.05).mean() > 0.2
+    assert 0.03 < (found.loc[found["vintage"] == "all", "p"] < 0.05).mean() < 0.07
+    assert (stats.ttest_1samp(gaps, 0, axis=1).pvalue < 0.05).mean() > 0.4
 
 
 def test_a_file_is_written_only_if_its_analysis_applies(server):

@@ -56,8 +56,8 @@ def test_one_repetition_gives_no_interval_for_its_model_or_the_pool():
     assert gaps["ci_low"].isna().tolist() == [True, False, True]
 
 
-def test_identical_repetitions_give_no_interval():
-    row = persona_gaps(table(a_e=[0.3, 0.1 + 0.2, 0.3], a_y=[0.1] * 3), "e", "y").iloc[0]
+def test_two_identical_repetitions_give_no_interval():
+    row = persona_gaps(table(a_e=[0.3, 0.1 + 0.2], a_y=[0.1] * 2), "e", "y").iloc[0]
     assert [row.gap, row.ci_low, row.ci_high] == pytest.approx([0.2, np.nan, np.nan], nan_ok=True)
 
 

@@ -6,28 +6,15 @@ import statsmodels.api as sm
 from analysis.inference.leakage import findings, following
 from analysis.inference.recall import date_scores, recall_scores
 from analysis.inference.surprise_slopes import episodes
-from tests.inference.rates import firing_rates, slope_coverage
 from tests.inference.simulate import (
     CASES,
     PAIR,
     PAPER_VINTAGES,
     YEARLY_VINTAGES,
+    Responder,
     economy,
     forecasts,
 )
-
-SHOULD_FIRE = {
-    "no gap": set(),
-    "true gap": {"gap", "experience-only placebo"},
-    "common leakage": {"every persona follows surprises", "recall follows surprises"},
-    "persona-specific leakage": {
-        "gap",
-        "keywords-only placebo",
-        "blind less dated",
-        "gap follows surprises",
-        "recall follows surprises",
-    },
-}
 
 
 @pytest.fixture
@@ -39,15 +26,16 @@ def row(slopes, series, scale):
     return slopes.set_index(["series", "scale"]).sort_index().loc[[(series, scale)]].iloc[0]
 
 
-@pytest.mark.parametrize("case", CASES)
-def test_each_diagnostic_fires_on_its_own_case(case):
-    rates = firing_rates(case, experiments=8)
-    assert set(rates.index[rates >= 7 / 8]) == SHOULD_FIRE[case]
-    assert rates.drop(list(SHOULD_FIRE[case])).max() <= 2 / 8
-
-
 def test_slope_intervals_cover():
-    coverage = slope_coverage(120)
+    rng, responder = np.random.default_rng(10), Responder(gap=0.6, common=0.2, specific=0.2)
+    tables = []
+    for _ in range(120):
+        facts = economy(rng, YEARLY_VINTAGES, 12)
+        tables.append(following(forecasts(rng, responder, facts, reps=2), facts, PAIR))
+    slopes = pd.concat(tables).query("series != 'persona'").dropna(subset="p")
+    truth = slopes["series"].map({"mean": 0.3, "gap": 0.2})
+    inside = (slopes["ci_low"] <= truth) & (truth <= slopes["ci_high"])
+    coverage = inside.groupby([slopes["series"], slopes["scale"]]).mean()
     assert len(coverage) == 4
     assert coverage.between(0.9, 0.99).all()
 

@@ -44,7 +44,7 @@ def test_the_pilot(workspace):
     [
         ("persona-specific leakage", "1999-01", "Δ depends on the dates"),
         ("common leakage", "1999-01", "no clear difference to Δ, and the date was seldom guessed"),
-        ("true gap", None, f"says little: {MODEL} often knew the date"),
+        ("true gap", None, f"says little: {MODEL} often guessed the date"),
     ],
 )
 def test_blind(server, case, guess, verdict):

@@ -26,3 +26,5 @@ class Case:
     """The share of this many simulated runs in which the product's own code gives the verdict."""
     quick: int = 40
     """How many runs CI makes. With 0, only the script does."""
+    fewest_found: float = FEWEST_FOUND
+    """Lower only where the design falls short of 90%, as the table and docs/checks.md then say."""

@@ -35,12 +35,14 @@ def measured(case, runs):
 
 
 def meets_limit(case, rate):
-    return rate >= FEWEST_FOUND if case.is_true else rate <= MOST_FALSE_ALARMS
+    return rate >= case.fewest_found if case.is_true else rate <= MOST_FALSE_ALARMS
 
 
 def may_meet_limit(case, rate, runs):
     """Whether so few runs could give this rate by bad luck, if the verdict met its limit."""
-    wrong, allowed = (1 - rate, 1 - FEWEST_FOUND) if case.is_true else (rate, MOST_FALSE_ALARMS)
+    wrong, allowed = (
+        (1 - rate, 1 - case.fewest_found) if case.is_true else (rate, MOST_FALSE_ALARMS)
+    )
     return bool(binom.sf(np.round(wrong * runs) - 1, runs, allowed) >= BAD_LUCK)
 
 
@@ -49,8 +51,10 @@ def markdown(cases, rates):
     lines = {}
     for case, rate in zip(cases, rates, strict=True):
         figures = lines.setdefault((case.verdict, case.design, case.answers), ([], []))
-        missed = "" if meets_limit(case, rate) else " MISSED"
-        figures[int(case.is_true)].append(f"{100 * rate:.1f}{missed}")
+        mark = "" if meets_limit(case, rate) else " MISSED"
+        if case.is_true and case.fewest_found <= rate < FEWEST_FOUND:
+            mark = " (short)"
+        figures[int(case.is_true)].append(f"{100 * rate:.1f}{mark}")
     rows = [["Verdict", "Design", "Answers", "False alarms, %", "Found, %"], ["---"] * 5]
     rows += [[*names, *map(", ".join, figures)] for names, figures in lines.items()]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)

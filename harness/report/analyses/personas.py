@@ -13,6 +13,7 @@ from harness.report.finding import THE_LIMIT, THE_QUESTION, Finding, Rank
 from harness.report.paper.references import Claim
 from harness.report.prose import sentences
 from harness.report.view import View
+from harness.results.gap_notes import agreeing_models
 from harness.results.question_summary import question_blocks
 from harness.results.words import main_limit
 
@@ -91,6 +92,11 @@ class Gap(Analysis):
                 "Its 95% interval is Welch’s, and reflects only the variation between repetitions.",
                 ("welch1947",),
             )
+            if any(agreeing_models(view.diagnostics) for view in self.shared.numeric_views):
+                yield Claim(
+                    "Where no repetition differs from another, the standard error is the one at "
+                    "which the t test agrees with the exact permutation test."
+                )
             yield Claim(
                 "We test the gap by Welch’s test and by a permutation test, with Holm’s correction "
                 "across vintages.",
@@ -98,8 +104,10 @@ class Gap(Analysis):
             )
         elif len(tested):
             yield Claim(
-                "We test its mean over the vintages by a t test, with the equal-weighted cosine "
-                "estimate of the long-run variance.",
+                "We test its mean over the n vintages by a t test with √n degrees of freedom. The "
+                "long-run variance is the larger of the equal-weighted cosine estimate and that of "
+                "an AR(1) whose coefficient is 1.5/√n above the sample’s, up to 0.8 or what the "
+                "overlap of the forecasts implies.",
                 ("lazarus2018",),
             )
         else:

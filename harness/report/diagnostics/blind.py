@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from analysis.inference.contrasts import Pair, contrast, differs, may_halve
+from analysis.inference.contrasts import Pair, contrast, differing_models, differs, may_halve
 from analysis.inference.gap import POOLED
 from analysis.inference.recall import NEAR, RECOGNISED
 from harness.report.diagnostics.parts import Diagnostic, overall
@@ -78,7 +78,7 @@ def _change(view: View, levels: Pair) -> tuple[str, str]:
     if differs(change):
         kind = "persona-specific leakage" if view.study.gap else "leakage, or fair use of the date"
         return size, f"{depends}, as it would under {kind}."
-    if alone := [str(model) for model, own in changes.groupby("model") if differs(own)]:
+    if alone := differing_models(changes):
         return size, f"{depends} for {listed(alone)}, but not when pooled."
     if view.study.gap:
         dated = view.rows(contrast(view.diagnostics.answers, personas), variant=levels[1])
@@ -88,7 +88,7 @@ def _change(view: View, levels: Pair) -> tuple[str, str]:
     near = overall(view.diagnostics.dates).groupby("model")["near"].max()
     near = near.reindex(changes.loc[changes["model"] != POOLED, "model"].unique())
     if len(seeing := near.index[near >= RECOGNISED]):
-        caveat = f"but that says little: {listed(seeing)} often knew the date anyway"
+        caveat = f"but that says little: {listed(seeing)} often guessed the date anyway"
     elif len(silent := near.index[near.isna()]):
         caveat = f"but that says little without date guesses from {listed(silent)}"
     else:

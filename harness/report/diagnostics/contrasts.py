@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from analysis.inference.contrasts import contrast, differs, placebo_verdict
+from analysis.inference.contrasts import differs, placebo_contrasts, placebo_verdict
 from analysis.inference.gap import POOLED
 from analysis.inference.welch import ALPHA
 from harness.report import style
@@ -125,8 +125,9 @@ def _placebo(view: View) -> tuple[str, str]:
     if not (view.study.gap and set(_PLACEBOS) <= set(view.study.personas)):
         return "", ""
     (high, low), answers = view.study.gap, view.rows(view.diagnostics.answers, None)
-    answer = _PLACEBO_ANSWERS[placebo_verdict(answers, high, low, _PLACEBOS)]
-    keywords, experience = (pooled(contrast(answers, (name, low))) for name in _PLACEBOS)
+    contrasts = placebo_contrasts(answers, high, low, _PLACEBOS)
+    answer = _PLACEBO_ANSWERS[placebo_verdict(contrasts, _PLACEBOS)]
+    keywords, experience = (contrasts[contrasts["role"] == name] for name in _PLACEBOS)
     effects = (
         f"On their own, the keywords {_effect(keywords, '')}; "
         f"on its own, the experience {_effect(experience, 's')}."

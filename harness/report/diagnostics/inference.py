@@ -32,7 +32,7 @@ def section(view: View) -> Diagnostic | None:
 
 
 def _welch(tests: pd.DataFrame) -> str:
-    reason = "a cell has only one answer, or no repetition differs from another"
+    reason = "there are too few repetitions, or all the answers are the same"
     untested = tests.loc[tests["p"].isna(), "vintage"]
     if len(untested) == len(tests):
         return f"Welch’s test cannot tell: {reason}."

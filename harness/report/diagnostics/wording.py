@@ -3,7 +3,7 @@
 import pandas as pd
 
 from analysis.inference.welch import ALPHA
-from analysis.inference.wording import SOURCES
+from analysis.inference.wording import SOURCES, wordings_differ
 from harness.report.cells import number
 from harness.report.diagnostics.parts import Diagnostic, overall
 from harness.report.document import Block
@@ -75,7 +75,7 @@ def _mean(own: pd.DataFrame, digits: int) -> tuple[str, str]:
 def _differ(own: pd.DataFrame) -> str:
     if own["p_differ"].isna().all():
         return "Without repetitions that differ, wording cannot be told from noise."
-    if (own["p_differ_holm"] < ALPHA).any():
+    if wordings_differ(own):
         return "Wordings differ by more than repetitions explain."
     return "The differences between wordings are within the noise of repetitions."
 

@@ -21,7 +21,6 @@ from harness.report.view import View
 from tests.inference import simulate as made
 from tests.inference.simulate import PAIR, YEARLY_VINTAGES, Responder, is_high
 from tests.inference.studies import prose, verdicts
-from tests.inference.verdicts import VERDICTS
 from tests.report.simulated import by_persona, simulate
 from tests.report.test_findings import found
 
@@ -35,13 +34,6 @@ def rng():
 
 def printed(run):
     return " ".join(results_text(run, benchmark=False).split())
-
-
-@pytest.mark.parametrize("verdict", VERDICTS)
-def test_a_verdict_fires_on_its_case_and_not_on_the_other(verdict, rng):
-    rate, must, must_not = VERDICTS[verdict]
-    assert rate(rng, must, 3) >= 2 / 3
-    assert rate(rng, must_not, 3) <= 1 / 3
 
 
 def test_a_slope_too_small_to_matter_is_not_leakage(rng):
@@ -76,10 +68,15 @@ def test_one_wild_answer_is_named_beside_the_gap(tmp_path):
     assert said in found(run)["Δ is negative in April 2021, but within noise."]
 
 
-def test_identical_repetitions_are_named_in_the_terminal(tmp_path):
-    run = simulate(tmp_path, noise=0, **APRIL)
-    assert run.gaps[["ci_low", "ahead_ci_high"]].isna().all(axis=None)
+@pytest.mark.parametrize(
+    ("reps", "said"),
+    [(2, "cannot be tested"), (3, "cannot be told from noise"), (10, "gave clearly higher")],
+)
+def test_identical_repetitions_are_named_and_judged_by_their_number(tmp_path, reps, said):
+    run = simulate(tmp_path, noise=0, reps=reps, **APRIL)
     assert "repetitions of one do not differ" in printed(run)
+    assert said in printed(run)
+    assert (run.gaps["ci_low"] > 0).all() == (reps == 10)
 
 
 def test_no_comparison_crosses_served_models(rng):
