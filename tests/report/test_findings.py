@@ -49,7 +49,7 @@ def test_a_gap_within_noise_is_called_that_at_once(tmp_path):
     )
 
 
-@pytest.mark.parametrize("design", [{"reps": 1}, {"noise": 0}])
+@pytest.mark.parametrize("design", [{"reps": 1}, {"noise": 0, "reps": 2}])
 def test_nothing_is_tested_without_repetitions_that_differ(design, tmp_path):
     said = found(simulate(tmp_path, **design))
     assert "cannot be told from noise" in said["Δ is positive at all 4 vintages."]
