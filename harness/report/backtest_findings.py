@@ -127,14 +127,14 @@ def main_limit(result: Backtest) -> str:
 
 
 def by_period(result: Backtest) -> list[tuple[str, str]]:
-    """A heading and a verdict for the held-out years and for the paper's episode, where scored."""
+    """A heading and a verdict for the years from 2015 and for the paper's episode, where scored."""
     plan, baseline = result.plan, result.baseline
     tables = dict(list(result.overall_by_period.groupby("period", sort=False)))
     said = []
     if HELD_OUT in tables:
         rows = tables[HELD_OUT]
         found = sentences(finding(rows, baseline, plan.is_panel), _fair_test(rows))
-        said.append(("Held-out years, from 2015.", found))
+        said.append(("Forecasts made from 2015.", found))
     if plan.is_panel and PAPER_VINTAGE in tables:
         for _, row in tables[PAPER_VINTAGE].iterrows():
             if row["method"] != baseline and row["method"] in plan.with_hindsight:

@@ -29,6 +29,7 @@ _DIGITS = {"rmse": 3, "relative_rmse": 3, "p_value": 3, "accuracy_p": 3}
 _LEARNS = "Learns from four lags of every series in the vintage, with"
 _METHODS = {
     "arma": "The benchmark: an ARMA(1,1) model, estimated on the whole history since 1960.",
+    "no-change": "Repeats the last value.",
     "last-year": "Repeats the mean of the last twelve months.",
     "constant": "Always says 2%, whatever the data. That is the Federal Reserve's target, which "
     "it announced only in 2012, so the number carries some hindsight.",

@@ -31,6 +31,14 @@ def is_clear(row: pd.Series) -> bool:
     return row["verdict"] in (HIGHER, LOWER)
 
 
+def is_clear_anywhere(rows: pd.DataFrame) -> bool:
+    """Whether one comparison is clear as a whole, or else in a part at a stricter level."""
+    parts = rows[["horizon", "model", "vintage"]]
+    kinds = parts.assign(horizon=parts["horizon"] == POOLED, vintage=parts["vintage"] == POOLED)
+    further_chances = max(len(kinds.drop_duplicates()) - 1, 1)
+    return is_clear(lead(rows)) or rows["p_adjusted"].min() < SECOND_CHANCE / further_chances
+
+
 def by_vintage(rows: pd.DataFrame) -> pd.Series:
     """The verdict at each vintage, as far as it may stand for the whole comparison."""
     dated = rows[(rows["horizon"] == POOLED) & (rows["vintage"] != POOLED)]

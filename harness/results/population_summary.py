@@ -14,7 +14,7 @@ def survey_block(run: PopulationResults, stem: str) -> str:
     """The start of one of the study's tables, for all respondents together, or nothing."""
     summary = {"n": "n", "mean": "mean", **_INTERVAL, "median": "median", "sd": "sd"}
     rates = {"learning_rate": "learning rate", "learning_rate_se": "its se"}
-    effects = {"n": "n", "effect": "effect", **_INTERVAL, **rates}
+    effects = {"n": "n", "effect": "effect", **_INTERVAL, "huber": "Huber", **rates}
     humans = {"n": "n", "difference": "bias", "sd_ratio": "sd ratio", "distance": "distance"}
     humans |= {"correlation": "correlation", "regression_correlation": "regression's"}
     combined = {"n_human": "real", "humans": "alone", "estimate": "combined", **_INTERVAL}

@@ -61,7 +61,7 @@ def test_a_period_chosen_by_its_outcome_has_no_test(recent):
 def test_the_held_out_years_and_2021_and_2022_each_get_a_verdict(recent, data):
     verdicts = dict(by_period(recent))
     rmse = recent.by_period.set_index(["period", "method"])["rmse"]
-    assert verdicts["Held-out years, from 2015."].startswith("Over 96 vintages")
+    assert verdicts["Forecasts made from 2015."].startswith("Over 96 vintages")
     for year in ("2021", "2022"):
         lowest = f"{rmse[year].idxmin()} had the lowest RMSE, {rmse[year].min():.2f}"
         assert lowest in verdicts[f"Forecasts made in {year}."]

@@ -41,6 +41,7 @@ class Effects(SurveySection):
                 "With random arms, we estimate effects by a weighted regression of the last answer "
                 "on the arm, the centred first answer and their interaction. An arm with under "
                 "five respondents, or whose slope rests on one, keeps a slope of one.",
+                ("lin2013",),
             )
         if questions - asked_once - adjusted:
             yield Claim(
@@ -56,6 +57,7 @@ class Effects(SurveySection):
             yield Claim(
                 "Beside each effect we give the same comparison by robust regression, with a "
                 "tuning constant of 1.345.",
+                ("huber1964",),
             )
         if self.run.effects["learning_rate"].notna().any():
             yield Claim(

@@ -26,7 +26,6 @@ _BY_FILE = {
         "We give the weighted share of each choice, with any interval by Wilson’s method."
     ),
     "balance": Claim("The balance is the share who say up less the share who say down."),
-    "humans": Claim("We set the model’s answers beside the respondents’ real ones."),
     "experience": Claim(
         "We regress the answers on the forecast of someone of the respondent’s age who learns "
         "from their experience of inflation.",

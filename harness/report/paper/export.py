@@ -12,12 +12,12 @@ from harness.report.paper import appendix, methods, references
 from harness.report.paper.codebook import Codebook
 from harness.report.paper.stata import stata_file
 from harness.results.files import answers_table
-from harness.results.results import Results
+from harness.results.population import PopulationResults
 from harness.store.log_summary import LogSummary
 
 
 def write_paper_files(
-    run: Results, logged: LogSummary, analysed: Sequence[references.Claim]
+    run: PopulationResults, logged: LogSummary, analysed: Sequence[references.Claim]
 ) -> None:
     """Write `methods.tex`, `prompts.tex`, `references.bib`, `codebook.csv` and the `.dta` files."""
     results, codebook = run.path / "results", Codebook(run)
@@ -32,6 +32,8 @@ def write_paper_files(
     tables = {"answers": answers_table(run.answers)}
     if "responses.csv" in entries:
         tables["responses"] = run.responses
+    if "combined.csv" in entries:
+        tables["combined"] = run.combined
     for stem, table in tables.items():
         content, entries[f"{stem}.dta"] = stata_file(
             table, codebook.entries(stem, list(table.columns)), f"{run.study.name}: {stem}"

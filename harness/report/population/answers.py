@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from analysis.inference.welch import CANNOT_TELL
 from analysis.population.groups import EVERYONE
 from harness.report import statements
 from harness.report.cells import number
@@ -84,7 +83,7 @@ def _groups(focus: Focus, question: str) -> Iterator[Finding]:
     estimator = focus.run.estimator
     each = statements.comparisons(pick(estimator.groups, question=question, variant=EVERYONE))
     tested = [rows for rows in each if rows["p_adjusted"].notna().any()]
-    clear = [rows for rows in tested if (rows["verdict"] != CANNOT_TELL).any()]
+    clear = [rows for rows in tested if statements.is_clear_anywhere(rows)]
     clear.sort(key=lambda rows: rows["p_value"].min())
     if tested and not clear:
         text = (
