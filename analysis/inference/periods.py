@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from analysis.scoring import timing
+
 MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 
 
@@ -12,5 +14,4 @@ def period_name(period: str) -> str:
 
 def month_numbers(periods: pd.Series) -> pd.Series:
     """Periods such as "2009-01", "2009Q1" or "2009" as a count of months to their start."""
-    numbers = {text: pd.Period(text).asfreq("M", "start").ordinal for text in periods.unique()}
-    return periods.map(numbers).astype(int)
+    return pd.Series(timing.month_numbers(periods, "start"), periods.index, name=periods.name)

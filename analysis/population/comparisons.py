@@ -97,7 +97,7 @@ def _numbers_compared(sample: Sample) -> dict[str, float]:
     ranked = _correlation(sample, sample.ranks(model), sample.ranks(human))
     return {
         **{"difference": bias.value, "difference_se": bias.se},
-        **{"difference_ci_low": low, "difference_ci_high": high, "difference_p": p},
+        **{"difference_ci_low": low, "difference_ci_high": high, "difference_p": _paired(bias, p)},
         "sd_ratio": ratio,
         # The test measures spread in another way, and speaks only where the two agree.
         "spread_p": spread.skewed().p if spread.value * (ratio - 1) > 0 else math.nan,
@@ -106,6 +106,13 @@ def _numbers_compared(sample: Sample) -> dict[str, float]:
         "regression_correlation": likeness.reached(sample[PREDICTED.format(0)], human, weights),
         **{f"rank_correlation{end}": r for end, r in zip(_ENDS, ranked, strict=True)},
     }
+
+
+def _paired(difference: Estimate, p: float) -> float:
+    """`p` or, where everyone's two answers differ by the same amount, that of the sign test."""
+    if difference.se == 0 and abs(difference.value) > ROUNDING:
+        return float(2**-difference.df)
+    return p
 
 
 def _shares_compared(sample: Sample, choices: Sequence[str]) -> dict[str, object]:
@@ -121,7 +128,7 @@ def _shares_compared(sample: Sample, choices: Sequence[str]) -> dict[str, object
         "distance": abs(sizes).sum() / 2,
         "furthest_choice": choices[furthest],
         "share_difference": sizes[furthest],
-        "shares_p": np.minimum(np.fmin.reduce([gap.p for gap in gaps]) * tests, 1),
+        "shares_p": np.minimum(np.fmin.reduce([_paired(gap, gap.p) for gap in gaps]) * tests, 1),
     }
 
 

@@ -18,8 +18,9 @@ from analysis.quantiles import WeightedQuantiles
 
 _HUBER = 1.345
 """Residuals beyond this many standard deviations count less. It costs 5% with normal errors."""
-_NORMAL_MEDIAN, _NORMAL_QUARTILE = 0.6745, 1.1503
-"""Of the size of a standard normal: its median, and its upper quartile."""
+_NORMAL_MEDIAN = 0.6745
+"""The median size of a standard normal."""
+_RARE, _MOST_DIFFER = 0.075, 0.65
 _FARTHEST_PRIOR = 10
 _FEWEST_TO_ADJUST = 5
 _MOST_LEVERAGE = 0.95
@@ -76,7 +77,8 @@ class Lines:
         if not adjusted:
             return self._heights(self._prior, np.zeros(len(self._place_of_line), bool), robust=True)
         median = WeightedQuantiles(self._prior, self._weights, self._place).at(0.5)[self._place]
-        reach = _FARTHEST_PRIOR * self._scale(self._prior - median)
+        apart = self._prior - median
+        reach = _FARTHEST_PRIOR * np.maximum(self._scale(apart), self._least_scale(apart))
         prior = np.clip(self._prior, median - reach, median + reach)
         return self._heights(prior, self._adjustable(prior), robust=True)
 
@@ -121,8 +123,9 @@ class Lines:
         """By reweighted least squares from the medians, with one scale for the arms of a place."""
         medians = WeightedQuantiles(self._change, self._weights, self._line).at(0.5)
         residuals = self._change - medians[self._line]
+        least = self._least_scale(residuals)
         for _ in range(_MOST_STEPS):
-            limit = _HUBER * np.maximum(self._scale(residuals), ROUNDING**2)
+            limit = _HUBER * np.maximum(self._scale(residuals), least)
             fit = self._fit(x, self._weights * limit / np.maximum(abs(residuals), limit), is_sloped)
             before = residuals
             residuals = self._change - fit.height[self._line] - fit.slope[self._line] * x
@@ -131,14 +134,23 @@ class Lines:
         return fit, limit
 
     def _scale(self, residuals: np.ndarray) -> np.ndarray:
-        """For each row, the robust standard deviation in its place.
+        """For each row, the robust standard deviation in its place."""
+        sizes = WeightedQuantiles(abs(residuals), self._weights, self._place).at(0.5)
+        return np.asarray(sizes[self._place] / _NORMAL_MEDIAN)
 
-        The median size would be zero beside a control that never changes its answer, so the upper
-        quartile sets a floor.
+    def _least_scale(self, residuals: np.ndarray) -> np.ndarray:
+        """Where many answers agree, the scale of the others, unless those are rare.
+
+        Models often repeat their prior. The scale of all would then be near zero, and every answer
+        that moves would count as extreme.
         """
-        sizes = WeightedQuantiles(abs(residuals), self._weights, self._place)
-        scales = np.maximum(sizes.at(0.5) / _NORMAL_MEDIAN, sizes.at(0.75) / _NORMAL_QUARTILE / 4)
-        return np.asarray(scales[self._place])
+        differs = abs(residuals) > ROUNDING
+        totals = np.bincount(self._place, self._weights)
+        share = np.bincount(self._place, self._weights * differs) / totals
+        weights = self._weights * np.where(differs, 1, ROUNDING)
+        sizes = WeightedQuantiles(abs(residuals), weights, self._place).at(0.5)
+        applies = (share > _RARE) & (share < _MOST_DIFFER)
+        return np.asarray(np.where(applies, sizes / _NORMAL_MEDIAN, ROUNDING**2)[self._place])
 
     def _adjustable(self, prior: np.ndarray) -> np.ndarray:
         """The lines whose slope rests on enough units. The others keep their plain mean change."""

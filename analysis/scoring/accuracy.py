@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from analysis.inference.long_run import long_run_variance
+from analysis.inference.long_run import PERSISTENCE, long_run_variance
 
 FEWEST_DEGREES = 2
 
@@ -47,10 +47,21 @@ def accuracy_test(ratios: ArrayLike, overlap: int) -> Accuracy:
         return Accuracy(n, mean)
     if np.ptp(values) == 0:
         return Accuracy(n, mean, 0.0, mean, mean, 0.0 if mean else 1.0)
-    se = np.sqrt(variance.item() / n)
+    se = np.sqrt(max(variance.item(), _least_variance(values)) / n)
     reach = se * stdtrit(df, 0.975)
     p_value = 2 * stdtr(df, -abs(mean) / se)
     return Accuracy(n, mean, se, max(mean - reach, -1), min(mean + reach, 1), p_value)
+
+
+def _least_variance(values: np.ndarray) -> float:
+    """A third of the long-run variance of an AR(1) like the sample.
+
+    With two or three cosines, the estimate is now and then near zero by luck. Without this floor,
+    that gives persistent errors a false verdict 9% of the time.
+    """
+    seen = 1 - (np.diff(values) ** 2).sum() / (2 * len(values) * values.var())
+    rho = np.clip(seen, 0, PERSISTENCE)
+    return float(values.var(ddof=1) * (1 + rho) / (1 - rho) / 3)
 
 
 def accuracy_tests(ratios: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:

@@ -133,7 +133,7 @@ class Run(EstimatedResults):
                 from harness.report.paper.export import write_paper_files
 
                 claims = [claim for analysis in shown.each for claim in analysis.methods()]
-                write_paper_files(self.whole, self._logged, claims)
+                write_paper_files(analyses.run, self._logged, claims)
 
         tables = {table.name: table.frame for each in analyses.each for table in each.tables()}
         self.whole._estimates = tables["estimates"] = analyses.estimates

@@ -78,7 +78,8 @@ def _accuracy(subject: str, tests: pd.DataFrame, estimates: pd.DataFrame) -> Ite
         kind=tests["verdict"].mask(tests["p_value"].isna(), _UNTESTED),
         about=tests["question"] + tests["loss"].map({"crps": " (by CRPS)", "rps": " (by RPS)"}),
     ).fillna({"about": tests["question"]})
-    alike = tests.groupby(["benchmark", "kind"])["about"].transform(listed)
+    needs = tests["overlap"].astype(int).map(vintages_needed).where(tests["kind"] == _UNTESTED, 0)
+    alike = tests.groupby(["benchmark", "kind", needs])["about"].transform(listed)
     for (kind, questions), rows in tests.groupby(["kind", alike], sort=False):
         worst = rows.sort_values("overlap").iloc[-1]
         said = _ACCURACY[str(kind)].format(

@@ -1,6 +1,5 @@
 """An experiment's effects. `estimates.csv` and both files of effects are views of one table."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,6 +9,7 @@ from analysis.inference.differences import POOLED
 from analysis.population.effects import DETAILS, GAPS, Experiment, comparable, paired
 from analysis.population.groups import splits
 from harness.results.population import PopulationResults
+from harness.study.templates import keys_used
 
 _WITHIN = ["question", "horizon", "model", "vintage"]
 _PLACE = ["model", "vintage", "question", "variant"]
@@ -68,11 +68,7 @@ def is_adjusted(run: PopulationResults, question: str) -> bool:
     texts += [path.read_text("utf-8") for path in run.path.glob("templates/used/*.j2")]
     keys = {key for each in study.variants.values() for key in each.values}
     told = [key for key in keys if any(o.values.get(key) != first.values.get(key) for o in others)]
-    return not any(
-        re.search(rf"\bvalues\W+(get\W+)?{re.escape(key)}\b", text)
-        for key in told
-        for text in texts
-    )
+    return not any(keys_used(text, "values", told) for text in texts)
 
 
 def by_group(run: PopulationResults, effects: pd.DataFrame) -> pd.DataFrame:

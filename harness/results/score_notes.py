@@ -47,6 +47,12 @@ def on_memory(board: Scoreboard) -> Iterator[str]:
             )
 
 
+def on_served(usage: pd.DataFrame) -> Iterator[str]:
+    for label, served in usage[["model", "served"]].itertuples(index=False):
+        if ", " in served:
+            yield f"{label} covers more than one served model ({served}). Its scores mix them."
+
+
 def on_timing(board: Scoreboard, records: Mapping[str, VintageRecord]) -> Iterator[str]:
     """Who knew more of the quarter, the SPF's panel or the models, going by what prompts showed."""
     rows = board.forecasts.query("forecaster == 'spf' and persona == ''")

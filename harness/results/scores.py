@@ -147,6 +147,7 @@ def _scores(run: Results, rivals: Rivals) -> Scores | None:
     notes = [
         *dict.fromkeys(filter(None, (model.note for model in models.values()))),
         *score_notes.on_memory(board),
+        *score_notes.on_served(run.usage),
         *(
             score_notes.on_timing(board, run.manifest.vintages)
             if request.against.get("spf") == "survey"

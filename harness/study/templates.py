@@ -1,12 +1,13 @@
 """Jinja templates, in a sandbox: a study file runs no code."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
 from traceback import extract_tb
 
 import jinja2
+from jinja2 import nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from harness._util.errors import InputError, unknown
@@ -45,6 +46,33 @@ class TemplateSet:
 def render_text(text: str, values: Mapping[str, object], where: str) -> str:
     """A template that stands in the study file. `where` names it in an error."""
     return _rendered(lambda: _compiled(text), values, where).strip()
+
+
+def keys_used(text: str, name: str, keys: Iterable[str]) -> list[str]:
+    """Which keys of the variable `name` a template may read. One that loops over it reads all."""
+    named = keys_named(text, name)
+    return [key for key in keys if key in named or None in named]
+
+
+@lru_cache(maxsize=256)
+def keys_named(text: str, name: str) -> frozenset[str | None]:
+    """As in `name.key` or `name["key"]`. None stands for any other use of the variable."""
+    try:
+        tree = SANDBOX.parse(text)
+    except jinja2.TemplateSyntaxError:  # Rendering it says where.
+        return frozenset()
+    keys: dict[int, str] = {}
+    for attribute in tree.find_all(nodes.Getattr):
+        if attribute.attr not in ("get", "items", "keys", "values"):
+            keys[id(attribute.node)] = attribute.attr
+    for item in tree.find_all(nodes.Getitem):
+        if isinstance(item.arg, nodes.Const):
+            keys[id(item.node)] = str(item.arg.value)
+    for call in tree.find_all(nodes.Call):
+        method, first = call.node, next(iter(call.args), None)
+        if isinstance(method, nodes.Getattr) and isinstance(first, nodes.Const):
+            keys[id(method.node)] = str(first.value)
+    return frozenset(keys.get(id(use)) for use in tree.find_all(nodes.Name) if use.name == name)
 
 
 @lru_cache(maxsize=256)

@@ -54,7 +54,8 @@ def test_every_file_has_the_adjusted_effect_and_the_ratio(server):
     assert f"Its learning rate is {expected[1]:.2f}" in said(found)
 
 
-def test_a_prior_that_the_arms_were_asked_differently_is_not_adjusted_for(server):
-    found = run(server, "random arms", rule, TURNS % "{{ values.news }}", arms("control", "news"))
+@pytest.mark.parametrize("text", ["{{ values.news }}", "{{ values.values() | join }}"])
+def test_a_prior_that_the_arms_were_asked_differently_is_not_adjusted_for(server, text):
+    found = run(server, "random arms", rule, TURNS % text, arms("control", "news"))
     plain = fitted("change ~ variant", found)["variant[T.news]"]
     assert rows(found, estimate="news")["value"].item() == pytest.approx(plain)

@@ -138,6 +138,20 @@ def test_hubers_estimate_has_an_error_beside_a_control_that_never_moves():
     assert 0.5 < (found["huber_se"] / found["se"]).item() < 2
 
 
+@pytest.mark.parametrize(("control", "news"), [(0, 0.4), (0.2, 0.8)])
+def test_answers_that_move_are_not_extreme_because_most_stay(control, news):
+    shares, arms = np.repeat([control, news], 50), np.repeat(["control", "news"], 50)
+    values = 2.0 * (np.tile(np.arange(50), 2) < 50 * shares)
+    found = estimated(people(values, variant=arms, turn="after"), prior=None).iloc[0]
+    assert found[["effect", "huber"]].tolist() == pytest.approx([2 * (news - control)] * 2)
+
+
+def test_one_wild_answer_is_extreme_among_answers_that_agree():
+    values, arms = np.repeat([3.0, 2, 5e4], [20, 19, 1]), np.repeat(["control", "news"], 20)
+    found = estimated(people(values, variant=arms, turn="after"), prior=None)
+    assert found["huber"].item() == pytest.approx(-1)
+
+
 @pytest.mark.parametrize("flaw", ["few", "one prior apart"])
 def test_a_slope_that_rests_on_too_little_leaves_the_plain_change(flaw):
     answers = experiments(1, 8 if flaw == "few" else 30, crossed=False)

@@ -347,3 +347,10 @@ def test_the_combined_intervals_cover_twin_2ks_means(twins):
     assert 0.93 <= truth.between(found["ci_low"], found["ci_high"]).mean() <= 0.97
     # So few draws put it up to one higher, since a fitted weight can only add to the worth.
     assert found.groupby("question")["worth"].median().median() == pytest.approx(102, abs=1.5)
+
+
+def test_a_bias_that_never_varies_gets_the_sign_test():
+    real = np.arange(8.0)
+    table = answers(real + 3, real, human_as_given=real, human_is_invalid=False)
+    found = beside_humans(table, pd.DataFrame(index=table.index))
+    assert found["difference_p"].item() == pytest.approx(2 * 0.5**8)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import fft, stats
+from statsmodels.stats.stattools import durbin_watson
 
 from analysis.scoring.accuracy import vintages_needed
 from analysis.scoring.calibration import extremity
@@ -34,7 +35,9 @@ def test_the_estimate_is_the_mean_ratio_of_errors_summed_over_horizons():
         for say in (lambda *_: 2.5, survey)
     )
     ratio = (own - rival) / (own + rival)
-    se = np.sqrt(np.mean(fft.dct(ratio, norm="ortho")[1:5] ** 2) / 40)
+    rho = min(1 - durbin_watson(ratio - ratio.mean()) / 2, 0.8)
+    floor = ratio.var(ddof=1) * (1 + rho) / (1 - rho) / 3
+    se = np.sqrt(max(np.mean(fft.dct(ratio, norm="ortho")[1:5] ** 2), floor) / 40)
     ends = stats.t.interval(0.95, 4, ratio.mean(), se)
     expected = [40, ratio.mean(), se, *ends, 2 * stats.t.sf(abs(ratio.mean()) / se, 4)]
     assert list(found) == COLUMNS

@@ -27,4 +27,4 @@ class Case:
     quick: int = 40
     """How many runs CI makes. With 0, only the script does."""
     fewest_found: float = FEWEST_FOUND
-    """Lower only where the design falls short of 90%, as the table and docs/checks.md then say."""
+    """Where the design is known to miss 90%, the floor that CI holds it to. The table marks it."""

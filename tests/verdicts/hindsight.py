@@ -112,7 +112,7 @@ for series, subject in SUBJECTS.items():
     monthly, levels = f"{subject} the monthly surprises", f"{subject} the episodes’ surprises"
     CASES += both(monthly, "paper", partial(follows, "paper", series, "months"), KINDS, quick=10)
     CASES += both(
-        levels, "recall", partial(follows, "recall", series, "episodes"), KINDS, fewest_found=0.75
+        levels, "recall", partial(follows, "recall", series, "episodes"), KINDS, fewest_found=0.85
     )
     if Path(DATA, "fred-md", f"{YEARS[0]}-01.csv").exists():
         CASES += [

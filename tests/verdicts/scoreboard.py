@@ -41,8 +41,11 @@ def long(values, *axes):
 
 
 def accuracy(rng, runs, kind="noisy", times=1.0, standard_errors=0, vintages=20):
-    """How often the first of spf's four questions has a verdict. The benchmark's errors are
-    `times` the model's in all four. The `standard_errors` shift that question alone."""
+    """How often the first of spf's four questions has a verdict or, with nothing to find, any.
+
+    The benchmark's errors are `times` the model's in all four. The `standard_errors` shift the
+    first alone.
+    """
 
     def ratios(count):
         own, rival = np.abs(paths(rng, (2, count, 4, vintages), 5, kind)).sum(axis=-1)
@@ -59,9 +62,9 @@ def accuracy(rng, runs, kind="noisy", times=1.0, standard_errors=0, vintages=20)
     rows = long(values, "run", "question", "vintage").assign(ratio=values.ravel(), overlap=5)
     tests = accuracy_tests(rows, ["run", "question"])
     fires = holm(tests, ["run"], "p_value") < ALPHA
-    if times > 1 or standard_errors:
-        fires &= tests["value"] < 0
-    return fires[tests["question"] == 0].mean()
+    if times == 1 and not standard_errors:
+        return fires.groupby(tests["run"]).any().mean()
+    return (fires & (tests["value"] < 0))[tests["question"] == 0].mean()
 
 
 def scored_bins(outcomes, means, spread):
@@ -120,6 +123,7 @@ def revisions(rng, runs, kind="noisy", standard_errors=0, vintages=20):
 
 def backtest(rng, runs, kind="noisy", times=1.0, standard_errors=0, shape=(6, 1, 302), overlap=12):
     """How often the second method has a verdict, when the others' errors are `times` its own.
+    With equal errors, any verdict counts.
     The `shape` counts methods, series and vintages. All series share most of their shocks."""
     methods, _, vintages = shape
 
@@ -139,8 +143,10 @@ def backtest(rng, runs, kind="noisy", times=1.0, standard_errors=0, shape=(6, 1,
     errors[:, 1] /= times
     rows = long(errors, "run", "forecaster", "question", "vintage").assign(error=errors.ravel())
     scores = score_across(rows, 0, overlap, ["run"])
-    said = [verdicts(own).iloc[1] for _, own in scores[is_overall(scores)].groupby("run")]
-    return np.isin(said, ["more accurate", *["less accurate"] * (times == 1)]).mean()
+    said = [verdicts(own) for _, own in scores[is_overall(scores)].groupby("run")]
+    if times == 1:
+        return np.mean([own.isin(["more accurate", "less accurate"]).any() for own in said])
+    return np.mean([own.iloc[1] == "more accurate" for own in said])
 
 
 def cases(verdict, design, rate, effects, quick=40, **shape):

@@ -35,11 +35,11 @@ def measured(case, runs):
 
 
 def meets_limit(case, rate):
-    return rate >= case.fewest_found if case.is_true else rate <= MOST_FALSE_ALARMS
+    return rate >= FEWEST_FOUND if case.is_true else rate <= MOST_FALSE_ALARMS
 
 
 def may_meet_limit(case, rate, runs):
-    """Whether so few runs could give this rate by bad luck, if the verdict met its limit."""
+    """Whether so few runs could give this rate by bad luck, if the verdict kept to its floor."""
     wrong, allowed = (
         (1 - rate, 1 - case.fewest_found) if case.is_true else (rate, MOST_FALSE_ALARMS)
     )
@@ -52,8 +52,6 @@ def markdown(cases, rates):
     for case, rate in zip(cases, rates, strict=True):
         figures = lines.setdefault((case.verdict, case.design, case.answers), ([], []))
         mark = "" if meets_limit(case, rate) else " MISSED"
-        if case.is_true and case.fewest_found <= rate < FEWEST_FOUND:
-            mark = " (short)"
         figures[int(case.is_true)].append(f"{100 * rate:.1f}{mark}")
     rows = [["Verdict", "Design", "Answers", "False alarms, %", "Found, %"], ["---"] * 5]
     rows += [[*names, *map(", ".join, figures)] for names, figures in lines.items()]

@@ -86,7 +86,8 @@ def _scores(run: Results, scores: Scores) -> Iterator[Claim]:
             "We judge accuracy once for each question. At each vintage we sum over horizons the "
             "absolute errors, or the scores of the densities where both forecasters state one, to "
             "get A for the model and B for the benchmark. We test that (A − B)/(A + B) has mean "
-            "zero, with Holm’s correction for each model’s questions and variants.",
+            "zero, with a variance of at least a third of that of a fitted AR(1), and with Holm’s "
+            "correction for each model’s questions and variants.",
             ("holm1979",),
         )
     if board.scores["p_value"].notna().any() or board.accuracy["p_value"].notna().any():

@@ -45,7 +45,7 @@ def limit(run: PopulationResults) -> str:
 
 
 def _about_people(run: PopulationResults) -> str:
-    if run.humans.empty:
+    if run.humans.empty and run.combined.empty:
         return (
             "The intervals describe the model, and not people: this run has no real answers to "
             "check it against."

@@ -221,10 +221,23 @@ def _for_people(focus: Focus, name: str, own: pd.DataFrame) -> str:
     subject = "mean score" if len(shares) else "mean answer"
     if first["choice"]:
         subject, shares = f"share of “{first['choice']}”", shares.iloc[1:]
+    if pd.isna(first["ci_low"]):
+        return ""
+    basis = (
+        f"That combines {counted(first['n_human'], 'real answer')}, which alone give "
+        f"{number(first['humans'])}, with the model’s answers for {first['n_model']:,} more "
+        "respondents."
+    )
+    if not first["model_weight"]:
+        basis = (
+            f"That rests on the {counted(first['n_human'], 'real answer')} alone, since they are "
+            "too few, or the model’s answers too alike, for the model to add anything."
+        )
     others = [f"{number(row['estimate'])} for “{row['choice']}”" for row in rows(shares)]
     worth = ""
-    if pd.notna(first["worth"]):
-        worth = f"The two together are worth about {first['worth']:,.0f} people."
+    if first["model_weight"] and pd.notna(first["worth"]):
+        people = min(first["worth"], first["n_human"] + first["n_model"])
+        worth = f"The two together are worth about {people:,.0f} people."
     doubt = ""
     if is_not_random(first):
         doubt = (
@@ -232,9 +245,8 @@ def _for_people(focus: Focus, name: str, own: pd.DataFrame) -> str:
             "the others, so they are probably no random part, and this estimate may be biased."
         )
     return sentences(
-        f"For people, the {subject} for “{name}” is {estimate(first, 'estimate')}. That combines "
-        f"{counted(first['n_human'], 'real answer')}, which alone give {number(first['humans'])}, "
-        f"with the model’s answers for {first['n_model']:,} more respondents.",
+        f"For people, the {subject} for “{name}” is {estimate(first, 'estimate')}.",
+        basis,
         worth,
         f"Among the shares are {listed(others)}." if others else "",
         _gaps(pick(own, question=first["question"])),
