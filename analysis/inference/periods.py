@@ -1,8 +1,9 @@
 """Periods of any frequency on one time axis."""
 
-import pandas as pd
+from typing import Literal
 
-from analysis.scoring import timing
+import numpy as np
+import pandas as pd
 
 MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 
@@ -12,6 +13,8 @@ def period_name(period: str) -> str:
     return "month" if "-" in period else "quarter" if "Q" in period else "year"
 
 
-def month_numbers(periods: pd.Series) -> pd.Series:
-    """Periods such as "2009-01", "2009Q1" or "2009" as a count of months to their start."""
-    return pd.Series(timing.month_numbers(periods, "start"), periods.index, name=periods.name)
+def month_numbers(periods: pd.Series, end: Literal["start", "end"] = "start") -> pd.Series:
+    """Periods such as "2009-01", "2009Q1" or "2009" as a count of months to their start or end."""
+    codes, texts = pd.factorize(periods)
+    months = [pd.Period(text).asfreq("M", end).ordinal for text in texts]
+    return pd.Series(np.array(months, int)[codes], periods.index, name=periods.name)

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from analysis.inference.periods import month_numbers
 from analysis.inference.welch import ALPHA, CANNOT_TELL, holm
 from analysis.scoring import regressions
 from analysis.scoring.accuracy import accuracy_tests, relative_loss
@@ -15,7 +16,7 @@ from analysis.scoring.densities import DENSITY_SCORES, score_densities
 from analysis.scoring.evaluation import score
 from analysis.scoring.panel import quartiles
 from analysis.scoring.table import complete_means, shared, with_outcomes
-from analysis.scoring.timing import is_after, month_numbers, overlaps
+from analysis.scoring.timing import is_after, overlaps
 
 WHO = ["forecaster", "persona", "variant"]
 PANEL = "median"

@@ -3,12 +3,7 @@
 import numpy as np
 import pandas as pd
 
-
-def month_numbers(periods: pd.Series, end: str) -> np.ndarray:
-    """The first ("start") or last ("end") month of each period, counted from January 1970."""
-    codes, texts = pd.factorize(periods)
-    months = [pd.Period(text).asfreq("M", "S" if end == "start" else "E").ordinal for text in texts]
-    return np.array(months, dtype=int)[codes]
+from analysis.inference.periods import month_numbers
 
 
 def overlaps(table: pd.DataFrame) -> np.ndarray:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from analysis.inference.periods import month_numbers
 from analysis.scoring.densities import DENSITY_SCORES
 from analysis.scoring.scoreboard import Scoreboard
-from analysis.scoring.timing import month_numbers
 from harness.report import style
 from harness.report.document import Block, Bullets, Figure, Panel, Section, Table
 from harness.report.panels import OUTCOME
