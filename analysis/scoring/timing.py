@@ -12,7 +12,7 @@ def overlaps(table: pd.DataFrame) -> np.ndarray:
     steps = np.diff(np.unique(made))
     spacing = np.median(steps) if len(steps) else month_numbers(table["vintage"], "end") - made + 1
     wait = month_numbers(table["period"], "end") - made + 1
-    return np.asarray(np.ceil(wait / spacing).clip(min=1))
+    return np.asarray(np.maximum(np.ceil(wait / spacing), 1))
 
 
 def is_after(table: pd.DataFrame, cutoff: str) -> np.ndarray:
