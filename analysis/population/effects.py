@@ -36,7 +36,7 @@ def paired(
 
     if prior is None:
         return answers_to(*posterior).assign(prior=0.0)
-    keys = [*TRIAL, "horizon"] if "horizon" in answers else TRIAL
+    keys = [*TRIAL, *answers.columns.intersection(["horizon", "condition"])]
     priors = answers_to(*prior).filter([*keys, "value", "served", "odd"])
     pairs = answers_to(*posterior).merge(priors, on=keys, suffixes=("", "_before"))
     if "served" in pairs:  # A change from one served model to another is not one of belief.

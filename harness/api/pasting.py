@@ -133,7 +133,9 @@ def _take(
             awaited = named and not (standing or pasted_files.is_stale(named))
             if earlier and earlier.model == model and is_named_for(path, earlier) and not awaited:
                 continue  # It was taken before an edit or a rename.
-            if named and named.cell.after and not logged.follows(named):
+            if named and not logged.is_ready(named):
+                if named.cell.waits:
+                    raise InvalidAnswerError("the answers that its prompt quotes are not all in")
                 raise InvalidAnswerError("the turn before it has no answer yet")
             trial = _checked(named, text, pasted_files, is_repeat=earlier is not None)
         except InvalidAnswerError as error:
@@ -148,6 +150,7 @@ def _take(
                 request={},
                 via="pasted",
                 follows=logged.follows(trial),
+                filled=logged.filled(trial),
                 replaces=standing.id if standing else None,
                 started=now(),
                 status=200,

@@ -5,6 +5,7 @@ from pathlib import Path
 from harness._util.errors import InputError
 from harness.experiment.prepare import prepare
 from harness.study.design import Study
+from harness.study.factors import crossed
 from harness.study.files import as_study
 
 
@@ -18,11 +19,13 @@ def render_prompt(
 ) -> str:
     """One prompt, exactly as it would be sent. What is left out is the study's first.
 
-    A system message and later turns each come under a line that names them.
+    A system message and later turns each come under a line that names them. A part that
+    waits for answers shows its template or, in a memory, "…" for each answer.
     """
     study = as_study(study)
-    study.variant(variant)
-    if not (persona or study.has_many_respondents or study.assign == "random"):
+    crossed(study).variant(variant)
+    draws = [study.assign, *(factor.assign for factor in study.factor.values())]
+    if not (persona or study.has_many_respondents or "random" in draws):
         persona = study.persona_names[0]
     flags = {
         "vintages": vintage or study.vintages[0],
@@ -30,7 +33,8 @@ def render_prompt(
         "personas": persona,
     }
     plan = prepare("prompt", study, flags, None, data_dir).plan
-    cells = [cell for cell in plan.manifest.cells if variant in (None, cell.variant)]
+    arms = {name: each.arm or name for name, each in plan.manifest.study.variants.items()}
+    cells = [c for c in plan.manifest.cells if variant in (None, c.variant, arms[c.variant])]
     if not cells:
         raise InputError(f"Respondent {persona!r} is not assigned to the variant {variant!r}.")
     parts = []

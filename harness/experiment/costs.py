@@ -16,8 +16,10 @@ from harness.experiment.runner.access import environment
 from harness.experiment.runner.pricing import Tariff
 from harness.providers.base import Usage
 from harness.store.folder import Plan
-from harness.store.manifest import Trial
+from harness.store.manifest import Cell, Trial
+from harness.store.waits import Waits
 from harness.study.answers.form import Form
+from harness.study.blanks import UNKNOWN, Blank, Said
 
 # Tables of numbers take more tokens than prose does.
 _CHARACTERS_PER_TOKEN = 2.0
@@ -31,13 +33,16 @@ def cost_table(plan: Plan, trials: Iterable[Trial], batch: bool) -> pd.DataFrame
     study, rows = plan.manifest.study, []
     variables = environment(*study.folders)
     cells = {cell.key: cell for cell in plan.manifest.cells}
+    quoted = _Quotes(plan).size
     sizes: Counter[tuple[str, Form, int, int, int, int]] = Counter()
     for key, calls in Counter(trial.cell.key for trial in trials).items():
         turns = [cell := cells[key]]
         while turns[-1].after:
             turns.append(cells[turns[-1].after])
         text = "".join(plan.prompts[turn.prompt] for turn in turns)
-        size = len(text), len(text.encode()), turns[-1].prefix_length, len(turns) - 1
+        extra, quotes = map(sum, zip(*map(quoted, turns), strict=True))
+        earlier = len(turns) - 1 + quotes
+        size = len(text) + extra, len(text.encode()) + extra, turns[-1].prefix_length, earlier
         sizes[cell.model, cell.form, *size] += calls
     for (label, form, characters, size_in_bytes, prefix, earlier), calls in sizes.items():
         model, schema = study.model[label], form.answer_schema
@@ -60,6 +65,28 @@ def cost_table(plan: Plan, trials: Iterable[Trial], batch: bool) -> pd.DataFrame
     ]
     index = pd.Index(study.models, name="model")
     return pd.DataFrame(totals, index).astype(dict.fromkeys(_COUNTS, int)).reset_index()
+
+
+class _Quotes:
+    """Measures the blanks of a plan's prompts, by filling them with stand-ins."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._prompts, self._waits = plan.prompts, Waits(plan.manifest.cells)
+        self._sizes: dict[object, tuple[int, int]] = {}
+
+    def size(self, cell: Cell) -> tuple[int, int]:
+        """The characters that filling adds to a prompt, and how many texts of answers it quotes."""
+        if not (cell.blank and cell.blank_at):
+            return 0, 0
+        sources = [self._waits.sources(wait) for wait in cell.waits]
+        key = cell.blank, *map(len, sources)
+        if key not in self._sizes and all(sources):
+            blank = Blank.model_validate_json(self._prompts[cell.blank])
+            heard = [[Said.stand_in(c.persona, c.form) for c in own] for own in sources]
+            text = blank.filled(cell.persona, heard)
+            start, end = cell.blank_at
+            self._sizes[key] = len(text) - (end - start), text.count(UNKNOWN)
+        return self._sizes.get(key, (0, 0))
 
 
 def estimate_text(estimate: pd.DataFrame, max_cost: float) -> str:

@@ -1,9 +1,10 @@
-"""Drawing a sample and random arms. Whoever was drawn before keeps their place."""
+"""Drawing a sample, arms and factors' levels. Whoever was drawn before keeps their place."""
 
 import operator
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sized
 from dataclasses import replace
+from itertools import chain
 
 from harness._util.errors import InputError
 from harness._util.output import tell
@@ -61,46 +62,92 @@ def sampled(
 def assigned(
     study: Study, people: Mapping[str, list[Respondent]], unit: Unit, draws: Draws
 ) -> tuple[list[Respondent], Draws]:
-    """Each person's respondents, in that person's arm.
-
-    In a random order, each newcomer goes to the arm that has fewest of their stratum.
-    """
-    draw = next((each for each in draws.assignments if _is_draw_of(study, unit, each)), None)
-    namings, arms = (draw.namings, dict(draw.arms)) if draw else ([], {})
-    naming = _naming(study.variants, namings)
-    names, counts = list(naming), Counter[object]()
-    for person in sorted(people, key=lambda p: (p not in arms, digest("order", study.seed, p))):
-        stratum = tuple(map(people[person][0].persona.attribute, study.strata))
-        if person not in arms:
-            ranks = [
-                (counts[stratum, number], counts[number], digest(study.seed, person, name), number)
-                for number, name in enumerate(names)
-            ]
-            arms[person] = min(ranks)[-1]
-        counts.update([(stratum, arms[person]), arms[person]])
+    """Each person's respondents, in that person's arm."""
+    draw = next(
+        (d for d in draws.assignments if not d.factor and _fits(d, study, unit, study.arms)), None
+    )
+    latest = _drawn(study, study.arms, people, unit, draw)
+    names, arms = list(latest.namings[-1]), latest.arms
     found = [
         replace(each, variant=names[arms.get(each.id, arms[person])])
         for person, own in people.items()
         for each in own
     ]
-    namings = [*(each for each in namings if each != naming), naming]
-    latest = Assignment(
+    return found, _with(draws, draw, latest)
+
+
+def with_levels(
+    study: Study, people: Mapping[str, list[Respondent]], unit: Unit, draws: Draws
+) -> tuple[dict[str, list[Respondent]], Draws]:
+    """With each person's level of every factor that is drawn. Factors are drawn independently."""
+    levels: dict[str, list[tuple[str, str]]] = {person: [] for person in people}
+    used: set[str] = set()
+    for name, factor in study.factor.items():
+        if factor.assign != "random":
+            continue
+        options = {level: Variant(values={"": text}) for level, text in factor.levels.items()}
+        free = [
+            d
+            for d in draws.assignments
+            if d.factor not in ("", *used) and _fits(d, study, unit, options)
+        ]
+        # A factor that was renamed is known by its levels.
+        renamed = (d for d in free if d.factor not in study.factor and options in d.namings)
+        draw = next(chain((d for d in free if d.factor == name), renamed), None)
+        latest = _drawn(study, options, people, unit, draw, draw.factor if draw else name)
+        draws, names = _with(draws, draw, latest), list(latest.namings[-1])
+        used.add(latest.factor)
+        for person, own in levels.items():
+            own.append((name, names[latest.arms[person]]))
+    found = {
+        person: [replace(each, levels=tuple(levels[person])) for each in own]
+        for person, own in people.items()
+    }
+    return found, draws
+
+
+def _drawn(
+    study: Study,
+    options: dict[str, Variant],
+    people: Mapping[str, list[Respondent]],
+    unit: Unit,
+    draw: Assignment | None,
+    factor: str = "",
+) -> Assignment:
+    """In a random order, each newcomer goes to the option that has fewest of their stratum."""
+    namings, arms = (draw.namings, dict(draw.arms)) if draw else ([], {})
+    naming = _naming(options, namings)
+    seed, counts = (study.seed, factor) if factor else study.seed, Counter[object]()
+    for person in sorted(people, key=lambda p: (p not in arms, digest("order", seed, p))):
+        stratum = tuple(map(people[person][0].persona.attribute, study.strata))
+        if person not in arms:
+            ranks = [
+                (counts[stratum, number], counts[number], digest(seed, person, name), number)
+                for number, name in enumerate(naming)
+            ]
+            arms[person] = min(ranks)[-1]
+        counts.update([(stratum, arms[person]), arms[person]])
+    return Assignment(
         seed=study.seed,
         strata=study.strata,
         unit=draw.unit if draw else unit,
-        namings=namings,
+        namings=[*(each for each in namings if each != naming), naming],
         arms=arms,
+        factor=factor,
     )
-    others = [each for each in draws.assignments if each is not draw]
-    return found, draws.model_copy(update={"assignments": [*others, latest]})
 
 
-def _is_draw_of(study: Study, unit: Unit, draw: Assignment) -> bool:
+def _with(draws: Draws, earlier: Assignment | None, latest: Assignment) -> Draws:
+    others = [each for each in draws.assignments if each is not earlier]
+    return draws.model_copy(update={"assignments": [*others, latest]})
+
+
+def _fits(draw: Assignment, study: Study, unit: Unit, options: Sized) -> bool:
     return (
         draw.unit in (unit, "reading")
         and draw.seed == study.seed
         and set(draw.strata) == set(study.strata)
-        and len(draw.namings[-1]) == len(study.variants)
+        and len(draw.namings[-1]) == len(options)
     )
 
 

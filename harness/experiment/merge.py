@@ -2,7 +2,7 @@
 
 import platform
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
@@ -13,7 +13,7 @@ from harness.experiment.plan import Rest
 from harness.experiment.rebuying import rebuying
 from harness.store.folder import Plan, RunFolder, series_file
 from harness.store.log_summary import LogSummary
-from harness.store.manifest import Cell, Manifest, Trial
+from harness.store.manifest import Cell, Manifest, Trial, TrialKey
 from harness.study.definitions import series_mark
 
 _EVERYWHERE = ("data", "series", "questions", "assignment")
@@ -63,11 +63,12 @@ def merge(
         )
     plan = _with_outcomes(plan, old, notices)
     ordered, models = logged.ledger.ordered(), new.study.model
+    _check_waits(new.cells, logged, ordered)
     missing = logged.missing(cell for cell in new.cells if models[cell.model].is_called)
     to_buy = [trial for trial in missing if not (trial.key in ordered or logged.is_settled(trial))]
     again = rebuying(old, new, [*new.cells, *others], logged, to_buy, left_behind)
     manifest = replace(_manifest(old, plan.manifest, cells, command), replacements=again.waiting)
-    used = {cell.prompt for cell in cells}
+    used = {digest for cell in cells for digest in cell.texts}
     prompts = {digest: text for digest, text in plan.prompts.items() if digest in used}
     whole = Plan(manifest, prompts, plan.files)
     return Merge(whole, logged, notices, to_buy, again.trials, again.cause)
@@ -158,6 +159,23 @@ def _with_outcomes(plan: Plan, old: Manifest, notices: list[str]) -> Plan:
             said.append(f"The outcomes move from vintage {was.vintage} to {now.vintage}.")
     notices += dict.fromkeys(said)
     return replace(plan, manifest=replace(plan.manifest, outcomes=outcomes), files=files)
+
+
+def _check_waits(cells: list[Cell], logged: LogSummary, ordered: Collection[TrialKey]) -> None:
+    """A command buys only what it names, so no trial may wait for one that it leaves out."""
+    if not any(cell.waits for cell in cells):
+        return
+    missing = [trial for trial in logged.missing(cells) if not logged.is_settled(trial)]
+    coming = {*ordered, *(trial.key for trial in missing)}
+    waiting = {(wait, trial.rep): trial for trial in reversed(missing) for wait in trial.cell.waits}
+    for (wait, rep), trial in reversed(waiting.items()):
+        sources = [Trial(cell, rep) for cell in logged.waits.sources(wait)]
+        if not sources or not all(t.key in coming or logged.is_answered(t) for t in sources):
+            whose = "the others' answers" if trial.cell.after else "its earlier answers"
+            raise InputError(
+                f"The prompt of {trial} quotes {whose}, and this command leaves some of those out. "
+                "Ask for them first, or run the whole study."
+            )
 
 
 def check_one_host(*logs: LogSummary) -> None:

@@ -1,30 +1,31 @@
 """From a study to its cells, prompts and data, before anything is written or bought."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from harness import wordlists
 from harness._util.errors import HarnessError, InputError, unknown
-from harness._util.files import sha256
 from harness._util.output import tell
 from harness.data import DataFolder
 from harness.data.names import LATEST, vintage_month
 from harness.experiment.asked import with_command
+from harness.experiment.cells import Conversations, Sources
 from harness.experiment.live_data import Loaded, Scenes, table_mark
 from harness.experiment.resolve import resolve
 from harness.experiment.respondents import Everyone, load_personas, respondents
-from harness.experiment.scenes import load_outcomes
-from harness.store.cut_prompts import token_floor
+from harness.experiment.scenes import load_outcomes, published
 from harness.store.folder import Plan, RunFolder
 from harness.store.manifest import Cell, Manifest, VintageRecord
 from harness.store.memory import Asked, Draws
-from harness.study.definitions import digest, prompt_mark, study_marks
+from harness.study.definitions import prompt_mark, study_marks
 from harness.study.design import Study
 from harness.study.documents import Document
+from harness.study.factors import Conditions
 from harness.study.personas import Respondent, plain_id
-from harness.study.prompt import Prompt, PromptMaker, Scene
+from harness.study.prompt import PromptMaker, Scene
+from harness.study.templates import keys_used
 from harness.study.wording import Wording
 
 MAX_CELLS = 500_000
@@ -70,24 +71,33 @@ def make_plan(
     _check_careers(chosen_people, study.vintages)
     study = study.with_respondents(everyone).model_copy(update={"population": population})
     panels = {name: _panel(study, chosen_people, name) for name in study.vintages}
-    size = sum(1 if r.variant else len(study.variants) for panel in panels.values() for r in panel)
+    conditions = Conditions(study.variants)
+    size = sum(len(conditions.of(each)) for panel in panels.values() for each in panel)
     check_size(size * len(study.models) * len(study.turns), study.reps)
 
     scenes = Scenes(study, documents, run, asked.live or ())
     at_hand = DataFolder(data.path, offline=True)
     if earlier:
         scenes.recover(earlier, at_hand)
-    planner = _Planner(study, asked, wording, scenes)
+    vintages = {*asked.vintages, *written.vintages} - {LATEST}
+    planner = _Planner(study, asked, wording, scenes, everyone, sorted(vintages), data)
+    panels = {name: panel for name, panel in panels.items() if panel}
+    for vintage in panels:
+        planner.add(scenes.to_ask(vintage, data))
     cells: list[Cell] = []
-    for vintage in (name for name, panel in panels.items() if panel):
-        scene = planner.add(scenes.to_ask(vintage, data))
-        for variant in study.variants:
-            for respondent in (r for r in panels[vintage] if r.variant in (None, variant)):
-                cells += planner.cells(study.models, respondent, scene, variant)
+    for vintage, panel in panels.items():
+        seats: dict[str, list[Respondent]] = {variant: [] for variant in study.variants}
+        for respondent in panel:
+            for variant in conditions.of(respondent):
+                seats[variant].append(respondent)
+        for variant, own in seats.items():
+            for respondent in own:
+                cells += planner.cells(study.models, respondent, vintage, variant)
     if not cells:
         raise InputError(_NOBODY_TO_ASK)
-    _check_distinct([cell for cell in cells if cell.turn == study.turns[-1].name])
-    rest = planner.rest(cells, everyone, at_hand) if with_rest else Rest()
+    planner.check_factors()
+    _check_distinct(_last_turns(cells), planner.request)
+    rest = planner.rest(cells, at_hand) if with_rest else Rest()
 
     files = planner.files() | scenes.files
     lists = wordlists.own_texts(*study.folders)
@@ -125,7 +135,18 @@ def _everyone(
 class _Planner:
     """Makes cells, and gathers the prompts, data and definitions behind them."""
 
-    def __init__(self, study: Study, asked: Asked, wording: Wording, scenes: Scenes) -> None:
+    def __init__(
+        self,
+        study: Study,
+        asked: Asked,
+        wording: Wording,
+        scenes: Scenes,
+        everyone: list[Respondent],
+        vintages: list[str],
+        data: DataFolder,
+    ) -> None:
+        """`vintages` are all that a memory covers, whether or not they were asked yet."""
+        self._everyone, self._vintages, self._data = everyone, vintages, data
         self._study, self._asked, self._wording, self._scenes = study, asked, wording, scenes
         self._variants = study.variants | asked.variants
         self._identities = {label: model.identity for label, model in asked.models.items()}
@@ -139,6 +160,7 @@ class _Planner:
                 recording = RunFolder.find_recording(model.recording, study.folder)
                 self._wordings[label] = recording.wording()
         self._makers: dict[tuple[str, Wording], PromptMaker] = {}
+        self._planned: dict[Wording, Conversations] = {}
         self._loaded: dict[str, Scene] = {}
         self._histories: dict[str, str] = {}
         self.records: dict[str, VintageRecord] = {}
@@ -146,48 +168,79 @@ class _Planner:
 
     def add(self, loaded: Loaded) -> Scene:
         scene, record, files = loaded
+        if self._study.memory:
+            scene = replace(scene, outcomes=published(self._study, loaded))
         self._loaded[scene.vintage], self.records[scene.vintage] = scene, record
         self._histories |= files
         return scene
 
     def cells(
-        self, models: Sequence[str], respondent: Respondent, scene: Scene, variant: str
+        self, models: Sequence[str], respondent: Respondent, vintage: str, variant: str
     ) -> list[Cell]:
         """One conversation's cells, for each model."""
         cells: list[Cell] = []
         for wording in dict.fromkeys(self._wordings[label] for label in models):
-            turns = self._maker(variant, wording).prompts(scene, respondent)
-            own = {m: self._identities[m] for m in models if self._wordings[m] == wording}
-            place = respondent, scene.vintage, variant
-            cells += _cells(own, *place, turns, self._study.reps, self.prompts)
+            own = self._conversations(wording).of(respondent, vintage, variant)
+            cells += (cell for cell in own if cell.model in models)
         return cells
 
-    def rest(self, planned: list[Cell], everyone: list[Respondent], data: DataFolder) -> Rest:
+    def _conversations(self, wording: Wording) -> Conversations:
+        if wording not in self._planned:
+            models = {m: self._identities[m] for m, own in self._wordings.items() if own == wording}
+            panel = partial(_panel, self._study, self._everyone)
+            sources = Sources(self._scene, panel, partial(self._maker, wording=wording))
+            self._planned[wording] = Conversations(
+                self._study, models, self._vintages, sources, self.prompts
+            )
+        return self._planned[wording]
+
+    def _scene(self, vintage: str) -> Scene:
+        return self._loaded.get(vintage) or self.add(self._scenes.past(vintage, self._data))
+
+    def rest(self, planned: list[Cell], data: DataFolder) -> Rest:
         """What cannot be derived, such as a vintage whose data are not at hand, stops nothing."""
-        rest, places = Rest(), {cell.place for cell in planned}
-        last_turn = self._study.turns[-1].name
-        taken = {cell.key for cell in planned if cell.turn == last_turn}
+        rest, places, self._data = Rest(), {cell.place for cell in planned}, data
+        taken = {self.request(cell) for cell in _last_turns(planned)}
+        conditions = Conditions(self._variants)
         for vintage in self._asked.vintages:
             if vintage in self._scenes.lost:
                 continue
             try:
-                scene = self._loaded.get(vintage) or self.add(self._scenes.past(vintage, data))
+                self._scene(vintage)
             except HarnessError:
+                if self._study.memory:  # The later vintages cannot be derived without it.
+                    break
                 continue
             rest.covers.update((label, vintage) for label in self._wordings)
-            panel = _panel(self._study, everyone, vintage)
+            panel = _panel(self._study, self._everyone, vintage)
             if only := set(map(plain_id, self._asked.only.get(vintage, ()))):
                 panel = [each for each in panel if plain_id(each.id) in only]
             for respondent in panel:
-                for variant in [respondent.variant] if respondent.variant else self._variants:
+                for variant in conditions.of(respondent):
                     place = respondent.id, vintage, variant
                     models = [label for label in self._wordings if (label, *place) not in places]
                     with suppress(InputError):
-                        cells = self.cells(models, respondent, scene, variant)
-                        ends = {c.model: c.key for c in cells if c.turn == last_turn}
+                        cells = self.cells(models, respondent, vintage, variant)
+                        ends = {cell.model: self.request(cell) for cell in cells}
                         rest.cells.extend(c for c in cells if ends[c.model] not in taken)
                         taken.update(ends.values())
         return rest
+
+    def request(self, cell: Cell) -> object:
+        """Before there is anything to remember, variants with and without memory share one."""
+        return cell.key, self._variants[cell.variant].remembers
+
+    def check_factors(self) -> None:
+        texts = [
+            text for maker in self._makers.values() for text in maker.templates.sources.values()
+        ]
+        texts = list({*texts, *self._study.texts})
+        for name in self._study.factor:
+            if not any(keys_used(text, "values", [name]) for text in texts):
+                raise InputError(
+                    f"No template uses the factor {name!r}. Put {{{{ values.{name} }}}} in the "
+                    "text of a turn or of a question."
+                )
 
     def definitions(self) -> dict[str, str]:
         found = study_marks(self._study)
@@ -256,47 +309,15 @@ def _check_careers(asked: list[Respondent], vintages: list[str]) -> None:
             tell(f"Persona {each.id!r} starts work in {start}, and is not asked before then.")
 
 
-def _cells(
-    models: Mapping[str, object],
-    respondent: Respondent,
-    vintage: str,
-    variant: str,
-    turns: list[Prompt],
-    reps: int,
-    prompts: dict[str, str],
-) -> Iterator[Cell]:
-    """One conversation's cells, for each model. Its texts are added to `prompts`."""
-    for label, identity in models.items():
-        after = None
-        for turn in turns:
-            prompt_hash, fewest = _fingerprint(turn.text)
-            prompts[prompt_hash] = turn.text
-            # Two people with the same text are still two people.
-            facts = {
-                "respondent": respondent.id if respondent.is_sampled else None,
-                "system": turn.system_length,
-                "after": after,
-            }
-            further = [(name, value) for name, value in facts.items() if value]
-            key = digest(identity, turn.form.answer_schema, prompt_hash, *further)
-            place = label, respondent.id, vintage, variant
-            yield Cell(
-                *place, reps, key, prompt_hash, turn.prefix_length, turn.form, fewest,
-                turn=turn.turn, after=after, system_length=turn.system_length,
-            )  # fmt: skip
-            after = key
+def _last_turns(cells: list[Cell]) -> list[Cell]:
+    return list({cell.place: cell for cell in cells}.values())
 
 
-@lru_cache(maxsize=64)
-def _fingerprint(text: str) -> tuple[str, int]:
-    return sha256(text), token_floor(text)
-
-
-def _check_distinct(cells: list[Cell]) -> None:
+def _check_distinct(cells: list[Cell], request: Callable[[Cell], object]) -> None:
     """Two cells with one key would share their answers, and pass for independent samples."""
-    seen: dict[str, Cell] = {}
+    seen: dict[object, Cell] = {}
     for cell in cells:
-        if (twin := seen.setdefault(cell.key, cell)) is not cell:
+        if (twin := seen.setdefault(request(cell), cell)) is not cell:
             kinds = zip(
                 ("Models", "Personas", "Vintages", "Variants"), twin.place, cell.place, strict=True
             )

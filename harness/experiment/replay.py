@@ -50,7 +50,7 @@ def recorded_plan(source: RunFolder, changes: dict[str, object], data: DataFolde
     )
     files |= texts
     manifest = replace(manifest, study=study, cells=cells, vintages=vintages, outcomes=outcomes)
-    prompts = {digest: source.prompt(digest) for digest in {cell.prompt for cell in cells}}
+    prompts = {digest: source.prompt(digest) for digest in {d for c in cells for d in c.texts}}
     return Plan(manifest, prompts, files)
 
 
@@ -85,10 +85,11 @@ class Replay:
     @classmethod
     def of(cls, source: RunFolder, cells: list[Cell], merged: Merge) -> "Replay":
         """The trials to copy, once it is certain that all of them can be."""
-        recorded, target = source.read_log(cells), merged.logged
+        target = merged.logged
+        # With what they wait for, which an earlier replay may have copied.
+        recorded = source.read_log([*target.waits.ahead_of(cells), *cells])
         for trial in (trial for cell in cells for trial in cell.trials()):
-            is_waiting = trial.cell.after and not recorded.follows(trial)
-            if not (recorded.is_attempted(trial) or is_waiting):
+            if recorded.is_ready(trial) and not recorded.is_attempted(trial):
                 raise InputError(
                     f"{source.path} has no recording of {trial}, with this prompt and these "
                     "parameters."

@@ -8,23 +8,28 @@ from datetime import date
 from harness._util.errors import InputError, unknown
 from harness.data import DataFolder
 from harness.data.names import LATEST
+from harness.experiment.checks import check_design
 from harness.providers.resolve import resolve_model
 from harness.study.design import DEFAULT_REGION, Study, same_region
+from harness.study.factors import crossed
 
 _CONTROL = "control"
 
 
 def resolve(study: Study, folder: DataFolder) -> Study:
     """A study with every model defined, every default filled in, and no "latest" vintage."""
+    study = study.model_copy(update={"variants": study.arms})
+    check_design(study)
     _check_questions(study)
     _check_variants(study)
     _check_region(study, folder)
     control = study.control or (_CONTROL if _CONTROL in study.variants else None)
     prior, posterior = study.turns[0].ask, study.turns[-1].ask
     is_experiment = len(study.turns) > 1 and (study.compare or set(prior) & set(posterior))
-    if is_experiment and len(study.variants) > 1 and control is None:
+    says_what = study.contrasts or study.shuffle or study.quoted
+    if is_experiment and len(study.variants) > 1 and control is None and not says_what:
         raise InputError('Name the variant that effects are measured against: control = "NAME".')
-    study = study.model_copy(
+    study = crossed(study).model_copy(
         update={
             "control": control,
             "model": {label: resolve_model(label, study.model) for label in study.models},
@@ -68,7 +73,8 @@ def _check_questions(study: Study) -> None:
     for name, turn in zip(study.compare or (), (study.turns[0], study.turns[-1]), strict=False):
         if name not in turn.ask:
             raise InputError(f"`compare` names {name!r}, which turn {turn.name!r} does not ask.")
-    if study.strata and not (study.assign == "random" and study.population):
+    draws = [study.assign, *(factor.assign for factor in study.factor.values())]
+    if study.strata and not ("random" in draws and study.population):
         raise InputError('`strata` needs a population, and assign = "random".')
 
 

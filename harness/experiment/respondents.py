@@ -6,10 +6,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from analysis.methods.learning import AGE_AT_CAREER_START
+from analysis.population.codes import code_text
 from harness._util.errors import InputError, unknown
 from harness._util.files import named_files
 from harness.data.names import vintage_month
-from harness.experiment.draws import assigned, sampled
+from harness.experiment.draws import assigned, sampled, with_levels
 from harness.store.memory import Draws, Unit
 from harness.study.design import Study, same_region
 from harness.study.documents import Document
@@ -57,8 +58,18 @@ def respondents(
             people = {reading.id: [reading] for reading in people[found[0].id]}
             unit = "document"
     people = {name: own for name, own in people.items() if own}
+    if any(factor.assign == "random" for factor in study.factor.values()):
+        people, draws = with_levels(study, people, unit, draws)
     found = [each for own in people.values() for each in own]
-    if study.assign == "random":
+    if study.assign == "random" and population and population.meeting:
+        # Members hear each other, so a meeting is drawn into an arm as one.
+        meetings: dict[str, list[Respondent]] = {}
+        for each in found:
+            name = code_text(each.persona.attribute(population.meeting))
+            meetings.setdefault(f"meeting {name}", []).append(each)
+        placed, draws = assigned(study, meetings, "meeting", draws)
+        found = list(map({each.id: each for each in placed}.__getitem__, (e.id for e in found)))
+    elif study.assign == "random":
         found, draws = assigned(study, people, unit, draws)
     return Everyone(found, draws, population)
 

@@ -1,12 +1,13 @@
 """Reading a study's data: what each vintage shows, and what came of each question."""
 
 from collections.abc import Iterable, Mapping
+from io import StringIO
 from typing import Any
 
 import pandas as pd
 
 from analysis.inference.odd import possible_range
-from analysis.transforms import GROWTH_RATES, PANDAS_FREQUENCY, frequency_of
+from analysis.transforms import GROWTH_RATES, PANDAS_FREQUENCY, PER_YEAR, frequency_of
 from harness._util.errors import HarnessError, InputError
 from harness._util.output import tell
 from harness.data import DEFAULT_STATE, DataFolder, Vintage
@@ -72,6 +73,26 @@ def load_scene(
         record,
         files,
     )
+
+
+def published(
+    study: Study, loaded: tuple[Scene, VintageRecord, Files]
+) -> dict[str, dict[str, str]]:
+    """Each question's figures in a vintage's history, less any that rest on an interpolation."""
+    scene, record, files = loaded
+    found = {}
+    for name, question in study.questions.items():
+        if not question.series:
+            continue
+        text = files[series_file(study, name, scene.vintage).name]
+        values = pd.read_csv(StringIO(text), index_col=0).iloc[:, 0].dropna().rename(str)
+        lag = {"level": 0, "yearly": PER_YEAR[question.frequency]}.get(question.transform, 1)
+        code = PANDAS_FREQUENCY[question.frequency]
+        guessed = [pd.Period(month).asfreq(code) for month in record.interpolated]
+        values = values.drop([str(p + n) for p in guessed for n in (0, lag)], errors="ignore")
+        digits = ".2f" if question.is_growth else ".7g"
+        found[name] = {str(period): format(value, digits) for period, value in values.items()}
+    return found
 
 
 def load_outcomes(

@@ -76,7 +76,10 @@ def _records(views: Sequence[View], texts: Scored, trials: pd.DataFrame) -> Iter
     passages = [_passages(text) for _, text in texts]
     leads = [f"{view.run.name}: " * (view.run.asked.answer == "text") for view, _ in texts]
     hashes = dict(zip(_trials(run.answers), run.answers["prompt"], strict=True))
-    is_one_message, prompt = not (run.study.turn or run.study.system), lru_cache(1024)(run.prompt)
+    is_one_message, prompt = (
+        not (run.study.turn or run.study.system or run.study.memory),
+        lru_cache(1024)(run.prompt),
+    )
     for trial in _trials(trials.iloc[np.lexsort((scatter, turn))]):
         said = [each[trial] for each in figures if trial in each]
         text, marks = "", []

@@ -1,6 +1,7 @@
 """One question's answers, gathered from the log, and the long tables that are made of them."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,6 +23,7 @@ from harness.study.questions import Periods
 
 ONLY_TURN = "main"
 _TRIAL = [*CELL, "rep", "turn", "shelved", "prompt", "served", "asked_at", "first_prompt"]
+_TRIAL += ["position"]
 _RESPONSE = [*CELL, "rep", "turn", "question", "value", "weight"]
 _FORECAST = "forecaster persona variant rep question vintage period horizon value weight asked_at"
 _ROWS_AT_A_TIME = 100_000
@@ -161,7 +163,9 @@ def gather(
     turns = turns if every_turn else turns[-1:]
     rows, places = [], []
     numbers, first_prompts = dict[str, int](), dict[tuple[str, ...], int]()
+    positions = Counter[tuple[str, ...]]()
     for cell in manifest.cells:
+        positions[cell.place] += 1
         first = first_prompts.setdefault(cell.place, numbers.setdefault(cell.key, len(numbers)))
         if cell.form.task == task and cell.turn in turns and question in cell.form.places:
             place = cell.form.places[question][1]
@@ -169,10 +173,13 @@ def gather(
                 accepted = logged.shelf.get(position)
                 served, started = sys.intern(accepted.served_model), accepted.started
                 turn = cell.turn or ONLY_TURN
-                rows.append((*cell.place, rep, turn, position, cell.prompt, served, started, first))
+                facts = cell.prompt, served, started, first, positions[cell.place]
+                rows.append((*cell.place, rep, turn, position, *facts))
                 places.append(place)
     trials = pd.DataFrame(rows, columns=_TRIAL)
-    trials = trials.astype(dict.fromkeys(CELL, str) | {"rep": int, "first_prompt": int})
+    trials = trials.astype(
+        dict.fromkeys(CELL, str) | {"rep": int, "first_prompt": int, "position": int}
+    )
     periods = {name: record.periods[question] for name, record in manifest.vintages.items()}
     return Gathered(
         question,
@@ -199,6 +206,30 @@ def in_study_order(rows: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
     return rows.astype(types)
 
 
+def level_column(factor: str) -> str:
+    """No name that a user gives a factor can then hide a column of ours."""
+    return f"level of {factor}"
+
+
+def in_design(rows: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
+    """Rows of cells, `in_study_order`, with each factor's level apart from the written `variant`.
+
+    `condition` keeps the variant that the cell has, which names all of them.
+    """
+    study, rows = manifest.study, in_study_order(rows, manifest)
+    codes, variants = rows["variant"].cat.codes.to_numpy(), study.variants
+
+    def labels(each: Iterable[str], order: Iterable[str]) -> pd.Categorical:
+        return pd.Categorical(list(each), list(order)).take(codes)
+
+    columns = {
+        level_column(name): labels((v.levels[name] for v in variants.values()), factor.levels)
+        for name, factor in study.factor.items()
+    }
+    arms = labels((variant.arm or name for name, variant in variants.items()), study.arms)
+    return rows.assign(condition=rows["variant"], variant=arms, **columns)
+
+
 def answer_table(
     manifest: Manifest,
     respondents: Respondents,
@@ -208,14 +239,15 @@ def answer_table(
 
     `value` is the answer as a number and `text` as words, where it is either. `headline`, `odd`
     and `served` describe the whole answer, which `answer` numbers. `member`, `weight`, `unit` and
-    `first_prompt` say how it counts in an estimate.
+    `first_prompt` say how it counts in an estimate. `position` is the turn's in its conversation,
+    from 1, and `in_design` adds the factors.
     """
     parts, count = [], 0
     for each, past in questions:
-        trials = each.trials[[*CELL, "rep", "turn", "served", "first_prompt"]].assign(
+        trials = each.trials[[*CELL, "rep", "turn", "served", "first_prompt", "position"]].assign(
             question=each.question, headline=each.means()["headline"], odd=each.odd(past)
         )
-        trials = in_study_order(respondents.weighted(trials), manifest)
+        trials = in_design(respondents.weighted(trials), manifest)
         long = each.long().drop(columns="observed")
         rows = long.pop("row").to_numpy()
         texts = [v if isinstance(v, str) else "" for own in each.values for v in own]
@@ -231,10 +263,16 @@ def responses_frame(answers: pd.DataFrame, study: Study, people: pd.DataFrame) -
     if study.population and study.population.weight == "weight":
         people = people.drop(columns="weight", errors="ignore")
     last = ["period", "horizon", "text", "odd"]
-    people = people.rename(columns={name: f"{name}_own" for name in (*_RESPONSE, *last)})
+    design = {level_column(name): name for name in study.factor}
+    if study.shuffle:
+        design["position"] = "position"
+    taken = *_RESPONSE, *last, *design.values()
+    people = people.rename(columns={name: f"{name}_own" for name in taken})
     labels = answers[_RESPONSE].astype(dict.fromkeys([*CELL, "turn", "question"], str))
     own = people.take(answers["member"].to_numpy()).set_axis(answers.index)
-    return labels.join(own).join(answers[last]).reset_index(drop=True)
+    drawn = answers[list(design)].astype(dict.fromkeys(design.keys() - {"position"}, str))
+    table = labels.join(own).join(answers[last]).join(drawn.rename(columns=design))
+    return table.reset_index(drop=True)
 
 
 def forecast_table(

@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from harness.store.log_summary import LogSummary
-from harness.store.manifest import Cell, Manifest
+from harness.store.manifest import Cell, Manifest, Trial
+
+_MOST_NAMED = 3
 
 
 def caveats(manifest: Manifest, logged: LogSummary, odd: int) -> Iterator[str]:
@@ -93,6 +95,7 @@ def problems(
         else:
             cause = f" (one was invalid: {problem})" if problem else ""
             yield f"{lacks}{cause}. Run again to ask for them, or `drop` those never asked."
+        yield from _waiting(label, trials, logged)
         if failures["cut_off"]:
             yield (
                 f"{label}: some answers hit the output limit. A higher max_tokens in the study "
@@ -103,3 +106,27 @@ def problems(
             f"{batch.cells[0].model}: a batch of {len(batch.calls):,} is still out. "
             "Run this model again to collect it."
         )
+
+
+def _waiting(label: str, missing: list[Trial], logged: LogSummary) -> Iterator[str]:
+    """Which failed trials hold up others, where prompts quote more than their own conversation."""
+    if not any(trial.cell.waits for trial in missing):
+        return
+    failed = [trial for trial in missing if logged.is_attempted(trial) and logged.is_ready(trial)]
+    failed = [trial for trial in failed if any(logged.waits.behind([trial.cell.key]))]
+    held = {
+        (cell.key, rep)
+        for rep in {trial.rep for trial in failed}
+        for cell in logged.waits.behind(t.cell.key for t in failed if t.rep == rep)
+    }
+    if waiting := [trial for trial in missing if trial.key in held]:
+        yield (
+            f"{label}: {len(waiting):,} of those wait for an answer that failed. The failed: "
+            f"{_named(failed)}. The waiting: {_named(waiting)}."
+        )
+
+
+def _named(trials: list[Trial]) -> str:
+    names = [str(trial).partition(", ")[2] for trial in trials[:_MOST_NAMED]]
+    more = len(trials) - len(names)
+    return "; ".join([*names, *([f"and {more:,} more (see cells.csv)"] if more else [])])

@@ -46,7 +46,7 @@ def arm_effects(run: PopulationResults, rows: pd.DataFrame, *, in_full: bool) ->
     if not found:
         return pd.DataFrame()
     table = pd.concat(found, ignore_index=True)
-    arms = pd.Index(list(run.study.variants)).get_indexer(pd.Index(table["variant"]))
+    arms = pd.Index(list(run.study.arms)).get_indexer(pd.Index(table["variant"]))
     return table.take(np.argsort(arms, kind="stable")).reset_index(drop=True)
 
 
@@ -58,7 +58,7 @@ def is_adjusted(run: PopulationResults, question: str) -> bool:
     study, (_, prior) = run.study, run.compared[question]
     if study.assign != "random" or prior is None:
         return False
-    first, *others = study.variants.values()
+    first, *others = study.arms.values()
     if any(each.model_copy(update={"values": first.values}) != first for each in others):
         return False
     names = [turn.name for turn in study.turns]
@@ -66,7 +66,7 @@ def is_adjusted(run: PopulationResults, question: str) -> bool:
     texts = [turn.text for turn in turns]
     texts += [study.questions[name].text for turn in turns for name in turn.ask]
     texts += [path.read_text("utf-8") for path in run.path.glob("templates/used/*.j2")]
-    keys = {key for each in study.variants.values() for key in each.values}
+    keys = {key for each in study.arms.values() for key in each.values}
     told = [key for key in keys if any(o.values.get(key) != first.values.get(key) for o in others)]
     return not any(keys_used(text, "values", told) for text in texts)
 
@@ -92,7 +92,7 @@ def _everywhere(
     run: PopulationResults, pairs: pd.DataFrame, experiment: Experiment
 ) -> Iterator[pd.DataFrame]:
     respondents, control, in_full = run.respondents, experiment.control, experiment.in_full
-    arms = [name for name in run.study.variants if name != control]
+    arms = [name for name in run.study.arms if name != control]
     groups = respondents.groups.drop(columns="persona", errors="ignore")
     for inside in comparable(respondents.without_outsiders(pairs), arms, control):
         yield experiment.effects(inside, _WITHIN).assign(by=POOLED, group=POOLED, base="")

@@ -112,7 +112,8 @@ class Respondents:
         """
         study = self._study
         is_unrepeated = len(self.subjects) > 1 and not (rows["rep"] > 1).any()
-        is_drawn = bool(self.sampled) or study.assign == "random" or is_unrepeated
+        draws = [study.assign, *(factor.assign for factor in study.factor.values())]
+        is_drawn = bool(self.sampled) or "random" in draws or is_unrepeated
         repeated = self.outsiders if is_drawn else self.named
         first_prompts = rows["first_prompt"].where(rows["persona"].isin(repeated), SAMPLED)
         return rows.assign(first_prompt=first_prompts)

@@ -30,7 +30,7 @@ from harness.results.answers import (
 from harness.results.opened import Opened
 from harness.results.respondents import Respondents
 from harness.store.folder import series_file
-from harness.store.manifest import Cell, Manifest, OutcomeRecord
+from harness.store.manifest import Cell, Manifest, OutcomeRecord, Trial
 from harness.study.answers.form import Task
 from harness.study.questions import Periods, Question
 
@@ -106,7 +106,7 @@ class Results:
         """Each message's role and text, as far as the conversation got."""
         messages = []
         for cell in self._cells_at[model, persona, vintage, variant]:
-            text = self.prompt(cell.prompt)
+            text = self._logged.prompt(Trial(cell, rep), self.prompt)
             if cell.system_length:
                 messages.append(("system", text[: cell.system_length]))
             messages.append(("user", text[cell.system_length :]))

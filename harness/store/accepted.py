@@ -22,6 +22,8 @@ class Accepted(NamedTuple):
     started: str
     text: str
     """As the model wrote it, kept only where a later turn sends it back."""
+    filled: str | None = None
+    """What the prompt's blank held."""
 
 
 class Shelf:

@@ -38,7 +38,9 @@ class Attempt(BaseModel):
     via: Literal["live", "batch", "pasted"]
     replayed: bool = False
     follows: str | None = None
-    """The id of the answer to the turn before, which was sent back to the model."""
+    """The id of the answer to the turn before or, if it waited for more, a hash of all the ids."""
+    filled: str | None = Field(default=None, exclude_if=lambda text: text is None)
+    """What was sent in the prompt's blank."""
     replaces: str | None = None
     """The id of the pasted answer that this one corrects."""
     started: str

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Literal
 
 from harness.providers.base import Reply
@@ -12,8 +13,11 @@ from harness.store.ledger import Ledger
 from harness.store.log import Attempt
 from harness.store.manifest import Cell, Trial, TrialKey
 from harness.store.memory import Slot
+from harness.store.waits import Waits
 from harness.study.answers.spelling import InvalidAnswerError
+from harness.study.blanks import Blank, Said
 from harness.study.conversation import Conversation, Message
+from harness.study.definitions import mark
 
 Verdict = Literal["valid", "cut_off", "refused", "malformed", "errors"]
 TOKENS = ("input", "output", "reasoning", "cache_read", "cache_write")
@@ -48,14 +52,23 @@ class LogSummary:
     ) -> None:
         """`passed_over` are the ids of valid answers that do not stand (see forks.py)."""
         self.ledger = ledger
+        cells = list(cells)
         self.cells = {cell.key: cell for cell in cells}
+        self.waits = Waits(cells)
         self.replies = ReplyReader(self.cells, prompts)
         self._passed_over = passed_over
         self.has_forks = False
         """Whether a trial's first valid answer may not be the one that stands."""
-        self._next: defaultdict[str, list[Cell]] = defaultdict(list)
-        for cell in (cell for cell in self.cells.values() if cell.after):
-            self._next[cell.after or ""].append(cell)
+        self._continued = {cell.after for cell in cells}
+        self._ids: dict[TrialKey, str] = {}
+        """For each wait that is over, by repetition: its answer's id, or a mark of a meeting's."""
+        self._spoken: Counter[TrialKey] = Counter()
+        """How many of a meeting have answered."""
+        self._barred: set[TrialKey] = set()
+        """The trials that wait for one that was declined."""
+        self._blank = lru_cache(256)(lambda name: Blank.model_validate_json(prompts(name)))
+        self._heard = lru_cache(256)(self._said)
+        self._filled = lru_cache(256)(self._fill)
         self.models: defaultdict[str, ModelTotals] = defaultdict(ModelTotals)
         self.shelf = Shelf()
         self._answers: dict[str, dict[int, int]] = {}
@@ -118,6 +131,7 @@ class LogSummary:
                 totals.last_problem = attempt.error or reply.problem
             if reply.final:
                 self.declined[trial.key] = reply.problem
+                self._bar([trial.key])
             return reply.ending
         try:
             answer = trial.cell.form.read(reply.text)
@@ -129,21 +143,45 @@ class LogSummary:
         standing = self.answer(trial)
         self.has_forks |= standing is not None and standing.id in self.ledger.rejected
         if standing is None or attempt.replaces == standing.id:
-            self._forget_after(trial)
+            if standing:  # What waited for an answer belongs to that answer.
+                for cell in (trial.cell, *self.waits.behind([attempt.key])):
+                    self._forget(Trial(cell, trial.rep))
             served = attempt.served_model or ""
-            text = reply.text if attempt.key in self._next else ""
-            accepted = Accepted(answer, attempt.id, served, attempt.started, text)
-            self._answers.setdefault(attempt.key, {})[attempt.rep] = self.shelf.put(accepted)
+            text = reply.text if attempt.key in self._continued else ""
+            self._keep(
+                trial, Accepted(answer, attempt.id, served, attempt.started, text, attempt.filled)
+            )
             totals.replayed += attempt.replayed
             totals.served_models.update(filter(None, [attempt.served_model]))
             totals.endpoints.update(filter(None, [attempt.endpoint]))
         return "valid"
 
-    def _forget_after(self, trial: Trial) -> None:
-        """Later turns belong to the answer that they followed."""
-        for cell in self._next.get(trial.cell.key, ()):
-            if self._answers.get(cell.key, {}).pop(trial.rep, None) is not None:
-                self._forget_after(Trial(cell, trial.rep))
+    def _keep(self, trial: Trial, accepted: Accepted) -> None:
+        key, rep = trial.key
+        self._answers.setdefault(key, {})[rep] = self.shelf.put(accepted)
+        meetings = self.waits.meetings(key)
+        if meetings or self.waits.is_awaited(key):
+            self._ids[trial.key] = accepted.id
+        for meeting in meetings:
+            self._spoken[meeting, rep] += 1
+            if self._spoken[meeting, rep] == len(members := self.waits.sources(meeting)):
+                self._ids[meeting, rep] = mark([self._ids[cell.key, rep] for cell in members])
+        if trial.key in self.declined:
+            self._barred.clear()
+            self._bar(self.declined)
+
+    def _forget(self, trial: Trial) -> None:
+        if self._answers.get(trial.cell.key, {}).pop(trial.rep, None) is None:
+            return
+        self._ids.pop(trial.key, None)
+        for meeting in self.waits.meetings(trial.cell.key):
+            self._spoken[meeting, trial.rep] -= 1
+            self._ids.pop((meeting, trial.rep), None)
+
+    def _bar(self, declined: Iterable[TrialKey]) -> None:
+        for key, rep in declined:
+            if rep not in self._answers.get(key, ()):
+                self._barred.update((cell.key, rep) for cell in self.waits.behind([key]))
 
     def before(self, trial: Trial) -> Trial | None:
         """The turn before, in the same conversation."""
@@ -151,18 +189,59 @@ class LogSummary:
         return Trial(cell, trial.rep) if cell else None
 
     def follows(self, trial: Trial) -> str | None:
-        """The id of the answer to the turn before."""
-        position = self._answers.get(trial.cell.after or "", {}).get(trial.rep)
-        return None if position is None else self.shelf.get(position).id
+        """What an attempt records of the answers that it waited for. None until all are in."""
+        cell, rep = trial
+        if not cell.waits:
+            return self._ids.get((cell.after, rep)) if cell.after else None
+        ids = [self._ids.get((wait, rep)) for wait in (cell.after, *cell.waits) if wait]
+        return mark(ids) if all(ids) else None
+
+    def is_ready(self, trial: Trial) -> bool:
+        """Whether all the answers that it waits for are in."""
+        cell, rep = trial
+        return all((wait, rep) in self._ids for wait in (cell.after, *cell.waits) if wait)
 
     def is_due(self, trial: Trial) -> bool:
-        """Whether it can be asked now: it is open, and the turn before has its answer."""
-        may_follow = not trial.cell.after or trial.rep in self._answers.get(trial.cell.after, ())
-        return may_follow and not self.is_settled(trial)
+        """Whether it can be asked now."""
+        return self.is_ready(trial) and not self.is_settled(trial)
+
+    def freed_by(self, trial: Trial) -> list[TrialKey]:
+        """The trials for which this one's answer has ended a wait. They may have others."""
+        key, rep = trial.key
+        over = (wait for wait in (key, *self.waits.meetings(key)) if (wait, rep) in self._ids)
+        return [(cell.key, rep) for wait in over for cell in self.waits.waiting_for(wait)]
+
+    def filled(self, trial: Trial) -> str | None:
+        """What stands in the prompt's blank. None if it has none, or must still wait."""
+        if not (trial.cell.blank and trial.cell.key in self.cells):
+            return None
+        if (accepted := self.answer(trial)) and accepted.filled is not None:
+            return accepted.filled
+        follows = self.follows(trial)
+        return self._filled(trial.key, follows) if follows else None
+
+    def _fill(self, key: TrialKey, _follows: str) -> str:
+        """The last argument keeps a cache from outliving the answers, as in `_said`."""
+        cell, rep = self.cells[key[0]], key[1]
+        heard = [self._heard((wait, rep), self._ids[wait, rep]) for wait in cell.waits]
+        return self._blank(cell.blank).filled(cell.persona, heard)
+
+    def _said(self, wait: TrialKey, _ids: str) -> list[Said]:
+        name, rep = wait
+        cells = self.waits.sources(name)
+        return [Said(cell.persona, cell.form, self.answers(cell)[rep].answer) for cell in cells]
+
+    def prompt(self, trial: Trial, prompts: Callable[[str], str]) -> str:
+        """The text of one turn, with its blank filled if it can be."""
+        text, filled = prompts(trial.cell.prompt), self.filled(trial)
+        if filled is None or trial.cell.blank_at is None:
+            return text
+        start, end = trial.cell.blank_at
+        return text[:start] + filled + text[end:]
 
     def conversation(self, trial: Trial, prompts: Callable[[str], str]) -> Conversation:
         """What a trial sends. An earlier turn that has no answer yet is given an empty one."""
-        cell, text = trial.cell, prompts(trial.cell.prompt)
+        cell, text = trial.cell, self.prompt(trial, prompts)
         asked = Message("user", text[cell.system_length :])
         if (earlier := self.before(trial)) is None:
             return Conversation((asked,), cell.prefix_length, text[: cell.system_length])
@@ -185,10 +264,7 @@ class LogSummary:
 
     def is_settled(self, trial: Trial) -> bool:
         """Whether it is never asked again: it has an answer, or the provider's policy bars one."""
-        if self.is_answered(trial) or trial.key in self.declined:
-            return True
-        earlier = self.before(trial)
-        return bool(earlier and not self.is_answered(earlier) and self.is_settled(earlier))
+        return self.is_answered(trial) or trial.key in self.declined or trial.key in self._barred
 
     def missing(self, cells: Iterable[Cell]) -> list[Trial]:
         """A turn that several variants share comes once."""

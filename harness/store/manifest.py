@@ -40,6 +40,19 @@ class Cell:
     """The characters at the start of the prompt that are sent in the system's role."""
     dropped: tuple[int, ...] = ()
     """Repetitions below `reps` that were never asked, and are no longer wanted."""
+    waits: tuple[Digest, ...] = ()
+    """The other cells and the meetings whose answers its prompt quotes (see waits.py)."""
+    meeting: Digest | None = None
+    """The name of the meeting in which others will hear its answer."""
+    blank: Digest | None = None
+    """The hash of the `Blank` that quotes those answers. It is stored as a prompt is."""
+    blank_at: tuple[int, int] | None = None
+    """The part of the prompt that it replaces."""
+
+    @property
+    def texts(self) -> list[str]:
+        """The hashes of its files in `prompts/`."""
+        return [self.prompt, self.blank] if self.blank else [self.prompt]
 
     def with_only(self, reps: set[int]) -> "Cell":
         """The cell with these repetitions, and no others."""

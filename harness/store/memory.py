@@ -7,7 +7,7 @@ from harness.study.design import Variant
 from harness.study.models import Model
 from harness.study.personas import Persona
 
-Unit = Literal["person", "document", "reading"]
+Unit = Literal["person", "document", "reading", "meeting"]
 """What is drawn into an arm. Format 2 drew each reading of a document by a person."""
 
 
@@ -40,6 +40,8 @@ class Assignment(Settings):
     """Each set of variants that these arms have stood for, by number. The last is today's."""
     arms: dict[str, int]
     """By respondent."""
+    factor: str = ""
+    """For a factor's levels, its name when they were first drawn."""
 
 
 class Draws(Settings):

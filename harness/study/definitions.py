@@ -48,7 +48,8 @@ def _questions_mark(study: Study) -> str:
     if not (study.question or study.turn):
         return "paper"  # As format 1 has it, which knew no other question.
     questions = {name: _fields(question, _QUESTION) for name, question in study.question.items()}
-    return mark(questions, [_fields(turn, "name text ask") for turn in study.turn])
+    turns = [_fields(turn, "name text ask") for turn in study.turn]
+    return mark(questions, turns, *filter(None, [study.shuffle]))
 
 
 def sample_mark(study: Study) -> str:
@@ -57,7 +58,7 @@ def sample_mark(study: Study) -> str:
 
 
 def _assignment_mark(study: Study) -> str:
-    arms = sorted(study.variants) if study.assign == "random" else None
+    arms = sorted(study.arms) if study.assign == "random" else None
     return mark(arms and (study.seed, study.strata, arms))
 
 
@@ -107,7 +108,7 @@ def prompt_mark(
     fields = _fields(variant, "task hide_dates wording values", "hide") | {"templates": templates}
     if study.documents:
         fields["documents"] = _fields(study.documents, "path label date text each ahead")
-    return mark(fields | _fields(study, "", "system"), names, sources)
+    return mark(fields | _fields(study, "", "system memory"), names, sources)
 
 
 def _fields(settings: BaseModel, always: str, later: str = "") -> dict[str, object]:

@@ -1,5 +1,6 @@
 """The design of an experiment."""
 
+import operator
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -32,6 +33,7 @@ from harness.study.questions import (
     Turn,
     WrittenQuestion,
 )
+from harness.study.templates import keys_named, keys_used
 from harness.study.vintages import checked_vintage, expanded
 
 Unit = Literal["annualized", "yearly", "percent", "level"]
@@ -70,6 +72,8 @@ def _outcomes(value: object) -> object:
 Names = Annotated[list[Name], BeforeValidator(_listed), AfterValidator(_distinct)]
 Vintages = Annotated[list[str], BeforeValidator(lambda value: expanded(_listed(value)))]
 Pair = Annotated[tuple[Name, Name], AfterValidator(_two_different)]
+_Vintage = Annotated[str, BeforeValidator(checked_vintage)]
+_Level = int | float | str
 
 
 class Column(Settings):
@@ -127,7 +131,7 @@ class Templates(Settings):
 
 
 class Variant(Settings):
-    """One level of the factor that the personas are crossed with."""
+    """One version of the prompt."""
 
     task: Task = "forecast"
     hide_dates: bool = False
@@ -135,8 +139,11 @@ class Variant(Settings):
     templates: Templates = Templates()
     values: dict[str, JsonValue] = {}
     """Available to the templates as `values`."""
-    hide: list[Literal["date", "data", "survey", "document", "persona"]] = []
+    hide: list[Literal["date", "data", "survey", "document", "persona", "memory"]] = []
     """The parts of the prompt that this variant leaves out."""
+    arm: Name | None = Field(default=None, exclude_if=operator.not_)
+    levels: dict[str, Name] = Field(default={}, exclude_if=operator.not_)
+    """Not for a study file. With factors, the written variant and the levels that this one is."""
 
     @model_validator(mode="after")
     def _task_suits_dates(self) -> Self:
@@ -149,12 +156,29 @@ class Variant(Settings):
         """Whether it asks for a forecast from the tables."""
         return self.task == "forecast" and "data" not in self.hide
 
+    @property
+    def remembers(self) -> bool:
+        """Whether it shows earlier answers, in a study with memory."""
+        return self.task == "forecast" and "memory" not in self.hide
+
+
+class Factor(Settings):
+    """A part of the prompt that varies on its own. A template has it as `values.NAME`."""
+
+    levels: Annotated[dict[Name, JsonValue], Field(min_length=2)]
+    assign: Literal["all", "random"] = "all"
+
 
 class Contrast(Settings):
-    """A gap between two personas, or the difference in that gap between two variants."""
+    """The first of a pair less the second. Two pairs make a difference in differences."""
 
     personas: Pair | None = None
     variants: Pair | None = None
+    turns: Pair | None = None
+    models: Pair | None = None
+    vintages: tuple[_Vintage, _Vintage] | None = None
+    levels: dict[str, tuple[_Level, _Level]] = {}
+    """Of a factor, or of a column of the population."""
 
 
 class Cohorts(Settings):
@@ -185,11 +209,16 @@ class Study(Settings):
     data: Data = Data()
     templates: Templates = Templates()
     variants: Annotated[dict[Name, Variant], Field(min_length=1)] = {"base": Variant()}
+    factor: dict[QuestionName, Factor] = {}
     contrasts: dict[Name, Contrast] = {}
     cohorts: Cohorts | None = None
     question: dict[QuestionName, WrittenQuestion] = {}
     """The default is the paper's."""
     turn: list[Turn] = []
+    shuffle: Names = []
+    """The turns that come in an order drawn for each respondent."""
+    memory: Annotated[Count, Field(ge=0)] | Literal["all"] = 0
+    """How many of its last vintages a respondent is reminded of."""
     population: Population | None = None
     documents: Documents | None = None
     system: list[Literal["persona", "instructions"]] = []
@@ -272,6 +301,40 @@ class Study(Settings):
         return self.turn or [Turn.model_construct(name="", ask=asked)]
 
     @property
+    def arms(self) -> dict[str, Variant]:
+        """The variants as they were written, before any factors were crossed with them."""
+        found = {}
+        for name, variant in self.variants.items():
+            if variant.arm is None:
+                found[name] = variant
+            elif variant.arm not in found:
+                values = {k: v for k, v in variant.values.items() if k not in variant.levels}
+                written = {"values": values, "arm": None, "levels": {}}
+                found[variant.arm] = variant.model_copy(update=written)
+        return found
+
+    @property
+    def quoted(self) -> dict[str, dict[str, str]]:
+        """For each turn that uses `peers`: each question quoted, and the last turn to ask it."""
+        found, asked = {}, dict[str, str]()
+        for turn in self.turn:
+            if keys_named(turn.text, "peers"):
+                found[turn.name] = {q: asked[q] for q in keys_used(turn.text, "peers", asked)}
+            asked |= dict.fromkeys(turn.ask, turn.name)
+        return found
+
+    @property
+    def texts(self) -> list[str]:
+        """The templates that stand in the study file, of its turns and its questions."""
+        return [turn.text for turn in self.turn] + [each.text for each in self.question.values()]
+
+    @property
+    def columns_asked(self) -> list[str]:
+        """The respondents' columns that those use."""
+        named = (name for text in self.texts for name in keys_named(text, "respondent"))
+        return sorted(set(filter(None, named)))
+
+    @property
     def series(self) -> list[str]:
         """Those that are asked about, and then those that are shown."""
         shown = (column.series for column in self.data.columns if self.data.months)
@@ -291,7 +354,8 @@ class Study(Settings):
     @property
     def is_one_design(self) -> bool:
         """Whether its turns, arms or respondents make a whole, to which nothing can be added."""
-        return bool(self.turn) or self.assign == "random" or self.has_many_respondents
+        is_drawn = self.assign == "random" or self.has_many_respondents
+        return bool(self.turn or self.factor or self.memory or is_drawn)
 
     @property
     def first_month(self) -> str:
@@ -328,9 +392,10 @@ class Study(Settings):
 
     def variant(self, name: str | None = None) -> Variant:
         """A variant by name, or the first."""
-        if name is not None and name not in self.variants:
-            raise unknown("variant", name, self.variants)
-        return self.variants[name or next(iter(self.variants))]
+        known = self.arms | self.variants
+        if name is not None and name not in known:
+            raise unknown("variant", name, known)
+        return known[name or next(iter(self.variants))]
 
     def changed(self, **changes: object) -> "Study":
         """A validated copy. Tables such as `data` and `persona` are merged key by key."""

@@ -79,6 +79,8 @@ class Respondent:
     """Whether they are told apart by their id, even from someone with the same text."""
     variant: str | None = None
     """The one that they are assigned to. The default is all."""
+    levels: tuple[tuple[str, str], ...] = ()
+    """Each factor that is drawn, with their level of it."""
     document: Document | None = None
 
 

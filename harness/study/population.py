@@ -31,6 +31,8 @@ class Population(Settings):
     """The column that lists the vintages in which a row takes part."""
     carry: list[str] = []
     """Columns in which a blank takes the person's last earlier value."""
+    meeting: str | None = None
+    """The column that divides the respondents into meetings, whose members hear each other."""
     born: str | None = None
     age: str | None = None
     by: list[str] = []

@@ -2,25 +2,31 @@
 
 import math
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
+from analysis.population.codes import code_text
 from analysis.transforms import PANDAS_FREQUENCY, PER_YEAR
 from harness._util.errors import InputError
 from harness._util.periods import month_in_words
 from harness.data.names import vintage_month
+from harness.data.rows import spelled
+from harness.study import blanks
 from harness.study.answers.choice import Choice
 from harness.study.answers.date import Date
 from harness.study.answers.form import Form, Item
+from harness.study.blanks import Blank, Columns
 from harness.study.definitions import digest
 from harness.study.design import Study, Templates, Variant
 from harness.study.documents import Document
+from harness.study.memory import Earlier, remembered_turns, reminders
 from harness.study.personas import Respondent
 from harness.study.questions import Periods, Question, Turn
 from harness.study.tables import Table
-from harness.study.templates import TemplateSet, render_text
+from harness.study.templates import TemplateSet, keys_named, keys_used, render_text
 from harness.study.wording import Revision, Wording
 
 _ADJUSTMENTS = {
@@ -37,6 +43,7 @@ _DEFINITIONS = {
     "percent",
     "yearly": "the percent change from a year before in {it}",
 }
+_BLANK = "\x00blank\x00"
 # For the data, and for each task's instructions.
 _TEMPLATES = {
     "data": "tables",
@@ -57,6 +64,8 @@ class Scene:
     """For each question, the ends of the values that its history makes possible."""
     survey: dict[str, pd.Series] = field(default_factory=dict)
     documents: list[Document] = field(default_factory=list)
+    outcomes: dict[str, dict[str, str]] = field(default_factory=dict)
+    """In a study with memory, the figures of each question that the vintage has published."""
 
 
 class Prompt(NamedTuple):
@@ -67,6 +76,18 @@ class Prompt(NamedTuple):
     form: Form
     system_length: int = 0
     prefix_length: int = 0
+    blank: str = ""
+    """The text of a `Blank`, if a part of the prompt waits for other answers."""
+    blank_at: tuple[int, int] | None = None
+    """Where that part starts and ends. Until it is filled, it only shows what will come."""
+
+
+class _Rendered(NamedTuple):
+    """All of a conversation but its persona and its memory."""
+
+    blocks: dict[str, str]
+    form: Form
+    later: list[Prompt]
 
 
 class PromptMaker:
@@ -79,16 +100,25 @@ class PromptMaker:
         self.templates = TemplateSet(*wording.search_path(study.folders))
         self.names = _template_names(study, variant)
         self.templates.keep(self.names["persona"])
+        if study.memory and variant.remembers:
+            self.templates.keep("memory")
         self._shuffled = [name for name, question in self._questions.items() if question.shuffle]
-        self._shared: dict[object, tuple[dict[str, str], Form, list[Prompt]]] = {}
+        self._quoted, self._columns = study.quoted, study.columns_asked
+        self._shared: dict[object, _Rendered] = {}
+        self._scenes: dict[object, tuple[_Labels, dict[str, object]]] = {}
+        self._memories: dict[object, tuple[str, str]] = {}
         self._forms: dict[Form, Form] = {}
 
-    def prompts(self, scene: Scene, respondent: Respondent) -> list[Prompt]:
-        """A prompt for each turn. Only the persona block sees who the respondent is."""
+    def prompts(
+        self, scene: Scene, respondent: Respondent, earlier: Sequence[Scene] = ()
+    ) -> list[Prompt]:
+        """A prompt for each turn, in the respondent's order. `earlier` vintages are remembered."""
         orders = {name: self._order(name, scene, respondent) for name in self._shuffled}
-        key = scene.vintage, respondent.document, *orders.values()
+        turns, columns = self._turn_order(respondent), self._columns_of(scene, respondent)
+        names = tuple(turn.name for turn in turns)
+        key = scene.vintage, respondent.document, names, *orders.values(), *columns.values()
         if key not in self._shared:
-            self._shared[key] = self._render(scene, respondent.document, orders)
+            self._shared[key] = self._render(scene, respondent.document, turns, orders, columns)
         blocks, form, later = self._shared[key]
         text = respondent.persona.text_at(
             vintage_month(scene.vintage), self._variant.wording, respondent.id
@@ -107,7 +137,13 @@ class PromptMaker:
             shared = 0
         else:
             shared = len(whole) - len(user[-1]) - 1
-        return [Prompt(self._turns[0].name, system + whole, form, len(system), shared), *later]
+        first = Prompt(names[0], system + whole, form, len(system), shared)
+        if earlier:
+            blank, preview = self._memory(scene, respondent.document, names, earlier)
+            start = len(first.text) + 1
+            text, end = f"{first.text}\n{preview}\n", start + len(preview)
+            first = first._replace(text=text, blank=blank, blank_at=(start, end))
+        return [first, *later]
 
     @property
     def has_rendered(self) -> bool:
@@ -117,13 +153,98 @@ class PromptMaker:
         seed = self._study.seed, respondent.id, scene.vintage, name
         return tuple(sorted(self._questions[name].choices, key=lambda choice: digest(seed, choice)))
 
+    def _turn_order(self, respondent: Respondent) -> list[Turn]:
+        """The shuffled turns trade places with each other, alike in every variant and vintage."""
+        if not (shuffle := self._study.shuffle):
+            return self._turns
+        moving = [turn for turn in self._turns if turn.name in shuffle]
+        seed = "turns", self._study.seed, respondent.id
+        # By position, so that renaming a turn changes nobody's order.
+        drawn = iter(sorted(moving, key=lambda turn: digest(seed, moving.index(turn))))
+        return [next(drawn) if turn.name in shuffle else turn for turn in self._turns]
+
+    def _columns_of(self, scene: Scene, respondent: Respondent) -> Columns:
+        persona, found = respondent.persona.at(vintage_month(scene.vintage)), Columns()
+        labels = self._study.population.labels if self._study.population else {}
+        for name in self._columns:
+            value = persona.attribute(name)
+            found[name] = value, labels.get(spelled(name, labels), {}).get(code_text(value))
+        return found
+
+    def _shown(
+        self, scene: Scene, document: Document | None
+    ) -> tuple["_Labels", dict[str, object]]:
+        if (key := (scene.vintage, document)) not in self._scenes:
+            labels = _Labels(scene, self._questions, self._variant.hide_dates)
+            documents = [document] if document else scene.documents
+            self._scenes[key] = labels, self._scene_values(scene, labels, documents)
+        return self._scenes[key]
+
+    def _memory(
+        self,
+        scene: Scene,
+        document: Document | None,
+        order: tuple[str, ...],
+        earlier: Sequence[Scene],
+    ) -> tuple[str, str]:
+        """The text of the blank, and how it looks without the answers."""
+        key = scene.vintage, order, *(each.vintage for each in earlier)
+        if key not in self._memories:
+            labels = self._shown(scene, document)[0]
+            dated = [Earlier(self._today(each, labels), each.periods) for each in earlier]
+            turns = remembered_turns(self._study, order)
+            template = self.templates.sources["memory"]
+            blank = Blank(
+                template=template,
+                where="Template memory",
+                values=_needed(template, {"values": self._variant.values}),
+                memory=reminders(self._study, turns, dated, scene.outcomes, labels.of),
+            )
+            self._memories[key] = blank.text, blank.filled("", [], hidden=True)
+        return self._memories[key]
+
+    def _today(self, scene: Scene, labels: "_Labels") -> str:
+        month = vintage_month(scene.vintage)
+        if "date" in self._variant.hide:
+            return ""
+        if self._variant.hide_dates:
+            return f"month {labels.of(month, 'month')}"
+        return month_in_words(month)
+
+    def _later(self, turn: Turn, values: dict[str, object], form: Form, columns: Columns) -> Prompt:
+        """One that quotes the others shows its own template, until their answers are in."""
+        text = self.templates.render("questions", values) + "\n"
+        if turn.name not in self._quoted:
+            return Prompt(turn.name, text, form)
+        before, *after = text.split(_BLANK)
+        if len(after) != 1:
+            raise InputError(
+                f"Turn {turn.name!r} quotes `peers`, so the template questions must show its text "
+                "once, as it is."
+            )
+        blank = Blank(
+            template=turn.text,
+            values=_needed(turn.text, values),
+            respondent={
+                name: columns[name] for name in keys_used(turn.text, "respondent", columns)
+            },
+            peers={question: wait for wait, question in enumerate(self._quoted[turn.name])},
+        )
+        shown = turn.text.strip().replace("\r", "")
+        span = len(before), len(before) + len(shown)
+        return Prompt(turn.name, before + shown + after[0], form, blank=blank.text, blank_at=span)
+
     def _render(
-        self, scene: Scene, document: Document | None, orders: dict[str, tuple[str, ...]]
-    ) -> tuple[dict[str, str], Form, list[Prompt]]:
-        """The first turn's blocks and form, and the later turns."""
-        labels = _Labels(scene, self._questions, self._variant.hide_dates)
-        values = self._scene_values(scene, labels, [document] if document else scene.documents)
-        asked = [self._turn_values(turn, scene, labels, orders, values) for turn in self._turns]
+        self,
+        scene: Scene,
+        document: Document | None,
+        turns: list[Turn],
+        orders: dict[str, tuple[str, ...]],
+        columns: Columns,
+    ) -> _Rendered:
+        labels, values = self._shown(scene, document)
+        values = values | {"respondent": blanks.shown(columns)}
+        asked = [self._turn_values(turn, scene, labels, orders, values) for turn in turns]
         # A document that a turn's text quotes is that turn's news, and is not shown before it.
         is_quoted = any(re.search(r"\{[{%][^}]*\bdocument\b", turn.text) for turn in self._turns)
         first = asked[0][0] | ({"document": None} if is_quoted else {})
@@ -135,10 +256,10 @@ class PromptMaker:
             if name
         }
         later = [
-            Prompt(turn.name, self.templates.render("questions", own) + "\n", form)
-            for turn, (own, form) in zip(self._turns[1:], asked[1:], strict=True)
+            self._later(turn, own, form, columns)
+            for turn, (own, form) in zip(turns[1:], asked[1:], strict=True)
         ]
-        return blocks, asked[0][1], later
+        return _Rendered(blocks, asked[0][1], later)
 
     def _scene_values(
         self, scene: Scene, labels: "_Labels", documents: list[Document]
@@ -176,9 +297,8 @@ class PromptMaker:
                 "date": "" if hidden else documents[0].date,
                 "text": "\n\n".join(each.text for each in documents),
             }
-        today = f"month {labels.of(month, 'month')}" if hidden else month_in_words(month)
         return {
-            "today": "" if "date" in hide else today,
+            "today": self._today(scene, labels),
             "quarter": scene.vintage if "Q" in scene.vintage and not hidden else "",
             "vintage": labels.of(month, "month") if hidden else scene.vintage,
             "region": self._study.data.region,
@@ -211,8 +331,11 @@ class PromptMaker:
             items = [Item(question=first.question, field="month", answer=Date())]
         form = Form(explanation=self._explanation, task=self._variant.task, items=tuple(items))
         form = self._forms.setdefault(form, form)
+        text = _BLANK
+        if turn.name not in self._quoted:
+            text = render_text(turn.text, values, f"The text of turn {turn.name!r}")
         return values | {
-            "text": render_text(turn.text, values, f"The text of turn {turn.name!r}"),
+            "text": text,
             "questions": worded,
             "target": self._questions[first.question].label,
             "index": _ADJUSTMENTS[scene.periods[first.question].adjustment].format("index"),
@@ -279,6 +402,16 @@ class _Labels:
         return f"{frequency[0]}{pd.Period(str(period), code).ordinal - first.ordinal + 1:02d}"
 
 
+def _needed(template: str, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Only what a template reads, so that arms which it cannot tell apart share its answers."""
+    found = {name: value for name, value in values.items() if keys_named(template, name)}
+    if "values" in found:
+        used = keys_used(template, "values", found["values"])
+        found["values"] = {key: found["values"][key] for key in used}
+    found.pop("respondent", None)
+    return found
+
+
 def _reordered(item: Item, order: tuple[str, ...] | None) -> Item:
     if not order:
         return item
@@ -305,7 +438,7 @@ def _template_names(study: Study, variant: Variant) -> dict[str, str]:
 def _templates_of_question(study: Study, variant: Variant) -> dict[str, str]:
     """A question's own templates, as far as the first prompt has nothing that they leave out."""
     first, questions = study.turns[0], study.questions
-    if first.text or len(first.ask) > 1:
+    if first.text or len(first.ask) > 1 or first.name in study.shuffle:
         return {}
     templates = dict(questions[first.ask[0]].templates)
     has_other_series = any(q.series for name, q in questions.items() if name not in first.ask)

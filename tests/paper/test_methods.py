@@ -122,7 +122,7 @@ def test_a_large_experiment_with_hostile_text_compiles_without_natbib(no_report,
     for words in ("15 respondents", "random sample", "2 turns", "at random (seed 3)", "no table"):
         assert words in source
     assert "outcome" not in source
-    assert cited(run) == {"holm1979", "persona-harness"}
+    assert cited(run) == {"holm1979", "huber1964", "lin2013", "persona-harness"}
 
 
 def test_every_reference_can_be_cited_and_the_citation_file_is_current():

@@ -50,6 +50,12 @@ def assert_whole(folder, name, ignoring=()):
             # The release's rate was the difference of the two slopes, and is now their ratio.
             then = then.drop(columns=then.filter(like="learning_rate_").columns)
             now["learning_rate"] = now["control_slope"] - now["slope"]
+        if (name, table) == ("shuffled", "summary"):
+            # In two rows, a side that hardly varies now borrows the pooled variance.
+            widened = now["gap_se"] > then["gap_se"] + 1e-9
+            assert widened.sum() == 2 and (now["gap_se"] / then["gap_se"]).max() < 1.01
+            tests = ["gap_se", "gap_ci_low", "gap_ci_high", "gap_p"]
+            then.loc[widened, tests] = now.loc[widened, tests]
         now = now[then.columns]
         pd.testing.assert_frame_equal(now, then, check_dtype=False, rtol=1e-9, obj=table)
 

@@ -3,10 +3,9 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import chain
+from heapq import heappop, heappush
 
 from harness.experiment.runner.model_runner import MAX_ASKS, ModelRunner
 from harness.experiment.runner.recorder import new_id, now
@@ -28,34 +27,49 @@ class LiveCalls:
     def __init__(self, runner: ModelRunner, throttle: Throttle, concurrency: int) -> None:
         self._runner, self._throttle, self._concurrency = runner, throttle, concurrency
         self._timeout = response_timeout(runner.job.model)
-        self._lost_in_a_row = 0
+        self._lost_in_a_row = self._idle = 0
+        self._trials: list[Trial] = []
+        self._due: list[int] = []
+        """A heap of positions among the trials."""
+        self._waiting: dict[TrialKey, int] = {}
         self._warm: set[tuple[str, str]] = set()
         self._warming: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def start(self, trials: list[Trial]) -> None:
-        """One worker takes a whole conversation, so that a run that stops leaves few halves."""
+        """Of those that are due, the first goes first. So a run that stops leaves few halves."""
         logged = self._runner.recorder.logged
-        conversations: defaultdict[TrialKey, list[Trial]] = defaultdict(list)
-        for trial in trials:
-            first = trial
-            while earlier := logged.before(first):
-                first = earlier
-            conversations[first.key].append(trial)
-        queue = iter(conversations.values())
+        self._trials = trials
+        for position, trial in enumerate(trials):
+            if logged.is_ready(trial):
+                self._due.append(position)
+            else:
+                self._waiting[trial.key] = position
         # More conversations at once than calls would buy all their first turns before any second.
-        per_call = _WORKERS_PER_CALL if len(conversations) == len(trials) else 1
-        for _ in range(min(self._concurrency * per_call, len(conversations))):
-            self._runner.spawn(self._work(queue))
+        per_call = 1 if any(trial.cell.after for trial in trials) else _WORKERS_PER_CALL
+        self._idle = self._concurrency * per_call
+        self._add_workers(len(self._due))
 
-    async def _work(self, queue: Iterator[list[Trial]]) -> None:
-        for trial in chain.from_iterable(queue):
+    def _add_workers(self, wanted: int) -> None:
+        for _ in range(min(wanted, self._idle)):
+            self._idle -= 1
+            self._runner.spawn(self._work())
+
+    async def _work(self) -> None:
+        logged = self._runner.recorder.logged
+        while self._due:
+            trial = self._trials[heappop(self._due)]
             # The failure is in the log, and the runner has stopped if it concerns other trials.
             with suppress(ExchangeError):
                 for _ in range(MAX_ASKS):
-                    if not self._runner.recorder.logged.is_due(trial):
+                    if not logged.is_due(trial):
                         break
                     await self._ask(trial)
                     self._runner.stop_if_nothing_is_valid()
+            for key in logged.freed_by(trial):
+                if key in self._waiting and logged.is_ready(self._trials[self._waiting[key]]):
+                    heappush(self._due, self._waiting.pop(key))
+            self._add_workers(len(self._due) - 1)
+        self._idle += 1
 
     async def _ask(self, trial: Trial) -> None:
         """The first call on a prefix goes alone: calls sent beside it would all miss the cache."""

@@ -171,10 +171,12 @@ class ModelRunner:
             cost = tariff.cost(usage)
         self.budget.settle(call_id, cost or 0)
         self._reserved.discard(call_id)
+        logged = self.recorder.logged
         attempt = Attempt(
             id=call_id,
             **trial_fields(trial),
             follows=follows,
+            filled=logged.filled(trial) if follows == logged.follows(trial) else None,
             provider=self.job.model.provider,
             request=self.provider.parameters(self.job.model, trial.cell.answer_schema),
             endpoint=self.job.access.endpoint,

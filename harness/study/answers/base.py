@@ -16,6 +16,15 @@ class AnswerType(Settings):
 
     name: str
 
+    @property
+    def parts(self) -> list[str]:
+        """The names of the figures, where a value has several."""
+        return []
+
+    def stand_in(self) -> Value:
+        """A value of the right shape, for trying out a prompt that quotes one."""
+        return (1 / len(self.parts),) * len(self.parts) if self.parts else 1.25
+
     @abstractmethod
     def schema_part(self) -> dict[str, Any]:
         """Its JSON Schema, in the part of that language which every provider enforces."""

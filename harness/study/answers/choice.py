@@ -40,6 +40,9 @@ class Choice(AnswerType):
             return {"type": "string"}
         return {"type": "string", "enum": list(self.spellings)}
 
+    def stand_in(self) -> str:
+        return next(iter(dict(self.scores) or self.choices))
+
     def example(self) -> str:
         return "choice"
 

@@ -12,6 +12,9 @@ class Text(AnswerType):
     def schema_part(self) -> dict[str, Any]:
         return {"type": "string"}
 
+    def stand_in(self) -> str:
+        return "…"
+
     def example(self) -> str:
         return "text"
 

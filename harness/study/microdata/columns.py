@@ -64,7 +64,7 @@ class _Labelled:
 _LABELLED = {kind: type("Labelled", (_Labelled, kind), {}) for kind in (int, float, str)}
 
 
-def _labelled(code: int | float | str, *names: str | None) -> object:
+def labelled(code: int | float | str, *names: str | None) -> object:
     if not any(names):
         return code
     value = _LABELLED[type(code)](code)
@@ -195,13 +195,13 @@ def typed(
             return Cell(text, flaw="garbled")
         if kind == "text" or (kind == "either" and value is None):
             code = code_of.get(text, text)
-            return Cell(text, code, _labelled(code, labels.get(code), in_file.get(code)))
+            return Cell(text, code, labelled(code, labels.get(code), in_file.get(code)))
         if value is None:
             return Cell(text, flaw="no number")
         if notation.is_unsure(text) and text not in code_of:
             return Cell(text, flaw="two numbers")
         label = labels.get(code_text(value)) or labels.get(text) or (None if is_plain else text)
-        return Cell(text, value, _labelled(value, label, in_file.get(code_text(value))))
+        return Cell(text, value, labelled(value, label, in_file.get(code_text(value))))
 
     cells = [*map(cell, texts, numbers, blanks), Cell("")]
     return Column(name, cells, codes, np.arange(len(codes)), labels, kind == "number")

@@ -1,5 +1,6 @@
 """The rows of a survey that a study uses, as respondents."""
 
+import re
 from collections.abc import Collection, Mapping
 from itertools import combinations
 
@@ -27,6 +28,10 @@ _FIRST_BIRTH = 1900
 
 def _rows(count: int) -> str:
     return "1 row" if count == 1 else f"{count:,} rows"
+
+
+def _allows_blank(column: str, texts: str) -> bool:
+    return bool(re.search(rf"\b{re.escape(column)}\W*(is (not |un)?defined|default|d\()", texts))
 
 
 class People:
@@ -206,13 +211,14 @@ class People:
 
     def _without_blanks(self, rows: np.ndarray) -> np.ndarray:
         survey, settings = self._survey, self._settings
-        kept = []
+        kept, texts = [], " ".join(self._study.texts)
+        needed = [name for name in self._study.columns_asked if not _allows_blank(name, texts)]
+        needed += filter(None, [settings.weight, settings.meeting])
         for row in rows.tolist():
             blanks = []
             if self._text(row) is None:
                 blanks = [name for name, column in self._in_text.items() if column[row].is_blank]
-            if settings.weight and survey[settings.weight][row].is_blank:
-                blanks.append(settings.weight)
+            blanks += [name for name in needed if survey[name][row].is_blank]
             if settings.vintages and not self._months_of(row):
                 blanks.append(settings.vintages)
             if not blanks:

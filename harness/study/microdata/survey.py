@@ -38,6 +38,9 @@ class Survey:
         in_expressions = [name for each in self._expressions for name in each.columns]
         humans = [question.human for question in self._questions]
         named = [settings.born, settings.age, *settings.by, *settings.bands, *study.strata, *humans]
+        named += [settings.meeting, *study.columns_asked]
+        compared = (name for each in study.contrasts.values() for name in each.levels)
+        named += [name for name in compared if name not in study.factor]
         kept = [*in_expressions, *(column_name(name) for name in named if name)]
         others = [column_name(n) for n in (settings.id, settings.weight, settings.vintages) if n]
         names = list(dict.fromkeys(name.rpartition(".")[2] for name in (*others, *kept)))
