@@ -19,12 +19,16 @@ class Rank(IntEnum):
     PEOPLE = 1
     """Whether the model answers like real people, which decides what the rest is worth."""
     CONTRASTS = 2
-    ARMS = 3
-    GAP = 4
-    CHOICES = 5
-    ANSWERS = 6
-    OTHER = 7
-    LIMIT = 8
+    MEETINGS = 3
+    MEMORY = 4
+    FACTORS = 5
+    ARMS = 6
+    GAP = 7
+    CODES = 8
+    CHOICES = 9
+    ANSWERS = 10
+    OTHER = 11
+    LIMIT = 12
 
 
 @dataclass(frozen=True)

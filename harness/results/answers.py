@@ -219,7 +219,7 @@ def in_design(rows: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
     study, rows = manifest.study, in_study_order(rows, manifest)
     codes, variants = rows["variant"].cat.codes.to_numpy(), study.variants
 
-    def labels(each: Iterable[str], order: Iterable[str]) -> pd.Categorical:
+    def labels(each: Iterable[str], order: Iterable[str]) -> "pd.Categorical[str]":
         return pd.Categorical(list(each), list(order)).take(codes)
 
     columns = {

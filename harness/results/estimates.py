@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from analysis.inference.contrasts import contrasted
-from analysis.inference.differences import POOLED, Estimates, means, pooled
+from analysis.inference.differences import POOLED, Estimates, differences, means, pooled
 from analysis.inference.welch import ALPHA, CANNOT_TELL, holm
 from analysis.population.effects import DETAILS
 from analysis.population.groups import group_gaps
 from harness.results import effects
+from harness.results.answers import in_design, level_column
 from harness.results.diagnostics import GAP, MEAN, Diagnostics, Planned
 from harness.results.population import PopulationResults
 
@@ -60,7 +61,8 @@ class Estimator:
     @classmethod
     def of_measures(cls, run: PopulationResults, measures: pd.DataFrame) -> "Estimator":
         """For further numbers about one question's answers, a row for each of `run.answers`."""
-        rows = run.trials.join(measures).melt(list(run.trials), var_name="question")
+        trials = in_design(run.trials, run.manifest)
+        rows = trials.join(measures).melt(list(trials), var_name="question")
         rows = rows.dropna(subset="value").assign(horizon=POOLED, odd=False)
         return cls(run, rows.assign(headline=rows["value"]), together=True)
 
@@ -105,6 +107,17 @@ class Estimator:
         return effects.arm_effects(self._run, self._survey, in_full=self._in_full)
 
     @cached_property
+    def factors(self) -> pd.DataFrame:
+        """Each level less its factor's first, on average over the other factors and the arms."""
+        rows, tables = self._run.respondents.without_outsiders(self._survey), []
+        for name, factor in self._run.study.factor.items():
+            column, (first, *others) = level_column(name), factor.levels
+            within = [*_MEASURE, "turn", "model", "vintage"]
+            found = self._pooled(differences(rows, {column: [*others, first]}, within))
+            tables.append(found.rename(columns={column: "high"}).assign(estimate=name, low=first))
+        return self._tested(tables, [])
+
+    @cached_property
     def groups(self) -> pd.DataFrame:
         """Each group of a sample against its column's base, over all arms and in each."""
         respondents = self._run.respondents
@@ -113,7 +126,7 @@ class Estimator:
         rows, groups = respondents.without_outsiders(self._survey), respondents.groups
         within = [*_MEASURE, "turn", "model", "vintage"]
         found = list(group_gaps(rows, groups, within))
-        if len(self._run.study.variants) > 1:
+        if len(self._run.study.arms) > 1:
             found += group_gaps(rows[rows["horizon"] == POOLED], groups, [*within, "variant"])
         tables = [
             self._pooled(each).rename(columns={"group": "high"}).assign(estimate=by, low=base)
@@ -169,7 +182,7 @@ class Estimator:
     ) -> pd.DataFrame:
         """With Holm's correction among the rows that are pooled alike, and agree in `apart`."""
         table, study = _in_columns(tables), self._run.study
-        for column, count in ("variant", len(study.variants)), ("turn", len(study.turns)):
+        for column, count in ("variant", len(study.arms)), ("turn", len(study.turns)):
             if count == 1:
                 table[column] = POOLED
         pooling = ["persona", "horizon", "by", *(["vintage"] if mean_apart else [])]

@@ -4,7 +4,18 @@ from functools import cached_property
 
 import pandas as pd
 
-from harness.report.analyses import contrasts, effects, personas, reading, scoreboard, survey
+from harness.report.analyses import (
+    codes,
+    contrasts,
+    effects,
+    factors,
+    meetings,
+    memory,
+    personas,
+    reading,
+    scoreboard,
+    survey,
+)
 from harness.report.analyses.base import Analysis, Shared
 from harness.report.finding import Finding, opening
 from harness.results.estimates import EstimatedResults, stacked
@@ -15,9 +26,13 @@ ANALYSES: list[type[Analysis]] = [
     survey.Sample,
     survey.Humans,
     survey.Combined,
+    contrasts.Contrasts,
+    meetings.Meetings,
+    memory.Memory,
+    factors.Factors,
     personas.Gap,
     effects.Effects,
-    contrasts.Contrasts,
+    codes.Codes,
     survey.Choices,
     survey.Answers,
     survey.Experience,
