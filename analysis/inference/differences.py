@@ -5,6 +5,7 @@ Its input is a long table of answers, with `value` and any columns of labels. Th
 - `weight`, which is divided among a respondent's rows, and `unit`, the respondent's number.
 - `first_prompt` and `rep`. The first numbers the prompt that began a row's conversation, and its
   repetitions are then the independent units. Where it is `SAMPLED`, the respondents are.
+- `cluster`, where sampled respondents sway each other. Their clusters are then the units.
 - `served`, so that no difference is one between two served models.
 - `overlap`, the number of successive vintages that ask about the same period.
 
@@ -83,6 +84,11 @@ class Estimates:
         targets = (np.cumsum(counts >= least) - 1)[codes[kept]]
         weights = 1 / counts[codes[kept]]
         return self._combined(places[counts >= least], targets, sources[kept], weights)
+
+    def summed(self, places: pd.DataFrame, weights: np.ndarray) -> Estimates:
+        """Σ weight × estimate, over those that have the same row of `places`."""
+        targets, labels = numbered(places, places.columns.tolist())
+        return self._combined(labels, targets, np.arange(len(places)), weights)
 
     def errors(self) -> pd.DataFrame:
         """The labels, `estimate`, `se`, `df` and `n`, which counts independent units.
@@ -239,6 +245,11 @@ def numbered(table: pd.DataFrame, keys: Sequence[str]) -> tuple[np.ndarray, pd.D
     return codes, table[list(keys)].take(first).reset_index(drop=True)
 
 
+def independent_units(rows: pd.DataFrame) -> np.ndarray:
+    """The number of each row's, for rows that have a `unit`."""
+    return _units(rows, np.zeros(len(rows), int))[2]
+
+
 def _tested_over_vintages(
     table: pd.DataFrame, each: Estimates, pool: Collection[str] | None
 ) -> pd.DataFrame:
@@ -288,10 +299,11 @@ def _units(rows: pd.DataFrame, cells: np.ndarray) -> tuple[np.ndarray, np.ndarra
     if "unit" not in rows:
         return cells, cells, np.arange(len(rows))
     respondents = pd.factorize(rows["unit"])[0]
+    sampled = pd.factorize(rows["cluster"])[0] if "cluster" in rows else respondents
     if "first_prompt" not in rows:
-        return respondents, np.full(len(rows), SAMPLED), respondents
+        return respondents, np.full(len(rows), SAMPLED), sampled
     prompts = rows["first_prompt"].to_numpy(int)
-    draws = np.where(prompts == SAMPLED, respondents, rows["rep"].to_numpy(int))
+    draws = np.where(prompts == SAMPLED, sampled, rows["rep"].to_numpy(int))
     return respondents, prompts, _joint(prompts - SAMPLED, draws)
 
 

@@ -41,21 +41,31 @@ def compared(answers: pd.DataFrame, *personas: str, within: list[str] = COMPARIS
     return one_served(answers[answers["persona"].isin(personas)], within, CELL)
 
 
+def within_meetings(answers: pd.DataFrame, high: str, low: str) -> pd.DataFrame | None:
+    """If the two personas meet, a row for each meeting, whose `headline` is the gap in it."""
+    if "cluster" not in answers:
+        return None
+    meeting = [*COMPARISON, "first_prompt", "rep"]
+    highs, lows = (answers[answers["persona"] == name] for name in (high, low))
+    pairs = highs.merge(lows[[*meeting, "headline"]], on=meeting, suffixes=("", "_low"))
+    return pairs.assign(headline=pairs["headline"] - pairs["headline_low"]) if len(pairs) else None
+
+
 def model_gaps(answers: pd.DataFrame, high: str, low: str, value: str) -> pd.DataFrame:
     """`model, vintage, variant, estimate, se, df` wherever a model answered as both personas."""
-    return _gaps(answers, high, low, value).errors()[[*COMPARISON, "estimate", "se", "df"]]
+    return gap_estimates(answers, high, low, value).errors()[[*COMPARISON, "estimate", "se", "df"]]
 
 
 def tested_gaps(
     answers: pd.DataFrame, high: str, low: str, value: str = "headline"
 ) -> pd.DataFrame:
     """Each model's gap in `value` and the pooled one, with `ci_low, ci_high` and Welch's `p`."""
-    each = _gaps(answers, high, low, value)
+    each = gap_estimates(answers, high, low, value)
     gaps = stack_pooled(each.errors(), each.mean_over("model").errors(), ["vintage"])
     return with_intervals(gaps.drop(columns=["persona", "n"])).rename(columns={"estimate": "gap"})
 
 
-def _gaps(answers: pd.DataFrame, high: str, low: str, value: str) -> Estimates:
+def gap_estimates(answers: pd.DataFrame, high: str, low: str, value: str) -> Estimates:
     return differences(answers.assign(value=answers[value]), {"persona": [high, low]}, COMPARISON)
 
 

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from analysis.inference.gap import CELL, MEASURES, POOLED, compared, model_gaps, stack_pooled
+from analysis.inference.differences import Estimates
+from analysis.inference.gap import CELL, MEASURES, POOLED, compared, gap_estimates, stack_pooled
 from analysis.inference.periods import month_numbers
-from analysis.inference.welch import ALPHA, CANNOT_TELL, average, holm, trend, with_intervals
+from analysis.inference.welch import ALPHA, CANNOT_TELL, average, holm, with_intervals
 
 SHARED = "gap_shared"
 NO_TREND, NOT_COMPARABLE = "no clear trend", "not comparable"
@@ -33,16 +34,13 @@ def narrowing(
     by = ["model", "variant", "measure", "period"]
     pair = shared_horizons(answers, forecasts, high, low, by_year=by_year)
     measures = MEASURES | {SHARED: "shared"}
-    gaps = pd.concat(
-        [model_gaps(pair, high, low, v).assign(measure=name) for name, v in measures.items()],
+    lines = pd.concat(
+        [
+            _trends(gap_estimates(pair, high, low, value), by_year).assign(measure=name)
+            for name, value in measures.items()
+        ],
         ignore_index=True,
-    )
-    gaps["period"] = _periods(gaps, by_year)
-    gaps["time"] = month_numbers(gaps["vintage"])
-    spans = gaps.groupby(by).agg(
-        level=("estimate", "mean"), start=("time", "min"), mid=("time", "mean"), end=("time", "max")
-    )
-    lines = trend(gaps, by, gaps["time"]).join(spans, on=by)
+    ).sort_values(by, ignore_index=True)
     for name, time in {"first": "start", "last": "end"}.items():
         lines[name] = lines["level"] + lines["estimate"] * (lines[time] - lines["mid"])
     pooled = average(lines, by[1:]).join(lines.groupby(by[1:])[["first", "last"]].mean(), on=by[1:])
@@ -63,6 +61,20 @@ def narrowing(
     table["finding"] = np.select(list(findings.values()), list(findings), "widens")
     columns = "measure first last slope ci_low ci_high p p_holm finding variant horizons"
     return table.rename(columns={"estimate": "slope"})[["model", "period", *columns.split()]]
+
+
+def _trends(each: Estimates, by_year: bool) -> pd.DataFrame:
+    """As sums of the gaps, whose errors a memory carries from one vintage to the next."""
+    by, gaps = ["model", "variant", "period"], each.places.assign(estimate=each.values)
+    gaps = gaps.assign(period=_periods(gaps, by_year), time=month_numbers(gaps["vintage"]))
+    spans = gaps.groupby(by).agg(
+        level=("estimate", "mean"), start=("time", "min"), mid=("time", "mean"), end=("time", "max")
+    )
+    centred = gaps["time"] - gaps.groupby(by)["time"].transform("mean")
+    squares = (centred**2).groupby([gaps[key] for key in by]).transform("sum")
+    weights = (centred / squares).fillna(1).to_numpy(float)
+    lines = each.summed(gaps[by], weights).errors().join(spans, on=by)
+    return lines[lines["end"] > lines["start"]]
 
 
 def shared_horizons(

@@ -34,6 +34,18 @@ def permutation_test(models: Sequence[Samples]) -> tuple[float, float]:
     return p, (2 if mirrored else 1) / relabellings(models)
 
 
+def sign_flip_test(models: Sequence[Values]) -> tuple[float, float]:
+    """As `permutation_test`, for each model's gaps within meetings. Labels swap within those."""
+    terms = np.concatenate([gaps / len(gaps) for gaps in models])
+    observed = abs(terms.sum()) - ROUNDING
+    if 2 ** len(terms) <= LONGEST_LIST:
+        sums = _pairwise(np.array([term, -term]) for term in terms)
+        return float((abs(sums) >= observed).mean()), 2 / len(sums)
+    draws = int(np.clip(_SHUFFLED_ANSWERS // len(terms), FEWEST_RESAMPLES, RESAMPLES))
+    sums = np.random.default_rng(0).choice([-1.0, 1.0], (draws, len(terms))) @ terms
+    return float((abs(sums) >= observed).sum() + 1) / (draws + 1), 1 / (draws + 1)
+
+
 def _sampled_p(models: Sequence[Samples]) -> tuple[float, float]:
     from scipy.stats import monte_carlo_test  # Slow to import, and few runs need it.
 

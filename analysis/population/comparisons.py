@@ -50,7 +50,7 @@ def beside_humans(
     def measure(sample: Sample, reference: Sample) -> Iterator[Row]:
         everyone = sample.where("is_number", True)
         own, base = (each.where("is_compared", True) for each in (sample, reference))
-        row: dict[str, object] = {"n": own.n, **dict.fromkeys(_COMPARED, math.nan)}
+        row: dict[str, object] = {"n": own.people, **dict.fromkeys(_COMPARED, math.nan)}
         if own.n:
             row |= _each_side(own, base) | _numbers_compared(own)
         chose = sample.where("chose", True)
@@ -59,7 +59,7 @@ def beside_humans(
             if question not in scored:
                 row |= _choices_compared(chose, names)
         yield row | {
-            "n_left_out": sample.where("human_is_invalid", True).n,
+            "n_left_out": sample.where("human_is_invalid", True).people,
             "human_mean_all": everyone.mean(everyone["human_as_given"]).value,
         }
 
@@ -124,7 +124,7 @@ def _shares_compared(sample: Sample, choices: Sequence[str]) -> dict[str, object
     # Of two choices, either one's share settles the other's.
     tests = len(choices) if len(choices) > 2 else 1
     return {
-        "n_chose": sample.n,
+        "n_chose": sample.people,
         "distance": abs(sizes).sum() / 2,
         "furthest_choice": choices[furthest],
         "share_difference": sizes[furthest],
@@ -138,7 +138,7 @@ def _choices_compared(sample: Sample, choices: Sequence[str]) -> dict[str, float
     names = map(PREDICTED.format, range(len(choices)))
     predicted = np.column_stack([sample[name] for name in names])
     return {
-        "n": sample.n,
+        "n": sample.people,
         "sd_ratio": _spread_ratio(model, human, sample.weights),
         "correlation": likeness.correlation(model, human, sample.weights),
         "regression_correlation": likeness.reached(predicted, human, sample.weights),

@@ -158,10 +158,11 @@ class Experiment:
         }
 
     def _sizes(self, pairs: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
-        """How many respondents each arm has, for each model and for the pool."""
-        rows = pairs[[*keys, "unit"]].drop_duplicates().astype(dict.fromkeys(keys, str))
+        """How many respondents or meetings each arm has, for each model and for the pool."""
+        unit = "cluster" if "cluster" in pairs else "unit"
+        rows = pairs[[*keys, unit]].drop_duplicates().astype(dict.fromkeys(keys, str))
         rows = pd.concat([rows, rows[rows["model"].isin(self.pool)].assign(model=POOLED)])
-        return rows.groupby(list(keys))["unit"].nunique().reset_index(name="respondents")
+        return rows.groupby(list(keys))[unit].nunique().reset_index(name="respondents")
 
 
 def _named(table: pd.DataFrame, keys: Sequence[str], name: str) -> pd.DataFrame:

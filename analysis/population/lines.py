@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from analysis.inference.differences import SAMPLED, Estimates, means, numbered
+from analysis.inference.differences import Estimates, independent_units, means, numbered
 from analysis.inference.welch import ROUNDING
 from analysis.quantiles import WeightedQuantiles
 
@@ -47,7 +47,7 @@ class Lines:
 
     def __init__(self, pairs: pd.DataFrame, within: Sequence[str]) -> None:
         self._within, self._keys = list(within), [*within, "variant"]
-        columns = [*self._keys, "unit", "weight", "first_prompt", "rep", "overlap"]
+        columns = [*self._keys, "unit", "weight", "first_prompt", "rep", "cluster", "overlap"]
         self._rows = pairs.filter(columns)
         self._prior = pairs["prior"].to_numpy(float)
         self._change = pairs["value"].to_numpy(float) - self._prior
@@ -56,11 +56,8 @@ class Lines:
         self._place = self._place_of_line[self._line]
         people = numbered(pairs, [*self._keys, "unit"])[0]
         self._weights = pairs["weight"].to_numpy(float) / np.bincount(people)[people]
-        self._unit = people
-        if "first_prompt" in pairs:
-            is_repetition = pairs["first_prompt"].to_numpy() != SAMPLED
-            own = np.arange(len(pairs)) + len(pairs)
-            self._unit = pd.factorize(np.where(is_repetition, own, people))[0]
+        units = pd.DataFrame({"line": self._line, "unit": independent_units(pairs)})
+        self._unit = numbered(units, ["line", "unit"])[0]
 
     def changes(self, *, adjusted: bool) -> Estimates:
         """Each arm's mean change. `adjusted` gives it at the mean prior of all arms (Lin 2013)."""

@@ -24,17 +24,21 @@ class Sample:
     """Some rows of a table. A respondent's weight is divided among their rows.
 
     So repetitions are not more people, and a person with fewer answers counts no less. `columns`
-    has a number for each respondent in `unit`, and a `weight` above zero.
+    has a number for each respondent in `unit`, and a `weight` above zero. Where respondents sway
+    each other, `cluster` numbers the independent units, which `n` counts.
     """
 
     def __init__(self, columns: Mapping[str, NDArray[Any]], rows: Codes) -> None:
         self._columns, self._rows = columns, rows
-        self._respondents, self._whose, counts = np.unique(
+        self._units, self._whose, counts = np.unique(
             self["unit"], return_inverse=True, return_counts=True
         )
         weights = self["weight"] / counts[self._whose]
         self.weights: Floats = weights / weights.sum()
-        self.n = len(self._respondents)
+        self.people = len(self._units)
+        if "cluster" in columns:
+            self._units, self._whose = np.unique(self["cluster"], return_inverse=True)
+        self.n = len(self._units)
 
     def __getitem__(self, column: str) -> NDArray[Any]:
         return self._columns[column][self._rows]
@@ -55,9 +59,7 @@ class Sample:
         if self.n < 2:
             return self.mean(values)
         mean = float(self.weights @ values)
-        return Estimate(
-            mean, self._respondents, self._totals(values - mean), self._totals(1.0) ** 2
-        )
+        return Estimate(mean, self._units, self._totals(values - mean), self._totals(1.0) ** 2)
 
     def slope(self, y: Floats, x: Floats) -> Estimate:
         """Of the weighted least-squares line of y on x. It is missing where x does not vary."""
@@ -78,7 +80,7 @@ class Sample:
 
     def sd(self, values: Floats) -> float:
         """√(variance × n / (n − 1)), as in Stata. For one respondent, n counts their answers."""
-        n = self.n if self.n > 1 else len(values)
+        n = self.people if self.people > 1 else len(values)
         return math.sqrt(self.variance(values) * n / (n - 1)) if n > 1 else math.nan
 
     def ranks(self, values: Floats) -> Floats:
@@ -110,4 +112,4 @@ class Sample:
     def _estimate(self, value: float, changes: Floats, left: Floats, parts: Floats) -> Estimate:
         """Leaving a respondent out moves `value` by `changes / left`, if any data are `left`."""
         shifts = changes / np.where(left > ROUNDING, left, np.nan) * math.sqrt(1 - 1 / self.n)
-        return Estimate(value, self._respondents, shifts, parts**2)
+        return Estimate(value, self._units, shifts, parts**2)

@@ -13,6 +13,7 @@ import pandas as pd
 from analysis.inference.gap import CELL
 from analysis.inference.odd import odd_among_others, odd_answers
 from harness.results.respondents import Respondents
+from harness.results.starts import starts
 from harness.store.accepted import Shelf
 from harness.store.log_summary import LogSummary
 from harness.store.manifest import Manifest
@@ -38,7 +39,7 @@ class Gathered:
     answer_type: AnswerType
     trials: pd.DataFrame
     """`shelved` is the position of the whole answer on the shelf, and `first_prompt` numbers the
-    prompt that began its conversation."""
+    prompt that began its conversation, its meeting or its chain of memories."""
     places: list[slice]
     """For each trial, where this question's values lie among its answer's."""
     shelf: Shelf
@@ -162,18 +163,23 @@ def gather(
     turns = [turn.name for turn in manifest.study.turns if question in turn.ask]
     turns = turns if every_turn else turns[-1:]
     rows, places = [], []
-    numbers, first_prompts = dict[str, int](), dict[tuple[str, ...], int]()
+    first_prompts = starts(manifest)
     positions = Counter[tuple[str, ...]]()
     for cell in manifest.cells:
         positions[cell.place] += 1
-        first = first_prompts.setdefault(cell.place, numbers.setdefault(cell.key, len(numbers)))
         if cell.form.task == task and cell.turn in turns and question in cell.form.places:
             place = cell.form.places[question][1]
             for rep, position in sorted(logged.answers(cell).positions.items()):
                 accepted = logged.shelf.get(position)
                 served, started = sys.intern(accepted.served_model), accepted.started
                 turn = cell.turn or ONLY_TURN
-                facts = cell.prompt, served, started, first, positions[cell.place]
+                facts = (
+                    cell.prompt,
+                    served,
+                    started,
+                    first_prompts[cell.place],
+                    positions[cell.place],
+                )
                 rows.append((*cell.place, rep, turn, position, *facts))
                 places.append(place)
     trials = pd.DataFrame(rows, columns=_TRIAL)
@@ -238,9 +244,9 @@ def answer_table(
     """A row for each period of each answer in each turn, from each question and its history.
 
     `value` is the answer as a number and `text` as words, where it is either. `headline`, `odd`
-    and `served` describe the whole answer, which `answer` numbers. `member`, `weight`, `unit` and
-    `first_prompt` say how it counts in an estimate. `position` is the turn's in its conversation,
-    from 1, and `in_design` adds the factors.
+    and `served` describe the whole answer, which `answer` numbers. `member`, `weight`, `unit`,
+    `first_prompt` and, with meetings, `cluster` say how it counts in an estimate. `position` is the
+    turn's in its conversation, from 1, and `in_design` adds the factors.
     """
     parts, count = [], 0
     for each, past in questions:

@@ -37,6 +37,8 @@ class PopulationResults(Results):
     @property
     def unit(self) -> str:
         """What the errors of effects and groups take to be independent."""
+        if self.respondents.meets:
+            return "meeting" if self.respondents.repeats_meetings else "committee"
         if not (self.numbers["first_prompt"] == SAMPLED).any():
             return "repetition"
         return (

@@ -88,8 +88,46 @@ class Respondents:
         return rows[~rows["persona"].isin(self.outsiders)]
 
     def weighted(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """With `member`, `weight` and `unit`."""
-        return rows.assign(member=self.members(rows)).join(self.sampling, on="member")
+        """With `member`, `weight` and `unit`, and in a study of meetings their `cluster`."""
+        rows = rows.assign(member=self.members(rows)).join(self.sampling, on="member")
+        if not self.meets:
+            return rows
+        if self.repeats_meetings and "first_prompt" in rows:
+            return rows.assign(cluster=rows.groupby(["first_prompt", "rep"]).ngroup())
+        return rows.assign(cluster=self.committees.codes[rows["member"]])
+
+    @cached_property
+    def meets(self) -> bool:
+        return bool(self._study.quoted)
+
+    @cached_property
+    def committees(self) -> "pd.Categorical[str]":
+        """Who meets whom: by the population's column, or else by the document that is read."""
+        study, names = self._study, [""] * len(self._members)
+        if column := study.population and study.population.meeting:
+            names = [code_text(member.attribute(column)) for member in self._members]
+        if len(set(names)) == 1 and study.documents and study.documents.each:
+            names = [name.rpartition("/")[2] for name in self._keys.get_level_values(0)]
+        return pd.Categorical(names)
+
+    @cached_property
+    def has_committees(self) -> bool:
+        """Whether there are several. They are then the sample, however often each one meets."""
+        is_outsider = self._keys.get_level_values(0).isin(self.outsiders)
+        return len(self.committees[~is_outsider].unique()) > 1
+
+    @property
+    def repeats_meetings(self) -> bool:
+        """Whether the units are the repetitions of one committee's meeting.
+
+        A draw is the same in each repetition, so those cannot tell it from the people who got it.
+        """
+        return self.meets and not self.has_committees and not self._has_draws
+
+    @property
+    def _has_draws(self) -> bool:
+        study = self._study
+        return "random" in [study.assign, *(factor.assign for factor in study.factor.values())]
 
     def as_personas(self, rows: pd.DataFrame) -> pd.DataFrame:
         """`weighted` rows with the sample as one persona, and each one's own name in `respondent`.
@@ -103,17 +141,20 @@ class Respondents:
         if not self.sampled:
             return named
         sample = rows[~rows["persona"].isin(self.named) & (rows["weight"] > 0)]
-        return pd.concat([sample.assign(persona=EVERYONE, first_prompt=SAMPLED), named])
+        if not self.repeats_meetings:
+            sample = sample.assign(first_prompt=SAMPLED)
+        return pd.concat([sample.assign(persona=EVERYONE), named])
 
     def as_survey(self, rows: pd.DataFrame) -> pd.DataFrame:
         """`weighted` rows for estimates over everyone, with the independent unit of each.
 
         That is the respondent if respondents or their arms were drawn, or if nothing is repeated.
+        Where they meet, their committee takes their place.
         """
-        study = self._study
+        if self.repeats_meetings:
+            return rows
         is_unrepeated = len(self.subjects) > 1 and not (rows["rep"] > 1).any()
-        draws = [study.assign, *(factor.assign for factor in study.factor.values())]
-        is_drawn = bool(self.sampled) or "random" in draws or is_unrepeated
+        is_drawn = bool(self.sampled) or self._has_draws or is_unrepeated
         repeated = self.outsiders if is_drawn else self.named
         first_prompts = rows["first_prompt"].where(rows["persona"].isin(repeated), SAMPLED)
         return rows.assign(first_prompt=first_prompts)

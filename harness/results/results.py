@@ -225,10 +225,15 @@ class Results:
 
     @cached_property
     def overlap(self) -> int:
-        """How many successive vintages ask about the same period, at most."""
+        """How many successive vintages ask about the same period, at most.
+
+        A memory can carry one answer's noise through them all, so they are then no sample.
+        """
         if self._parent:
             return self._parent.overlap
         vintages = self.manifest.vintages
+        if self.study.memory:
+            return len(vintages)
         steps = month_numbers(pd.Series(sorted(vintages))).diff()
         months = [
             len(periods.asked) * MONTHS_IN[self._questions[name].frequency]
@@ -340,7 +345,10 @@ class Results:
     @_by_question
     def gaps(self) -> pd.DataFrame:
         """Δ with its intervals, for each model and pooled under "all"."""
-        return self._with_pool(lambda rows: gap.persona_gaps(rows, *self.study.pair), self.counted)
+        rows = self.counted
+        if self.respondents.meets:
+            rows = rows.join(self.trials[["unit", "first_prompt"]])
+        return self._with_pool(lambda own: gap.persona_gaps(own, *self.study.pair), rows)
 
     @_by_question
     def ordering(self) -> pd.DataFrame:
