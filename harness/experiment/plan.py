@@ -19,6 +19,7 @@ from harness.experiment.scenes import load_outcomes, published
 from harness.store.folder import Plan, RunFolder
 from harness.store.manifest import Cell, Manifest, VintageRecord
 from harness.store.memory import Asked, Draws
+from harness.study.contrasts import check_contrasts
 from harness.study.definitions import prompt_mark, study_marks
 from harness.study.design import Study
 from harness.study.documents import Document
@@ -70,6 +71,11 @@ def make_plan(
     chosen_people = _narrowed(everyone, only)
     _check_careers(chosen_people, study.vintages)
     study = study.with_respondents(everyone).model_copy(update={"population": population})
+    known = {
+        "model": {*written.models, *asked.models},
+        "vintage": {*written.vintages, *asked.vintages},
+    }
+    check_contrasts(study, known)
     panels = {name: _panel(study, chosen_people, name) for name in study.vintages}
     conditions = Conditions(study.variants)
     size = sum(len(conditions.of(each)) for panel in panels.values() for each in panel)
@@ -102,9 +108,9 @@ def make_plan(
     files = planner.files() | scenes.files
     lists = wordlists.own_texts(*study.folders)
     files |= {f"data/wordlists/{name}": text for name, text in lists.items()}
-    known = list(earlier.vintages.values()) if earlier else []
+    kept = list(earlier.vintages.values()) if earlier else []
     outcomes, texts = (
-        load_outcomes(study, data, planner.records.values(), known) if with_outcomes else ({}, {})
+        load_outcomes(study, data, planner.records.values(), kept) if with_outcomes else ({}, {})
     )
     listed = list(study.personas) if written.has_many_respondents else written.persona_names
     manifest = Manifest(

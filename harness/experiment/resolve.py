@@ -12,6 +12,7 @@ from harness.experiment.checks import check_design
 from harness.providers.resolve import resolve_model
 from harness.study.design import DEFAULT_REGION, Study, same_region
 from harness.study.factors import crossed
+from harness.study.priors import is_reordered
 
 _CONTROL = "control"
 
@@ -26,7 +27,7 @@ def resolve(study: Study, folder: DataFolder) -> Study:
     control = study.control or (_CONTROL if _CONTROL in study.variants else None)
     prior, posterior = study.turns[0].ask, study.turns[-1].ask
     is_experiment = len(study.turns) > 1 and (study.compare or set(prior) & set(posterior))
-    says_what = study.contrasts or study.shuffle or study.quoted
+    says_what = study.contrasts or study.shuffle or study.quoted or is_reordered(study)
     if is_experiment and len(study.variants) > 1 and control is None and not says_what:
         raise InputError('Name the variant that effects are measured against: control = "NAME".')
     study = crossed(study).model_copy(

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import product
@@ -21,6 +21,9 @@ from analysis.methods.base import CannotForecastError
 from harness.results.benchmark import learned_headline
 from harness.results.results import Results
 from harness.results.words import Words
+from harness.study.contrasts import is_of_personas
+from harness.study.design import Variant
+from harness.study.priors import is_reordered
 
 GAP = "gap"
 """The name of the study's own pair among the contrasts."""
@@ -44,6 +47,56 @@ class Planned(NamedTuple):
     @property
     def is_whole(self) -> bool:
         return len(self.personas) == 2 or bool(self.personas and self.variants)
+
+
+def planned_contrasts(run: Results, variants: Mapping[str, Variant]) -> list[Planned]:
+    """Δ in each variant, the declared contrasts of personas, and each variant's Δ less the first's.
+
+    A contrast against the gap's low persona, such as a placebo, also gets "gap − NAME".
+    Without a gap, the variants' means of the one persona or of the sample are compared.
+    """
+    study, (high, low), subject = run.study, run.study.pair, _subject(run)
+    planned = [Planned(GAP, study.gap or (), None)]
+    for name, named in study.contrasts.items():
+        if not is_of_personas(study, named):
+            continue
+        pair = _personas_of(run, name)
+        planned.append(Planned(name, pair, named.variants))
+        if not named.variants and tuple(pair[1:]) == (low,) and pair[0] != high:
+            planned.append(Planned(f"{GAP} − {name}", (high, pair[0]), None))
+    names = list(variants)
+    against_first = [(name, names[0]) for name in names[1:]]
+    # The effects compare a sample's arms, and allow for its priors. Reordered turns are not alike.
+    if (study.control and run.respondents.sampled) or is_reordered(study):
+        against_first = []
+    for levels in [*_blind_pairs(variants), *against_first]:
+        known = (each for each in planned if tuple(each.personas) == tuple(subject))
+        if not any(set(each.variants or ()) == set(levels) for each in known):
+            planned.append(Planned(GAP if study.gap else MEAN, subject, levels))
+    return [each for each in planned if each.is_whole]
+
+
+def _blind_pairs(variants: Mapping[str, Variant]) -> list[Pair]:
+    return [
+        (blind, dated)
+        for blind, hidden in variants.items()
+        for dated, shown in variants.items()
+        if hidden.hide_dates
+        and shown == hidden.model_copy(update={"hide_dates": False, "arm": shown.arm})
+    ]
+
+
+def _subject(run: Results) -> Sequence[str]:
+    """Whose answers variants are compared by: the gap's two personas, or the only one."""
+    subjects = run.respondents.subjects
+    return run.study.gap or (subjects if len(subjects) == 1 else ())
+
+
+def _personas_of(run: Results, name: str) -> Sequence[str]:
+    """Whom a named contrast compares: its own personas, the study's only one, or the gap's."""
+    subjects = run.respondents.subjects
+    only = subjects if len(subjects) == 1 else None
+    return run.study.contrasts[name].personas or only or _subject(run)
 
 
 class Diagnostics:
@@ -151,37 +204,15 @@ class Diagnostics:
     @cached_property
     def blind_pairs(self) -> list[Pair]:
         """Each variant with hidden dates, and the dated one that is otherwise the same."""
-        settings = self.run.study.variants
-        return [
-            (blind, dated)
-            for blind in self.variants
-            for dated in self.variants
-            if settings[blind].hide_dates
-            and settings[dated] == settings[blind].model_copy(update={"hide_dates": False})
-        ]
+        return _blind_pairs({name: self.run.study.variants[name] for name in self.variants})
 
     @cached_property
     def planned(self) -> list[Planned]:
-        """Δ in each variant, the study's named contrasts, and each variant's Δ less the first's.
-
-        A contrast against the gap's low persona, such as a placebo, also gets "gap − NAME".
-        Without a gap, the variants' means of the one persona or of the sample are compared.
-        """
-        study, (high, low) = self.run.study, self._pair
-        planned = [Planned(GAP, study.gap or (), None)]
-        for name, named in study.contrasts.items():
-            pair = self.personas_of(name)
-            planned.append(Planned(name, pair, named.variants))
-            if not named.variants and tuple(pair[1:]) == (low,) and pair[0] != high:
-                planned.append(Planned(f"{GAP} − {name}", (high, pair[0]), None))
-        against_first = [(name, self.variants[0]) for name in self.variants[1:]]
-        if study.control and self.run.respondents.sampled:
-            against_first = []  # The effects compare a sample's arms, and allow for its priors.
-        for levels in [*self.blind_pairs, *against_first]:
-            known = (each for each in planned if tuple(each.personas) == tuple(self.subject))
-            if not any(set(each.variants or ()) == set(levels) for each in known):
-                planned.append(Planned(GAP if study.gap else MEAN, self.subject, levels))
-        return [each for each in planned if each.is_whole]
+        """The `planned_contrasts` that `answers` can give, whose variants name any levels."""
+        study = self.run.study
+        if study.factor:
+            return [each for each in planned_contrasts(self.run, {}) if not each.variants]
+        return planned_contrasts(self.run, {name: study.variants[name] for name in self.variants})
 
     @cached_property
     def contrasts(self) -> pd.DataFrame:
@@ -201,15 +232,10 @@ class Diagnostics:
 
     @property
     def subject(self) -> Sequence[str]:
-        """Whose answers variants are compared by: the gap's two personas, or the only one."""
-        subjects = self.run.respondents.subjects
-        return self.run.study.gap or (subjects if len(subjects) == 1 else ())
+        return _subject(self.run)
 
     def personas_of(self, name: str) -> Sequence[str]:
-        """Whom a named contrast compares: its own personas, the study's only one, or the gap's."""
-        subjects = self.run.respondents.subjects
-        only = subjects if len(subjects) == 1 else None
-        return self.run.study.contrasts[name].personas or only or self.subject
+        return _personas_of(self.run, name)
 
     @cached_property
     def surprises(self) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """An experiment's effects. `estimates.csv` and both files of effects are views of one table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from analysis.inference.differences import POOLED
 from analysis.population.effects import DETAILS, GAPS, Experiment, comparable, paired
 from analysis.population.groups import splits
 from harness.results.population import PopulationResults
-from harness.study.templates import keys_used
+from harness.study.priors import is_reordered, told_apart
 
 _WITHIN = ["question", "horizon", "model", "vintage"]
 _PLACE = ["model", "vintage", "question", "variant"]
@@ -27,7 +27,9 @@ def arm_effects(run: PopulationResults, rows: pd.DataFrame, *, in_full: bool) ->
     for name, own in rows.groupby("question", observed=True):
         question = str(name)
         if question not in run.study.questions:
-            pairs, adjusted = own.assign(prior=0.0), False
+            if run.study.shuffle or is_reordered(run.study):  # The last turns are not alike.
+                continue
+            pairs, adjusted = in_last_turn(own, {}).assign(prior=0.0), False
         elif question in run.compared:
             pairs, adjusted = paired(rows, *run.compared[question]), is_adjusted(run, question)
         else:
@@ -61,14 +63,18 @@ def is_adjusted(run: PopulationResults, question: str) -> bool:
     first, *others = study.arms.values()
     if any(each.model_copy(update={"values": first.values}) != first for each in others):
         return False
-    names = [turn.name for turn in study.turns]
-    turns = study.turns[: names.index(prior[1]) + 1] if prior[1] in names else study.turns
-    texts = [turn.text for turn in turns]
-    texts += [study.questions[name].text for turn in turns for name in turn.ask]
-    texts += [path.read_text("utf-8") for path in run.path.glob("templates/used/*.j2")]
-    keys = {key for each in study.arms.values() for key in each.values}
-    told = [key for key in keys if any(o.values.get(key) != first.values.get(key) for o in others)]
-    return not any(keys_used(text, "values", told) for text in texts)
+    templates = (path.read_text("utf-8") for path in run.path.glob("templates/used/*.j2"))
+    return not told_apart(study, templates)
+
+
+def in_last_turn(rows: pd.DataFrame, turns_of: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+    """The rows of the last turn that asks their question, or that has their other measure."""
+    if rows["turn"].nunique() < 2:
+        return rows
+    questions, turns = rows["question"].astype(str), rows["turn"]
+    lasts = turns.cat.as_ordered().groupby(questions).max().astype(str).to_dict()
+    lasts |= {name: own[-1] for name, own in turns_of.items() if own}
+    return rows[turns.astype(str) == questions.map(lasts)]
 
 
 def by_group(run: PopulationResults, effects: pd.DataFrame) -> pd.DataFrame:

@@ -13,8 +13,10 @@ from analysis.population.effects import DETAILS
 from analysis.population.groups import group_gaps
 from harness.results import effects
 from harness.results.answers import in_design, level_column
-from harness.results.diagnostics import GAP, MEAN, Diagnostics, Planned
+from harness.results.contrasts import contrast_table
+from harness.results.diagnostics import GAP, MEAN, Planned, planned_contrasts
 from harness.results.population import PopulationResults
+from harness.study.contrasts import dimensions, is_of_personas
 
 HIGHER, LOWER = "higher", "lower"
 WHERE = ["model", "vintage", "variant", "turn", "persona", "horizon", "by", "group"]
@@ -76,20 +78,36 @@ class Estimator:
     def gap(self) -> pd.DataFrame:
         """Δ in each variant and turn."""
         pair = self._run.study.gap
-        return self._contrast(Planned(GAP, pair, None)) if pair else stacked([])
+        if not pair:
+            return stacked([])
+        return self._tested([self._contrast(Planned(GAP, pair, None))], ["variant", "turn"])
 
     @cached_property
     def contrasts(self) -> pd.DataFrame:
         """Those that the study declares, and each variant against the first where no arm is."""
-        study, planned = self._run.study, []
-        if study.contrasts or len(study.variants) > 1:
-            planned = Diagnostics(self._run.question(next(iter(study.questions)))).planned
-        planned = [each for each in planned if each.name != GAP or each.variants]
-        if study.control:
-            planned = [
-                each for each in planned if each.name != MEAN or each.name in study.contrasts
-            ]
-        return stacked(map(self._contrast, planned))
+        run, study = self._run, self._run.study
+        planned = []
+        if study.contrasts or len(study.arms) > 1:
+            answered = set(self._rows["variant"].unique())
+            planned = planned_contrasts(run, {n: v for n, v in study.arms.items() if n in answered})
+        declared: list[pd.DataFrame] = []
+        for name, contrast in study.contrasts.items():
+            if is_of_personas(study, contrast):
+                declared += (self._contrast(each) for each in planned if each.name == name)
+                continue
+            rows = run.respondents.without_outsiders(self._survey)
+            rows = self._by_persona if contrast.personas else rows
+            table = contrast_table(run, rows, dimensions(study, contrast))
+            declared.append(_renamed(table).assign(estimate=name))
+        others = [
+            self._tested([self._contrast(each)], ["variant", "turn"], mean_apart=False)
+            for each in planned
+            if each.name not in study.contrasts
+            and (each.name != GAP or each.variants)
+            and not (each.name == MEAN and study.control)
+        ]
+        # Effects of opposite sign cancel in the mean over vintages, so a contrast needs all tests.
+        return stacked([self._tested(declared, [], mean_apart=False, together=True), *others])
 
     @cached_property
     def arms(self) -> pd.DataFrame:
@@ -153,10 +171,7 @@ class Estimator:
     @cached_property
     def _last_by_persona(self) -> pd.DataFrame:
         rows = self._by_persona
-        lasts = {name: turns[-1] for name, turns in self._run.turns_of.items() if turns[1:]}
-        for name, turn in lasts.items():
-            rows = rows[(rows["question"] != name) | (rows["turn"] == turn)]
-        return rows
+        return effects.in_last_turn(rows, self._run.turns_of)
 
     def _contrast(self, planned: Planned) -> pd.DataFrame:
         name, personas, variants = planned
@@ -171,23 +186,31 @@ class Estimator:
             table = table.assign(high=variants[0], low=variants[1], variant=POOLED)
             if name not in self._run.study.contrasts:
                 name = variants[0]
-        # Effects of opposite sign cancel in the mean over vintages, so a contrast needs all tests.
-        return self._tested([table.assign(estimate=name)], ["variant", "turn"], mean_apart=is_gap)
+        return table.assign(estimate=name)
 
     def _pooled(self, found: Estimates) -> pd.DataFrame:
         return _renamed(pooled(found, self._run.manifest.pool))
 
     def _tested(
-        self, tables: Iterable[pd.DataFrame], apart: Sequence[str], mean_apart: bool = True
+        self,
+        tables: Iterable[pd.DataFrame],
+        apart: Sequence[str],
+        *,
+        mean_apart: bool = True,
+        together: bool = False,
     ) -> pd.DataFrame:
-        """With Holm's correction among the rows that are pooled alike, and agree in `apart`."""
+        """With Holm's correction among the rows that are pooled alike, and agree in `apart`.
+
+        With `together`, it also covers the questions.
+        """
         table, study = _in_columns(tables), self._run.study
         for column, count in ("variant", len(study.arms)), ("turn", len(study.turns)):
             if count == 1:
                 table[column] = POOLED
         pooling = ["persona", "horizon", "by", *(["vintage"] if mean_apart else [])]
-        families = table[[*self._family, *apart, "p_value"]].join(table[pooling] == POOLED)
-        adjusted = holm(families, [*self._family, *apart, *pooling], "p_value")
+        family = ["model"] if together else self._family
+        families = table[[*family, *apart, "p_value"]].join(table[pooling] == POOLED)
+        adjusted = holm(families, [*family, *apart, *pooling], "p_value")
         sides = np.where(table["value"] > 0, HIGHER, LOWER)
         verdicts = np.where(adjusted < ALPHA, sides, CANNOT_TELL)
         return table.assign(p_adjusted=adjusted, verdict=verdicts)

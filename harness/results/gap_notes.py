@@ -19,6 +19,7 @@ from analysis.inference.unvarying import FEWEST_UNITS
 from analysis.inference.welch import ALPHA, CANNOT_TELL, ROUNDING
 from harness.results.diagnostics import GAP, Diagnostics
 from harness.results.words import Words
+from harness.study.contrasts import is_of_personas
 
 _MAX_LISTED = 4
 _NO_FINDING = (CANNOT_TELL, NOT_COMPARABLE)
@@ -34,7 +35,8 @@ def missing_contrasts(diagnostics: Diagnostics) -> Iterator[str]:
     study = diagnostics.run.study
     for name, named in study.contrasts.items():
         personas = diagnostics.personas_of(name)
-        if name in set(diagnostics.contrasts["contrast"]):
+        is_elsewhere = not is_of_personas(study, named) or (study.factor and named.variants)
+        if is_elsewhere or name in set(diagnostics.contrasts["contrast"]):
             continue
         present = {*study.personas, *diagnostics.run.respondents.shown}
         if absent := [persona for persona in personas if persona not in present]:

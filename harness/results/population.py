@@ -16,6 +16,7 @@ from harness.results.answers import ONLY_TURN, in_study_order
 from harness.results.results import Results
 from harness.study.microdata.real_answers import RealAnswer
 from harness.study.personas import Persona
+from harness.study.priors import why_no_prior
 
 TABLES = "summary shares balance humans combined experience nonresponse"
 _PERIOD_COLUMNS = ("period", "horizon")
@@ -126,6 +127,19 @@ class PopulationResults(Results):
     @cached_property
     def compared(self) -> dict[str, tuple[Place, Place | None]]:
         """For each question with effects, where its posterior and any prior were asked."""
+        return {name: own for name, own in self._ends.items() if name not in self.not_compared}
+
+    @cached_property
+    def not_compared(self) -> dict[str, str]:
+        """The questions that were asked twice and still have no effects, each with the reason."""
+        return {
+            name: reason
+            for name, (posterior, prior) in self._ends.items()
+            if prior and (reason := why_no_prior(self.study, prior[1], posterior[1]))
+        }
+
+    @cached_property
+    def _ends(self) -> dict[str, tuple[Place, Place | None]]:
         turns = self.turns_of
         before, after = self.study.compare or ("", "")
         found = {}

@@ -55,7 +55,14 @@ def test_every_file_has_the_adjusted_effect_and_the_ratio(server):
 
 
 @pytest.mark.parametrize("text", ["{{ values.news }}", "{{ values.values() | join }}"])
-def test_a_prior_that_the_arms_were_asked_differently_is_not_adjusted_for(server, text):
+def test_arms_that_differ_in_the_first_question_have_no_prior(server, text):
     found = run(server, "random arms", rule, TURNS % text, arms("control", "news"))
+    assert rows(found, estimate="news").empty and found.effects.empty
+    assert "the arms differ before the first answer is given" in said(found)
+
+
+def test_a_prior_that_an_arm_could_move_is_not_adjusted_for(server):
+    table = arms("control", "news") + 'news.hide = ["date"]'
+    found = run(server, "random arms", rule, TURNS % "", table)
     plain = fitted("change ~ variant", found)["variant[T.news]"]
     assert rows(found, estimate="news")["value"].item() == pytest.approx(plain)

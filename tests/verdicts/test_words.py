@@ -119,12 +119,9 @@ def test_a_contrast_of_one_persona_compares_its_variants(tmp_path):
         vintages=["2021-04"],
         horizon=12,
         variants={"a": {}, "b": {"hide_dates": True}},
-        contrasts={"dates": {"variants": ["b", "a"]}, "absent": {"personas": ["neutral", "young"]}},
+        contrasts={"dates": {"variants": ["b", "a"]}},
     )
     assert "change in the forecast of neutral averages 1.00" in prose(run)["Contrasts"]
-    said = "The contrast absent cannot be computed: the study's `personas` lack young."
-    assert said in printed(run)
-    assert said in verdicts(run)["Contrasts"]
 
 
 def test_a_gap_that_prints_as_zero_has_no_sign(tmp_path):

@@ -5,19 +5,25 @@ from collections.abc import Iterable
 import pandas as pd
 
 from analysis.inference.differences import POOLED
+from harness.data.rows import spelled
 from harness.report import statements
 from harness.report.analyses.base import Analysis
+from harness.report.document import Block, Bullets, Section, Table
 from harness.report.finding import Finding, Rank
 from harness.report.paper.references import Claim
-from harness.report.prose import sentences
+from harness.report.prose import in_words, listed, sentences
+from harness.report.view import INTERVAL
 from harness.results.diagnostics import GAP
+from harness.study.contrasts import COLUMN, Dimension, dimensions, is_of_personas
 
-_IN_OPENING = 4
+_IN_OPENING, _MOST_DECLARED = 4, 8
+_MOST_OPEN_ROWS = 20
+_DECLARED = "The study’s contrasts."
 
 
 class Contrasts(Analysis):
     def applies(self) -> bool:
-        return bool(self.study.contrasts or len(self.study.variants) > 1)
+        return bool(self.study.contrasts or len(self.study.arms) > 1)
 
     def estimates(self) -> Iterable[pd.DataFrame]:
         return [self.run.estimator.contrasts]
@@ -25,13 +31,10 @@ class Contrasts(Analysis):
     def findings(self) -> Iterable[Finding]:
         table = self.run.estimator.contrasts
         is_declared = table["estimate"].isin(self.study.contrasts)
-        yield from self._findings(table[is_declared], "The study’s contrasts.", Rank.CONTRASTS)
-        if self.study.contrasts and not self.run.numeric_questions:
-            why = "No contrast can be computed, since no answer counts as a number."
-            yield Finding("The study’s contrasts.", why, Rank.CONTRASTS)
+        yield from self._declared()
         # Hidden dates and paraphrases have findings of their own.
         checked = [
-            name for name, each in self.study.variants.items() if each.hide_dates or each.wording
+            name for name, each in self.study.arms.items() if each.hide_dates or each.wording
         ]
         changes = table[(table["estimate"] == GAP) & ~is_declared]
         changes = changes[~changes["variant"].str.replace(" − .*", "", regex=True).isin(checked)]
@@ -39,27 +42,88 @@ class Contrasts(Analysis):
         means = table[(table["estimate"] == table["high"]) & ~is_declared]
         yield from self._findings(means, "The variants.", Rank.ARMS)
 
-    def _findings(self, table: pd.DataFrame, topic: str, rank: Rank) -> Iterable[Finding]:
+    def _findings(
+        self, table: pd.DataFrame, topic: str, rank: Rank, most: int = _IN_OPENING
+    ) -> Iterable[Finding]:
         each, others = statements.comparisons(table), self.run.estimator.without_odd
-        for rows in each[:_IN_OPENING]:
+        for rows in each[:most]:
             first = statements.lead(rows)
             detail = statements.in_detail(rows, others.contrasts if others else None)
-            if self.run.compared.get(first["question"], (None, None))[1]:
+            has_prior = self.run.compared.get(first["question"], (None, None))[1]
+            if has_prior and first["turn"] != POOLED and self._is_between_arms(first):
                 detail = sentences(detail, "Unlike an effect, it does not allow for the priors.")
             yield Finding(topic, sentences(self._said(first), detail), rank, first)
-        if more := len(each[_IN_OPENING:]):
+        if more := len(each[most:]):
             yield Finding(topic, f"results/estimates.csv has {more:,} more.", rank)
 
     def methods(self) -> Iterable[Claim]:
         if self.run.estimator.contrasts["p_value"].notna().any():
             yield Claim(
-                "A contrast compares the last answers to a question. We test it by a t test, with "
-                "Holm’s correction across the vintages and their mean.",
+                "A contrast is a difference in weighted means, or a difference of two such "
+                "differences. We test it by a t test, with Holm’s correction across the vintages "
+                "and their mean, and across all the contrasts that the study declares.",
                 ("holm1979",),
             )
 
+    def sections(self) -> Iterable[Section]:
+        table = self.run.estimator.contrasts
+        table = table[table["estimate"].isin(self.study.contrasts) & (table["horizon"] == POOLED)]
+        if table.empty:
+            return ()
+        labels = {
+            key: key.capitalize()
+            for key in ("question", "model", "vintage", "variant", "turn")
+            if table[key].nunique() > 1
+        }
+        columns = {"estimate": "Contrast", "high": "This", "low": "Less", **labels, "n": "Units"}
+        columns |= {"value": "Difference", **INTERVAL, "p_adjusted": "p", "verdict": "Verdict"}
+        note = "p has Holm’s correction across all the contrasts of a model."
+        blocks: list[Block] = [
+            Bullets([each.sentence for each in self._declared()]),
+            Table(
+                "declared_contrasts",
+                "The contrasts that the study declares.",
+                table,
+                columns,
+                {"p_adjusted": 4},
+                note,
+                folded=len(table) > _MOST_OPEN_ROWS,
+            ),
+        ]
+        return [Section("The study’s contrasts", blocks)]
+
+    def _declared(self) -> Iterable[Finding]:
+        table = self.run.estimator.contrasts
+        table = table[table["estimate"].isin(self.study.contrasts)]
+        yield from self._findings(table, _DECLARED, Rank.CONTRASTS, _MOST_DECLARED)
+        found = set(table["estimate"])
+        if lacking := [f"“{name}”" for name in self.study.contrasts if name not in found]:
+            why = "no one served model has answered on all its sides"
+            if not self.run.numeric_questions:
+                why = "no answer counts as a number"
+            text = f"The contrast {listed(lacking)} cannot be computed, since {why}."
+            yield Finding(_DECLARED, text, Rank.CONTRASTS)
+
+    def _is_between_arms(self, row: pd.Series) -> bool:
+        contrast = self.study.contrasts.get(row["estimate"])
+        return contrast is None or contrast.variants is not None
+
+    def _sides(self, dimension: Dimension) -> list[str]:
+        kind, name, *pair = dimension
+        if kind == "vintage":
+            return list(map(in_words, pair))
+        if kind == COLUMN and (population := self.study.population):
+            labels = population.labels.get(spelled(name, population.labels), {})
+            pair = [labels.get(level, level) for level in pair]
+        return [f"{name} “{level}”" for level in pair]
+
     def _said(self, row: pd.Series) -> str:
         what = f"“{row['high']}” less “{row['low']}”"
+        contrast = self.study.contrasts.get(row["estimate"])
+        if contrast and not is_of_personas(self.study, contrast):
+            first, *second = map(self._sides, dimensions(self.study, contrast))
+            what = f"{first[0]} less {first[1]}"
+            what += "".join(f" with {high}, less the same with {low}" for high, low in second)
         if row["variant"] != POOLED:
             what += " in “{}”".format(row["variant"].replace(" − ", "” less the same in “"))
         if len(self.study.questions) > 1:

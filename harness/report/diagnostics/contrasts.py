@@ -15,6 +15,7 @@ from harness.report.prose import estimate, left_out, listed_months, sentences
 from harness.report.view import INTERVAL, View, pooled
 from harness.results.diagnostics import GAP, MEAN
 from harness.results.gap_notes import missing_contrasts
+from harness.study.contrasts import is_of_personas
 
 TITLE = "Contrasts"
 MAX_SERIES = 12
@@ -39,7 +40,9 @@ _SERIES = ["contrast", "high", "low", "variant"]
 
 def section(view: View) -> Diagnostic | None:
     """For a study with several variants, or with contrasts of its own."""
-    if not (view.study.contrasts or any(each.variants for each in view.diagnostics.planned)):
+    study, planned = view.study, view.diagnostics.planned
+    has_own = not study.factor and any(is_of_personas(study, c) for c in study.contrasts.values())
+    if not (has_own or any(each.variants for each in planned)):
         return None
     contrasts = view.diagnostics.contrasts
     missing, (answer, effects) = list(missing_contrasts(view.diagnostics)), _placebo(view)

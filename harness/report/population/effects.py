@@ -42,7 +42,7 @@ _TOPIC = "Effects."
 
 def section(focus: Focus) -> Reported | None:
     """For a study with a control."""
-    if not focus.run.compared:
+    if not (focus.run.compared or focus.run.not_compared):
         return None
     effects, not_compared = focus.run.effects_by_group, list(_not_compared(focus))
     if effects.empty:
@@ -221,8 +221,15 @@ def _learning_rate(focus: Focus, effect: pd.Series) -> str:
 
 
 def _not_compared(focus: Focus) -> Iterator[str]:
-    """The arms of which a model has answers, and no effect, since its name moved to another."""
+    """The questions that have no prior, and the arms in which a model's name moved to another."""
     run, control = focus.run, focus.study.control
+    for name, reason in run.not_compared.items():
+        yield (
+            f"No effect of an arm on “{name}” is given, since {reason}. Its first and last "
+            "answers are then no prior and posterior. Say what to compare under [contrasts]."
+        )
+    if not run.compared:
+        return
     posteriors = [pick(run.numbers, question=q, turn=t) for (q, t), _ in run.compared.values()]
     answered = pd.concat(posteriors)[["model", "variant", "served"]].drop_duplicates()
     compared = set(zip(run.effects["model"], run.effects["variant"], strict=True))

@@ -1,0 +1,47 @@
+"""Whether a study's first and last answers are a prior and a posterior, alike in every arm."""
+
+import json
+from collections.abc import Iterable
+
+from harness.study.design import Study
+from harness.study.templates import keys_used
+
+
+def told_apart(study: Study, texts: Iterable[str]) -> bool:
+    """Whether any of these templates uses a value in which the arms differ."""
+    first, *others = study.arms.values()
+    keys = {key for each in (first, *others) for key in each.values}
+    told = [key for key in keys if any(o.values.get(key) != first.values.get(key) for o in others)]
+    return any(keys_used(text, "values", told) for text in texts)
+
+
+def texts_up_to(study: Study, turn: str) -> list[str]:
+    """Those of the turns and their questions, from the first turn to this one."""
+    names, questions = [each.name for each in study.turns], study.questions
+    turns = study.turns[: names.index(turn) + 1] if turn in names else study.turns
+    return [each.text for each in turns] + [questions[q].text for each in turns for q in each.ask]
+
+
+def is_reordered(study: Study) -> bool:
+    """Whether two arms show the same texts in different turns, as orders written by hand do."""
+    orders: dict[str, set[str]] = {}
+    for arm in study.arms.values():
+        shown = [
+            json.dumps(
+                [arm.values[key] for key in keys_used(turn.text, "values", sorted(arm.values))]
+            )
+            for turn in study.turn
+        ]
+        orders.setdefault(str(sorted(shown)), set()).add(str(shown))
+    return any(len(own) > 1 for own in orders.values())
+
+
+def why_no_prior(study: Study, first: str, last: str) -> str:
+    """Why these two turns are no prior and posterior. It is empty if they are."""
+    if {first, last} & set(study.shuffle):
+        return "the turns are shuffled"
+    if is_reordered(study):
+        return "the arms have their turns in different orders"
+    if told_apart(study, texts_up_to(study, first)):
+        return "the arms differ before the first answer is given"
+    return ""
