@@ -102,6 +102,11 @@ def test_run_an_information_experiment(follow, server):
     assert server.count == 120 + 80
 
 
+def test_say_what_you_test(follow, server):
+    follow("contrasts.md")
+    assert server.count == 40 * 3
+
+
 def test_use_your_countrys_data(follow, server):
     months = pd.period_range("1997-01", "2022-12", freq="M")
     head = ["Frequency", "Reference area", "Unit of measure", "Time Period", *map(str, months)]

@@ -9,7 +9,7 @@ from analysis.inference.differences import POOLED
 from analysis.population.effects import DETAILS, GAPS, Experiment, comparable, paired
 from analysis.population.groups import splits
 from harness.results.population import PopulationResults
-from harness.study.priors import is_reordered, told_apart
+from harness.study.priors import is_reordered, texts_up_to, told_apart
 
 _WITHIN = ["question", "horizon", "model", "vintage"]
 _PLACE = ["model", "vintage", "question", "variant"]
@@ -30,7 +30,7 @@ def arm_effects(run: PopulationResults, rows: pd.DataFrame, *, in_full: bool) ->
             if run.study.shuffle or is_reordered(run.study):  # The last turns are not alike.
                 continue
             pairs, adjusted = in_last_turn(own, {}).assign(prior=0.0), False
-        elif question in run.compared:
+        elif question in run.compared and not _is_asked_too_early(run, question):
             pairs, adjusted = paired(rows, *run.compared[question]), is_adjusted(run, question)
         else:
             continue
@@ -57,14 +57,24 @@ def is_adjusted(run: PopulationResults, question: str) -> bool:
 
     A prior that an arm has already moved would take a part of that arm's effect away.
     """
-    study, (_, prior) = run.study, run.compared[question]
-    if study.assign != "random" or prior is None:
-        return False
+    prior = run.compared[question][1]
+    return run.study.assign == "random" and prior is not None and _is_before_arms(run, prior[1])
+
+
+def _is_asked_too_early(run: PopulationResults, question: str) -> bool:
+    """Before the arms part, a difference between them is chance, and no effect."""
+    turn = run.compared[question][0][1]
+    return turn in (each.name for each in run.study.turns[:-1]) and _is_before_arms(run, turn)
+
+
+def _is_before_arms(run: PopulationResults, turn: str) -> bool:
+    """Whether all arms have had the same conversation up to a turn."""
+    study = run.study
     first, *others = study.arms.values()
     if any(each.model_copy(update={"values": first.values}) != first for each in others):
         return False
-    templates = (path.read_text("utf-8") for path in run.path.glob("templates/used/*.j2"))
-    return not told_apart(study, templates)
+    templates = [path.read_text("utf-8") for path in run.path.glob("templates/used/*.j2")]
+    return not told_apart(study, [*templates, *texts_up_to(study, turn)])
 
 
 def in_last_turn(rows: pd.DataFrame, turns_of: Mapping[str, Sequence[str]]) -> pd.DataFrame:

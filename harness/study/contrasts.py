@@ -57,7 +57,7 @@ def is_of_personas(study: Study, contrast: Contrast) -> bool:
 
 
 def sides(study: Study, values: pd.Series, dimension: Dimension) -> pd.Series:
-    """For each value of a column, `high`, `low` or nothing. Each names a code, a label or a band."""
+    """For each value of a column, `high`, `low` or nothing. Each is a code, label or band."""
     population, name = study.population, dimension.name
     labels, bands = (population.labels, population.bands) if population else ({}, {})
     is_age = name.casefold() == ((population and population.age) or "age").casefold()

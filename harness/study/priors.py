@@ -16,9 +16,11 @@ def told_apart(study: Study, texts: Iterable[str]) -> bool:
 
 
 def texts_up_to(study: Study, turn: str) -> list[str]:
-    """Those of the turns and their questions, from the first turn to this one."""
+    """Those of the turns and their questions, that can come up to this turn."""
     names, questions = [each.name for each in study.turns], study.questions
-    turns = study.turns[: names.index(turn) + 1] if turn in names else study.turns
+    turns = study.turns[: names.index(turn) + 1 if turn in names else None]
+    if any(each.name in study.shuffle for each in turns):
+        turns += [each for each in study.turns if each.name in study.shuffle]
     return [each.text for each in turns] + [questions[q].text for each in turns for q in each.ask]
 
 

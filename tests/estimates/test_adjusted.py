@@ -66,3 +66,10 @@ def test_a_prior_that_an_arm_could_move_is_not_adjusted_for(server):
     found = run(server, "random arms", rule, TURNS % "", table)
     plain = fitted("change ~ variant", found)["variant[T.news]"]
     assert rows(found, estimate="news")["value"].item() == pytest.approx(plain)
+
+
+def test_a_question_that_is_asked_only_before_the_news_has_no_effect(server):
+    turns = TURNS.replace('ask = ["q"]', 'ask = ["q", "early"]', 1) % ""
+    early = '[question.early]\ntext = "And food?"'
+    found = run(server, "random arms", rule, turns, early, arms("control", "news"))
+    assert rows(found, estimate="news")["question"].tolist() == ["q"]

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
@@ -9,6 +10,7 @@ from statsmodels.stats.multitest import multipletests
 from harness import InputError
 from tests.estimates.designs import rows, run, said
 from tests.studies import CLAUDE, GPT
+from tests.verdicts import contrasts as simulated
 
 SHOCKS = {"baseline": 0, "oil": 1.0, "rate": -0.5}
 QUESTION = '[question.q]\ntext = "How high?"\n'
@@ -125,3 +127,11 @@ def test_one_that_cannot_be_computed_is_refused_before_any_call(server, contrast
     with pytest.raises(InputError, match=f"contrast 'c' cannot be computed.*{why}"):
         run(server, "population", shocked, TURNS, f"[contrasts.c]\n{contrast}", top="")
     assert server.count == 0 and not Path("runs").exists()
+
+
+@pytest.mark.parametrize("kind", simulated.NOISE)
+@pytest.mark.parametrize("names", [["turn"], ["turn", "kind"]])
+def test_intervals_within_200_people_cover(kind, names):
+    rows = simulated.answers(np.random.default_rng(0), 1000, 200, kind, weights=0.55)
+    table = simulated.contrast(rows, names)
+    assert 0.93 <= ((table["ci_low"] < 0) & (table["ci_high"] > 0)).mean() <= 0.97

@@ -76,18 +76,47 @@ values.news = "The sky is blue."
 values.news = "{news}"
 {third}
 """
-CHANGES = st.sampled_from([(name, value) for name, values in EDITS.items() for value in values])
+# The same study with a drawn factor, shuffled turns, memory and a meeting.
+WAITING = (
+    STUDY.replace("reps = 1", 'reps = 1\nmemory = {memory}\nshuffle = ["oil", "rate"]')
+    .replace("{{{{ values.news }}}}", "{{{{ values.news }}}} {quote}")
+    .replace(
+        "[variants.control]",
+        """[[turn]]
+name = "oil"
+text = "Oil is {{{{ values.tone }}}}."
+ask = ["q"]
+[[turn]]
+name = "rate"
+text = "Rates rise."
+ask = ["q"]
+[factor.tone]
+levels = {{ {level} = "dear", cheap = "cheap" }}
+assign = "random"
+[variants.control]""",
+    )
+)
+WAITING_EDITS = {
+    "rows": [3, 4],
+    "memory": [1, '"all"', 0],
+    "quote": ["{{ peers.q.median }}", "{{ peers.q.mean }}!", ""],
+    "level": ["dear", "high"],
+    **{name: EDITS[name] for name in ("digits", "revised", "seed", "news", "bounds", "label")},
+}
+CHANGES = st.sampled_from(range(sum(map(len, EDITS.values()))))
 COMMANDS = st.sampled_from(["all", "all", "one vintage", "one person", "two reps"])
 
 
 class SecondWeek(RuleBasedStateMachine):
-    def __init__(self, server, vintages, assign):
+    def __init__(self, server, study, edits, vintages, assign):
         super().__init__()
         for path in Path().glob("*"):
             shutil.rmtree(path) if path.is_dir() else path.unlink()
         self.server, self.seen = server, Counter()
         server.respond = self.respond
-        first = {name: values[0] for name, values in EDITS.items()}
+        self.study = study
+        self.changes = [(name, value) for name, values in edits.items() for value in values]
+        first = {name: values[0] for name, values in (EDITS | edits).items()}
         self.states = [first | {"vintages": vintages, "assign": assign}]
         self.finished = {}
         """The answers that each state of the files gave when it was last run whole."""
@@ -106,7 +135,8 @@ class SecondWeek(RuleBasedStateMachine):
 
     @rule(changes=st.lists(CHANGES, min_size=1, max_size=2), command=COMMANDS)
     def edit(self, changes, command):
-        self.states.append(self.states[-1] | dict(changes))
+        chosen = (self.changes[number % len(self.changes)] for number in changes)
+        self.states.append(self.states[-1] | dict(chosen))
         self.save_and_run(command)
 
     @rule(change=CHANGES, command=COMMANDS)
@@ -125,18 +155,25 @@ class SecondWeek(RuleBasedStateMachine):
     def score(self):
         harness.open_run("runs/s").score("arma")
         self.is_scored = True
-        self.edit([("column", "fast" if self.states[-1]["column"] == "slow" else "slow")], "all")
+        column = "fast" if self.states[-1]["column"] == "slow" else "slow"
+        self.states.append(self.states[-1] | {"column": column})
+        self.save_and_run("all")
 
     def save_and_run(self, command):
         state = self.states[-1]
         people(state["rows"], state["digits"], state["weight"])
         shutil.copy(prices(state["months"], state["revised"]), "copy.csv")
-        write("s.toml", STUDY.format(**state))
+        write("s.toml", self.study.format(**state))
         flags = {"one vintage": {"vintages": "2021-03"}, "two reps": {"reps": 2}}.get(command, {})
         if command == "one person":
             flags = {"personas": self.someone()}
         before = self.server.count
-        done = self.run_with_consent(flags)
+        try:
+            done = self.run_with_consent(flags)
+        except harness.InputError as error:
+            assert command != "all" and "leaves some of those out" in str(error)
+            assert self.server.count == before
+            return
         assert done.complete
 
         if (earlier := self.finished.get(str(state))) is not None and command == "all":
@@ -153,6 +190,8 @@ class SecondWeek(RuleBasedStateMachine):
         paid = log_of() if Path("runs/s").exists() else []
         try:
             done, counted = run(**flags), 0
+        except harness.InputError:
+            raise
         except harness.HarnessError as error:
             counted = int(re.match(r"(\d+) answers were paid for before", str(error))[1])
             assert log_of() == paid
@@ -181,12 +220,13 @@ class SecondWeek(RuleBasedStateMachine):
             del tables["cells.csv"]  # It counts the trials that were planned and never asked.
         assert ours == theirs
         for cell in RunFolder("runs/s").read_manifest().cells:
-            assert cell.variant in harness.load_study("s.toml").variants
+            assert cell.variant.partition("+")[0] in harness.load_study("s.toml").variants
 
 
 def seat(line):
     """Who was asked what and when, whatever the arm or model was called or the id looked like."""
-    arm = line["variant"].replace("alarm", "treated") if line["turn"] == "posterior" else ""
+    arm = line["variant"].partition("+")[0].replace("alarm", "treated")
+    arm = "" if line["turn"] == "prior" else arm
     return int(line["persona"]), line["vintage"], arm, line["turn"], line["rep"]
 
 
@@ -196,13 +236,19 @@ def conversations(done):
 
 
 @pytest.mark.parametrize(
-    ("vintages", "assign"), [('["2021-03", "2021-04"]', "all"), ('"latest"', "random")]
+    "design",
+    [
+        (STUDY, EDITS, '["2021-03", "2021-04"]', "all"),
+        (STUDY, EDITS, '"latest"', "random"),
+        (WAITING, WAITING_EDITS, '["2021-03", "2021-04"]', "all"),
+    ],
+    ids=["dated", "live", "waiting"],
 )
-def test_no_order_of_edits_changes_a_result_or_costs_anything_unasked(server, vintages, assign):
+def test_no_order_of_edits_changes_a_result_or_costs_anything_unasked(server, design):
     quick = settings(
         max_examples=3,
         stateful_step_count=8,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
-    run_state_machine_as_test(lambda: SecondWeek(server, vintages, assign), settings=quick)
+    run_state_machine_as_test(lambda: SecondWeek(server, *design), settings=quick)

@@ -205,7 +205,10 @@ def _learning_rate(focus: Focus, effect: pd.Series) -> str:
         }
         rates = pick(focus.run.estimator.arms, **place)["learning_rate"].dropna()
         if len(rates):
-            return f"For the models and vintages that have one, its learning rate is {span(rates)}."
+            return (
+                f"Not every model and vintage has a learning rate. The {len(rates)} that do have "
+                f"{span(rates)}, and results/effects.csv gives their errors."
+            )
         if effect[["slope", "control_slope"]].isna().any():
             return "It has no learning rate, since the priors do not vary."
         return (
