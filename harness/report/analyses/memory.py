@@ -1,8 +1,187 @@
-"""What a memory does to forecasts."""
+"""Accuracy and revisions, with memory and without."""
 
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+import pandas as pd
+
+from analysis.inference.differences import POOLED
+from harness.report import statements
 from harness.report.analyses.base import Analysis
+from harness.report.cells import number
+from harness.report.document import Table
+from harness.report.finding import Finding, Rank
+from harness.report.paper.references import Claim
+from harness.report.prose import estimate, listed, sentences
+from harness.results.estimates import HIGHER, LOWER, stacked
+from harness.results.memory import ERROR, GAP, RESPONSE, REVISION, QuestionWithMemory, estimate_name
+
+_IN_OPENING = 3
+_VERDICTS = {
+    ERROR: {
+        LOWER: "At these vintages, memory clearly made the forecasts more accurate.",
+        HIGHER: "At these vintages, memory clearly made the forecasts less accurate.",
+    },
+    REVISION: {
+        LOWER: "Memory clearly made the answers steadier.",
+        HIGHER: "Memory clearly made the answers move more.",
+    },
+    RESPONSE: {
+        LOWER: "Memory clearly lowered that slope.",
+        HIGHER: "Memory clearly raised that slope.",
+    },
+    GAP: {LOWER: "Memory clearly lowered the gap.", HIGHER: "Memory clearly raised the gap."},
+}
 
 
 class Memory(Analysis):
+    title = "Memory"
+
     def applies(self) -> bool:
         return bool(self.study.memory)
+
+    @cached_property
+    def _questions(self) -> list[QuestionWithMemory]:
+        names = (name for name in self.run.numeric_questions if self.run.turns_of[name])
+        asked = (QuestionWithMemory(self.run, name) for name in names)
+        return [each for each in asked if len(each.answers)]
+
+    def estimates(self) -> Iterable[pd.DataFrame]:
+        return [each.estimates for each in self._questions]
+
+    def findings(self) -> Iterable[Finding]:
+        return self._findings
+
+    @cached_property
+    def _findings(self) -> list[Finding]:
+        if not self._questions:
+            why = "no respondent has answered with a number at a second vintage"
+            return [Finding("Memory.", f"There is nothing to say of memory: {why}.", Rank.OTHER)]
+        found = []
+        for asked in self._questions[:_IN_OPENING]:
+            topic = f"Memory, for “{asked.name}”." if self._questions[1:] else "Memory."
+            found += [Finding(topic, text, Rank.MEMORY, row) for text, row in self._said(asked)]
+        if self._questions[_IN_OPENING:]:
+            more = "results/memory.csv has the other questions."
+            found.append(Finding("Memory, for the rest.", more, Rank.MEMORY))
+        return found
+
+    def _said(self, asked: QuestionWithMemory) -> Iterator[tuple[str, pd.Series | None]]:
+        if asked.estimates.empty:
+            yield self._alone(asked), None
+        others = None
+        if self.run.answer_table["odd"].any() and len(asked.estimates):
+            others = QuestionWithMemory(self.run, asked.name, keep_odd=False).estimates
+        untested = False
+        for high, low in asked.pairs[:_IN_OPENING]:
+            for measure, what in self._measures(asked).items():
+                rows = _of(asked.estimates, estimate=estimate_name(measure), high=high, low=low)
+                if rows.empty:
+                    continue
+                row = statements.lead(rows)
+                ends = [number(_level(asked, measure, name)["value"]) for name in (high, low)]
+                names = [f" (“{name}”)" if asked.pairs[1:] else "" for name in (high, low)]
+                text = (
+                    f"The {what} is {ends[0]} with memory{names[0]} and {ends[1]} without"
+                    f"{names[1]}, a difference of {statements.size(row)}"
+                )
+                if statements.is_clear(row):
+                    text += f". {_VERDICTS[measure][row['verdict']]}"
+                elif pd.notna(row["p_adjusted"]):
+                    text += ", which cannot be told from noise."
+                else:
+                    text, untested = f"{text}.", untested or pd.isna(row["se"])
+                whole = rows[rows["vintage"] == row["vintage"]]
+                yield sentences(text, statements.in_detail(whole, others)), row
+        if untested:
+            why = "since each answer builds on the one before"
+            yield f"A test takes more repetitions or respondents, {why}.", None
+        if not (asked.levels["estimate"] == ERROR).any():
+            yield "There are no outcomes to judge the answers’ accuracy by.", None
+
+    def _alone(self, asked: QuestionWithMemory) -> str:
+        """Without a comparison, a slope on the last error would show noise as learning."""
+        parts = []
+        for measure, what in self._measures(asked).items():
+            variants = _of(asked.levels, estimate=measure)["variant"].unique()
+            if measure in (ERROR, REVISION) and len(variants):
+                figures = (
+                    estimate(_level(asked, measure, name), "value")
+                    + (f" in “{name}”" if len(self.study.arms) > 1 else "")
+                    for name in variants
+                )
+                parts.append(f"The {what} is {listed(figures)}.")
+        return sentences(
+            *parts,
+            "This run cannot tell what memory does. That takes answers from two variants that "
+            'differ only in hide = ["memory"].',
+        )
+
+    def _measures(self, asked: QuestionWithMemory) -> dict[str, str]:
+        change = "revision of a forecast" if self._revises(asked) else "change in an answer"
+        return {
+            ERROR: "mean absolute error",
+            REVISION: f"mean size of the {change} from one vintage to the next",
+            RESPONSE: "slope of that change on the last published error",
+            GAP: "gap between “{}” and “{}”".format(*self.study.pair),
+        }
+
+    def _revises(self, asked: QuestionWithMemory) -> bool:
+        return bool(self.study.questions[asked.name].series and asked.same_period)
+
+    def tables(self) -> Iterable[Table]:
+        if not self._questions:
+            return []
+        table = stacked(each.levels for each in self._questions)
+        table = table.rename(columns={"estimate": "measure"})
+        table = table.sort_values("vintage", key=lambda own: own != POOLED, kind="stable")
+        labels = {"model": "Model", "question": "Question"}
+        figures = {
+            **{"vintage": "Vintage", "measure": "Measure", "variant": "Variant", "value": "Value"},
+            **{"ci_low": "95% from", "ci_high": "to", "n": "Units"},
+        }
+        shown = {name: text for name, text in labels.items() if table[name].nunique() > 1}
+        note = (
+            "Errors and revisions are absolute, and leave out each respondent’s first vintage. The "
+            "response is the slope of the revision on the last published error. Noise alone makes "
+            "it positive, so only its difference between variants shows learning."
+        )
+        frame = table[[*labels, *figures]].reset_index(drop=True)
+        caption = "Accuracy and revisions in each variant."
+        return [Table("memory", caption, frame, shown | figures, note=note)]
+
+    def notebook(self) -> dict[str, pd.DataFrame]:
+        return {
+            caption: frame[frame["vintage"] == frame["vintage"].iloc[0]]
+            for caption, frame in super().notebook().items()
+            if len(frame)
+        }
+
+    def methods(self) -> Iterable[Claim]:
+        if not self._questions:
+            return
+        yield Claim(
+            "From each respondent’s second vintage on, we give the mean absolute error where there "
+            "are outcomes, and the mean absolute change from its last answer. The change is for "
+            "the same period or, where no period is asked twice, for the same horizon."
+        )
+        table = stacked(self.estimates())
+        if (table["estimate"] == estimate_name(RESPONSE)).any():
+            yield Claim(
+                "We regress that change on the error of the respondent’s latest forecast whose "
+                "outcome the vintage had published, with memory and without."
+            )
+        if table["p_value"].notna().any():
+            yield Claim(
+                "A respondent’s vintages in one repetition form one chain. Means over vintages "
+                "never count a chain as more than one independent unit, and variants that share "
+                "its first answer are paired."
+            )
+
+
+def _of(table: pd.DataFrame, **labels: str) -> pd.DataFrame:
+    return statements.matching(table, pd.Series(labels), list(labels))
+
+
+def _level(asked: QuestionWithMemory, measure: str, variant: str) -> pd.Series:
+    return statements.lead(_of(asked.levels, estimate=measure, variant=variant))

@@ -32,7 +32,7 @@ def claims(run: Results) -> Iterator[Claim]:
             yield Claim(f"We counted a number below {low} or above {high} as invalid.")
         if question.follows_data:
             yield Claim("It is modelled on that of an earlier experiment.", ("stevanovic2026",))
-    yield from map(Claim, (*_turns(study), *_variants(study)))
+    yield from map(Claim, (*_turns(study), *_waits(study), *_variants(study)))
     reps = {cell.reps - len(cell.dropped) for cell in run.manifest.cells}
     times = " to ".join(dict.fromkeys(f"{count:,}" for count in (min(reps), max(reps))))
     yield Claim(
@@ -124,6 +124,24 @@ def _turns(study: Study) -> Iterator[str]:
         yield "The questions were asked together, in one message."
 
 
+def _waits(study: Study) -> Iterator[str]:
+    if study.memory:
+        which = "all its earlier vintages"
+        if study.memory != "all":
+            which = f"up to {counted(study.memory, 'vintage')} before"
+        yield (
+            f"Unless a variant leaves out the memory, a respondent saw its own answers at {which}, "
+            "with those outcomes that the present vintage had published."
+        )
+    if study.quoted:
+        column = study.population and study.population.meeting
+        who = f"with the same value in the column “{column}”" if column else "who were asked"
+        yield (
+            f"A meeting holds all {who}, for one model, vintage, variant and repetition. In "
+            f"{quoted(study.quoted)}, the prompt quotes the other members’ earlier answers."
+        )
+
+
 def _variants(study: Study) -> Iterator[str]:
     described = [f"“{name}”{_variant(study, name, each)}" for name, each in study.variants.items()]
     if len(described) == 1:
@@ -133,7 +151,8 @@ def _variants(study: Study) -> Iterator[str]:
     yield f"There are {len(described)} variants of the prompt: {listed(described, 12)}."
     if study.assign == "random":
         strata = f", within strata of {quoted(study.strata)}" if study.strata else ""
-        yield f"Each respondent was assigned to one of them at random{strata} (seed {study.seed})."
+        who = "committee" if study.quoted else "respondent"
+        yield f"Each {who} was assigned to one of them at random{strata} (seed {study.seed})."
     elif len(study.turns) > 1:
         yield (
             "Every respondent is in every variant. Where variants share the start of a "

@@ -30,17 +30,20 @@ def question(run: PopulationResults) -> str:
 
 
 def limit(run: PopulationResults) -> str:
-    few, small = run.numbers["unit"].nunique(), ""
-    if 0 < few < _FEW_RESPONDENTS:
-        small = f"There {'is' if few == 1 else 'are'} only {counted(few, 'respondent')}, and "
+    unit, column = ("committee", "cluster") if run.respondents.meets else ("respondent", "unit")
+    few, small = run.numbers[column].nunique(), ""
+    sample = f"the choice of {unit}s and the model’s own noise"
+    if run.respondents.repeats_meetings:
+        sample = "the model’s own noise in repeated meetings of these respondents"
+    elif 0 < few < _FEW_RESPONDENTS:
+        small = f"There {'is' if few == 1 else 'are'} only {counted(few, unit)}, and "
         small += "repeating a question adds none."
     return sentences(
         much_missing(run.cells),
         small,
         _about_people(run),
         "A model that plays a part is no evidence of what people believe, and it may remember what "
-        "happened later. The intervals cover the choice of respondents and the model’s own noise, "
-        "not other models or wordings.",
+        f"happened later. The intervals cover {sample}, not other models or wordings.",
     )
 
 
