@@ -51,6 +51,13 @@ def within_meetings(answers: pd.DataFrame, high: str, low: str) -> pd.DataFrame 
     return pairs.assign(headline=pairs["headline"] - pairs["headline_low"]) if len(pairs) else None
 
 
+def as_gaps(answers: pd.DataFrame, high: str, low: str) -> pd.DataFrame:
+    """With each meeting's noise all on one side, so that the two sides' variances add up."""
+    if (met := within_meetings(answers, high, low)) is None:
+        return answers
+    return pd.concat([met, met.assign(persona=low, headline=0.0)], ignore_index=True)
+
+
 def model_gaps(answers: pd.DataFrame, high: str, low: str, value: str) -> pd.DataFrame:
     """`model, vintage, variant, estimate, se, df` wherever a model answered as both personas."""
     return gap_estimates(answers, high, low, value).errors()[[*COMPARISON, "estimate", "se", "df"]]

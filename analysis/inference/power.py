@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import nctdtr, ndtri, stdtrit
 
-from analysis.inference.gap import CELL, COMPARISON, POOLED, compared, within_meetings
+from analysis.inference.gap import CELL, COMPARISON, POOLED, as_gaps, compared
 from analysis.inference.welch import ALPHA, ROUNDING
 
 FEWEST = 3
@@ -43,9 +43,7 @@ def repetitions_needed(
     `vintage` and `variant`. `sd` is that of Δ from one repetition there. A model whose
     repetitions never vary, or that has only one, gets no row.
     """
-    answers = compared(answers, high, low)
-    if (met := within_meetings(answers, high, low)) is not None:
-        answers = pd.concat([met, met.assign(persona=low, headline=0.0)], ignore_index=True)
+    answers = as_gaps(compared(answers, high, low), high, low)
     variance = answers["headline"].astype(float).groupby([answers[key] for key in CELL]).var()
     cells = variance.rename("variance").reset_index().dropna()
     cells = cells[cells.duplicated(COMPARISON, keep=False)]

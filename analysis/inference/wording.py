@@ -6,7 +6,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
-from analysis.inference.gap import CELL, COMPARISON, POOLED, compared, model_gaps
+from analysis.inference.gap import (
+    CELL,
+    COMPARISON,
+    POOLED,
+    as_gaps,
+    compared,
+    gap_estimates,
+    model_gaps,
+)
 from analysis.inference.welch import (
     ALPHA,
     ROUNDING,
@@ -33,7 +41,10 @@ def wording_gaps(
     """
     pair = compared(answers, high, low, within=_ROW)
     gaps = model_gaps(pair, high, low, "headline")
-    gaps = pd.concat([gaps, _averaged(gaps, "vintage")], ignore_index=True)
+    # From the answers, since a memory carries their noise from one vintage to the next.
+    shared = pair.merge(_shared(gaps, "vintage")[COMPARISON])
+    means = gap_estimates(shared, high, low, "headline").mean_over("vintage").errors()
+    gaps = pd.concat([gaps, means[gaps.columns]], ignore_index=True)
     gaps = pd.concat([gaps, _averaged(gaps, "model")], ignore_index=True)
     gaps, by = gaps.merge(answers[["variant", *apart]].drop_duplicates()), [*apart, *_ROW]
     groups = gaps.groupby(by, observed=True)["estimate"]
@@ -68,6 +79,7 @@ def variance_split(answers: pd.DataFrame, high: str, low: str) -> pd.DataFrame:
     """
     pair = compared(answers, high, low, within=_ROW)
     gaps = model_gaps(pair, high, low, "headline")
+    pair = as_gaps(pair, high, low)
     within = pair.groupby(CELL, observed=True)["headline"].var().astype(float)
     repetition = within.groupby(COMPARISON, observed=True).sum(min_count=2)
     # Where repetitions agree, a gap's error allows for noise that has not moved it.

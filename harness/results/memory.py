@@ -1,7 +1,6 @@
 """One question's accuracy and revisions, with memory and without."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -137,9 +136,7 @@ class QuestionWithMemory:
         }
         own = self.answers[self.answers["variant"].isin(variants)]
         if own[["change", "last_error"]].notna().all(axis=1).any():
-            # Answers that agree say nothing here of a slope's noise.
-            slopes = replace(responses(own), hardly_varies=None)
-            found[RESPONSE] = slopes.less("variant", variants[1])
+            found[RESPONSE] = responses(own).less("variant", variants[1])
         if pair := self._run.study.gap:
             between = {"persona": pair, "variant": variants}
             found[GAP] = differences(self._by_persona, between, _WITHIN)

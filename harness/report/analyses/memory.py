@@ -91,8 +91,7 @@ class Memory(Analysis):
                     text += ", which cannot be told from noise."
                 else:
                     text, untested = f"{text}.", untested or pd.isna(row["se"])
-                whole = rows[rows["vintage"] == row["vintage"]]
-                yield sentences(text, statements.in_detail(whole, others)), row
+                yield sentences(text, _detail(rows, others, row["vintage"])), row
         if untested:
             why = "since each answer builds on the one before"
             yield f"A test takes more repetitions or respondents, {why}.", None
@@ -181,6 +180,13 @@ class Memory(Analysis):
 
 def _of(table: pd.DataFrame, **labels: str) -> pd.DataFrame:
     return statements.matching(table, pd.Series(labels), list(labels))
+
+
+def _detail(rows: pd.DataFrame, without_odd: pd.DataFrame | None, vintage: str) -> str:
+    """Each model, and what odd answers do. The vintages are left to the table."""
+    if without_odd is not None:
+        without_odd = _of(without_odd, vintage=vintage).assign(vintage="")
+    return statements.in_detail(_of(rows, vintage=vintage).assign(vintage=""), without_odd)
 
 
 def _level(asked: QuestionWithMemory, measure: str, variant: str) -> pd.Series:

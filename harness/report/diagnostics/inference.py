@@ -21,24 +21,26 @@ def section(view: View) -> Diagnostic | None:
     if tests.empty:
         return None
     own = view.rows(tests)
+    is_paired = view.run.respondents.meets
     columns = {
-        **{"gap": "Δ", "p": "Welch p", "p_holm": "with Holm"},
+        **{"gap": "Δ", "p": "Paired t p" if is_paired else "Welch p", "p_holm": "with Holm"},
         **{"p_exact": "Permutation p", "p_exact_holm": "with Holm"},
     }
     note = "Two-sided tests, with Holm’s correction across a model’s vintages."
-    said = sentences(_welch(own), _permutation(own), _over_vintages(view, own), view.scope)
+    name = "the t test over meetings" if is_paired else "Welch’s test"
+    said = sentences(_t_test(own, name), _permutation(own), _over_vintages(view, own), view.scope)
     table = view.table("gap_tests", "Tests of Δ = 0.", tests, columns, note)
     return Diagnostic(TITLE, [said, table, *_narrowing(view), *_repetitions(view)])
 
 
-def _welch(tests: pd.DataFrame) -> str:
+def _t_test(tests: pd.DataFrame, name: str) -> str:
     reason = "there are too few repetitions, or all the answers are the same"
     untested = tests.loc[tests["p"].isna(), "vintage"]
     if len(untested) == len(tests):
-        return f"Welch’s test cannot tell: {reason}."
+        return f"{name[0].upper()}{name[1:]} cannot tell: {reason}."
     level = "5% level, with Holm’s correction" if len(tests) > 1 else "5% level"
     return sentences(
-        f"By Welch’s test ({level}), Δ differs from zero {_where(tests, 'p_holm')}.",
+        f"By {name} ({level}), Δ differs from zero {_where(tests, 'p_holm')}.",
         f"It cannot tell in {listed_months(untested)}: {reason}." if len(untested) else "",
     )
 
