@@ -17,7 +17,7 @@ from tests.estimates.designs import rows, said
 from tests.experiment.test_waits import MEMORY, PERSONAS, who
 from tests.studies import GPT, ROOT, write
 
-pytestmark = pytest.mark.usefixtures("no_figures")
+pytestmark = pytest.mark.usefixtures("no_results")
 TALK = """
 [question.q]
 text = "How high?"
@@ -173,6 +173,25 @@ def test_one_chain_gives_no_test_and_no_comparison_gives_no_verdict(server):
     assert "no outcomes" in said(found)
 
 
+def test_committees_with_memory_and_factors_are_kept_apart(server):
+    server.respond = copying
+    design = TALK.replace("How high?", "How high? {{ values.tone }}{{ values.source }}")
+    factors = """
+[factor.tone]
+levels = { low = "Low.", high = "High." }
+[factor.source]
+levels = { fed = "Fed.", press = "Press." }
+assign = "random"
+"""
+    top = 'vintages = ["2021-01", "2021-02"]\nmemory = 1\n'
+    design = design.replace('told.values.news = "News."', "")
+    found = run(top, population('meeting = "room"'), design, factors, reps=1)
+    each = table(found, "meetings")
+    assert (len(each), set(each["members"])) == (2 * 2 * 4 * 2, {2})
+    assert set(each["levels"]) == {"tone=low", "tone=high"}
+    assert set(rows(found, estimate="tone")["n"]) == set(table(found, "memory")["n"]) == {4}
+
+
 @pytest.mark.parametrize(
     ("name", "vintages", "calls", "result"),
     [
@@ -187,11 +206,9 @@ def test_a_study_opens_with_its_papers_result(
     shutil.copytree(ROOT / "examples", ".", dirs_exist_ok=True)
     monkeypatch.setenv("HARNESS_DATA", str(all_vintages_and_more))
     server.respond = lambda call: call.answer(lambda _: 2 + call.serial % 7 / 4)
-    found = harness.run_study(name, vintages=[vintages], models=[GPT], reps=2, max_cost=99)
+    found = harness.run_study(name, vintages=[vintages], models=[GPT], reps=2, report=False)
     assert (found.complete, server.count) == (True, calls)
-    page = found.report().read_text("utf-8")
-    assert result in page.split("The finding.")[1].split("</li>")[0]
-    book = Codebook(found)
-    for path in found.path.glob("results/*.csv"):
-        entries = book.entries(path.stem, list(pd.read_csv(path, nrows=0)))
-        assert all(entry.meaning for entry in entries), path.name
+    analyses, book = Analyses(found, in_full=False), Codebook(found)
+    assert result in dict(analyses.opening)["The finding."]
+    for each in (each for analysis in analyses.each for each in analysis.tables()):
+        assert all(entry.meaning for entry in book.entries(each.name, list(each.frame)))

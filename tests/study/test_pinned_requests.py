@@ -20,6 +20,7 @@ PINNED = json.loads(Path(__file__).with_name("pinned_requests.json").read_text(e
 BUILT_IN = sorted(path.stem for path in (BUILTIN / "studies").glob("*.toml"))
 SERIES = [*(column.series for column in as_study("paper").data.columns), "TB3MS", "PCEPI"]
 RATES = ("UNRATE", "FEDFUNDS", "GS10", "TB3MS")
+VINTAGES = ("2007-07", "2019-01", "2021-01", "2021-02", "2021-04", "2021-10", "2022-07", "2023-10")
 
 WORDS = {"why": {"text": "Why?", "answer": "text"}}
 JOBS = {"jobs": {"series": "UNRATE", "transform": "level"}}
@@ -64,7 +65,7 @@ def made_up_level(series, period):
 
 
 def write_made_up_data(folder):
-    for vintage in ("2007-07", "2019-01", "2021-01", "2021-04", "2021-10", "2022-07", "2023-10"):
+    for vintage in VINTAGES:
         codes = ["2" if name in RATES else "6" for name in SERIES]
         rows = [["sasdate", *SERIES], ["Transform:", *codes]]
         for month in pd.period_range(end=pd.Period(vintage, "M") - 1, periods=120):
@@ -86,9 +87,9 @@ def made_up_data(tmp_path_factory):
 
 
 def hashes(name, data):
-    """Of a study's first and last vintages."""
+    """Of a study's first and last vintages. With memory, which can skip none, its first two."""
     study = as_study("paper").changed(**EDITS[name]) if name in EDITS else as_study(name)
-    flags = {"vintages": [study.vintages[0], study.vintages[-1]]}
+    flags = {"vintages": [study.vintages[0], study.vintages[1 if study.memory else -1]]}
     if name in EDITS:
         flags["personas"] = ["young"]
     plan = prepare("prompt", study, flags, None, data).plan
