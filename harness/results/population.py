@@ -12,7 +12,7 @@ from analysis.inference.differences import SAMPLED
 from analysis.population import comparisons, describe
 from analysis.population.groups import CELL, EVERYONE, grouped
 from harness.results import benchmark, people
-from harness.results.answers import ONLY_TURN, in_study_order
+from harness.results.answers import ONLY_TURN, in_design
 from harness.results.results import Results
 from harness.study.microdata.real_answers import RealAnswer
 from harness.study.personas import Persona
@@ -111,7 +111,7 @@ class PopulationResults(Results):
         places = [(*cell.place, cell.turn or ONLY_TURN) for cell in every]
         cells = pd.DataFrame(places, columns=[*gap.CELL, "turn"])
         cells = self.respondents.weighted(cells.join(counts.reset_index(drop=True)))
-        cells = in_study_order(cells, self.manifest)
+        cells = in_design(cells, self.manifest)
         return self._estimated(partial(describe.nonresponse, control=self.study.control), cells)
 
     @cached_property

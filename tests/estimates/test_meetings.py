@@ -50,7 +50,7 @@ def population(meeting=""):
 
 def copying(call):
     noise = random.Random(call.serial).gauss(0, 1)
-    if heard := re.search(r"Mean (\S+)\. ", call.prompt + " "):
+    if heard := re.search(r"Mean (\S+)\.\s", call.prompt):
         return call.answer(float(heard[1]) + noise / 20 + ("News" in call.prompt))
     return call.answer(5 + 3 * who(call) + noise)
 
@@ -189,7 +189,9 @@ assign = "random"
     each = table(found, "meetings")
     assert (len(each), set(each["members"])) == (2 * 2 * 4 * 2, {2})
     assert set(each["levels"]) == {"tone=low", "tone=high"}
-    assert set(rows(found, estimate="tone")["n"]) == set(table(found, "memory")["n"]) == {4}
+    assert set(found.estimator.factors.query("estimate == 'tone'")["n"]) == {4}
+    assert set(table(found, "memory")["n"]) == {4}
+    assert set(found.nonresponse["variant"]) == {"calm"}
 
 
 @pytest.mark.parametrize(

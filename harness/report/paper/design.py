@@ -32,7 +32,7 @@ def claims(run: Results) -> Iterator[Claim]:
             yield Claim(f"We counted a number below {low} or above {high} as invalid.")
         if question.follows_data:
             yield Claim("It is modelled on that of an earlier experiment.", ("stevanovic2026",))
-    yield from map(Claim, (*_turns(study), *_waits(study), *_variants(study)))
+    yield from map(Claim, (*_turns(study), *_waits(study), *_variants(study), *_factors(study)))
     reps = {cell.reps - len(cell.dropped) for cell in run.manifest.cells}
     times = " to ".join(dict.fromkeys(f"{count:,}" for count in (min(reps), max(reps))))
     yield Claim(
@@ -106,7 +106,10 @@ def _form(question: Question) -> str:
         text = f"a choice among {quoted(question.choices, 20)}{order}"
         if not question.is_numeric:
             return text
-        scores = (f"{kind.point(choice):g}" for choice in question.choices)
+        scores = (
+            "none" if choice in question.unscored else f"{kind.point(choice):g}"
+            for choice in question.choices
+        )
         return f"{text}, which have the scores {listed(scores, 20).replace('-', '−')}"
     if question.answer == "text":
         return "free text"
@@ -120,6 +123,8 @@ def _turns(study: Study) -> Iterator[str]:
             f"A conversation has {len(study.turns)} turns, in which {turns}. Each turn carries "
             "the earlier messages and answers."
         )
+        if study.shuffle:
+            yield f"The turns {quoted(study.shuffle)} came in an order drawn for each respondent."
     elif len(study.questions) > 1:
         yield "The questions were asked together, in one message."
 
@@ -143,9 +148,9 @@ def _waits(study: Study) -> Iterator[str]:
 
 
 def _variants(study: Study) -> Iterator[str]:
-    described = [f"“{name}”{_variant(study, name, each)}" for name, each in study.variants.items()]
+    described = [f"“{name}”{_variant(study, name, each)}" for name, each in study.arms.items()]
     if len(described) == 1:
-        if next(iter(study.variants.values())) != Variant():
+        if next(iter(study.arms.values())) != Variant():
             yield f"The prompts are those of the variant {described[0]}."
         return
     yield f"There are {len(described)} variants of the prompt: {listed(described, 12)}."
@@ -160,6 +165,14 @@ def _variants(study: Study) -> Iterator[str]:
         )
     else:
         yield "Every respondent is in every variant."
+
+
+def _factors(study: Study) -> Iterator[str]:
+    for name, factor in study.factor.items():
+        how = "Every respondent saw each of them."
+        if factor.assign == "random":
+            how = f"One was drawn for each respondent (seed {study.seed})."
+        yield f"The factor “{name}” has the levels {quoted(factor.levels)}. {how}"
 
 
 def _variant(study: Study, name: str, variant: Variant) -> str:

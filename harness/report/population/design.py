@@ -71,11 +71,11 @@ def section(run: PopulationResults) -> Section:
     turns = [f"“{turn.name}”" for turn in study.turn]
     order = f"Each conversation has the turns {listed(turns)}. " if turns[1:] else ""
     blocks += [f"{order}Figures and tables call the questions by these names:", Bullets(asked)]
-    if len(study.variants) > 1:
+    if len(study.arms) > 1:
         assigned = "one of them, drawn at random" if study.assign == "random" else "all of them"
         arms = [
             (f"{name} (the control):" if name == study.control else f"{name}:", _arm(variant))
-            for name, variant in study.variants.items()
+            for name, variant in study.arms.items()
         ]
         blocks += [
             f"An arm is a version of the study. Each respondent is in {assigned}.",
