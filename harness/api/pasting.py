@@ -99,7 +99,7 @@ def import_answers(
             raise InputError(
                 f"{model!r} labels API answers in {folder.path}. Choose another label."
             )
-        logged = folder.read_log(manifest.cells)
+        logged = folder.read_log(manifest.every_cell)
         with Recorder(folder, logged) as recorder:
             added, rejected = _take(files, model, folder, manifest, recorder)
         asked = [cell for cell in manifest.cells if cell.model == model]

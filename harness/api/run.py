@@ -1,5 +1,6 @@
 """A run folder, opened."""
 
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,6 +10,7 @@ import pandas as pd
 from harness._util.errors import InputError
 from harness._util.output import write_csv
 from harness.data import DataFolder
+from harness.results.codes import Coded
 from harness.results.estimates import EstimatedResults
 from harness.results.files import write_results
 from harness.results.opened import Opened
@@ -56,6 +58,16 @@ class Run(EstimatedResults):
         from harness.report.analyses import Analyses
 
         return Analyses(self, in_full=(self.path / "report.html").exists()).estimates
+
+    @cached_property
+    def codes(self) -> pd.DataFrame:
+        """Each text's model-labelled codes, as in `results/codes.csv`."""
+        return Coded(self.whole).codes
+
+    @cached_property
+    def agreement(self) -> pd.DataFrame:
+        """For each code, Cohen's κ between the model's labels and the user's own."""
+        return Coded(self.whole).agreement
 
     @property
     def findings(self) -> list["Finding"]:
@@ -144,7 +156,8 @@ def open_run(path: str | Path) -> Run:
     """Read a run from its folder alone."""
     folder = RunFolder.find(path)
     manifest = folder.read_manifest()
-    return Run(Opened(folder, manifest, folder.read_log(manifest.cells), manifest.cells, {}))
+    cells = manifest.every_cell
+    return Run(Opened(folder, manifest, folder.read_log(cells), cells, {}))
 
 
 def drop_pending(path: str | Path) -> int:
@@ -155,7 +168,7 @@ def drop_pending(path: str | Path) -> int:
     folder = RunFolder.find(path)
     with folder.locked():
         manifest = folder.read_manifest()
-        logged = folder.read_log(manifest.cells)
+        logged = folder.read_log(manifest.every_cell)
         ordered, cells = logged.ledger.ordered(), []
         for cell in manifest.cells:
             asked = {t.rep for t in cell.trials() if logged.is_attempted(t) or t.key in ordered}
@@ -164,10 +177,20 @@ def drop_pending(path: str | Path) -> int:
         if not cells:
             raise InputError(f"Nothing was ever asked in {folder.path}, so it can be deleted.")
         lists = {n: text for n, text in folder.kept_files().items() if not n.endswith(".csv")}
-        folder.store(Plan(manifest.narrowed(cells), {}, lists))
+        kept = manifest.narrowed(cells)
+        uncoded = [
+            trial.key
+            for cell in kept.coding
+            for trial in cell.trials()
+            if not any(
+                logged.is_attempted(t) or t.key in ordered for t in (trial, *logged.twins(cell))
+            )
+        ]
+        kept = replace(kept, uncoded=[*kept.uncoded, *uncoded])
+        folder.store(Plan(kept, {}, lists))
         open_run(folder.path).write(report=(folder.path / "report.html").exists())
     before, after = (
         sum(c.reps - len(c.dropped) for c in {c.key: c for c in own}.values())
-        for own in (manifest.cells, cells)
+        for own in (manifest.every_cell, kept.every_cell)
     )
     return before - after

@@ -52,7 +52,9 @@ def run_study(
     def check() -> tuple[Merge, list[Replay], list[Job]]:
         merged, jobs = prepared.merge(), []
         if not prepared.source:
-            jobs = make_jobs(plan.manifest, merged.logged, max_cost=max_cost, batch=batch)
+            jobs = make_jobs(
+                plan.manifest, merged.coding, merged.logged, max_cost=max_cost, batch=batch
+            )
         replays = prepared.replays(merged)
         for notice in merged.notices:
             tell(notice)
@@ -78,8 +80,9 @@ def run_study(
                 stopped = ask_all(jobs, plan.prompts.__getitem__, recorder, limits)
         manifest, logged = merged.plan.manifest, merged.logged
         if replays and logged.has_forks:  # Which answer stands is known once all are copied.
-            logged = folder.read_log(manifest.cells)
-        run = Run(Opened(folder, manifest, logged, plan.manifest.cells, stopped))
+            logged = folder.read_log(manifest.every_cell)
+        coding = plan.manifest.coding if prepared.source else merged.coding
+        run = Run(Opened(folder, manifest, logged, [*plan.manifest.cells, *coding], stopped))
         if not (prepared.source and study is None):  # A bare replay has no files to read.
             run.read_outcomes_again(DataFolder(data_dir, offline=bool(prepared.source)))
         for problem in run.problems:

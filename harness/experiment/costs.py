@@ -32,7 +32,8 @@ def cost_table(plan: Plan, trials: Iterable[Trial], batch: bool) -> pd.DataFrame
     """Calls, tokens and dollars for `trials`, a row for each model. An unknown price gives NaN."""
     study, rows = plan.manifest.study, []
     variables = environment(*study.folders)
-    cells = {cell.key: cell for cell in plan.manifest.cells}
+    models, trials = plan.manifest.every_model, list(trials)
+    cells = {cell.key: cell for cell in (*plan.manifest.cells, *(t.cell for t in trials))}
     quoted = _Quotes(plan).size
     sizes: Counter[tuple[str, Form, int, int, int, int]] = Counter()
     for key, calls in Counter(trial.cell.key for trial in trials).items():
@@ -45,25 +46,29 @@ def cost_table(plan: Plan, trials: Iterable[Trial], batch: bool) -> pd.DataFrame
         size = len(text) + extra, len(text.encode()) + extra, turns[-1].prefix_length, earlier
         sizes[cell.model, cell.form, *size] += calls
     for (label, form, characters, size_in_bytes, prefix, earlier), calls in sizes.items():
-        model, schema = study.model[label], form.answer_schema
+        model, schema = models[label], form.answer_schema
         numbers = sum((len(i.periods) or 1) * (len(i.answer.layout()) or 1) for i in form.items)
-        answer = min(_EXPLANATION_TOKENS + _TOKENS_PER_NUMBER * numbers, model.max_tokens)
+        explained = _EXPLANATION_TOKENS if form.explanation else 0
+        answer = min(explained + _TOKENS_PER_NUMBER * numbers, model.max_tokens)
+        usual, most = answer, model.max_tokens
+        if form.task == "coding":  # What it quotes is another model's.
+            usual, most = _EXPLANATION_TOKENS, max(each.max_tokens for each in study.model.values())
         tokens = round((characters + len(json.dumps(schema))) / _CHARACTERS_PER_TOKEN)
-        tokens += earlier * answer
+        tokens += earlier * usual
         tariff, cached = (
             Tariff(model, batch, variables=variables),
             round(prefix / _CHARACTERS_PER_TOKEN),
         )
-        longest = " " * (size_in_bytes + earlier * model.max_tokens)
+        longest = " " * (size_in_bytes + earlier * most)
         ends = tariff.cost(Usage(tokens, answer, cached)), tariff.worst_case(longest, schema)
         each = (1, tokens, answer, model.max_tokens, *(math.nan if e is None else e for e in ends))
         rows.append((label, *(calls * figure for figure in each)))
     table = pd.DataFrame(rows, columns=["model", *_COUNTS, "cost_low", "cost_high"])
     totals = [
         table[table["model"] == label].drop(columns="model").astype(float).sum(skipna=False)
-        for label in study.models
+        for label in models
     ]
-    index = pd.Index(study.models, name="model")
+    index = pd.Index(list(models), name="model")
     return pd.DataFrame(totals, index).astype(dict.fromkeys(_COUNTS, int)).reset_index()
 
 
@@ -78,6 +83,8 @@ class _Quotes:
         """The characters that filling adds to a prompt, and how many texts of answers it quotes."""
         if not (cell.blank and cell.blank_at):
             return 0, 0
+        if cell.coding:
+            return 0, 1
         sources = [self._waits.sources(wait) for wait in cell.waits]
         key = cell.blank, *map(len, sources)
         if key not in self._sizes and all(sources):
@@ -122,8 +129,10 @@ def rebuying_notice(plan: Plan, merged: Merge, batch: bool) -> str | None:
         skipna=False
     )
     price = "an unknown amount" if math.isnan(high) else f"${low:,.2f} to ${high:,.2f}"
+    kinds = Counter("texts' codes" if t.cell.coding else "answers" for t in merged.rebought)
+    what = " and ".join(f"{count:,} {kind}" for kind, count in kinds.items())
     return (
-        f"{len(merged.rebought):,} answers were paid for before, and would be bought again for "
+        f"{what} were paid for before, and would be bought again for "
         f"{price}. {merged.rebuying_cause}"
         if high
         else None

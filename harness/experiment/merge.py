@@ -9,6 +9,7 @@ from importlib.metadata import PackageNotFoundError, version
 
 from harness._util.errors import InputError
 from harness.data.names import FIRST_RELEASE, LATEST
+from harness.experiment.coding import to_code
 from harness.experiment.plan import Rest
 from harness.experiment.rebuying import rebuying
 from harness.store.folder import Plan, RunFolder, series_file
@@ -33,18 +34,30 @@ class Merge:
     rebought: list[Trial]
     """Those of `to_buy` that were paid for once already."""
     rebuying_cause: str
+    coding: list[Cell]
+    """The coders' cells that the command asks for."""
 
 
 def merge(
-    folder: RunFolder, plan: Plan, rest: Rest, command: str, left_behind: Sequence[RunFolder] = ()
+    folder: RunFolder,
+    plan: Plan,
+    rest: Rest,
+    command: str,
+    left_behind: Sequence[RunFolder] = (),
+    *,
+    codes_all: bool = False,
 ) -> Merge:
-    """What the folder would hold with the plan in it. Nothing is written."""
+    """What the folder would hold with the plan in it. Nothing is written.
+
+    With `codes_all`, the command also codes the answers that earlier ones asked for.
+    """
     new = plan.manifest
     folder.check_is_free()
-    old = folder.manifest_if_begun() or replace(new, cells=[], commands=[])
+    old = folder.manifest_if_begun() or replace(new, cells=[], commands=[], coders={})
     edits = _Edits(old, new)
     others = [*rest.cells, *_carried_over(old, new, rest, edits)]
-    logged = folder.read_log([*others, *new.cells])
+    coding = new.coding_of([*new.cells, *others])
+    logged = folder.read_log([*others, *new.cells, *coding])
     check_one_host(logged)
     earlier = {cell.key: cell for cell in old.cells}
     cells = _without_rejected_models(list(_begun(others, earlier, logged)), new, logged)
@@ -61,17 +74,26 @@ def merge(
             "in the log and are left out of the results. Undo the edit to have them back at no "
             "cost."
         )
+    recoded = {cell.key for cell in old.coding if cell.key not in logged.cells}
+    if count := sum(logged.outside[key] for key in recoded):
+        notices.append(
+            f"The codes of {count:,} texts stay in the log and are left out of the results, since "
+            "their coding or their answer has changed. Undo the edit to have them back at no cost."
+        )
     plan = _with_outcomes(plan, old, notices)
     ordered, models = logged.ledger.ordered(), new.study.model
     _check_waits(new.cells, logged, ordered)
-    missing = logged.missing(cell for cell in new.cells if models[cell.model].is_called)
+    manifest = _manifest(old, plan.manifest, cells, command)
+    coded = to_code(new, manifest, logged, codes_all)
+    missing = logged.missing([*(c for c in new.cells if models[c.model].is_called), *coded])
     to_buy = [trial for trial in missing if not (trial.key in ordered or logged.is_settled(trial))]
-    again = rebuying(old, new, [*new.cells, *others], logged, to_buy, left_behind)
-    manifest = replace(_manifest(old, plan.manifest, cells, command), replacements=again.waiting)
-    used = {digest for cell in cells for digest in cell.texts}
+    again = rebuying(old, new, [*new.cells, *others, *coding], logged, to_buy, left_behind)
+    uncoded = sorted(set(old.uncoded).difference(trial.key for trial in missing).union(new.uncoded))
+    manifest = replace(manifest, replacements=again.waiting, uncoded=uncoded)
+    used = {digest for cell in cells for digest in cell.texts}.union(new.coder_texts)
     prompts = {digest: text for digest, text in plan.prompts.items() if digest in used}
     whole = Plan(manifest, prompts, plan.files)
-    return Merge(whole, logged, notices, to_buy, again.trials, again.cause)
+    return Merge(whole, logged, notices, to_buy, again.trials, again.cause, coded)
 
 
 class _Edits:

@@ -12,6 +12,7 @@ from harness.data import DataFolder
 from harness.data.names import LATEST, vintage_month
 from harness.experiment.asked import with_command
 from harness.experiment.cells import Conversations, Sources
+from harness.experiment.coding import make_coders
 from harness.experiment.live_data import Loaded, Scenes, table_mark
 from harness.experiment.resolve import resolve
 from harness.experiment.respondents import Everyone, load_personas, respondents
@@ -61,6 +62,7 @@ def make_plan(
     """
     study = resolve(chosen, data)
     wording = run.wording() if run else Wording()
+    coders = make_coders(chosen, wording)
     asked = with_command(earlier, written, chosen, study, only)
     documents = study.documents.read(study.located(study.documents.path)) if study.documents else []
     everyone, draws, population = _everyone(written, study, wording, documents, asked, earlier)
@@ -79,7 +81,8 @@ def make_plan(
     panels = {name: _panel(study, chosen_people, name) for name in study.vintages}
     conditions = Conditions(study.variants)
     size = sum(len(conditions.of(each)) for panel in panels.values() for each in panel)
-    check_size(size * len(study.models) * len(study.turns), study.reps)
+    coded = (turn for each in study.coding.values() for turn in study.turns_coded(each))
+    check_size(size * len(study.models) * len([*study.turns, *coded]), study.reps)
 
     scenes = Scenes(study, documents, run, asked.live or ())
     at_hand = DataFolder(data.path, offline=True)
@@ -116,8 +119,9 @@ def make_plan(
     manifest = Manifest(
         study, planner.records, outcomes, cells, planner.definitions(), written.models, listed,
         asked=asked.model_copy(update={"unkept": sorted(scenes.lost)}), draws=draws,
+        coders=coders,
     )  # fmt: skip
-    return Plan(manifest, planner.prompts, files | texts), rest
+    return Plan(manifest, planner.prompts | manifest.coder_texts, files | texts), rest
 
 
 def _everyone(

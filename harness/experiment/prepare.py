@@ -36,12 +36,15 @@ class Prepared:
     """The run being replayed."""
     command: str
     is_default_folder: bool
+    is_whole_study: bool
+    """Whether no flag chooses what is asked."""
 
     def merge(self) -> Merge:
         others = []
         if self.is_default_folder and not self.source:
             others = left_behind(self.plan.manifest.study, self.folder, self.plan.prompts)
-        return merge(self.folder, self.plan, self.rest, self.command, others)
+        codes_all = self.is_whole_study and not self.source
+        return merge(self.folder, self.plan, self.rest, self.command, others, codes_all=codes_all)
 
     def store(self, merged: Merge) -> None:
         """Call it while holding the folder's lock."""
@@ -54,7 +57,7 @@ class Prepared:
         """The run given to replay or, without one, the recordings that the models name."""
         cells = self.plan.manifest.cells
         if self.source:
-            return [Replay.of(self.source, cells, merged)]
+            return [Replay.of(self.source, self.plan.manifest.every_cell, merged)]
         return [
             Replay.of(recording, [cell for cell in cells if cell.model == label], merged)
             for label, recording in _recordings(self.plan.manifest.study).items()
@@ -102,7 +105,15 @@ def prepare(
     if source:
         plan = with_recorded_outcomes(plan, source)
     line = _command_line(command, plan.manifest.study, changes, replay)
-    return Prepared(plan, rest, folder, source, line, is_default_folder=out is None)
+    return Prepared(
+        plan,
+        rest,
+        folder,
+        source,
+        line,
+        is_default_folder=out is None,
+        is_whole_study=set(changes) <= {"outcomes"},
+    )
 
 
 def _recordings(study: Study) -> dict[str, RunFolder]:

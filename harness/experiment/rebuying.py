@@ -33,7 +33,7 @@ def rebuying(
     left_behind: Sequence[RunFolder],
 ) -> Rebuying:
     """`design` is every cell that the study gives, with the command's own first."""
-    present = {cell.key for cell in old.cells}
+    present = {cell.key for cell in old.every_cell}
     entering = [cell for cell in design if cell.key not in present]
     edited = _replacements(old, new, entering, logged)
     edit_cause = _edit_cause(old, new)
@@ -81,7 +81,7 @@ def _replacements(
         for key, trial in logged.ledger.ordered().items()
         if trial.cell.key not in logged.cells
     }
-    leaving = {cell.key: cell for cell in reversed(old.cells) if cell.key not in logged.cells}
+    leaving = {cell.key: cell for cell in reversed(old.every_cell) if cell.key not in logged.cells}
     lost = [Trial(leaving[key], rep).slot for key, rep in paid if key in leaving]
     lost += (slot for key, slot in old.replacements if key not in logged.cells)
     labels = _new_labels(old, new)
@@ -146,13 +146,15 @@ def _new_labels(old: Manifest, new: Manifest) -> dict[str, str]:
 
 def _held_in(folder: RunFolder, cells: list[Cell]) -> list[Trial]:
     """The trials of `cells` that another folder has paid for, under its schemas or under these."""
-    theirs = folder.read_manifest().cells
+    theirs = folder.read_manifest().every_cell
     logged = folder.read_log(theirs)
     ordered = logged.ledger.ordered()
     paid: dict[object, list[int]] = {}
     for cell in theirs:
         reps = [t.rep for t in cell.trials() if logged.is_answered(t) or t.key in ordered]
-        paid[cell.key] = paid[cell.place, cell.prompt] = reps
+        paid[cell.key] = reps
+        if not cell.coding:  # A coder has one prompt for all texts.
+            paid[cell.place, cell.prompt] = reps
     return [
         Trial(cell, rep)
         for cell in cells

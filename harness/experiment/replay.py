@@ -51,7 +51,7 @@ def recorded_plan(source: RunFolder, changes: dict[str, object], data: DataFolde
     files |= texts
     manifest = replace(manifest, study=study, cells=cells, vintages=vintages, outcomes=outcomes)
     prompts = {digest: source.prompt(digest) for digest in {d for c in cells for d in c.texts}}
-    return Plan(manifest, prompts, files)
+    return Plan(manifest, prompts | manifest.coder_texts, files)
 
 
 def with_recorded_outcomes(plan: Plan, source: RunFolder) -> Plan:
@@ -89,7 +89,8 @@ class Replay:
         # With what they wait for, which an earlier replay may have copied.
         recorded = source.read_log([*target.waits.ahead_of(cells), *cells])
         for trial in (trial for cell in cells for trial in cell.trials()):
-            if recorded.is_ready(trial) and not recorded.is_attempted(trial):
+            is_needed = recorded.is_ready(trial) and not trial.cell.own_text
+            if is_needed and not recorded.is_attempted(trial):
                 raise InputError(
                     f"{source.path} has no recording of {trial}, with this prompt and these "
                     "parameters."

@@ -57,10 +57,10 @@ def _data(run: Results) -> Iterator[Block]:
 
 
 def _models(run: Results) -> Iterator[Block]:
-    study, usage = run.study, run.usage
+    usage = run.usage
     rows = [
         (name, model.provider, model.id, json.dumps(model.params, ensure_ascii=False))
-        for name, model in study.model.items()
+        for name, model in run.manifest.every_model.items()
     ]
     models = pd.DataFrame(rows, columns=["model", "provider", "id", "params"])
     models = models.merge(usage[["model", "served"]], on="model")

@@ -23,6 +23,7 @@ def caveats(manifest: Manifest, logged: LogSummary, odd: int) -> Iterator[str]:
                 f"{label} covers more than one served model: {listed}. A comparison uses only "
                 "answers from the same one."
             )
+    yield from _coders(manifest, logged)
     if len(study.models) > 1:
         others = [label for label in study.models if label not in manifest.pool]
         text = f"The rows of `all` pool {', '.join(manifest.pool)}."
@@ -73,29 +74,41 @@ def caveats(manifest: Manifest, logged: LogSummary, odd: int) -> Iterator[str]:
         yield text
 
 
+def _coders(manifest: Manifest, logged: LogSummary) -> Iterator[str]:
+    for label, model in manifest.coder_models.items():
+        if model.note:
+            yield f"{label}: {model.note}"
+        if len(served := logged.models[label].served_models) > 1:
+            listed = ", ".join(f"{name} ({count} texts)" for name, count in served.items())
+            yield f"{label} covers more than one served model: {listed}. They may code differently."
+
+
 def problems(
     manifest: Manifest, logged: LogSummary, asked: Sequence[Cell], stopped: Mapping[str, str]
 ) -> Iterator[str]:
     """Why answers are missing, and how to get them."""
     missing = logged.missing(asked)
-    for label in manifest.study.models:
+    for label, model in manifest.every_model.items():
         trials = [trial for trial in missing if trial.cell.model == label]
         if not trials:
             continue
-        lacks = f"{label}: {len(trials):,} answers are missing"
+        is_coder = label in manifest.coder_models
+        what = "texts are not coded" if is_coder else "answers are missing"
+        lacks = f"{label}: {len(trials):,} {what}"
         failures = sum((logged.failures.get(t.key, Counter()) for t in trials), Counter[str]())
         problem = logged.models[label].last_problem if set(failures) - {"errors"} else ""
         if label in stopped:
             yield f"{lacks}. Stopped: {stopped[label]}"
         elif all(logged.is_settled(trial) for trial in trials):
             reason = next(filter(None, (logged.declined.get(t.key) for t in trials)), "")
+            reason = reason or "the answers that they wait for were declined"
             yield f"{lacks}, and are not asked again: {reason}."
-        elif manifest.study.model[label].provider == "pasted":
+        elif model.provider == "pasted":
             yield f"{lacks}. `export` writes their prompts, and `import` takes the answers."
         else:
             cause = f" (one was invalid: {problem})" if problem else ""
             yield f"{lacks}{cause}. Run again to ask for them, or `drop` those never asked."
-        yield from _waiting(label, trials, logged)
+        yield from _waiting(label, missing, logged)
         if failures["cut_off"]:
             yield (
                 f"{label}: some answers hit the output limit. A higher max_tokens in the study "
@@ -110,23 +123,30 @@ def problems(
 
 def _waiting(label: str, missing: list[Trial], logged: LogSummary) -> Iterator[str]:
     """Which failed trials hold up others, where prompts quote more than their own conversation."""
-    if not any(trial.cell.waits for trial in missing):
+    own = [trial for trial in missing if trial.cell.model == label]
+    if not any(trial.cell.waits for trial in own):
         return
-    failed = [trial for trial in missing if logged.is_attempted(trial) and logged.is_ready(trial)]
-    failed = [trial for trial in failed if any(logged.waits.behind([trial.cell.key]))]
+    failed = [
+        trial
+        for trial in missing
+        if logged.is_attempted(trial)
+        and logged.is_ready(trial)
+        and any(cell.model == label for cell in logged.waits.behind([trial.cell.key]))
+    ]
     held = {
         (cell.key, rep)
         for rep in {trial.rep for trial in failed}
         for cell in logged.waits.behind(t.cell.key for t in failed if t.rep == rep)
     }
-    if waiting := [trial for trial in missing if trial.key in held]:
+    if waiting := [trial for trial in own if trial.key in held]:
         yield (
             f"{label}: {len(waiting):,} of those wait for an answer that failed. The failed: "
-            f"{_named(failed)}. The waiting: {_named(waiting)}."
+            f"{_named(failed, label)}. The waiting: {_named(waiting, label)}."
         )
 
 
-def _named(trials: list[Trial]) -> str:
-    names = [str(trial).partition(", ")[2] for trial in trials[:_MOST_NAMED]]
+def _named(trials: list[Trial], label: str) -> str:
+    names = [str(trial).removeprefix(f"model {label}, ") for trial in trials[:_MOST_NAMED]]
     more = len(trials) - len(names)
-    return "; ".join([*names, *([f"and {more:,} more (see cells.csv)"] if more else [])])
+    where = "" if trials[0].cell.coding else " (see cells.csv)"
+    return "; ".join([*names, *([f"and {more:,} more{where}"] if more else [])])

@@ -28,10 +28,22 @@ def cells_frame(manifest: Manifest, logged: LogSummary) -> pd.DataFrame:
     return table if manifest.study.turn else table.drop(columns="turn")
 
 
+def coding_frame(manifest: Manifest, logged: LogSummary) -> pd.DataFrame:
+    """For each coder, how many texts it is to code, and how far it has come."""
+    rows = []
+    for label in manifest.coder_models:
+        cells = {c.key: c for c in manifest.coding if c.model == label and not logged.twins(c)}
+        asked = sum(cell.reps - len(cell.dropped) for cell in cells.values())
+        missing = logged.missing(cells.values())
+        failed = sum(map(logged.is_attempted, missing))
+        rows.append((label, asked, asked - len(missing), failed, len(missing) - failed))
+    return _frame(rows, ["model", "asked", "answered", "failed", "pending"], {})
+
+
 def usage_frame(manifest: Manifest, logged: LogSummary) -> pd.DataFrame:
     """Tokens and dollars behind each model's results, failed attempts included."""
     rows = []
-    for label in manifest.study.models:
+    for label in manifest.every_model:
         own = logged.models[label]
         served, calls = ", ".join(sorted(own.served_models)), own.verdicts.total()
         counts = (own.tokens[kind] if own.tokens or not calls else None for kind in TOKENS)

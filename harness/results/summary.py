@@ -2,7 +2,10 @@
 
 import re
 
+import pandas as pd
+
 from harness._util.output import printable, table_text, wrapped
+from harness.results.codes import progress
 from harness.results.question_summary import KEYS, cell_table
 from harness.results.results import Results
 from harness.results.words import Words
@@ -23,7 +26,8 @@ def closing_blocks(run: Results) -> list[str]:
 
 def status_text(run: Results) -> str:
     """How far each model has come, and why answers are missing."""
-    counts = run.cells.groupby("model", sort=False)[["asked", "answered", "failed", "pending"]]
+    cells = pd.concat([run.cells, progress(run)]) if run.study.coding else run.cells
+    counts = cells.groupby("model", sort=False)[["asked", "answered", "failed", "pending"]]
     table = counts.sum().rename(columns={"answered": "done"}).reset_index()
     table = table.merge(run.usage[["model", "calls", "cost"]], on="model")
     blocks = [table_text(table), _failure_block(run), *map(wrapped, run.problems), _totals(run)]
@@ -57,7 +61,11 @@ def _brief_caveats(run: Results) -> list[str]:
 
 def _totals(run: Results) -> str:
     answered, asked = run.cells["answered"].sum(), run.cells["asked"].sum()
-    text = f"{answered:,} of {asked:,} trials answered; ${run.spent:,.2f} spent"
+    text = f"{answered:,} of {asked:,} trials answered"
+    if run.study.coding:
+        coded, texts = progress(run)[["answered", "asked"]].sum()
+        text += f"; {coded:,} of {texts:,} texts coded"
+    text += f"; ${run.spent:,.2f} spent"
     if run.unconfirmed:
         text += f" at most (${run.unconfirmed:,.2f} is the worst case of calls lost or still out)"
     if run.unpriced_calls:

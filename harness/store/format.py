@@ -9,7 +9,15 @@ from pydantic import JsonValue
 
 from harness._util.errors import InputError
 from harness._util.settings import Settings, validated
-from harness.store.manifest import Cell, Manifest, OutcomeRecord, Vintage, VintageRecord
+from harness.store.manifest import (
+    Cell,
+    Coder,
+    Manifest,
+    OutcomeRecord,
+    TrialKey,
+    Vintage,
+    VintageRecord,
+)
 from harness.store.memory import Asked, Draws, Replacement
 from harness.store.migrations import FORMAT_VERSION, migrated
 from harness.study.answers.form import Form
@@ -34,6 +42,8 @@ class _Stored(Settings):
     asked: Asked
     draws: Draws
     replacements: list[Replacement]
+    coders: dict[str, Coder] = {}
+    uncoded: list[TrialKey] = []
     cells: list[Cell]
 
 

@@ -11,7 +11,7 @@ from harness.store.accepted import Accepted, CellAnswers, Shelf
 from harness.store.cut_prompts import ReplyReader
 from harness.store.ledger import Ledger
 from harness.store.log import Attempt
-from harness.store.manifest import Cell, Trial, TrialKey
+from harness.store.manifest import Cell, Trial, TrialKey, text_mark
 from harness.store.memory import Slot
 from harness.store.waits import Waits
 from harness.study.answers.spelling import InvalidAnswerError
@@ -66,6 +66,8 @@ class LogSummary:
         """How many of a meeting have answered."""
         self._barred: set[TrialKey] = set()
         """The trials that wait for one that was declined."""
+        self._twins: dict[tuple[str, str], list[Trial]] | None = None
+        """By coding and `text_mark`, the trials that code an answer with that text."""
         self._blank = lru_cache(256)(lambda name: Blank.model_validate_json(prompts(name)))
         self._heard = lru_cache(256)(self._said)
         self._filled = lru_cache(256)(self._fill)
@@ -159,6 +161,8 @@ class LogSummary:
     def _keep(self, trial: Trial, accepted: Accepted) -> None:
         key, rep = trial.key
         self._answers.setdefault(key, {})[rep] = self.shelf.put(accepted)
+        if not trial.cell.coding:
+            self._twins = None
         meetings = self.waits.meetings(key)
         if meetings or self.waits.is_awaited(key):
             self._ids[trial.key] = accepted.id
@@ -231,6 +235,24 @@ class LogSummary:
         cells = self.waits.sources(name)
         return [Said(cell.persona, cell.form, self.answers(cell)[rep].answer) for cell in cells]
 
+    def coded_text(self, trial: Trial) -> str:
+        """What a coder's trial reads, once the answer that it waits for is in."""
+        [said] = self._said((trial.cell.waits[0], trial.rep), "")
+        return said.text(trial.cell.of)
+
+    def twins(self, cell: Cell) -> list[Trial]:
+        """For a text of the user's labels, the trials that code an answer with the same text."""
+        if not cell.own_text:
+            return []
+        if self._twins is None:
+            self._twins = {}
+            # By key, so that the order in which cells were planned leaves no trace.
+            for coder in (self.cells[key] for key in sorted(self.cells) if self.cells[key].of):
+                for rep in sorted(self._answers.get(coder.waits[0], ())):
+                    text = text_mark(self.coded_text(trial := Trial(coder, rep)))
+                    self._twins.setdefault((coder.coding, text), []).append(trial)
+        return self._twins.get((cell.coding, cell.own_text), [])
+
     def prompt(self, trial: Trial, prompts: Callable[[str], str]) -> str:
         """The text of one turn, with its blank filled if it can be."""
         text, filled = prompts(trial.cell.prompt), self.filled(trial)
@@ -267,10 +289,11 @@ class LogSummary:
         return self.is_answered(trial) or trial.key in self.declined or trial.key in self._barred
 
     def missing(self, cells: Iterable[Cell]) -> list[Trial]:
-        """A turn that several variants share comes once."""
+        """A turn that several variants share comes once, and a text with `twins` not at all."""
         distinct: dict[str, Cell] = {}
         for cell in cells:
-            distinct.setdefault(cell.key, cell)
+            if not self.twins(cell):
+                distinct.setdefault(cell.key, cell)
         return [t for cell in distinct.values() for t in cell.trials() if not self.is_answered(t)]
 
     @property

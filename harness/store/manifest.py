@@ -1,20 +1,28 @@
 """The records of `manifest.json`. A change to their fields needs a step in migrations.py."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
+from harness._util.files import sha256
 from harness._util.settings import Month, Settings
 from harness.store.memory import Asked, Draws, Replacement, Slot
 from harness.study.answers.form import Form
+from harness.study.blanks import UNKNOWN, Blank
+from harness.study.coding import OF_EXPLANATION, Coding, Label, plain_text
+from harness.study.definitions import digest, mark
 from harness.study.design import Study
+from harness.study.models import Model
 from harness.study.questions import Periods
 
 Vintage = Annotated[str, Field(pattern=r"^[0-9]{4}(-[0-9]{2}|Q[1-4])$")]
 TrialKey = tuple[str, int]
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+CODER = " (coder)"
+_NO_VINTAGE = "0000-00"
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +56,12 @@ class Cell:
     """The hash of the `Blank` that quotes those answers. It is stored as a prompt is."""
     blank_at: tuple[int, int] | None = None
     """The part of the prompt that it replaces."""
+    coding: str = ""
+    """For a coder's cell, the coding's name."""
+    of: str = ""
+    """What it codes, of the answer that it waits for."""
+    own_text: str = ""
+    """The `text_mark` of a text that it codes from the user's labels, and not from an answer."""
 
     @property
     def texts(self) -> list[str]:
@@ -121,6 +135,62 @@ class OutcomeRecord(Source):
     """The last period that has an outcome."""
 
 
+class Coder(Settings):
+    """What a coding asks, and of whom. Its cells follow from this and from those that it codes."""
+
+    model: Model
+    prompt: str
+    text_at: int
+    """Where in the prompt a text takes the place of `UNKNOWN`."""
+    labels: list[Label] = []
+    """The user's own."""
+
+    def texts(self, coding: Coding) -> dict[str, str]:
+        """Its files in `prompts/`, by hash."""
+        own = (self._around(label.text) for label in self.labels)
+        return {sha256(text): text for text in (self.prompt, _quote(coding), *own)}
+
+    def cells(self, name: str, coding: Coding, sources: Iterable[Cell]) -> Iterator[Cell]:
+        """One for each of `sources` that has the text, and then one for each label's text."""
+        model, form = coder_label(coding), coding.form
+        request = digest(self.model.identity, form.answer_schema)
+        prompt, blank = sha256(self.prompt), sha256(_quote(coding))
+        at = self.text_at, self.text_at + len(UNKNOWN)
+        for cell in sources:
+            has_text = coding.of == OF_EXPLANATION or coding.of in cell.form.places
+            if has_text and cell.form.task == "forecast":
+                yield Cell(
+                    model, cell.persona, cell.vintage, cell.variant, cell.reps,
+                    digest(request, prompt, blank, cell.key), prompt, 0, form,
+                    turn=f"{cell.turn or 'main'} of {cell.model}, coding {name}",
+                    dropped=cell.dropped, waits=(cell.key,), blank=blank, blank_at=at,
+                    coding=name, of=coding.of,
+                )  # fmt: skip
+        for label in self.labels:
+            prompt, own = sha256(self._around(label.text)), text_mark(label.text)
+            yield Cell(
+                model, f"labelled text {own}", _NO_VINTAGE, "base", 1,
+                digest(request, prompt, coding.of), prompt, 0, form,
+                turn=f"check, coding {name}", coding=name, own_text=own,
+            )  # fmt: skip
+
+    def _around(self, text: str) -> str:
+        return self.prompt[: self.text_at] + text + self.prompt[self.text_at + len(UNKNOWN) :]
+
+
+def _quote(coding: Coding) -> str:
+    return Blank(template="{{ text }}", of=coding.of).text
+
+
+def coder_label(coding: Coding) -> str:
+    """It keeps a model's work as a coder apart from its answers, in the log and in the costs."""
+    return coding.model + CODER
+
+
+def text_mark(text: str) -> str:
+    return mark(plain_text(text))
+
+
 @dataclass(frozen=True)
 class Manifest:
     """What a run folder's results are made of."""
@@ -131,6 +201,7 @@ class Manifest:
     outcomes: dict[str, OutcomeRecord]
     """By question."""
     cells: list[Cell]
+    """The respondents'. The coders' are in `coding`."""
     definitions: dict[str, str]
     """A hash for each named thing behind the cells, which tells what an edit has changed."""
     pool: list[str]
@@ -142,6 +213,45 @@ class Manifest:
     asked: Asked = field(default_factory=Asked)
     draws: Draws = field(default_factory=Draws)
     replacements: list[Replacement] = field(default_factory=list)
+    coders: dict[str, Coder] = field(default_factory=dict)
+    """By coding."""
+    uncoded: list[TrialKey] = field(default_factory=list)
+    """The coders' trials that were never asked, and are no longer wanted."""
+
+    @cached_property
+    def coding(self) -> list[Cell]:
+        """The coders' cells."""
+        cells, uncoded = self.coding_of(self.cells), set(self.uncoded)
+        if not uncoded:
+            return cells
+        wanted = ((c, {t.rep for t in c.trials() if t.key not in uncoded}) for c in cells)
+        return [cell.with_only(reps) for cell, reps in wanted if reps]
+
+    def coding_of(self, cells: Iterable[Cell]) -> list[Cell]:
+        """The coders' cells for these, and for the texts of the user's labels."""
+        sources, codings = list(cells), self.study.coding
+        each = (coder.cells(name, codings[name], sources) for name, coder in self.coders.items())
+        return [cell for own in each for cell in own]
+
+    @property
+    def every_cell(self) -> list[Cell]:
+        return [*self.cells, *self.coding]
+
+    @property
+    def coder_models(self) -> dict[str, Model]:
+        """By the label that their cells have."""
+        return {coder_label(self.study.coding[n]): own.model for n, own in self.coders.items()}
+
+    @property
+    def every_model(self) -> dict[str, Model]:
+        """The respondents' and then the coders'."""
+        return {label: self.study.model[label] for label in self.study.models} | self.coder_models
+
+    @property
+    def coder_texts(self) -> dict[str, str]:
+        """The coders' files in `prompts/`, by hash."""
+        each = (coder.texts(self.study.coding[name]) for name, coder in self.coders.items())
+        return {name: text for texts in each for name, text in texts.items()}
 
     def narrowed(self, cells: list[Cell]) -> "Manifest":
         """With these cells, in the study's order, and a study that names only what they use."""

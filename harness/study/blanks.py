@@ -12,6 +12,7 @@ from pydantic import JsonValue
 from harness._util.settings import Settings
 from harness.study.answers.base import AnswerType, Value
 from harness.study.answers.form import Answer, Form
+from harness.study.coding import OF_EXPLANATION
 from harness.study.microdata.columns import labelled
 from harness.study.personas import Attribute
 from harness.study.templates import render_text
@@ -38,6 +39,10 @@ class Said:
         """For each period asked."""
         item, place = self._form.places[question]
         return [_in_words(item.answer, value) for value in self._answer.values[place]]
+
+    def text(self, of: str) -> str:
+        """What a coder reads: the explanation, or the answer to a question."""
+        return self.explanation if of == OF_EXPLANATION else "; ".join(self.in_words(of))
 
     @cached_property
     def numbers(self) -> dict[str, float]:
@@ -92,6 +97,8 @@ class Blank(Settings):
     """For each question that is quoted, the wait for the meeting's answers to it."""
     memory: list[tuple[str, list[Remembered]]] = []
     """For each earlier vintage, its date in words and what was asked then."""
+    of: str = ""
+    """For a coder, which text of the one answer that it waits for is the template's `text`."""
 
     @property
     def text(self) -> str:
@@ -108,6 +115,8 @@ class Blank(Settings):
             {"today": today, "answers": [_recalled(each, heard, hidden) for each in asked]}
             for today, asked in self.memory
         ]
+        if self.of:
+            values["text"] = heard[0][0].text(self.of)
         return render_text(self.template, values, self.where or "A text that quotes answers")
 
 

@@ -21,6 +21,7 @@ from harness.data import DEFAULT_STATE
 from harness.data.names import FIRST_RELEASE, LATEST, vintage_month
 from harness.data.own import OwnSeries
 from harness.study.answers.form import Task
+from harness.study.coding import OF_EXPLANATION, Coding
 from harness.study.documents import Documents
 from harness.study.models import Model
 from harness.study.personas import NOBODY, Persona, Respondent
@@ -219,6 +220,7 @@ class Study(Settings):
     """The turns that come in an order drawn for each respondent."""
     memory: Annotated[Count, Field(ge=0)] | Literal["all"] = 0
     """How many of its last vintages a respondent is reminded of."""
+    coding: dict[QuestionName, Coding] = {}
     population: Population | None = None
     documents: Documents | None = None
     system: list[Literal["persona", "instructions"]] = []
@@ -299,6 +301,9 @@ class Study(Settings):
         """The default is one turn, with no name, that asks every question."""
         asked = list(self.question) or [PAPER_QUESTION]
         return self.turn or [Turn.model_construct(name="", ask=asked)]
+
+    def turns_coded(self, coding: Coding) -> list[Turn]:
+        return [turn for turn in self.turns if coding.of in (OF_EXPLANATION, *turn.ask)]
 
     @property
     def arms(self) -> dict[str, Variant]:

@@ -18,8 +18,8 @@ _SUFFIXES = {"prompts": ".j2", "personas": ".toml"}
 # Listed, because in a clone users keep files of their own beside these.
 BUILT_IN = {
     "prompts": (
-        *("cohort", "context", "data", "guess-date", "instructions", "memory", "persona"),
-        *("questions", "recall", "tables"),
+        *("coding", "cohort", "context", "data", "guess-date", "instructions", "memory"),
+        *("persona", "questions", "recall", "tables"),
     ),
     "personas": ("experience-only", "experienced", "keywords-only", "neutral", "young"),
 }

@@ -13,7 +13,7 @@ from harness.providers import get_provider
 from harness.providers.base import Access, Usage
 from harness.store.ledger import BatchOpened
 from harness.store.log_summary import LogSummary
-from harness.store.manifest import Manifest, Trial
+from harness.store.manifest import CODER, Cell, Manifest, Trial
 from harness.study.conversation import Conversation, Message
 from harness.study.models import Model
 
@@ -29,40 +29,51 @@ class Job:
     open_batches: list[BatchOpened]
     waits: bool = True
     """Whether to wait for an open batch that is still running."""
+    is_coder: bool = False
 
 
-def make_jobs(asked: Manifest, logged: LogSummary, *, max_cost: float, batch: bool) -> list[Job]:
-    """`asked` is this call's design. A finished model needs no key."""
+def make_jobs(
+    asked: Manifest, coding: list[Cell], logged: LogSummary, *, max_cost: float, batch: bool
+) -> list[Job]:
+    """`asked` is this call's design, with its coders' cells. A finished model needs no key."""
     check_schemas(asked, logged)
-    study, jobs, keyless = asked.study, [], []
+    study, jobs, keyless = asked.study, list[Job](), []
     variables = environment(*study.folders)
     batches = logged.ledger.open_batches()
-    for label in study.models:
-        model = study.model[label]
-        cells = (cell for cell in asked.cells if cell.model == label)
+    for label, model in asked.every_model.items():
+        is_coder = label in asked.coder_models
+        cells = (cell for cell in (coding if is_coder else asked.cells) if cell.model == label)
         trials = [trial for trial in logged.missing(cells) if not logged.is_settled(trial)]
-        waiting = [found for found in batches if found.model.identity == model.identity]
+        waiting = [
+            found
+            for found in batches
+            if found.model.identity == model.identity
+            and bool(found.cells[0].coding) == is_coder
+            and not any(found in job.open_batches for job in jobs)
+        ]
         if not model.is_called or not (trials or waiting):
             continue
         if (access := find_access(model, variables)) is None:
             keyless.append(label)
             continue
-        job = Job(label, model, access, trials, waiting)
+        job = Job(label, model, access, trials, waiting, is_coder=is_coder)
         _check_endpoint(job, logged)
         jobs.append(job)
     if keyless:
         raise _missing_keys(asked, keyless)
     for job in jobs:
-        if study.system or len(study.turns) > 1:  # A plug-in may take single messages only.
+        # A plug-in may take single messages only.
+        if (study.system or len(study.turns) > 1) and not job.is_coder:
             sample = Conversation((Message("user", "text"),), system="text")
             get_provider(job.model.provider).body(job.model, sample, {})
         if batch and not get_provider(job.model.provider).batch_limits:
             raise InputError(f"{job.label} has no batch API. Run it without --batch.")
         tariff = Tariff(job.model, variables=variables)
         if math.isfinite(max_cost) and tariff.cost(Usage(1, 1)) is None:
+            name = job.label.removesuffix(CODER) if job.is_coder else job.label
             raise InputError(
                 f"The price of {job.label} is unknown (is the model's id right?), so the cost cap "
-                f'cannot hold. State it in the study, under [model."{job.label}"], as price = '
+                f'cannot hold. State it in the study, under [model."{name}"], as price = '
                 "{ input = 2.0, output = 10.0 } in dollars a million tokens, or run with "
                 "--max-cost inf."
             )
@@ -95,10 +106,12 @@ def _check_endpoint(job: Job, logged: LogSummary) -> None:
 
 def _missing_keys(asked: Manifest, keyless: list[str]) -> InputError:
     study = asked.study
-    needs = [f"{key_variables(study.model[label])[0]} for {label}" for label in keyless]
+    needs = [f"{key_variables(asked.every_model[label])[0]} for {label}" for label in keyless]
     others = [label for label in study.models if label not in keyless]
     alone = ""
-    if others:
+    if asked.coder_models.keys() & set(keyless):
+        alone = " A coding can also be added later, which buys no answer again."
+    elif others:
         flags = " ".join(f"--model {shlex.quote(label)}" for label in others)
         alone = f" To run without it, add {flags}."
     elif len(keyless) > 1:

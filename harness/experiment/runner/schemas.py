@@ -12,11 +12,10 @@ from harness.study.models import Model
 
 def check_schemas(asked: Manifest, logged: LogSummary) -> None:
     """The limits are cautious, so a size that has worked in this folder overrides them."""
-    for label in asked.study.models:
-        model = asked.study.model[label]
+    for label, model in asked.every_model.items():
         if not model.is_called or (limit := schema_limit(model)) is None:
             continue
-        forms = dict.fromkeys(cell.form for cell in asked.cells if cell.model == label)
+        forms = dict.fromkeys(cell.form for cell in asked.every_cell if cell.model == label)
         sizes = [schema_size(form.answer_schema) for form in forms]
         for measure, most in limit._asdict().items():
             size = max((getattr(each, measure) for each in sizes), default=0)

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from harness._util.errors import INTERRUPTED
 from harness.experiment.runner.batches import Batches
@@ -33,7 +33,28 @@ class Limits:
 def ask_all(
     jobs: list[Job], prompts: Callable[[str], str], recorder: Recorder, limits: Limits
 ) -> dict[str, str]:
-    """Ask every job's trials. Gives the reason for each model that stopped early."""
+    """Ask every job's trials. Gives the reason for each model that stopped early.
+
+    Coders come last, so that a cap goes to the answers first.
+    """
+    stopped = _ask_together([job for job in jobs if not job.is_coder], prompts, recorder, limits)
+    coders, logged = [], recorder.logged
+    for job in (job for job in jobs if job.is_coder):
+        due = [
+            trial for trial in job.trials if logged.is_due(trial) and not logged.twins(trial.cell)
+        ]
+        if due or job.open_batches:
+            coders.append(replace(job, trials=due))
+    if INTERRUPTED in stopped.values():
+        return stopped | {job.label: INTERRUPTED for job in coders}
+    return stopped | _ask_together(coders, prompts, recorder, limits)
+
+
+def _ask_together(
+    jobs: list[Job], prompts: Callable[[str], str], recorder: Recorder, limits: Limits
+) -> dict[str, str]:
+    if not jobs:
+        return {}
     session = _Session(jobs, prompts, recorder, limits)
     # A loop in a thread of its own also works inside Jupyter's, and leaves Ctrl-C to this thread.
     total = sum(len(job.trials) for job in jobs)

@@ -26,6 +26,9 @@ def latex(run: Results) -> str:
     shown = _varied(list(distinct.values()))
     printed: dict[str, str] = {}
     body = [line for n, cells in enumerate(shown, 1) for line in _prompt(run, n, cells, printed)]
+    for name, coder in run.manifest.coders.items():
+        body.append(rf"\subsection*{{\raggedright {escape(f'The prompt of the coding {name}')}}}")
+        body += [_remark("Each text takes the place of the three dots."), *_typed(coder.prompt)]
     noun = "conversation" if len(run.study.turns) > 1 else "prompt"
     said = [f"The run has {counted(len(distinct), f'distinct {noun}')}."]
     if len(shown) < len(distinct):

@@ -16,6 +16,7 @@ from harness.study.answers.bins import Bins
 from harness.study.answers.choice import Choice
 from harness.study.answers.date import Date
 from harness.study.answers.embedded_json import find_object
+from harness.study.answers.flag import Flag
 from harness.study.answers.number import Number
 from harness.study.answers.quantiles import Quantiles
 from harness.study.answers.spelling import (
@@ -32,7 +33,7 @@ MAX_ANSWER_CHARACTERS = 200_000
 
 Task = Literal["forecast", "recall", "date"]
 AnyAnswerType = Annotated[
-    Number | Quantiles | Bins | Choice | Text | Date, Field(discriminator="name")
+    Number | Quantiles | Bins | Choice | Text | Date | Flag, Field(discriminator="name")
 ]
 
 
@@ -107,14 +108,14 @@ class Form(Settings):
     """What the answer to one call must look like. Many cells share one."""
 
     explanation: str
-    """The name of the field for the explanation."""
-    task: Task = "forecast"
+    """The name of the field for the explanation. A coder's form has none."""
+    task: Task | Literal["coding"] = "forecast"
     items: tuple[Item, ...]
 
     @cached_property
     def answer_schema(self) -> dict[str, Any]:
         # Models write in schema order, so the explanation comes before the numbers it leads to.
-        fields = {self.explanation: {"type": "string"}}
+        fields = {self.explanation: {"type": "string"}} if self.explanation else {}
         for item in self.items:
             part = item.answer.schema_part()
             fields[item.field] = (
@@ -124,7 +125,7 @@ class Form(Settings):
 
     @property
     def example(self) -> str:
-        fields = {self.explanation: '"your explanation"'}
+        fields = {self.explanation: '"your explanation"'} if self.explanation else {}
         for item in self.items:
             part = item.answer.example()
             fields[item.field] = (
@@ -147,7 +148,9 @@ class Form(Settings):
             raise InvalidAnswerError(f"it has no JSON with {first.field!r}{table}")
 
         written, around = found
-        explanation = _explanation(written.get("explanation") or written.get("reasoning"))
+        explanation = ""
+        if self.explanation:
+            explanation = _explanation(written.get("explanation") or written.get("reasoning"))
         values: list[Value] = []
         for item in self.items:
             if item.field.lower() not in written:
