@@ -45,6 +45,8 @@ def _check(coding: Coding, study: Study) -> None:
             )
     if all(variant.task != "forecast" for variant in study.variants.values()):
         raise InputError("no variant asks the study's questions, so there is nothing to code.")
+    if (coding.sheet or coding.encoding) and not coding.check:
+        raise InputError("`sheet` and `encoding` are those of a `check` file, and it has none.")
     seen: dict[str, str] = {}
     for code, meaning in coding.codes.items():
         # Neither an answer's fields nor a file's columns are told apart by their case.

@@ -11,12 +11,13 @@ from harness._util.settings import Name, Settings
 from harness.data.rows import garbled, read_rows
 from harness.study.answers.flag import Flag
 from harness.study.answers.form import Form, Item
+from harness.study.answers.spelling import read_number
 from harness.study.questions import QuestionName
 
 OF_EXPLANATION = "explanation"
 TEXT_COLUMN = "text"
 MAX_LABELS = 20_000
-_LABELS = {"0": 0, "0.0": 0, "false": 0, "1": 1, "1.0": 1, "true": 1}
+_IN_WORDS = {"false": 0, "true": 1}
 
 
 class Label(NamedTuple):
@@ -34,6 +35,8 @@ class Coding(Settings):
     """What each one means."""
     check: Path | None = None
     """A file with the user's own labels."""
+    sheet: str | None = None
+    encoding: str | None = None
 
     @property
     def form(self) -> Form:
@@ -41,14 +44,14 @@ class Coding(Settings):
         return Form(explanation="", task="coding", items=tuple(items))
 
     def read_labels(self, path: Path) -> list[Label]:
-        """Each distinct text once. Rows with no label at all are still to do, and are left out."""
-        table = read_rows(path, [TEXT_COLUMN, *self.codes], sheet_remedy="Keep only one.")
+        """Each distinct text once. A blank could mean 0 or a text still to do, and is refused."""
+        table = read_rows(path, [TEXT_COLUMN, *self.codes], self.encoding, self.sheet)
         columns = [table.texts(TEXT_COLUMN)]
         columns += (table.cells[table.position(code)] for code in self.codes)
         found: dict[str, tuple[int, Label]] = {}
         for row, text, *written in zip(table.cells.index, *columns, strict=True):
             where = f"{table.name}, row {row}"
-            if not any(cell.strip() for cell in written):
+            if not any(cell.strip() for cell in (text, *written)):
                 continue
             if not plain_text(text):
                 raise InputError(f"{where} has labels, and no text.")
@@ -73,7 +76,8 @@ def plain_text(text: str) -> str:
 
 
 def _label(code: str, written: str, where: str) -> int:
-    if (value := _LABELS.get(written.strip().lower().replace(",", "."))) is None:
+    value = _IN_WORDS.get(written.strip().lower(), read_number(written))
+    if value is None or value not in (0, 1):
         held = repr(written[:40]) if written.strip() else "a blank"
         raise InputError(f"{where}: the column {code!r} holds {held}. A label is 0 or 1.")
-    return value
+    return int(value)

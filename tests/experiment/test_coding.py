@@ -11,7 +11,8 @@ import pytest
 import harness
 from harness import InputError
 from tests.server import Say, declined
-from tests.studies import CLAUDE, GPT, write
+from tests.studies import CLAUDE, GPT, log_of, write
+from tests.test_recipes import follow  # noqa: F401
 
 lean = pytest.mark.usefixtures("no_results")
 DESIGN = """
@@ -34,6 +35,15 @@ ask = ["q"]
 [variants]
 control.values.news = "Nothing happened."
 told.values.news = "A pipeline burst."
+"""
+POPULATION = """
+vintages = ["2021-04"]
+reps = 1
+population = { file = "p.csv", id = "id", text = "{{ 'An oil trader' if trades else 'A cook' }}" }
+factor.news.levels = { calm = "Nothing happened.", oil = "A pipeline burst." }
+contrasts.change.turns = ["after", "before"]
+question.q.text = "How high?"
+turn = [{ name = "before", ask = ["q"] }, { name = "after", ask = ["q"], text = "{{values.news}}" }]
 """
 CODING = f"""
 [coding.reason]
@@ -102,7 +112,7 @@ def test_a_coder_sees_each_text_once_and_nothing_else(server, coded):
     assert run(ARMS + CODING).complete and server.count == 24
 
 
-def test_codes_join_the_estimates_and_the_papers_files(server, coded, no_figures):
+def test_codes_join_the_estimates_and_the_opening(server, coded):
     write("labels.csv", "text,supply,demand\nOil.,1,0\nOil too.,0,0\nPay.,0,1\nRent.,0,1\n")
     found = run(ARMS + CHECKED, reps=8)
     table = pd.read_csv("runs/s/results/estimates.csv").query("question == 'reason.supply'")
@@ -116,11 +126,30 @@ def test_codes_join_the_estimates_and_the_papers_files(server, coded, no_figures
     said = " ".join(each.sentence for each in found.findings if "model-labelled" in each.topic)
     assert "finds “supply” in 75% and “demand” in 25%" in said and "clearly higher" in said
     assert "4 texts, Cohen’s κ is 0.50 for “supply” and 1.00 for “demand”" in said
-    found.report(export=True)
-    book = pd.read_csv("runs/s/results/codebook.csv")
-    assert book[book["file"].str.startswith("code")]["meaning"].notna().all()
-    assert "are model-labelled" in Path("runs/s/results/methods.tex").read_text("utf-8")
-    assert Path("runs/s/results/tables/code_shares.tex").is_file()
+
+
+def test_a_populations_codes_have_factors_groups_and_contrasts(server, coded):
+    write("p.csv", "id,trades\n" + "".join(f"{n},{n % 2}\n" for n in range(12)))
+    write("s.toml", f'models = ["{GPT}"]\n{POPULATION}{CODING}')
+    found = harness.run_study("s.toml", report=False)
+    table = found.estimates.query("question == 'reason.supply' and turn != 'before'")
+    table = table.set_index("estimate")[["value", "n", "verdict"]]
+    assert table.loc["news"].tolist() == [0.5, 12, "higher"]
+    assert table.loc["trades"].tolist() == [0.5, 12, "higher"]
+    assert table.loc["change"].tolist() == [0.25, 12, "higher"]
+    assert set(found.codes["variant"]) == {"base"} and set(found.codes["news"]) == {"calm", "oil"}
+
+
+def test_the_manuals_page(follow, server, no_figures):  # noqa: F811
+    server.respond = lambda call: reply(call) if is_coder(call) else None
+    follow("coding.md")
+    assert server.count == 30 + 30 + 4
+    book = pd.read_csv("runs/reasons/results/codebook.csv")
+    book = book[book["file"].str.match("code[s_]")]
+    assert book["file"].nunique() == 4 and book["meaning"].notna().all()
+    assert "are model-labelled" in Path("runs/reasons/results/methods.tex").read_text("utf-8")
+    assert "true if the text" in Path("runs/reasons/results/prompts.tex").read_text("utf-8")
+    assert Path("runs/reasons/results/tables/code_shares.tex").is_file()
 
 
 @lean
@@ -164,8 +193,18 @@ def test_labelled_answers_use_their_codes_and_the_folder_replays_alone(
 
 @lean
 def test_batches_code_in_a_wave_of_their_own(server, coded):
-    assert run(CODING.replace(GPT, CLAUDE), CLAUDE, batch=True).complete
+    assert run(batch=True).complete
     assert (len(server.batches), len(coded())) == (2, 4)
+
+
+@lean
+def test_a_coders_batch_that_was_left_out_is_collected_once(server, coded, monkeypatch):
+    run("")
+    with monkeypatch.context() as patch:
+        patch.setattr("harness.experiment.runner.batches.Batches._wait_for", None)
+        assert not run(batch=True).complete
+    found = run()
+    assert found.complete and server.count == len(log_of()) == 8 and not found.unconfirmed
 
 
 @lean
@@ -230,6 +269,7 @@ def test_pasted_answers_are_coded_by_the_next_run_and_again_once_corrected(serve
         ("", "", "text,supply\nOil.,1\n", "'demand'"),
         ("", "", "text,supply,demand\nOil.,1,2\n", "row 2: the column 'demand' holds '2'"),
         ("", "", "text,supply,demand\nOil.,1,\nPay.,0,1\n", "'demand' holds a blank"),
+        ("", "", "text,supply,demand\nOil.,,\nPay.,0,1\n", "'supply' holds a blank"),
         ("", "", "text,supply,demand\nOil.,1,0\nOil.,0,0\n", "row 3 has the text of row 2"),
     ],
 )
