@@ -11,6 +11,7 @@ from analysis.text import indicators
 from harness import wordlists
 from harness._util.errors import InputError
 from harness._util.files import user_path
+from harness.results.answers import ONLY_TURN
 from harness.results.results import Results
 
 
@@ -84,9 +85,16 @@ def text_indicators(run: Results, folder: Path | str | None = None) -> TextIndic
 def _texts(run: Results) -> list[str]:
     if run.asked.answer != "text":
         return run.answers["reasoning"].fillna("").tolist()
-    trial = [*CELL, "rep"]
-    said = run.responses.drop_duplicates(trial, keep="last")
-    return run.answers[trial].merge(said[[*trial, "text"]], how="left")["text"].tolist()
+    return run.answers[[*CELL, "rep"]].merge(last_answers(run), how="left")["text"].tolist()
+
+
+def last_answers(run: Results) -> pd.DataFrame:
+    """The `text` of each of one question's `answers`, with its cell and `rep`."""
+    rows = run.answer_table[run.answer_table["question"] == run.name]
+    last = [turn.name or ONLY_TURN for turn in run.study.turns if run.name in turn.ask][-1]
+    rows = rows.assign(variant=rows["condition"])[rows["turn"] == last]
+    rows = rows.drop_duplicates([*CELL, "rep"], keep="last")
+    return rows[[*CELL, "rep", "text"]].astype(dict.fromkeys(CELL, str))
 
 
 def _phrase_counts(matches: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:

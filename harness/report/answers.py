@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.inference.gap import CELL
-from harness.indicators import TextIndicators
+from harness.indicators import TextIndicators, last_answers
 from harness.report import style
 from harness.report.browser import Record, pack
 from harness.report.cells import number
@@ -119,12 +119,13 @@ def _figures(view: View, *, named: bool) -> dict[Trial, tuple[str, str]]:
     run, found = view.run, {}
     lead = f"{run.name}, " if run.asked.series else f"{run.name}: "
     if run.asked.answer == "choice":
-        choices = zip(_trials(run.responses), run.responses["text"], strict=True)
+        rows = last_answers(run)
+        choices = zip(_trials(rows), rows["text"], strict=True)
         return {trial: ("", lead * named + choice) for trial, choice in choices}
     # Every trial has its periods in a row, in the order of the answers.
     values = iter(run.forecasts.loc[~run.forecasts["observed"], "value"].tolist())
-    rows = zip(_trials(run.answers), run.answers["headline"], run.answers["odd"], strict=True)
-    for trial, headline, is_odd in rows:
+    each = zip(_trials(run.answers), run.answers["headline"], run.answers["odd"], strict=True)
+    for trial, headline, is_odd in each:
         periods = view.periods_asked(trial[2])
         path = ", ".join(f"{next(values):.7g}" for _ in periods or [""]).replace("-", "−")
         if periods:

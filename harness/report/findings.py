@@ -67,16 +67,49 @@ def _terms(view: View) -> str:
         if pair
         else "",
         view.pooling,
-        f"These findings are for the variant “{view.variant}”." if len(view.variants) > 1 else "",
+        _which_variant(view),
     )
+
+
+def _which_variant(view: View) -> str:
+    if view.study.factor:
+        return (
+            "The first finding is on average over the factors’ levels. The others, and the figures "
+            f"below, are for one mix of them, “{view.variant}”."
+        )
+    return f"These findings are for the variant “{view.variant}”." if view.variants[1:] else ""
 
 
 def level(view: View) -> str:
     """The range of the mean answers, in a sentence."""
-    words, means = view.words, view.means["headline"]
+    words, means = view.words, view.over_levels["headline"]
     whose = "personas’ " if len(view.personas) > 1 else ""
     verb = "s are" if len(means) > 1 else " is"
-    return f"The {whose}mean {words.noun}{verb} {span(means, view.digits)}{words.sign}."
+    over = "Over the factors’ levels, the" if view.study.factor else "The"
+    return f"{over} {whose}mean {words.noun}{verb} {span(means, view.digits)}{words.sign}."
+
+
+def gap_over_levels(view: View) -> Point:
+    """Δ in a study with factors: its verdict, and its size."""
+    rows, (high, low) = view.gap_estimates, view.study.pair
+    if rows.empty:
+        return "There is no Δ yet.", f"No model has answered as both {high} and {low}."
+    first, others = statements.lead(rows), view.run.estimator.without_odd
+    verdict = f"The difference between “{high}” and “{low}” cannot be told from noise."
+    if statements.is_clear(first):
+        side = f"{first['verdict']} {view.words.noun}s"
+        verdict = f"Compared with “{low}”, the persona “{high}” gave clearly {side}."
+    elif pd.isna(first["p_adjusted"]):
+        verdict = f"Whether “{high}” and “{low}” differ cannot be tested."
+    elif statements.is_clear_anywhere(rows):
+        verdict = f"On average, “{high}” and “{low}” cannot be told apart."
+    arm = f" in “{view.arm}”" if len(view.study.arms) > 1 else ""
+    size = (
+        f"Over the factors’ levels, the gap Δ, “{high}” less “{low}”{arm}"
+        f"{statements.in_turn(first)}, is {statements.size(first, view.digits)}."
+    )
+    detail = statements.in_detail(rows, others.gap if others else None, view.digits)
+    return verdict, sentences(size, detail)
 
 
 def _gap(view: View) -> Iterator[Point]:
@@ -85,6 +118,9 @@ def _gap(view: View) -> Iterator[Point]:
         if len(view.personas) > 1:
             unpaired = "The study names no pair of personas to compare."
         yield level(view), sentences(unpaired, *view.gap_notes)
+        return
+    if view.study.factor:
+        yield gap_over_levels(view)
         return
     high, low = view.study.gap
     notes = view.gap_notes

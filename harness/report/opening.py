@@ -60,6 +60,8 @@ def question(views: Sequence[View]) -> str:
     aim = f"What does a language model {noun}?"
     if len(study.personas) > 1:
         aim = f"Does a language model’s {noun} depend on who it is told it is?"
+    elif study.factor:
+        aim = f"Does a language model’s {noun} depend on how it is asked?"
     elif all(view.words.is_past for view in views):
         aim = "What does a language model know of past figures?"
     asked = _asked(views, "was" if len(study.models) == 1 else "were")
@@ -117,6 +119,8 @@ def gap(view: View) -> str:
     known = view.rows(view.run.errors, view.model).dropna(subset="error")
     outcome = f"The outcome was {span(known['outcome'], view.digits)}{words.sign}."
     levels = sentences(findings.level(view), outcome if len(known) else "")
+    if view.study.factor:
+        return sentences(*(findings.gap_over_levels(view) if view.study.gap else ()), levels)
     if gaps.empty:
         unpaired = "There is no pair of personas to compare." if view.study.personas[1:] else ""
         distances = findings.distances(view, known) if len(known) else ""

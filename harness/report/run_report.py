@@ -95,8 +95,10 @@ def _design(run: Results) -> str:
     who = "respondent" if run.respondents.sampled else "persona"
     sizes = {"model": study.models, who: set(study.personas) - {NOBODY}, "vintage": study.vintages}
     parts = [counted(len(names), noun) for noun, names in sizes.items() if names]
-    others = {"variant": len(study.variants), "question": len(study.questions)}
+    others = {"variant": len(study.arms), "question": len(study.questions)}
     parts += [counted(count, noun) for noun, count in others.items() if count > 1]
+    if study.factor:
+        parts.append(counted(len(study.factor), "factor"))
     return f"{', '.join(parts)}; {counted(int(run.cells['answered'].sum()), 'answer')}."
 
 

@@ -43,6 +43,8 @@ class View:
         with_gap = in_order(self.variants, run.gaps["variant"]) if run.study.gap else []
         self.variant = next(iter(with_gap or self.variants), "")
         """The variant that sentences and figures are about, unless they name another."""
+        self.arm = (self.variant and run.study.variants[self.variant].arm) or self.variant
+        """That variant as it was written. With factors, the other also names a mix of levels."""
         self.digits = self.words.digits
         self.is_alone = len(run.numeric_questions) < 2
         self.max_panels = MAX_PANELS if self.is_alone else _PANELS_AMONG_SEVERAL
@@ -82,7 +84,7 @@ class View:
     def gap_estimates(self) -> pd.DataFrame:
         """The rows of `estimates.csv` for Δ in this question and variant, in its last turn."""
         table = self.run.estimator.gap
-        is_own = table["variant"].isin([self.variant, POOLED])
+        is_own = table["variant"].isin([self.arm, POOLED])
         is_own &= table["turn"].isin([self.run.turns_of[self.run.name][-1], POOLED])
         return table[is_own & (table["question"] == self.run.name)]
 
@@ -97,9 +99,30 @@ class View:
 
     @cached_property
     def distinct_variants(self) -> list[str]:
-        """The variants less their paraphrases, which have a section of their own."""
+        """The variants less their paraphrases, which have a section of their own.
+
+        So have the factors, and one mix of their levels stands for all.
+        """
         reworded = {name for names in self.diagnostics.wordings.values() for name in names[1:]}
-        return [name for name in self.variants if name == self.variant or name not in reworded]
+        return [
+            name
+            for name in self.variants
+            if name == self.variant or (name not in reworded and self.shares_levels(name))
+        ]
+
+    def shares_levels(self, variant: str) -> bool:
+        """Whether it has the same level of each factor as the variant that is shown."""
+        return self.study.variants[variant].levels == self.study.variants[self.variant].levels
+
+    @cached_property
+    def over_levels(self) -> pd.DataFrame:
+        """Each persona's mean `headline` at each vintage in `arm`, over any factors' levels."""
+        if not self.study.factor:
+            return self.means
+        names = [name for name in self.variants if self.study.variants[name].arm == self.arm]
+        means = self.run.means
+        means = means[means["variant"].isin(names) & (means["model"] == self.model)]
+        return means.groupby(["persona", "vintage"])[["headline"]].mean().reset_index()
 
     @cached_property
     def model_keys(self) -> dict[str, style.Key]:
@@ -196,6 +219,8 @@ class View:
     def scope(self) -> str:
         """What a sentence or figure covers, where there is more than one possibility."""
         variant = f"This is variant “{self.variant}”." if len(self.variants) > 1 else ""
+        if variant and self.study.factor:
+            variant = f"This is “{self.variant}”, one mix of the factors’ levels."
         return sentences(variant, self.pooling)
 
     def table(

@@ -100,7 +100,7 @@ def open_scores(run: Results) -> Scores | None:
 def _scores(run: Results, rivals: Rivals) -> Scores | None:
     rivals = rivals.pinned(RunFolder(run.path), run.manifest)
     now, request = targets(run), rivals.request
-    answers = run.forecast_table[run.forecast_table["question"].isin(now)]
+    answers = _over_levels(run, run.forecast_table[run.forecast_table["question"].isin(now)])
     if answers.empty:
         return None
     kept = [name for name, target in now.items() if request.targets.get(name) == target]
@@ -146,6 +146,7 @@ def _scores(run: Results, rivals: Rivals) -> Scores | None:
     )
     notes = [
         *dict.fromkeys(filter(None, (model.note for model in models.values()))),
+        *(["Forecasts are averaged over the factors' levels."] if run.study.factor else []),
         *score_notes.on_memory(board),
         *score_notes.on_served(run.usage),
         *(
@@ -158,6 +159,17 @@ def _scores(run: Results, rivals: Rivals) -> Scores | None:
         score_notes.on_data(editions, run.manifest.vintages.values()),
     ]
     return Scores(board, notes)
+
+
+def _over_levels(run: Results, forecasts: pd.DataFrame) -> pd.DataFrame:
+    """Each respondent's mean over the factors' levels, so that a mix of them is no forecaster."""
+    if not run.study.factor:
+        return forecasts
+    arms = {name: variant.arm for name, variant in run.study.variants.items()}
+    keys = forecasts.columns.drop(["value", "asked_at"]).tolist()
+    each = forecasts.assign(variant=forecasts["variant"].map(arms))
+    means = each.groupby(keys, sort=False, dropna=False).agg({"value": "mean", "asked_at": "max"})
+    return means.reset_index()[forecasts.columns]
 
 
 def _fitted_on_todays_data(run: Results, rivals: Rivals) -> pd.DataFrame:
@@ -188,6 +200,7 @@ def _densities(
 ) -> pd.DataFrame:
     """The models' densities, with the benchmarks' in the same quantiles or bins."""
     own = run.densities[run.densities["question"].isin(answers["question"].unique())]
+    own = _over_levels(run, own)
     if own.empty:
         return own
     shapes = own.reindex(columns=["question", "level", "low", "high"]).drop_duplicates()

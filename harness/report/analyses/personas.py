@@ -57,11 +57,14 @@ class Gap(Analysis):
                 yield Finding(f"The finding for “{name}”.", said, rank, view.gap_estimate)
             else:
                 which = f"This is for “{name}”." if len(self.study.questions) > 1 else ""
-                yield Finding(topic, sentences(said, which, view.scope), rank, view.gap_estimate)
+                scope = view.scope
+                if self.study.factor:
+                    scope = f"This is variant “{view.arm}”." if len(self.study.arms) > 1 else ""
+                yield Finding(topic, sentences(said, which, scope), rank, view.gap_estimate)
         if len(views) > _MAX_QUESTIONS:
             yield Finding("The other questions.", "The page has the findings of each.", rank)
-        if len(views) > 1 and len(views[0].variants) > 1:
-            yield Finding("The variant.", f"These findings are for “{views[0].variant}”.", rank)
+        if len(views) > 1 and len(views[0].variants) > 1 and len(self.study.arms) > 1:
+            yield Finding("The variant.", f"These findings are for “{views[0].arm}”.", rank)
 
     def question_sections(self, view: View) -> Iterable[Section | None]:
         yield findings.section(view, self.shared.checks[view])

@@ -40,7 +40,7 @@ class Text(Analysis):
         for position, (view, found) in enumerate(self.shared.texts):
             prefix = f"{view.run.name}." if position else ""
             each = Estimator.of_measures(view.run, found.answers[found.names].add_prefix(prefix))
-            tables[view] = stacked([each.gap, each.contrasts, each.arms, each.groups])
+            tables[view] = stacked([each.gap, each.contrasts, each.factors, each.arms, each.groups])
         return tables
 
     def _clear(self, view: View) -> list[str | Bullets]:
@@ -56,8 +56,9 @@ class Text(Analysis):
             for row in leads
             if statements.is_clear(row)
         ]
+        sides = "levels, arms or groups" if self.study.factor else "arms or groups"
         said = (
-            f"Of {len(leads):,} comparisons of the indicators between arms or groups, "
+            f"Of {len(leads):,} comparisons of the indicators between {sides}, "
             f"{len(clear) or 'none'} can be told from noise. They are in results/estimates.csv."
         )
         return [said, Bullets(clear[:_MOST_LISTED])] if clear else [said]

@@ -23,6 +23,7 @@ def section(view: View) -> Diagnostic | None:
     if not any(variant.hide_dates for variant in view.study.variants.values()):
         return None
     dates, pair, pairs = view.diagnostics.dates, view.study.gap, view.diagnostics.blind_pairs
+    pairs = [levels for levels in pairs if view.shares_levels(levels[0])]
     changes = [_change(view, levels) for levels in pairs if view.diagnostics.subject]
     failed = _failed_guesses(view)
     guesses = map(_guesses, rows(overall(dates)))

@@ -15,7 +15,7 @@ TITLE = "Wordings"
 
 def section(view: View) -> Diagnostic | None:
     """For a study with variants that differ only in their wording."""
-    wordings = view.diagnostics.wordings
+    wordings = {k: own for k, own in view.diagnostics.wordings.items() if view.shares_levels(k)}
     if not (wordings and view.study.gap):
         return None
     gaps, variance = view.diagnostics.wording_gaps, view.diagnostics.wording_variance
@@ -24,7 +24,7 @@ def section(view: View) -> Diagnostic | None:
     blocks: list[Block] = []
     verdicts = []
     for first, names in wordings.items():
-        scope = f"For {listed(names)}:" if len(wordings) > 1 else ""
+        scope = f"For {listed(names)}:" if len(view.diagnostics.wordings) > 1 else ""
         own = view.rows(gaps, variant=first)
         split = overall(view.rows(variance, None, first))
         size, verdict = _mean(own, view.digits)

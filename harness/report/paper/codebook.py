@@ -92,7 +92,7 @@ class Codebook:
         }
 
     def _respondents_columns(self, columns: Sequence[str]) -> dict[str, Entry]:
-        """Those that come from the user's table. One with a name of ours has gained `_own`."""
+        """The factors, and the user's table's. One of those with a name of ours gains `_own`."""
         study, found = self._run.study, {}
         population = study.population
         source = f"in {population.file.name}" if population else "as an attribute of the persona"
@@ -111,6 +111,8 @@ class Codebook:
                 found[f"{name}_own"] = replace(entry, column=f"{name}_own")
             elif name != "weight":
                 found[name] = entry
+        for name, factor in study.factor.items():
+            found[name] = Entry(name, f"The level of the factor {name}.", ", ".join(factor.levels))
         return found
 
 

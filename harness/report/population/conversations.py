@@ -23,7 +23,11 @@ _MAX_ANSWER = 24
 
 def section(run: PopulationResults) -> Section | None:
     """Every conversation or, in a large run, all those of some respondents drawn at random."""
-    responses = run.responses[[*TRIAL, "turn", "question", "value", "text"]]
+    answers = run.answer_table
+    # A conversation is kept under its variant's full name, with any factors' levels.
+    responses = answers.assign(variant=answers["condition"])[[*TRIAL, "turn", "question"]]
+    responses = responses.astype(dict.fromkeys(responses.columns.drop("rep"), str))
+    responses = responses.join(answers[["value", "text"]])
     trials = responses[TRIAL].drop_duplicates()
     if trials.empty:
         return None

@@ -42,7 +42,7 @@ class Focus:
         own = answered[answered["model"] == self.model]
         self.vintages = sorted(answered["vintage"].unique())
         self.vintage = max(own["vintage"], default="")
-        arms = in_order([run.study.control or "", *run.study.variants], own["variant"])
+        arms = in_order([run.study.control or "", *run.study.arms], own["variant"])
         self.variant = next(iter(arms), "")
 
     def questions(self, table: pd.DataFrame) -> list[str]:
@@ -59,7 +59,7 @@ class Focus:
         parts = {
             f"model “{model or self.model}”": len(self.models) > 1 and model != "",
             f"the vintage {in_words(self.vintage)}": len(self.vintages) > 1,
-            f"arm “{self.variant}”": variant and len(self.study.variants) > 1,
+            f"arm “{self.variant}”": variant and len(self.study.arms) > 1,
             f"turn “{turn}”": turn and len(self.study.turns) > 1,
         }
         named = [part for part, applies in parts.items() if applies]
@@ -85,7 +85,7 @@ class Focus:
 
     def where(self, question: str, turn: str) -> str:
         """The arm and turn that a pooled sentence covers, where the run has others."""
-        parts = [f"arm “{self.variant}”"] if len(self.study.variants) > 1 else []
+        parts = [f"arm “{self.variant}”"] if len(self.study.arms) > 1 else []
         if len(self.run.turns_of[question]) > 1:
             parts.append(f"turn “{turn}”")
         return f"This is for {listed(parts)}." if parts else ""

@@ -40,7 +40,7 @@ def leading(focus: Focus, results: pd.DataFrame, count: str) -> pd.DataFrame:
     That is the first turn that asks, the control or the first arm, and the latest vintage at which
     anyone is compared.
     """
-    arms = in_order([focus.variant, *focus.study.variants], results["variant"])
+    arms = in_order([focus.variant, *focus.study.arms], results["variant"])
     arm = next(iter(arms), results["variant"].iloc[0])
     own = pick(results, variant=arm, turn=results["turn"].iloc[0])
     compared = own[own[count] > 0]
@@ -51,11 +51,11 @@ def leading(focus: Focus, results: pd.DataFrame, count: str) -> pd.DataFrame:
 
 def where(focus: Focus, row: pd.Series, question: str) -> str:
     """What a row covers, where the run has more than that."""
-    arms = "all arms" if row["variant"] not in focus.study.variants else f"arm “{row['variant']}”"
+    arms = "all arms" if row["variant"] not in focus.study.arms else f"arm “{row['variant']}”"
     parts = {
         f"model “{row['model']}”": len(focus.models) > 1,
         f"the vintage {in_words(row['vintage'])}": len(focus.vintages) > 1,
-        arms: len(focus.study.variants) > 1,
+        arms: len(focus.study.arms) > 1,
         f"turn “{row['turn']}”": len(focus.run.turns_of[question]) > 1,
     }
     named = [part for part, applies in parts.items() if applies]
