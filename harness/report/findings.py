@@ -109,7 +109,7 @@ def gap_over_levels(view: View) -> Point:
         f"{statements.in_turn(first)}, is {statements.size(first, view.digits)}."
     )
     detail = statements.in_detail(rows, others.gap if others else None, view.digits)
-    return verdict, sentences(size, detail)
+    return verdict, sentences(size, detail, *view.gap_notes)
 
 
 def _gap(view: View) -> Iterator[Point]:

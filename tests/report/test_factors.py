@@ -12,10 +12,11 @@ import pytest
 
 import harness
 from harness.report.document import Browser
+from harness.report.drawing import compose
 from harness.report.run_report import run_document
 from tests.studies import CLAUDE, GPT, ROOT, write
 
-pytestmark = pytest.mark.usefixtures("no_figures")
+pytestmark = pytest.mark.usefixtures("no_figures", "no_figure_files")
 FACTORS = """
 [factor.tone]
 levels = { calm = "CALM", alarmed = "ALARMED" }
@@ -60,6 +61,11 @@ told.values.news = "NEWS"
 [contrasts.later]
 turns = ["after", "before"]
 """
+
+
+@pytest.fixture
+def no_figure_files(monkeypatch):
+    monkeypatch.setattr("harness.report.drawing.figure_files", lambda figure, stamp: {})
 
 
 def respond(call):
@@ -120,16 +126,18 @@ def test_a_population_gives_effects_shares_and_each_estimate_by_level(server):
 
 
 def test_arms_turns_choices_and_words_keep_the_levels_apart_from_the_arms(server):
-    found = run(server, PEOPLE + ARMS + FACTORS, 'control = "quiet"', report=True)
+    found = run(server, PEOPLE + ARMS + FACTORS, 'control = "quiet"')
     found.report(export=True)
     said = opening(found)
+    assert "before" not in said["The factors."]
     assert "+" not in " ".join(said.values()) and "Arm “told” clearly raised" in said["Effects."]
     effects = results(found, "estimates").query("estimate == 'tone'").set_index("question")
     assert effects.loc[["way.red", "way.green"], "value"].tolist() == [1, -1]
     changes = results(found, "by_level").set_index(["estimate", "level"])["change"]
     wanted = {("told", "press"): 1, ("told", "alarmed"): 0, ("later", "alarmed"): 2}
     assert {key: changes[key] for key in wanted} == pytest.approx(wanted, abs=0.1)
-    assert len(shown := cards(found)) == 12 * 8
+    shown = cards(found)
+    assert len(shown) == 12 * 8
     for card in shown:
         assert f"why: Alarm is {'alarmed' in card['variant']}." in card["text"]
     codebook = pd.read_csv(next(found.path.rglob("codebook.csv")))
@@ -138,7 +146,8 @@ def test_arms_turns_choices_and_words_keep_the_levels_apart_from_the_arms(server
 
 
 def test_named_personas_have_one_gap_and_one_score_for_each_model(server, cli):
-    question = f'[question.q]\nseries = "CPIAUCSL"\nhorizons = [1, 2]\ntext = "{TEXT}"\n'
+    question = '[data]\nsource = "bls"\ncolumns = []\n'
+    question += f'[question.q]\nseries = "CUSR0000SA0"\nhorizons = [1, 2]\ntext = "{TEXT}"\n'
     found = run(server, question + FACTORS, PERSONAS, reps=3, models=(GPT, CLAUDE))
     assert cli("score runs/s --against no-change").status == 0
     found = harness.open_run(found.path)
@@ -156,6 +165,21 @@ def test_one_answer_each_leaves_the_respondents_share_blank_and_says_so(server):
     shares = results(found, "variance").set_index("source")["share"]
     assert pd.isna(shares["respondent"]) and shares.sum() == pytest.approx(1)
     assert "cannot be told from the rest" in opening(found)["The variance."]
+
+
+def test_the_conjoint_example_opens_with_marginal_effects_and_shares(server):
+    shutil.copy(ROOT / "examples/conjoint.toml", ".")
+    study = harness.load_study("conjoint.toml").changed(population={"sample": 12})
+    server.respond = lambda call: call.answer(3 + ("soaring" in call.prompt) + call.serial % 7 / 50)
+    found = harness.run_study(study, report=False)
+    assert (found.complete, server.count) == (True, 12 * 6 * 2)
+    said = opening(found)
+    assert list(said)[1:4] == ["The finding.", "The variance.", "Other prompts."]
+    assert "tone “alarmed” clearly raised “expected”" in said["The finding."]
+    assert re.match(r"Of the variance of “expected”, 9\d% is due to “tone”", said["The variance."])
+    figures = {figure.name: figure for figure in run_document(found).figures}
+    labels = compose(figures["factors"]).axes[0].get_yticklabels()
+    assert labels[0].get_text() == "tone: alarmed − calm" and len(labels) == 4
 
 
 def test_a_card_follows_its_own_order_of_the_turns(server):

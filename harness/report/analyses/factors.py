@@ -6,6 +6,7 @@ from functools import cached_property
 import pandas as pd
 
 from analysis.inference.differences import POOLED
+from analysis.inference.welch import ROUNDING
 from harness._util.output import table_text
 from harness.report import factors, statements
 from harness.report.analyses.base import Analysis
@@ -73,7 +74,7 @@ class Factors(Analysis):
             if table.name != "by_level":
                 shown = table.frame[list(table.columns or ())].head(_ROWS_IN_TERMINAL)
                 shown = shown.rename(columns=dict(table.columns or {}))
-                yield f"{table.caption[:-1]} (results/{table.name}.csv)\n{table_text(shown)}"
+                yield f"{table.caption[:-1]} (results/{table.name}.csv)\n{table_text(shown, 3)}"
 
     def methods(self) -> Iterable[Claim]:
         if len(self._effects):
@@ -140,12 +141,19 @@ class Factors(Analysis):
         found: dict[str, list[Finding]] = {name: [] for name in self.study.questions}
         for rows in statements.comparisons(self._effects):
             first = statements.lead(rows)
+            if self._comes_before_the_factor(first):
+                continue
             is_share = first["question"] not in found
             others = without_odd.factors if without_odd and not is_share else None
             said = sentences(factors.effect(self.study, first), statements.in_detail(rows, others))
             question = factors.asked(self.study, first["question"])[0]
             found[question].append(Finding(_EFFECTS, said, Rank.FACTORS, first))
         return found
+
+    def _comes_before_the_factor(self, row: pd.Series) -> bool:
+        """Levels share the answers to a turn that none of them has changed yet."""
+        earlier = self.run.turns_of.get(row["question"], [])[:-1]
+        return row["turn"] in earlier and row["se"] == 0 and abs(row["value"]) < ROUNDING
 
     @property
     def _questions(self) -> list[str]:
