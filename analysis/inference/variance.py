@@ -37,7 +37,8 @@ def variance_shares(
     The answers are fitted as a sum of one effect for each column and one for the respondent. A
     source's part is the variance of its effects, with equal weight on its values, less what noise
     alone would give. So the parts are moment estimates (Searle, Casella and McCulloch 1992), and
-    one that falls under zero is set to zero. Answers that never vary have no shares.
+    one that falls under zero is set to zero. A source that the design cannot tell from the rest
+    has no share, and counts as `OTHER`. Answers that never vary have no shares at all.
     """
     columns, names = [*sources, *others], [*sources, RESPONDENT, OTHER]
     rows = rows[rows["value"].notna() & (rows["weight"] > 0)]
@@ -51,7 +52,13 @@ def variance_shares(
         spread = layout.spread(fit.residuals)
     raw = np.array([fit.effects[own].var() for own in layout.slices])
     parts = (raw - fit.chance(spread))[: len(sources)].clip(0)
-    rest = raw.sum() - parts.sum() + layout.repetition_variance + layout.weights @ fit.residuals**2
+    parts[layout.is_confounded[: len(sources)]] = np.nan
+    rest = (
+        raw.sum()
+        - np.nansum(parts)
+        + layout.repetition_variance
+        + layout.weights @ fit.residuals**2
+    )
     # These respondents' own variance, which for a few personas is less than that of their kind.
     respondent = np.minimum(spread.respondents * (1 - (layout.person_weights**2).sum()), rest)
     shares = pd.Series([*parts, respondent, rest - np.nan_to_num(respondent)], names)
@@ -73,6 +80,14 @@ class _Layout:
         self.levels = [numbered(places, [column])[0] for column in columns]
         ends = np.cumsum([own.max() + 1 for own in self.levels])
         self.slices = [slice(start, end) for start, end in zip([0, *ends[:-1]], ends, strict=True)]
+
+        first = np.unique(self.people, return_index=True)[1][self.people]
+        is_drawn = np.array([(own == own[first]).all() for own in self.levels])
+        effects, people = np.array([own.max() for own in self.levels]), len(self.person_weights)
+        self._free_between = people - 1 - effects[is_drawn].sum()
+        self._free_within = len(self.values) - people - effects[~is_drawn].sum()
+        self.is_confounded = is_drawn & (effects > 0) & (self._free_between <= 0)
+        """For each column, whether it is one with the respondents, who are too few for it."""
 
         squares = np.bincount(codes, (values - self.values[codes]) ** 2)
         self.repetition_variance = float(self.weights @ (squares / counts))
@@ -97,8 +112,7 @@ class _Layout:
 
     def _within(self, deviations: np.ndarray) -> float:
         """The noise without repetitions. The cells' interactions go, if enough is left."""
-        count = len(deviations) - len(self.person_weights)
-        free = count - self._effects_among(varying=True)
+        count, free = len(deviations) - len(self.person_weights), self._free_within
         fewer = count - (self.cells.max() - self._blocks().max())
         if fewer > 0 and 2 * fewer >= free:
             deviations = deviations - _means(deviations, self.weights, self.cells)[self.cells]
@@ -107,8 +121,7 @@ class _Layout:
 
     def _between(self, means: np.ndarray) -> float:
         """The variance of respondents' means, among those for whom the same levels were drawn."""
-        weights, blocks = self.person_weights, self._blocks()
-        free = len(means) - 1 - self._effects_among(varying=False)
+        weights, blocks, free = self.person_weights, self._blocks(), self._free_between
         if free <= 0:
             return np.nan
         correction = 1.0
@@ -127,11 +140,6 @@ class _Layout:
         size = people + self.cells.max() + 1
         links = coo_array((self.weights, (self.people, people + self.cells)), (size, size))
         return np.asarray(connected_components(links, directed=False)[1][:people])
-
-    def _effects_among(self, *, varying: bool) -> int:
-        """How many effects the columns have that vary for a respondent, or those that never do."""
-        first = np.unique(self.people, return_index=True)[1][self.people]
-        return sum(int(own.max()) for own in self.levels if (own != own[first]).any() == varying)
 
 
 class _Fit:

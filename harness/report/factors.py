@@ -71,6 +71,23 @@ def clearest_first(finding: Finding) -> float:
     return 2.0 if p is None or pd.isna(p) else float(p)
 
 
+def lacking(study: Study, effects: pd.DataFrame) -> str:
+    """The levels that have no effect to report, while others have."""
+    found = set(zip(effects["estimate"], effects["high"], strict=True))
+    names = [
+        f"{name} “{level}”"
+        for name, factor in study.factor.items()
+        for level in list(factor.levels)[1:]
+        if found and (name, level) not in found
+    ]
+    if not names:
+        return ""
+    return (
+        f"The effect of {listed(names)} cannot be estimated: that takes answers from one served "
+        "model, at that level and at the factor’s first."
+    )
+
+
 def confounded(run: PopulationResults) -> str:
     """Where a level was drawn for each of a few personas, a persona stands for its level too."""
     drawn = [f"“{name}”" for name, each in run.study.factor.items() if each.assign == "random"]
@@ -115,6 +132,8 @@ def _parts(run: PopulationResults, found: pd.Series) -> str:
         for position, (source, share) in enumerate(named.items())
     ]
     rest = "arms, interactions and noise" if len(run.study.arms) > 1 else "interactions and noise"
+    if not parts:
+        return "no part can be put down to any one source"
     return f"{listed(parts, _MOST_SOURCES)}. The other {found[OTHER]:.0%} is {rest}"
 
 

@@ -24,5 +24,6 @@ def variance_table(run: PopulationResults, *, keep_odd: bool = True) -> pd.DataF
     sources, found = [*factors, RESPONDENT, *_PLACE, OTHER], []
     for question, own in rows.groupby("question", observed=True):
         shares = variance_shares(own, [*factors, *_PLACE], ["variant"])
+        shares[[column for column in factors if own[column].nunique() < 2]] = float("nan")
         found += [(question, factors.get(source, source), shares[source]) for source in sources]
     return pd.DataFrame(found, columns=COLUMNS).astype({"share": float})

@@ -82,6 +82,12 @@ def test_one_answer_each_leaves_the_respondent_in_the_rest():
     assert found == shares({name: TRUE[name] for name in SOURCES} | {"other": 5})
 
 
+def test_a_level_that_only_one_persona_has_cannot_be_told_from_that_persona():
+    found = variance_shares(answers(np.random.default_rng(0), 2, 5, ["tone"]), SOURCES)
+    assert list(found.index[found.isna()]) == ["tone", "respondent"]
+    assert found.sum() == pytest.approx(1)
+
+
 def test_one_persona_has_no_share_and_answers_that_never_vary_have_none_at_all():
     rows = answers(np.random.default_rng(0), 2, noise=0).query("unit == 0")
     assert variance_shares(rows, SOURCES).to_dict() == shares(TRUE | {"respondent": 0, "other": 0})

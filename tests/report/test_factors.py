@@ -11,9 +11,11 @@ import pandas as pd
 import pytest
 
 import harness
+from harness.report.analyses import Analyses
 from harness.report.document import Browser
 from harness.report.drawing import compose
 from harness.report.run_report import run_document
+from tests.server import Say
 from tests.studies import CLAUDE, GPT, ROOT, write
 
 pytestmark = pytest.mark.usefixtures("no_figures", "no_figure_files")
@@ -93,7 +95,7 @@ def results(run, name):
 
 
 def opening(run):
-    return dict(run_document(run).opening[0].items)
+    return dict(Analyses(run, in_full=False).opening)
 
 
 def cards(run):
@@ -167,17 +169,29 @@ def test_one_answer_each_leaves_the_respondents_share_blank_and_says_so(server):
     assert "cannot be told from the rest" in opening(found)["The variance."]
 
 
+def test_a_level_without_answers_has_no_effect_and_no_share(server, monkeypatch):
+    def refuse_alarm(call, otherwise=respond):
+        return Say("No.", "refused") if "ALARMED" in call.prompt else otherwise(call)
+
+    monkeypatch.setattr(f"{__name__}.respond", refuse_alarm)
+    found = run(server, f'{PEOPLE}[question.q]\ntext = "{TEXT}"\n{FACTORS}', people=4)
+    said = opening(found)
+    assert "tone “alarmed” cannot be estimated" in said["The finding."]
+    assert "tone" not in said["The variance."]
+
+
 def test_the_conjoint_example_opens_with_marginal_effects_and_shares(server):
     shutil.copy(ROOT / "examples/conjoint.toml", ".")
     study = harness.load_study("conjoint.toml").changed(population={"sample": 12})
     server.respond = lambda call: call.answer(3 + ("soaring" in call.prompt) + call.serial % 7 / 50)
     found = harness.run_study(study, report=False)
     assert (found.complete, server.count) == (True, 12 * 6 * 2)
-    said = opening(found)
+    document = run_document(found)
+    said = dict(document.opening[0].items)
     assert list(said)[1:4] == ["The finding.", "The variance.", "Other prompts."]
     assert "tone “alarmed” clearly raised “expected”" in said["The finding."]
     assert re.match(r"Of the variance of “expected”, 9\d% is due to “tone”", said["The variance."])
-    figures = {figure.name: figure for figure in run_document(found).figures}
+    figures = {figure.name: figure for figure in document.figures}
     labels = compose(figures["factors"]).axes[0].get_yticklabels()
     assert labels[0].get_text() == "tone: alarmed − calm" and len(labels) == 4
 

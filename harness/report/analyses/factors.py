@@ -43,7 +43,7 @@ class Factors(Analysis):
                 yield Finding(_EFFECTS, factors.count(each), Rank.FACTORS)
                 each = sorted(each, key=factors.clearest_first)[: _IN_OPENING - 1]
             yield from each
-        yield Finding(_EFFECTS, factors.confounded(self.run), Rank.FACTORS)
+        yield Finding(_EFFECTS, self._limits, Rank.FACTORS)
         for question in self._questions:
             yield Finding(_VARIANCE, self._shares(question), Rank.FACTORS)
         for question in self._questions:
@@ -61,7 +61,7 @@ class Factors(Analysis):
                 "A level’s effect is its mean answer less that of the first level, on average over "
                 "the other factors and any arms. It is called clear if it passes a 5% test that "
                 "allows for the number of levels.",
-                factors.confounded(self.run),
+                self._limits,
             ),
         ]
         for question in self._questions:
@@ -154,6 +154,10 @@ class Factors(Analysis):
         """Levels share the answers to a turn that none of them has changed yet."""
         earlier = self.run.turns_of.get(row["question"], [])[:-1]
         return row["turn"] in earlier and row["se"] == 0 and abs(row["value"]) < ROUNDING
+
+    @property
+    def _limits(self) -> str:
+        return sentences(factors.lacking(self.study, self._effects), factors.confounded(self.run))
 
     @property
     def _questions(self) -> list[str]:

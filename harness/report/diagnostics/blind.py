@@ -22,8 +22,7 @@ def section(view: View) -> Diagnostic | None:
     """For a study with a variant that hides the dates."""
     if not any(variant.hide_dates for variant in view.study.variants.values()):
         return None
-    dates, pair, pairs = view.diagnostics.dates, view.study.gap, view.diagnostics.blind_pairs
-    pairs = [levels for levels in pairs if view.shares_levels(levels[0])]
+    dates, pair, pairs = view.diagnostics.dates, view.study.gap, _pairs(view)
     changes = [_change(view, levels) for levels in pairs if view.diagnostics.subject]
     failed = _failed_guesses(view)
     guesses = map(_guesses, rows(overall(dates)))
@@ -42,6 +41,16 @@ def section(view: View) -> Diagnostic | None:
         blocks.append(view.table("date_scores", caption, dates, columns, note, digits=digits))
     finding = sentences(*(verdict for _, verdict in changes), failed)
     return Diagnostic("Hidden dates", blocks, finding)
+
+
+def _arms(view: View) -> dict[str, str]:
+    """The written name of each variant, so that the test covers all of the factors' levels."""
+    return {name: variant.arm or name for name, variant in view.study.variants.items()}
+
+
+def _pairs(view: View) -> list[Pair]:
+    arms, pairs = _arms(view), view.diagnostics.blind_pairs
+    return list(dict.fromkeys((arms[blind], arms[dated]) for blind, dated in pairs))
 
 
 def _failed_guesses(view: View) -> str:
@@ -64,13 +73,14 @@ def _guesses(row: pd.Series) -> str:
 
 def _change(view: View, levels: Pair) -> tuple[str, str]:
     """The size of the change in Δ or, without a gap, in the mean answer, and what it means."""
-    personas = view.diagnostics.subject
+    personas, answers = view.diagnostics.subject, view.diagnostics.answers
+    answers = answers.assign(variant=answers["variant"].map(_arms(view)))
     name = "Δ" if view.study.gap else f"the mean {view.words.noun}"
-    changes = contrast(view.diagnostics.answers, personas, levels)
+    changes = contrast(answers, personas, levels)
     change = pooled(changes)
     if change.empty:
         return f"No vintage has {name} from one model in both “{levels[0]}” and “{levels[1]}”.", ""
-    which = f" in “{levels[1]}”" if len(view.diagnostics.blind_pairs) > 1 else ""
+    which = f" in “{levels[1]}”" if len(_pairs(view)) > 1 else ""
     mean = estimate(overall(change).iloc[0], "gap", digits=view.digits)
     size = f"Without dates{which}, {name} changes by {mean} on average."
     if differs(change) is None:
@@ -82,7 +92,7 @@ def _change(view: View, levels: Pair) -> tuple[str, str]:
     if alone := differing_models(changes):
         return size, f"{depends} for {listed(alone)}, but not when pooled."
     if view.study.gap:
-        dated = view.rows(contrast(view.diagnostics.answers, personas), variant=levels[1])
+        dated = view.rows(contrast(answers, personas), variant=levels[1])
         if may_halve(dated, change):
             doubt = f"This run cannot tell whether Δ depends on the dates{which}: it may halve."
             return size, doubt
