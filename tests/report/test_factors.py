@@ -6,6 +6,7 @@ import random
 import re
 import shutil
 import zlib
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -17,6 +18,7 @@ from harness.report.drawing import compose
 from harness.report.run_report import run_document
 from tests.server import Say
 from tests.studies import CLAUDE, GPT, ROOT, write
+from tests.test_recipes import follow  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("no_figures", "no_figure_files")
 FACTORS = """
@@ -205,3 +207,10 @@ def test_a_card_follows_its_own_order_of_the_turns(server):
     assert shown == orders.to_dict()
     found.report(export=True)
     assert pd.read_csv(next(found.path.rglob("codebook.csv")))["meaning"].notna().all()
+
+
+def test_the_manuals_example(follow, server):  # noqa: F811
+    follow("factors.md")
+    assert server.count == 80
+    for name in "factors", "variance", "by_level":
+        assert Path(f"runs/framing/results/tables/{name}.tex").is_file()
