@@ -80,6 +80,8 @@ class Call:
                 return value if value in kind["enum"] else noise.choice(kind["enum"])
             if kind["type"] == "string":
                 return value if isinstance(value, str) else "2021-03"
+            if kind["type"] == "boolean":
+                return value if isinstance(value, bool) else noise.random() < 0.5
             if kind["type"] == "array":
                 return [pick(index) for index in range(12)]
             if parts and parts[0].startswith("below_"):
@@ -92,6 +94,8 @@ class Call:
             return found or pick(index)
 
         answers = {name: fill(kind) for name, kind in fields.items() if name != text_field}
+        if text_field not in fields:
+            return answers
         return {text_field: reasoning or f"Simulated answer {self.serial}.", **answers}
 
 

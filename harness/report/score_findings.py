@@ -29,7 +29,7 @@ _ACCURACY = {
 _CALIBRATION = {
     TOO_SURE: "are not calibrated: outcomes fell further into the tails than chance would explain.",
     TOO_UNSURE: "are not calibrated: they are too wide, by more than chance would explain.",
-    CANNOT_TELL: "may be calibrated: the test cannot tell that they are too narrow or too wide.",
+    CANNOT_TELL: "cannot be told from calibrated ones, which does not show that they are.",
     _UNTESTED: "have too few vintages or stated values to test whether they are calibrated.",
 }
 

@@ -178,7 +178,8 @@ def _regressions(board: Scoreboard) -> Table:
         "be shown. Coibion-Gorodnichenko regresses the outcome less the forecast on the "
         "forecast's last revision, and p tests a slope of 0. A positive slope there means too "
         "little reaction to news. A model's sampling noise pulls that slope down, so its other "
-        "repetitions serve as an instrument. Without repetitions, a model has no test."
+        "repetitions serve as an instrument. Without repetitions, a model has no test. The test "
+        "is stricter than the slope over its error, which is too small with few vintages."
     )
     caption = "Did the forecasts use what was known?"
     return Table(

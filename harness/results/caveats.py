@@ -106,8 +106,9 @@ def problems(
         elif model.provider == "pasted":
             yield f"{lacks}. `export` writes their prompts, and `import` takes the answers."
         else:
-            cause = f" (one was invalid: {problem})" if problem else ""
-            yield f"{lacks}{cause}. Run again to ask for them, or `drop` those never asked."
+            cause = f" (the last invalid one: {problem})" if problem else ""
+            drop = "" if all(map(logged.is_attempted, trials)) else ", or `drop` those never asked"
+            yield f"{lacks}{cause}. Run again to ask for them{drop}."
         yield from _waiting(label, missing, logged)
         if failures["cut_off"]:
             yield (

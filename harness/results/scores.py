@@ -148,7 +148,7 @@ def _scores(run: Results, rivals: Rivals) -> Scores | None:
         *dict.fromkeys(filter(None, (model.note for model in models.values()))),
         *(["Forecasts are averaged over the factors' levels."] if run.study.factor else []),
         *score_notes.on_memory(board),
-        *score_notes.on_served(run.usage),
+        *score_notes.on_served(run.usage[run.usage["model"].isin(run.study.models)]),
         *(
             score_notes.on_timing(board, run.manifest.vintages)
             if request.against.get("spf") == "survey"

@@ -86,7 +86,7 @@ def _problems(
             f"It names {len(each) or 'no'} pairs, and needs one or two, from {', '.join(_KEYS)} "
             "and levels."
         )
-    if not any(question.is_numeric for question in study.questions.values()):
+    if not (study.coding or any(question.is_numeric for question in study.questions.values())):
         yield "No question's answer counts as a number. Give its choices scores."
     turns = {turn.name: turn.ask for turn in study.turn}
     names: dict[str, Collection[str]] = {"persona": study.persona, "turn": turns, **known}
@@ -103,7 +103,9 @@ def _problems(
             yield unknown("level" if kind == FACTOR else kind, level, present)
     if contrast.turns:
         high, low = (turns[name] for name in contrast.turns)
-        if not any(study.questions[name].is_numeric for name in set(high) & set(low)):
+        coded = ({t.name for t in study.turns_coded(each)} for each in study.coding.values())
+        are_coded = any(set(contrast.turns) <= own for own in coded)
+        if not (are_coded or any(study.questions[q].is_numeric for q in set(high) & set(low))):
             yield "Its two turns ask no question in common whose answer is a number."
     drawn = [d for d in each if d.kind == FACTOR and study.factor[d.name].assign == "random"]
     if contrast.personas and (drawn or (contrast.variants and study.assign == "random")):

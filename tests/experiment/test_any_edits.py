@@ -76,7 +76,7 @@ values.news = "The sky is blue."
 values.news = "{news}"
 {third}
 """
-# The same study with a drawn factor, shuffled turns, memory and a meeting.
+# The same study with a drawn factor, shuffled turns, memory, a meeting and a coding.
 WAITING = (
     STUDY.replace("reps = 1", 'reps = 1\nmemory = {memory}\nshuffle = ["oil", "rate"]')
     .replace("{{{{ values.news }}}}", "{{{{ values.news }}}} {quote}")
@@ -90,6 +90,9 @@ ask = ["q"]
 name = "rate"
 text = "Rates rise."
 ask = ["q"]
+[coding.reason]
+model = "openai:gpt-6-luna"
+codes.supply = "{code}"
 [factor.tone]
 levels = {{ {level} = "dear", cheap = "cheap" }}
 assign = "random"
@@ -100,6 +103,7 @@ WAITING_EDITS = {
     "rows": [3, 4],
     "memory": [1, '"all"', 0],
     "quote": ["{{ peers.q.median }}", "{{ peers.q.mean }}!", ""],
+    "code": ["Costs rise.", "Supply falls."],
     "level": ["dear", "high"],
     **{name: EDITS[name] for name in ("digits", "revised", "seed", "news", "bounds", "label")},
 }
@@ -193,7 +197,8 @@ class SecondWeek(RuleBasedStateMachine):
         except harness.InputError:
             raise
         except harness.HarnessError as error:
-            counted = int(re.match(r"(\d+) answers were paid for before", str(error))[1])
+            what, _ = str(error).split(" were paid for before")
+            counted = sum(map(int, re.findall(r"\d+", what)))
             assert log_of() == paid
             done = run(**flags, yes=True)
         keys = {(line["key"], line["rep"]) for line in paid}
@@ -227,7 +232,8 @@ def seat(line):
     """Who was asked what and when, whatever the arm or model was called or the id looked like."""
     arm = line["variant"].partition("+")[0].replace("alarm", "treated")
     arm = "" if line["turn"] == "prior" else arm
-    return int(line["persona"]), line["vintage"], arm, line["turn"], line["rep"]
+    is_coder = "(coder)" in line["model"]
+    return int(line["persona"]), line["vintage"], arm, line["turn"], line["rep"], is_coder
 
 
 def conversations(done):

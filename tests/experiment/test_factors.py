@@ -81,6 +81,12 @@ def test_shuffled_turns_trade_places_and_the_others_stay(server):
     assert len(set(map(tuple, orders))) == 6 and server.count == 240
 
 
+def test_a_sorted_file_is_asked_in_a_mixed_order(server):
+    run('[question.q]\ntext = "How high?"', people=100, concurrency=1)
+    first_half = [number for number, *_ in seen(server, "How")][:50]
+    assert 15 <= sum(number < 50 for number in first_half) <= 35
+
+
 def test_a_question_can_use_the_respondents_columns(server):
     text = "A {{ respondent.sex }} of {{ respondent.age }}{{ '!' if respondent.sex == 1 }}"
     found = run(f'[question.q]\ntext = "{text}"\n', people=2)

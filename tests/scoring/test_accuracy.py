@@ -97,8 +97,8 @@ def test_densities_around_one_point_differ_by_their_own_score_and_their_calibrat
     assert set(found.accuracy["loss"]) == {loss}
     assert accuracy_estimates(found)["verdict"].tolist()[::2] == ["cannot tell", "higher"]
     assert found.calibration_tests["verdict"].tolist() == ["cannot tell", "too sure", "too unsure"]
-    said = [re.search("densities for cpi (.*?):", text)[1] for text in findings(found)]
-    assert said == ["may be calibrated", "are not calibrated", "are not calibrated"]
+    said = [re.search("densities for cpi (.*?)(:| ones)", text)[1] for text in findings(found)]
+    assert said == ["cannot be told from calibrated", "are not calibrated", "are not calibrated"]
 
 
 def test_a_true_densitys_extremity_is_a_half_whatever_its_bins():

@@ -1,11 +1,12 @@
-"""The nine designs in examples/, run small on the publishers' files against a loopback server."""
+"""The designs in examples/, run small on the publishers' files against a loopback server."""
 
 import shutil
 
+import pandas as pd
 import pytest
 
 import harness
-from tests.manual import commands, read
+from tests.manual import PAGES, commands, read
 from tests.studies import ROOT
 
 # For each: its limit in lines, the vintage to run, and the calls that it then takes.
@@ -19,15 +20,26 @@ DESIGNS = {
     "news": (60, "2021-04", 1),
     "policy-statement": (60, "2021Q2", 5),
     "attitudes": (60, "2021-10", 24),
+    "twins": (70, "2016-11", 24),
+    "few-real-answers": (70, "2021-04", 60),
+    "shocks": (70, "2019-10", 2 * 3 * 16),
+}
+# Each is run by the tests of its own kind of design.
+ELSEWHERE = {"conjoint": 70, "memory-panel": 70, "committee": 70}
+OPENINGS = {
+    "twins": ["bias", "total variation", "correlation"],
+    "few-real-answers": ["For people", "real answers"],
+    "shocks": ["turn “oil” less turn “baseline”", "kind “expert”", "model-labelled"],
 }
 
 
 def test_every_example_is_here_and_in_the_manual():
-    manual = (ROOT / "docs/designs.md").read_text("utf-8")
+    manual = "".join(map(read, PAGES))
+    limits = {name: limit for name, (limit, *_) in DESIGNS.items()} | ELSEWHERE
     files = {path.stem: path.read_text("utf-8") for path in ROOT.glob("examples/*.toml")}
-    assert files.keys() == DESIGNS.keys()
+    assert files.keys() == limits.keys()
     for name, text in files.items():
-        assert len(text.splitlines()) <= DESIGNS[name][0]
+        assert len(text.splitlines()) <= limits[name]
         assert text in manual
 
 
@@ -36,10 +48,16 @@ def test_an_example_runs(cli, server, shared_data, all_vintages_and_more, monkey
     shutil.copytree(ROOT / "examples", ".", dirs_exist_ok=True)
     for path in ("households/SCE-Oct-2021.csv", "fomc/fomc_statements.csv"):
         shutil.copy(shared_data / path, ".")
+    shutil.copy(shared_data / "twins/anes_gpt3_2016.csv", "anes.csv")
+    if name == "few-real-answers":
+        panel = pd.read_csv(shared_data / "households/sce_panel.csv.gz", usecols=range(13))
+        panel = panel.query("202004 <= wid <= 202104")
+        unasked = (panel["wid"] == 202104) & (panel["userid"] % 2 == 0)
+        panel.assign(inflation=panel["inflation"].mask(unasked)).to_csv("panel.csv", index=False)
     monkeypatch.setenv("HARNESS_DATA", str(all_vintages_and_more))
     study = harness.load_study(f"{name}.toml")
     if study.population and study.population.sample:
-        study = study.changed(population={"sample": 24})
+        study = study.changed(population={"sample": 60 if name == "few-real-answers" else 24})
     server.respond = lambda call: call.answer(lambda _: 0.5 + call.serial % 5 / 10)
     _, vintage, calls = DESIGNS[name]
     run = harness.run_study(study, vintages=vintage, report=False)
@@ -48,4 +66,6 @@ def test_an_example_runs(cli, server, shared_data, all_vintages_and_more, monkey
     for line in commands(read("docs/designs.md")):
         if line.startswith(f"score runs/{name} "):
             assert cli(line).status == 0
-    assert run.report().is_file()
+    page = run.report().read_text("utf-8")
+    opening = page[: page.index("<h2")]
+    assert not [words for words in OPENINGS.get(name, ()) if words not in opening]

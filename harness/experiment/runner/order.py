@@ -3,9 +3,11 @@
 from collections import Counter, defaultdict
 
 from harness.store.manifest import Cell, Trial
+from harness.study.definitions import digest
 
 # Few enough that a cached prefix is used again before it expires, and enough to warm side by side.
 _VINTAGES_AT_A_TIME = 8
+_FEW_PERSONAS = 10
 
 
 def interleaved(trials: list[Trial]) -> list[Trial]:
@@ -34,13 +36,26 @@ def interleaved(trials: list[Trial]) -> list[Trial]:
     return sorted(trials, key=position)
 
 
+def _mixed(cells: list[Cell]) -> list[str]:
+    """Many respondents in an order that looks random, with each meeting's members together.
+
+    A file may be sorted, and a run that stops early must not have asked only its first rows.
+    """
+    personas = list(dict.fromkeys(cell.persona for cell in cells))
+    if len(personas) <= _FEW_PERSONAS:
+        return personas
+    meetings = {cell.persona: cell.meeting for cell in reversed(cells) if cell.meeting}
+    return sorted(personas, key=lambda name: meetings.get(name) or digest("asked", name))
+
+
 def _arm_by_arm(cells: list[Cell]) -> dict[str, int]:
     """Each respondent's rank: the first of each arm, then the second of each, and so on."""
     variants: defaultdict[str, set[str]] = defaultdict(set)
     for cell in cells:
         variants[cell.persona].add(cell.variant)
     seen, rounds = Counter[frozenset[str]](), {}
-    for persona, own in variants.items():
+    for persona in _mixed(cells):
+        own = variants[persona]
         rounds[persona] = seen[frozenset(own)]
         seen[frozenset(own)] += 1
     return {persona: rank for rank, persona in enumerate(sorted(rounds, key=rounds.__getitem__))}

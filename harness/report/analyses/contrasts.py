@@ -14,6 +14,7 @@ from harness.report.paper.references import Claim
 from harness.report.prose import in_words, listed, sentences
 from harness.report.view import INTERVAL
 from harness.results.diagnostics import GAP
+from harness.results.memory import memory_pairs
 from harness.study.contrasts import COLUMN, Dimension, dimensions, is_of_personas
 
 _IN_OPENING, _MOST_DECLARED = 4, 8
@@ -32,12 +33,16 @@ class Contrasts(Analysis):
         table = self.run.estimator.contrasts
         is_declared = table["estimate"].isin(self.study.contrasts)
         yield from self._declared()
-        # Hidden dates and paraphrases have findings of their own.
+        # Hidden dates, paraphrases and memory have findings of their own.
         checked = [
             name for name, each in self.study.arms.items() if each.hide_dates or each.wording
         ]
         changes = table[(table["estimate"] == GAP) & ~is_declared]
         changes = changes[~changes["variant"].str.replace(" − .*", "", regex=True).isin(checked)]
+        of_memory = [
+            " − ".join(pair) for own in memory_pairs(self.study) for pair in (own, own[::-1])
+        ]
+        changes = changes[~changes["variant"].isin(of_memory)]
         yield from self._findings(changes, "The variants.", Rank.OTHER)
         means = table[(table["estimate"] == table["high"]) & ~is_declared]
         yield from self._findings(means, "The variants.", Rank.ARMS)
@@ -97,7 +102,8 @@ class Contrasts(Analysis):
         table = table[table["estimate"].isin(self.study.contrasts)]
         yield from self._findings(table, _DECLARED, Rank.CONTRASTS, _MOST_DECLARED)
         found = set(table["estimate"])
-        if lacking := [f"“{name}”" for name in self.study.contrasts if name not in found]:
+        lacking = [f"“{name}”" for name in self.study.contrasts if name not in found]
+        if lacking and (self.run.numeric_questions or not self.study.coding):
             why = "no one served model has answered on all its sides"
             if not self.run.numeric_questions:
                 why = "no answer counts as a number"
