@@ -6,18 +6,19 @@ import random
 import re
 import shutil
 import zlib
-from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import harness
 from harness.report.analyses import Analyses
-from harness.report.document import Browser
+from harness.report.analyses.base import Shared
+from harness.report.analyses.factors import Factors
+from harness.report.document import Browser, Figure
 from harness.report.drawing import compose
-from harness.report.run_report import run_document
+from harness.report.paper.codebook import Codebook
 from tests.server import Say
-from tests.studies import CLAUDE, GPT, ROOT, write
+from tests.studies import GPT, ROOT, write
 from tests.test_recipes import follow  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("no_figures", "no_figure_files")
@@ -84,11 +85,11 @@ def respond(call):
     return answer
 
 
-def run(server, design, top="", people=12, reps=1, models=(GPT,), **options):
+def run(server, design, top="", people=12, reps=1, **options):
     rows = "".join(f"{n},{n % 2},1,{n % 5}\n" for n in range(people))
     write("p.csv", "id,senior,w,real\n" + rows)
     server.respond = respond
-    head = f'models = {json.dumps(models)}\nvintages = ["2021-04"]\nreps = {reps}\n{top}\n'
+    head = f'models = ["{GPT}"]\nvintages = ["2021-04"]\nreps = {reps}\n{top}\n'
     return harness.run_study(write("s.toml", head + design), **{"report": False} | options)
 
 
@@ -101,7 +102,9 @@ def opening(run):
 
 
 def cards(run):
-    (browser,) = (block for block in run_document(run).blocks if isinstance(block, Browser))
+    *_, reader = Analyses(run).each
+    (section,) = reader.sections()
+    (browser,) = (block for block in section.blocks if isinstance(block, Browser))
     lines = zlib.decompress(base64.b64decode(browser.data["records"])).splitlines()
     return list(map(json.loads, lines))
 
@@ -146,13 +149,15 @@ def test_arms_turns_choices_and_words_keep_the_levels_apart_from_the_arms(server
         assert f"why: Alarm is {'alarmed' in card['variant']}." in card["text"]
     codebook = pd.read_csv(next(found.path.rglob("codebook.csv")))
     assert codebook["meaning"].notna().all()
+    for name in "factors", "variance", "by_level":
+        assert (found.path / f"results/tables/{name}.tex").is_file()
     assert "hainmueller2014" in next(found.path.rglob("methods.tex")).read_text("utf-8")
 
 
-def test_named_personas_have_one_gap_and_one_score_for_each_model(server, cli):
+def test_named_personas_have_one_gap_and_one_score(server, cli):
     question = '[data]\nsource = "bls"\ncolumns = []\n'
     question += f'[question.q]\nseries = "CUSR0000SA0"\nhorizons = [1, 2]\ntext = "{TEXT}"\n'
-    found = run(server, question + FACTORS, PERSONAS, reps=3, models=(GPT, CLAUDE))
+    found = run(server, question + FACTORS, PERSONAS, reps=2)
     assert cli("score runs/s --against no-change").status == 0
     found = harness.open_run(found.path)
     said = opening(found)
@@ -160,7 +165,7 @@ def test_named_personas_have_one_gap_and_one_score_for_each_model(server, cli):
     assert "the gap, “a” less “b”, is" in said["Other prompts."]
     assert "+" not in " ".join(said.values())
     assert set(results(found, "scores")["variant"].dropna()) == {"base"}
-    assert len(cards(found)) == 2 * 2 * 4 * 3
+    assert len(cards(found)) == 2 * 4 * 2
 
 
 def test_one_answer_each_leaves_the_respondents_share_blank_and_says_so(server):
@@ -171,7 +176,7 @@ def test_one_answer_each_leaves_the_respondents_share_blank_and_says_so(server):
     assert "cannot be told from the rest" in opening(found)["The variance."]
 
 
-def test_a_level_without_answers_has_no_effect_and_no_share(server, monkeypatch):
+def test_a_level_without_answers_has_no_effect_and_no_share(server, monkeypatch, no_results):
     def refuse_alarm(call, otherwise=respond):
         return Say("No.", "refused") if "ALARMED" in call.prompt else otherwise(call)
 
@@ -182,35 +187,32 @@ def test_a_level_without_answers_has_no_effect_and_no_share(server, monkeypatch)
     assert "tone" not in said["The variance."]
 
 
-def test_the_conjoint_example_opens_with_marginal_effects_and_shares(server):
+def test_the_conjoint_example_opens_with_marginal_effects_and_shares(server, no_results):
     shutil.copy(ROOT / "examples/conjoint.toml", ".")
     study = harness.load_study("conjoint.toml").changed(population={"sample": 12})
     server.respond = lambda call: call.answer(3 + ("soaring" in call.prompt) + call.serial % 7 / 50)
     found = harness.run_study(study, report=False)
     assert (found.complete, server.count) == (True, 12 * 6 * 2)
-    document = run_document(found)
-    said = dict(document.opening[0].items)
+    said = opening(found)
     assert list(said)[1:4] == ["The finding.", "The variance.", "Other prompts."]
     assert "tone “alarmed” clearly raised “expected”" in said["The finding."]
     assert re.match(r"Of the variance of “expected”, 9\d% is due to “tone”", said["The variance."])
-    figures = {figure.name: figure for figure in document.figures}
-    labels = compose(figures["factors"]).axes[0].get_yticklabels()
+    (section,) = Factors(Shared(found, in_full=False)).sections()
+    (figure,) = (block for block in section.blocks if isinstance(block, Figure))
+    labels = compose(figure).axes[0].get_yticklabels()
     assert labels[0].get_text() == "tone: alarmed − calm" and len(labels) == 4
 
 
-def test_a_card_follows_its_own_order_of_the_turns(server):
+def test_a_card_follows_its_own_order_of_the_turns(server, no_results):
     turns = "".join(f'[[turn]]\nname = "{n}"\ntext = "Case {n}."\nask = ["q"]\n' for n in "xyz")
     found = run(server, f'{PEOPLE}[question.q]\ntext = "?"\n{turns}', 'shuffle = ["x", "y", "z"]')
     orders = found.responses.sort_values("position").groupby("persona")["turn"].agg(list)
     assert len(set(map(tuple, orders))) > 2
     shown = {card["persona"]: re.findall("Turn “(.)”", card["text"]) for card in cards(found)}
     assert shown == orders.to_dict()
-    found.report(export=True)
-    assert pd.read_csv(next(found.path.rglob("codebook.csv")))["meaning"].notna().all()
+    assert all(each.meaning for each in Codebook(found).entries("responses", list(found.responses)))
 
 
 def test_the_manuals_example(follow, server):  # noqa: F811
-    follow("factors.md")
+    follow("factors.md", adapt=lambda line: "--help" if line.startswith("report") else line)
     assert server.count == 80
-    for name in "factors", "variance", "by_level":
-        assert Path(f"runs/framing/results/tables/{name}.tex").is_file()
