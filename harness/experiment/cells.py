@@ -1,7 +1,8 @@
 """The cells of a conversation, with their keys and what each waits for."""
 
+import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ from harness.study.personas import Respondent
 from harness.study.prompt import Prompt, PromptMaker, Scene
 
 MAX_MEMBERS = 5_000
+_NAMES_MEMBERS = re.compile(r"""[.'"]answers\b""")
 
 
 class Seat(NamedTuple):
@@ -28,6 +30,15 @@ class Seat(NamedTuple):
 
     respondent: Respondent
     variant: str
+
+
+class Covered(NamedTuple):
+    """The vintages that can be remembered, whether or not they were asked yet."""
+
+    listed: set[str]
+    """The study's own and the live ones. These remember only each other."""
+    every: list[str]
+    """Oldest first, with those that only a command named."""
 
 
 class Sources(NamedTuple):
@@ -49,12 +60,12 @@ class Conversations:
         self,
         study: Study,
         models: Mapping[str, object],
-        vintages: Sequence[str],
+        covered: Covered,
         sources: Sources,
         prompts: dict[str, str],
     ) -> None:
         self._study, self._models, self._sources, self._prompts = study, models, sources, prompts
-        self._vintages = sorted(vintages, key=vintage_month)
+        self._covered = covered
         self._quoted = study.quoted
         self._conditions = Conditions(study.variants)
         self._made: dict[tuple[str, str, str], list[Cell]] = {}
@@ -95,7 +106,7 @@ class Conversations:
                     spoken.append(self._key(label, seat, turn, after, waits, seats))
                 name = turns[0].turn
                 if any(name in sources.values() for sources in self._quoted.values()):
-                    heard[name] = meeting_name(key for key, *_ in spoken)
+                    heard[name] = _meeting_of(seats, [key for key, *_ in spoken])
                 for (respondent, variant), turn, own, (key, after, waits) in zip(
                     seats, turns, cells, spoken, strict=True
                 ):
@@ -131,7 +142,7 @@ class Conversations:
             self._prompts[blank := sha256(turn.blank)] = turn.blank
             facts |= {"blank": blank, "waits": waits}
             # A persona's name is in no key, unless the others are told it.
-            if after and "persona" in turn.blank and not seat.respondent.is_sampled:
+            if after and _NAMES_MEMBERS.search(turn.blank) and not seat.respondent.is_sampled:
                 facts["members"] = [seat.respondent.id, *sorted(s.respondent.id for s in seats)]
         further = [(name, value) for name, value in facts.items() if value]
         key = digest(self._models[label], turn.form.answer_schema, prompt, *further)
@@ -142,11 +153,13 @@ class Conversations:
         memory = self._study.memory
         if not (memory and self._study.variants[seat.variant].remembers):
             return []
-        month = vintage_month(vintage)
+        month, (listed, every) = vintage_month(vintage), self._covered
         own = [
             name
-            for name in self._vintages
-            if vintage_month(name) < month and seat.respondent.id in self._taking_part(name)
+            for name in every
+            if (name in listed or vintage not in listed)
+            and vintage_month(name) < month
+            and seat.respondent.id in self._taking_part(name)
         ]
         if own and (seat.respondent.id, own[-1], seat.variant) not in self._made:
             for name in own:  # Oldest first, or a long history would be a deep recursion.
@@ -198,8 +211,22 @@ class Conversations:
         for text, name in blanks.items():
             sources = [forms[source] for source in self._quoted[name].values()]
             heard = [[Said.stand_in("other", form)] * (len(talks) - 1) for form in sources]
-            where = {"where": f"The text of turn {name!r}"}
-            Blank.model_validate_json(text).model_copy(update=where).filled("", heard)
+            blank, where = Blank.model_validate_json(text), f"The text of turn {name!r}"
+            blank.model_copy(update={"where": where}).filled("", heard)
+            for question in (q for q in blank.peers if self._study.questions[q].unscored):
+                where = f"If all the others pick an unscored choice of {question!r}, turn {name!r}"
+                blank.model_copy(update={"where": f"{where} fails"}).filled(
+                    "", heard, unscored=question
+                )
+
+
+def _meeting_of(seats: list[Seat], keys: list[str]) -> str:
+    speakers: dict[str, Seat] = {}
+    for seat, key in zip(seats, keys, strict=True):
+        if (twin := speakers.setdefault(key, seat)) is not seat:
+            names = twin.respondent.id, seat.respondent.id
+            raise InputError("Personas {!r} and {!r} make the very same request.".format(*names))
+    return meeting_name(keys)
 
 
 @lru_cache(maxsize=64)

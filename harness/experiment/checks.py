@@ -25,6 +25,12 @@ def _check_factors(study: Study) -> None:
     for name in study.factor:
         if name in _TAKEN.split() or name in study.variants or name in study.contrasts:
             raise InputError(f"Factor {name!r} needs another name, since the results use that one.")
+        has_gap = study.gap or any(each.personas for each in study.contrasts.values())
+        if study.factor[name].assign == "random" and has_gap:
+            raise InputError(
+                f"Factor {name!r} is drawn, so its effect would pass for a gap between two "
+                'personas. Cross it, with assign = "all".'
+            )
         for arm, variant in study.variants.items():
             if name in variant.values:
                 raise InputError(f"{name!r} is both a factor and one of the values of {arm!r}.")
@@ -86,5 +92,9 @@ def _check_peers(study: Study) -> None:
     population = study.population
     if population and population.meeting and not quoted:
         raise InputError("population.meeting has no use, since no turn's text uses `peers`.")
+    if population and population.meeting and population.sample:
+        raise InputError(
+            "population.sample would break up the meetings. Choose some with population.filter."
+        )
     if quoted and population and NOBODY in study.personas:
         raise InputError(f'"{NOBODY}" is no member of a meeting. Take it out of `personas`.')

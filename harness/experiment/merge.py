@@ -187,9 +187,11 @@ def _check_waits(cells: list[Cell], logged: LogSummary, ordered: Collection[Tria
     """A command buys only what it names, so no trial may wait for one that it leaves out."""
     if not any(cell.waits for cell in cells):
         return
+    held = logged.held_up()[1]  # Those wait, and the run says for what.
     missing = [trial for trial in logged.missing(cells) if not logged.is_settled(trial)]
     coming = {*ordered, *(trial.key for trial in missing)}
-    waiting = {(wait, trial.rep): trial for trial in reversed(missing) for wait in trial.cell.waits}
+    free = [trial for trial in reversed(missing) if trial.key not in held]
+    waiting = {(wait, trial.rep): trial for trial in free for wait in trial.cell.waits}
     for (wait, rep), trial in reversed(waiting.items()):
         sources = [Trial(cell, rep) for cell in logged.waits.sources(wait)]
         if not sources or not all(t.key in coming or logged.is_answered(t) for t in sources):

@@ -11,7 +11,7 @@ from harness._util.output import tell
 from harness.data import DataFolder
 from harness.data.names import LATEST, vintage_month
 from harness.experiment.asked import with_command
-from harness.experiment.cells import Conversations, Sources
+from harness.experiment.cells import Conversations, Covered, Sources
 from harness.experiment.coding import make_coders
 from harness.experiment.live_data import Loaded, Scenes, table_mark
 from harness.experiment.resolve import resolve
@@ -88,8 +88,8 @@ def make_plan(
     at_hand = DataFolder(data.path, offline=True)
     if earlier:
         scenes.recover(earlier, at_hand)
-    vintages = {*asked.vintages, *written.vintages} - {LATEST}
-    planner = _Planner(study, asked, wording, scenes, everyone, sorted(vintages), data)
+    covered = _covered(written, asked, earlier.asked if earlier else Asked())
+    planner = _Planner(study, asked, wording, scenes, everyone, covered, data)
     panels = {name: panel for name, panel in panels.items() if panel}
     for vintage in panels:
         planner.add(scenes.to_ask(vintage, data))
@@ -124,6 +124,20 @@ def make_plan(
     return Plan(manifest, planner.prompts | manifest.coder_texts, files | texts), rest
 
 
+def _covered(written: Study, asked: Asked, before: Asked) -> Covered:
+    """What a command asks is kept for good, so it must never change what others remember."""
+    listed = {*written.vintages, *(asked.live or ())} - {LATEST}
+    every = sorted({*listed, *asked.vintages}, key=vintage_month)
+    last = max(map(vintage_month, {*listed, *before.vintages}), default="")
+    for name in set(asked.vintages) - listed - set(before.vintages) if written.memory else ():
+        if vintage_month(name) < last:
+            raise InputError(
+                f"The study has a memory, and its later vintages would not remember {name}, "
+                "since it is not among the study's `vintages`. List it there."
+            )
+    return Covered(listed, every)
+
+
 def _everyone(
     written: Study,
     study: Study,
@@ -152,11 +166,10 @@ class _Planner:
         wording: Wording,
         scenes: Scenes,
         everyone: list[Respondent],
-        vintages: list[str],
+        covered: Covered,
         data: DataFolder,
     ) -> None:
-        """`vintages` are all that a memory covers, whether or not they were asked yet."""
-        self._everyone, self._vintages, self._data = everyone, vintages, data
+        self._everyone, self._covered, self._data = everyone, covered, data
         self._study, self._asked, self._wording, self._scenes = study, asked, wording, scenes
         self._variants = study.variants | asked.variants
         self._identities = {label: model.identity for label, model in asked.models.items()}
@@ -200,7 +213,7 @@ class _Planner:
             panel = partial(_panel, self._study, self._everyone)
             sources = Sources(self._scene, panel, partial(self._maker, wording=wording))
             self._planned[wording] = Conversations(
-                self._study, models, self._vintages, sources, self.prompts
+                self._study, models, self._covered, sources, self.prompts
             )
         return self._planned[wording]
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.inference.contrasts import contrasted
 from analysis.inference.differences import POOLED, Estimates, differences, pooled
-from analysis.inference.welch import ALPHA, CANNOT_TELL, holm
+from analysis.inference.welch import holm
 from analysis.population.effects import comparable, paired
 from analysis.population.groups import group_gaps
 from analysis.population.lines import Lines
@@ -15,7 +15,7 @@ from harness.results.answers import level_column
 from harness.results.contrasts import contrast_table
 from harness.results.diagnostics import GAP, MEAN, planned_contrasts
 from harness.results.effects import in_last_turn, is_adjusted
-from harness.results.estimates import HIGHER, LOWER
+from harness.results.estimates import verdicts
 from harness.results.population import PopulationResults
 from harness.study.contrasts import FACTOR, Dimension, dimensions, is_of_personas
 
@@ -42,11 +42,11 @@ def by_level(run: PopulationResults) -> pd.DataFrame:
         if len(each) == 1:
             table[column] = POOLED
     adjusted = holm(table, ["question"], "p_value")
-    verdicts = np.where(adjusted < ALPHA, np.where(table["change"] > 0, HIGHER, LOWER), CANNOT_TELL)
+    judged = verdicts(table["change"], adjusted)
     is_first = table["level"] == table["factor"].map(
         {name: next(iter(factor.levels)) for name, factor in run.study.factor.items()}
     )
-    return table.assign(p_adjusted=adjusted, verdict=np.where(is_first, "", verdicts))[COLUMNS]
+    return table.assign(p_adjusted=adjusted, verdict=np.where(is_first, "", judged))[COLUMNS]
 
 
 class _Levels:

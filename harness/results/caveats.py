@@ -127,18 +127,9 @@ def _waiting(label: str, missing: list[Trial], logged: LogSummary) -> Iterator[s
     own = [trial for trial in missing if trial.cell.model == label]
     if not any(trial.cell.waits for trial in own):
         return
-    failed = [
-        trial
-        for trial in missing
-        if logged.is_attempted(trial)
-        and logged.is_ready(trial)
-        and any(cell.model == label for cell in logged.waits.behind([trial.cell.key]))
-    ]
-    held = {
-        (cell.key, rep)
-        for rep in {trial.rep for trial in failed}
-        for cell in logged.waits.behind(t.cell.key for t in failed if t.rep == rep)
-    }
+    failed, held = logged.held_up()
+    failed = [t for t in failed if any(c.model == label for c in logged.waits.behind([t.cell.key]))]
+    failed.sort(key=str)
     if waiting := [trial for trial in own if trial.key in held]:
         yield (
             f"{label}: {len(waiting):,} of those wait for an answer that failed. The failed: "

@@ -1,5 +1,6 @@
 """A declared contrast between turns, models, vintages, groups or levels, or two of those."""
 
+import numpy as np
 import pandas as pd
 
 from analysis.inference.differences import POOLED, differences, pooled
@@ -34,6 +35,13 @@ def contrast_table(
         scope = [name for name in (*within, "model") if name != "horizon"]
         rows = one_served(rows, scope, [*within, *between]).drop(columns="served")
     table = pooled(differences(rows, between, within), run.manifest.pool)
+    if set(between.get("turn", ())) & set(run.study.shuffle) and _is_one_order(rows):
+        table = table.assign(**dict.fromkeys(["se", "ci_low", "ci_high", "p"], np.nan))
     first = dimensions[0]
     labels = dict.fromkeys(between, POOLED) | {"high": first.high, "low": first.low}
     return table.assign(**labels)
+
+
+def _is_one_order(rows: pd.DataFrame) -> bool:
+    """Then a difference between shuffled turns could be one between their positions."""
+    return bool((rows.groupby("turn", observed=True)["position"].nunique() == 1).all())

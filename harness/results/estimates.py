@@ -211,9 +211,7 @@ class Estimator:
         family = ["model"] if together else self._family
         families = table[[*family, *apart, "p_value"]].join(table[pooling] == POOLED)
         adjusted = holm(families, [*family, *apart, *pooling], "p_value")
-        sides = np.where(table["value"] > 0, HIGHER, LOWER)
-        verdicts = np.where(adjusted < ALPHA, sides, CANNOT_TELL)
-        return table.assign(p_adjusted=adjusted, verdict=verdicts)
+        return table.assign(p_adjusted=adjusted, verdict=verdicts(table["value"], adjusted))
 
 
 class EstimatedResults(PopulationResults):
@@ -244,6 +242,11 @@ class EstimatedResults(PopulationResults):
             if len(self.effects_by_group):
                 tables["effects_by_group"] = self.effects_by_group
         return tables
+
+
+def verdicts(values: pd.Series, adjusted: pd.Series) -> np.ndarray:
+    """From differences and their corrected p-values."""
+    return np.where(adjusted < ALPHA, np.where(values > 0, HIGHER, LOWER), CANNOT_TELL)
 
 
 def level_table(found: Estimates, pool: Sequence[str]) -> pd.DataFrame:

@@ -127,7 +127,8 @@ class Respondents:
     @property
     def _has_draws(self) -> bool:
         study = self._study
-        return "random" in [study.assign, *(factor.assign for factor in study.factor.values())]
+        assigned = [study.assign, *(factor.assign for factor in study.factor.values())]
+        return bool(study.shuffle) or "random" in assigned
 
     def as_personas(self, rows: pd.DataFrame) -> pd.DataFrame:
         """`weighted` rows with the sample as one persona, and each one's own name in `respondent`.

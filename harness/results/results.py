@@ -104,6 +104,8 @@ class Results:
         self, model: str, persona: str, vintage: str, variant: str, rep: int
     ) -> list[tuple[str, str]]:
         """Each message's role and text, as far as the conversation got."""
+        if variant not in self.study.variants:  # With factors, a variant's name has its levels.
+            raise unknown("variant", variant, self.study.variants)
         messages = []
         for cell in self._cells_at[model, persona, vintage, variant]:
             text = self._logged.prompt(Trial(cell, rep), self.prompt)
@@ -220,7 +222,7 @@ class Results:
     def trials(self) -> pd.DataFrame:
         """For each of one question's `answers`: where it was given, and how it counts."""
         trials = self.question(self.name)._forecasts.trials
-        trials = trials[[*gap.CELL, "rep", "turn", "served", "first_prompt"]]
+        trials = trials[[*gap.CELL, "rep", "turn", "position", "served", "first_prompt"]]
         return self.respondents.weighted(trials).assign(overlap=self.overlap)
 
     @cached_property

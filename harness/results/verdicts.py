@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 
 from analysis.inference.differences import POOLED, Estimates
-from analysis.inference.welch import ALPHA, CANNOT_TELL, holm
-from harness.results.estimates import HIGHER, LOWER, level_table
+from analysis.inference.welch import holm
+from harness.results.estimates import level_table, verdicts
 
 
 def judged(found: Estimates, pool: Sequence[str], **labels: str) -> pd.DataFrame:
@@ -15,5 +14,4 @@ def judged(found: Estimates, pool: Sequence[str], **labels: str) -> pd.DataFrame
     table = level_table(found, pool).assign(**labels)
     families = table.assign(is_mean=table["vintage"] == POOLED)
     adjusted = holm(families, ["model", "is_mean"], "p_value")
-    sides = np.where(table["value"] > 0, HIGHER, LOWER)
-    return table.assign(p_adjusted=adjusted, verdict=np.where(adjusted < ALPHA, sides, CANNOT_TELL))
+    return table.assign(p_adjusted=adjusted, verdict=verdicts(table["value"], adjusted))

@@ -215,6 +215,18 @@ class LogSummary:
         over = (wait for wait in (key, *self.waits.meetings(key)) if (wait, rep) in self._ids)
         return [(cell.key, rep) for wait in over for cell in self.waits.waiting_for(wait)]
 
+    def held_up(self) -> tuple[list[Trial], set[TrialKey]]:
+        """The failed trials that others wait for, and all those others."""
+        tried = (Trial(self.cells[key], rep) for key, rep in self.failures)
+        failed = [trial for trial in tried if self.is_ready(trial) and not self.is_answered(trial)]
+        failed = [trial for trial in failed if any(self.waits.behind([trial.cell.key]))]
+        held = {
+            (cell.key, rep)
+            for rep in {trial.rep for trial in failed}
+            for cell in self.waits.behind(t.cell.key for t in failed if t.rep == rep)
+        }
+        return failed, held
+
     def filled(self, trial: Trial) -> str | None:
         """What stands in the prompt's blank. None if it has none, or must still wait."""
         if not (trial.cell.blank and trial.cell.key in self.cells):

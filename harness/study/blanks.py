@@ -20,6 +20,8 @@ from harness.study.templates import render_text
 Columns = dict[str, tuple[Attribute, str | None]]
 """A respondent's value in each column, with its label."""
 UNKNOWN = "…"
+# For when all the others have picked a choice that counts for no number.
+_NO_NUMBER = dict.fromkeys(("median", "mean"), "unknown")
 
 
 class Said:
@@ -104,13 +106,26 @@ class Blank(Settings):
     def text(self) -> str:
         return json.dumps(self.model_dump(exclude_defaults=True, exclude={"where"}), indent=1)
 
-    def filled(self, persona: str, heard: Sequence[Sequence[Said]], *, hidden: bool = False) -> str:
-        """The text for `persona`, from the answers of each wait. `hidden` leaves out a memory's."""
+    def filled(
+        self,
+        persona: str,
+        heard: Sequence[Sequence[Said]],
+        *,
+        hidden: bool = False,
+        unscored: str = "",
+    ) -> str:
+        """The text for `persona`, from the answers of each wait.
+
+        For trying it out, `hidden` leaves out a memory's answers, and `unscored` names a question
+        to which no peer gave a number.
+        """
         values: dict[str, object] = {**self.values, "respondent": shown(self.respondent)}
-        values["peers"] = {
+        peers = values["peers"] = {
             question: _peers(question, [said for said in heard[wait] if said.persona != persona])
             for question, wait in self.peers.items()
         }
+        if unscored:
+            peers[unscored] |= _NO_NUMBER
         values["memory"] = [
             {"today": today, "answers": [_recalled(each, heard, hidden) for each in asked]}
             for today, asked in self.memory
@@ -134,8 +149,7 @@ def _peers(question: str, others: Sequence[Said]) -> dict[str, object]:
     numbers = [said.numbers[question] for said in others]
     if numbers := [number for number in numbers if not math.isnan(number)]:
         return found | {"median": _rounded(median(numbers)), "mean": _rounded(fmean(numbers))}
-    # All may have picked a choice that counts for no number.
-    return found | {"median": None, "mean": None}
+    return found | _NO_NUMBER
 
 
 def _recalled(

@@ -72,7 +72,10 @@ def sides(study: Study, values: pd.Series, dimension: Dimension) -> pd.Series:
 
 def check_contrasts(study: Study, known: Mapping[str, Collection[str]]) -> None:
     """`study` has its respondents. `known` are all the models and vintages that it may have."""
+    columns = {name for each in study.persona.values() for name in each.attributes}
     for name, contrast in study.contrasts.items():
+        if name in columns:
+            raise InputError(f"The contrast {name!r} has the name of a column. Give it another.")
         for problem in _problems(study, contrast, known):
             raise InputError(f"The contrast {name!r} cannot be computed. {problem}")
 
@@ -107,8 +110,9 @@ def _problems(
         are_coded = any(set(contrast.turns) <= own for own in coded)
         if not (are_coded or any(study.questions[q].is_numeric for q in set(high) & set(low))):
             yield "Its two turns ask no question in common whose answer is a number."
-    drawn = [d for d in each if d.kind == FACTOR and study.factor[d.name].assign == "random"]
-    if contrast.personas and (drawn or (contrast.variants and study.assign == "random")):
+    if contrast.personas and set(contrast.turns or ()) & set(study.shuffle):
+        yield "Each persona has one order of the shuffled turns, which could pass for its gap."
+    if contrast.personas and contrast.variants and study.assign == "random":
         yield "Each persona is drawn into one side only, so its gap cannot be had on both."
 
 

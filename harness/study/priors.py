@@ -1,6 +1,5 @@
 """Whether a study's first and last answers are a prior and a posterior, alike in every arm."""
 
-import json
 from collections.abc import Iterable
 
 from harness.study.design import Study
@@ -25,25 +24,21 @@ def texts_up_to(study: Study, turn: str) -> list[str]:
 
 
 def is_reordered(study: Study) -> bool:
-    """Whether two arms show the same texts in different turns, as orders written by hand do."""
-    orders: dict[str, set[str]] = {}
-    for arm in study.arms.values():
-        shown = [
-            json.dumps(
-                [arm.values[key] for key in keys_used(turn.text, "values", sorted(arm.values))]
-            )
-            for turn in study.turn
-        ]
-        orders.setdefault(str(sorted(shown)), set()).add(str(shown))
-    return any(len(own) > 1 for own in orders.values())
+    """Whether the arms differ in the last turn, and also in an earlier one that asks the same.
+
+    That is how orders that are written by hand look. Their last turns are different cases.
+    """
+    *earlier, last = study.turns
+    alike = (turn.text for turn in earlier if set(turn.ask) & set(last.ask))
+    return told_apart(study, [last.text]) and told_apart(study, alike)
 
 
 def why_no_prior(study: Study, first: str, last: str) -> str:
     """Why these two turns are no prior and posterior. It is empty if they are."""
     if {first, last} & set(study.shuffle):
         return "the turns are shuffled"
-    if is_reordered(study):
-        return "the arms have their turns in different orders"
     if told_apart(study, texts_up_to(study, first)):
         return "the arms differ before the first answer is given"
+    if is_reordered(study):
+        return "the arms differ in several of the turns that ask it, as different orders do"
     return ""

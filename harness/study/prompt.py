@@ -158,7 +158,9 @@ class PromptMaker:
         if not (shuffle := self._study.shuffle):
             return self._turns
         moving = [turn for turn in self._turns if turn.name in shuffle]
-        seed = "turns", self._study.seed, respondent.id
+        # A persona is known by its text, as in its key, so that renaming it changes nothing.
+        who = respondent.id if respondent.is_sampled else respondent.persona.text
+        seed = "turns", self._study.seed, who
         # By position, so that renaming a turn changes nobody's order.
         drawn = iter(sorted(moving, key=lambda turn: digest(seed, moving.index(turn))))
         return [next(drawn) if turn.name in shuffle else turn for turn in self._turns]

@@ -91,10 +91,37 @@ def test_two_names_in_levels_are_two_dimensions(server):
     assert set(found.estimates["estimate"]) - {"f"} == {"c", "owner"}
 
 
+@pytest.mark.parametrize("design", ["one persona", "a few personas"])
+def test_an_order_effect_among_a_few_personas_is_no_contrast(server, design):
+    contrast = '[contrasts.c]\nturns = ["oil", "rate"]'
+    found = run(
+        server, design, lambda _, __, call: len(call.messages), TURNS, contrast, top=SHUFFLE
+    )
+    assert one(found, "c")["verdict"] == "cannot tell"
+
+
+def test_news_at_different_times_has_an_effect_where_the_ends_are_alike(server):
+    texts = {"prior": "", "early": "{{ values.a }}", "late": "{{ values.b }}", "after": "Again."}
+    turns = "".join(
+        f'[[turn]]\nname = "{n}"\ntext = "{t}"\nask = ["q"]\n' for n, t in texts.items()
+    )
+    variants = '[variants]\ncontrol.values = { a = "", b = "" }\n'
+    variants += 'early.values = { a = "Oil", b = "" }\nlate.values = { a = "", b = "Oil" }'
+    found = run(
+        server,
+        "population",
+        lambda _, __, call: 3 + 2 * ("Oil" in str(call.messages)),
+        QUESTION,
+        turns,
+        variants,
+    )
+    assert found.effects["effect"].tolist() == pytest.approx([2, 2], abs=0.1)
+
+
 @pytest.mark.parametrize("top", ["", 'control = "one"'])
 @pytest.mark.parametrize("first", ["{{ values.a }}", "News of baseline"])
 def test_orders_that_are_written_by_hand_give_no_effect(server, top, first):
-    texts = {"t1": first, "t2": "{{ values.b }}", "t3": "{{ values.c }}"}
+    texts = {"t1": first, "t2": "{{ values.b }}", "t3": "Now {{ values.c }}"}
     turns = "".join(
         f'[[turn]]\nname = "{n}"\ntext = "{t}"\nask = ["q"]\n' for n, t in texts.items()
     )

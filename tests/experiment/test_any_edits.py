@@ -103,6 +103,7 @@ WAITING_EDITS = {
     "rows": [3, 4],
     "memory": [1, '"all"', 0],
     "quote": ["{{ peers.q.median }}", "{{ peers.q.mean }}!", ""],
+    "vintages": ['["2021-03", "2021-04"]', '["2021-02", "2021-03", "2021-04"]'],
     "code": ["Costs rise.", "Supply falls."],
     "level": ["dear", "high"],
     **{name: EDITS[name] for name in ("digits", "revised", "seed", "news", "bounds", "label")},

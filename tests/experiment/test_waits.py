@@ -186,6 +186,34 @@ def test_a_part_that_needs_the_rest_is_refused_before_any_call(server, design, p
     assert server.count == 0 and not Path("runs").exists()
 
 
+def test_no_vintage_that_was_once_asked_changes_what_the_listed_ones_remember(server):
+    first = run(MEMORY).responses
+    with pytest.raises(InputError, match="would not remember 2020-12"):
+        run(MEMORY, vintages=["2020-12"])
+    run(MEMORY.replace("2021-01..", "2020-12.."), yes=True)
+    bought, undone = server.count, run(MEMORY).responses
+    assert server.count == bought
+    assert undone.query("vintage > '2020-12'")["value"].tolist() == first["value"].tolist()
+    assert run(MEMORY, vintages=["2021-06"]).complete
+    assert "In May 2021, you answered" in server.calls[-1].prompt
+
+
+def test_a_failure_in_an_earlier_command_holds_up_its_own_chain_alone(server):
+    server.respond = lambda call: Say("No.") if is_first_of_b(call) else None
+    run(MEMORY, vintages=["2021-01"])
+    found = run(MEMORY, vintages=["2021-02"])
+    assert len(found.answers) == 4 and "failed: persona b, vintage 2021-01" in found.problems[-1]
+
+
+def test_a_median_of_choices_without_scores_is_called_unknown_or_refused(server):
+    choice = '"How high?"\nanswer = "choice"\nchoices = { Up = 1, Pass = 0 }\nunscored = ["Pass"]'
+    design = MEETING.replace('"How high?"', choice)
+    with pytest.raises(InputError, match="unscored choice of 'q', turn 'second' fails"):
+        run(design.replace("peers.q.mean", "peers.q.mean | round(1)"))
+    server.respond = lambda call: call.answer("Pass")
+    assert run(design).complete and "the median is unknown." in server.calls[-1].prompt
+
+
 def test_a_memory_can_be_asked_one_vintage_at_a_time(server):
     for month in range(1, 6):
         assert run(MEMORY, vintages=[f"2021-0{month}"]).complete
@@ -233,6 +261,7 @@ def test_pasted_answers_come_in_rounds_and_a_correction_takes_back_what_followed
     [
         ('name = "first"', 'name = "first"\ntext = "{{ peers.q.mean }}"', "'first' uses `peers`"),
         ("peers.q.mean", "peers.r.mean", "peers.r, which no earlier turn asks"),
+        ("[question.q]", 'variants.x.hide = ["persona"]\n[question.q]', "very same request"),
         ("peers.q.mean", "peers.q.mode", "turn 'second'.*mode"),
         ('"How high?"', '"How high?"\nanswer = "text"', "median of 'q', whose answers are no"),
         ("vintages", 'shuffle = ["second", "third"]\nvintages', "'second' cannot be shuffled"),

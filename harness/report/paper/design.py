@@ -156,7 +156,7 @@ def _variants(study: Study) -> Iterator[str]:
     yield f"There are {len(described)} variants of the prompt: {listed(described, 12)}."
     if study.assign == "random":
         strata = f", within strata of {quoted(study.strata)}" if study.strata else ""
-        who = "committee" if study.quoted else "respondent"
+        who = "committee" if study.population and study.population.meeting else "respondent"
         yield f"Each {who} was assigned to one of them at random{strata} (seed {study.seed})."
     elif len(study.turns) > 1:
         yield (
