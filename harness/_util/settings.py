@@ -74,6 +74,9 @@ def validated(kind: type[M], values: Mapping[str, object], where: object) -> M:
             hint = f" Did you mean {close[0]!r}?" if close else ""
             raise InputError(f"{where}: unknown key {place!r}.{hint}") from None
         cause = first["msg"].removeprefix("Value error, ")
+        if first["type"] == "string_pattern_mismatch" and first["loc"][-1] == "[key]":
+            place = place.removesuffix(".[key]")
+            cause = "begin this name with a letter, and use at most 40 letters, digits, _ and -"
         raise InputError(f"{where}: {place + ': ' if place else ''}{cause}.") from None
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from harness._util.output import tell
-from harness.experiment.costs import cost_table, rebuying_notice
+from harness.experiment.costs import cost_table, rebuying_notice, rounds_notice
 from harness.experiment.prepare import prepare
 from harness.experiment.runner.schemas import check_schemas
 from harness.experiment.too_short import too_short_notice
@@ -39,6 +39,7 @@ def estimate(
         check_schemas(plan.manifest, merged.logged)
     notices = [*merged.notices, None if replay else rebuying_notice(plan, merged, batch)]
     notices.append(None if replay else too_short_notice(merged.plan.manifest))
+    notices.append(rounds_notice(merged) if batch and not replay else None)
     if ordered := len(merged.logged.ledger.ordered()):
         notices.append(f"{ordered:,} requests are in batches already, and are not counted.")
     for notice in filter(None, notices):

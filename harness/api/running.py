@@ -8,7 +8,7 @@ from harness._util.errors import InputError
 from harness._util.output import tell
 from harness.api.run import Run
 from harness.data import DataFolder
-from harness.experiment.costs import confirm_rebuying
+from harness.experiment.costs import confirm_rebuying, rounds_notice
 from harness.experiment.merge import Merge
 from harness.experiment.prepare import Prepared, prepare
 from harness.experiment.replay import Replay
@@ -60,6 +60,8 @@ def run_study(
             tell(notice)
         if not prepared.source:
             _tell_of_replayed(prepared, merged)
+            if batch and (rounds := rounds_notice(merged)):
+                tell(rounds)
             confirm_rebuying(plan, merged, batch, yes)
         return merged, replays, jobs
 

@@ -38,7 +38,7 @@ from harness.cli.options import (
     metavar="USD",
     help="A hard cap on all that this run folder spends.",
 )
-@click.option("--batch", is_flag=True, help="Use the batch APIs: half the price, up to a day.")
+@click.option("--batch", is_flag=True, help="Use the batch APIs: half the price, a day a round.")
 @click.option("--dry-run", is_flag=True, help="Show calls, tokens and cost, and send nothing.")
 @click.option("--yes", is_flag=True, help="Agree to buy again the answers that an edit took out.")
 @no_report_option

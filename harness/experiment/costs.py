@@ -121,6 +121,14 @@ def estimate_text(estimate: pd.DataFrame, max_cost: float) -> str:
     return f"{table_text(table)}\n\n{wrapped(note)}"
 
 
+def rounds_notice(merged: Merge) -> str | None:
+    """For batches. Answers that wait for answers cannot all go at once."""
+    count = merged.logged.waits.rounds({trial.cell.key for trial in merged.to_buy})
+    if count < 2:
+        return None
+    return f"This takes {count} rounds of batches in a row, or more, and each can take a day."
+
+
 def rebuying_notice(plan: Plan, merged: Merge, batch: bool) -> str | None:
     """What it costs to replace answers that were paid for once. None if that is nothing."""
     if not merged.rebought:

@@ -16,9 +16,9 @@ class Rank(IntEnum):
     """The order of the opening. What a study was built to test comes first."""
 
     QUESTION = 0
-    PEOPLE = 1
+    CONTRASTS = 1
+    PEOPLE = 2
     """Whether the model answers like real people, which decides what the rest is worth."""
-    CONTRASTS = 2
     MEETINGS = 3
     MEMORY = 4
     FACTORS = 5

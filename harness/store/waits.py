@@ -1,7 +1,8 @@
 """Which cells wait for which: for the turn before, for earlier vintages, or for a meeting."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from graphlib import TopologicalSorter
 
 from harness.store.manifest import Cell
 from harness.study.definitions import digest
@@ -49,6 +50,26 @@ class Waits:
 
     def waiting_for(self, wait: str) -> Iterable[Cell]:
         return self._waiting.get(wait, {}).values()
+
+    def rounds(self, keys: Collection[str]) -> int:
+        """The longest line of these cells in which each waits for the one before."""
+        order: TopologicalSorter[str] = TopologicalSorter()
+        for key in keys:
+            order.add(key, *filter(None, (self._cells[key].after, *self._cells[key].waits)))
+        for name, members in self._members.items():
+            order.add(name, *(cell.key for cell in members))
+        depths: dict[str, int] = {}
+        for name in order.static_order():
+            if name in keys:
+                cell = self._cells[name]
+                depths[name] = 1 + max(
+                    (depths[w] for w in (cell.after, *cell.waits) if w), default=0
+                )
+            else:
+                depths[name] = max(
+                    (depths[cell.key] for cell in self._members.get(name, ())), default=0
+                )
+        return max(depths.values(), default=0)
 
     def ahead_of(self, cells: Iterable[Cell]) -> Iterator[Cell]:
         """Every cell that one of these waits for, at any remove."""

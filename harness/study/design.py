@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Iterable, Mapping
+from numbers import Integral
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -60,10 +61,23 @@ def _distinct(names: list[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
+def _several(levels: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    if len(levels) < 2:
+        raise ValueError("a factor needs two levels or more")
+    return levels
+
+
 def _two_different(pair: tuple[str, str]) -> tuple[str, str]:
     if pair[0] == pair[1]:
         raise ValueError("the two must differ")
     return pair
+
+
+def _memory(value: object) -> object:
+    is_count = isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 0
+    if not (is_count or value == "all"):
+        raise ValueError('give a number of vintages, such as 3, or "all"')
+    return value
 
 
 def _outcomes(value: object) -> object:
@@ -166,7 +180,7 @@ class Variant(Settings):
 class Factor(Settings):
     """A part of the prompt that varies on its own. A template has it as `values.NAME`."""
 
-    levels: Annotated[dict[Name, JsonValue], Field(min_length=2)]
+    levels: Annotated[dict[Name, JsonValue], AfterValidator(_several)]
     assign: Literal["all", "random"] = "all"
 
 
@@ -218,7 +232,7 @@ class Study(Settings):
     turn: list[Turn] = []
     shuffle: Names = []
     """The turns that come in an order drawn for each respondent."""
-    memory: Annotated[Count, Field(ge=0)] | Literal["all"] = 0
+    memory: Annotated[int | Literal["all"], BeforeValidator(_memory)] = 0
     """How many of its last vintages a respondent is reminded of."""
     coding: dict[QuestionName, Coding] = {}
     population: Population | None = None

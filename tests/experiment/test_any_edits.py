@@ -254,7 +254,8 @@ def conversations(done):
 def test_no_order_of_edits_changes_a_result_or_costs_anything_unasked(server, design):
     quick = settings(
         max_examples=3,
-        stateful_step_count=8,
+        # Each step of the larger design asks for several times as much.
+        stateful_step_count=4 if design[0] == WAITING else 8,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )

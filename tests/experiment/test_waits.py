@@ -144,7 +144,9 @@ def test_it_is_counted_bought_once_and_replayed(server, block_sockets, design, c
 
 
 @pytest.mark.parametrize(("design", "waves"), [(MEMORY, 5), (MEETING, 3)])
-def test_batches_go_in_waves(server, design, waves):
+def test_batches_go_in_waves(server, capsys, design, waves):
+    harness.estimate(study(design, CLAUDE), batch=True)
+    assert f"takes {waves} rounds of batches" in capsys.readouterr().err
     assert run(design, CLAUDE, batch=True).complete
     assert len(server.batches) == waves and len(log_of()) == 3 * waves
     assert all(line["filled"] for line in log_of()[3:])

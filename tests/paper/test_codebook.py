@@ -6,7 +6,10 @@ import harness
 from tests.paper.exported import codebook, exported, survey, unexplained
 from tests.studies import GPT, ROOT, small_study, write
 
-DESIGNS = sorted([*ROOT.glob("studies/*.toml"), *ROOT.glob("examples/*.toml")])
+# The study `memory` has the first one's columns, and tests/population/test_people.py the others'.
+COVERED = {"memory-panel", "twins", "few-real-answers"}
+FILES = sorted([*ROOT.glob("studies/*.toml"), *ROOT.glob("examples/*.toml")])
+DESIGNS = [path for path in FILES if path.stem not in COVERED]
 
 
 @pytest.mark.parametrize("path", DESIGNS, ids=lambda path: path.stem)
@@ -18,14 +21,18 @@ def test_every_column_of_every_design_has_a_meaning(
         shutil.copy(shared_data / name, ".")
     monkeypatch.setenv("HARNESS_DATA", str(all_vintages_and_more))
     study = harness.load_study(path.stem if path.parent.name == "studies" else path.name)
-    if study.population:
+    if study.population and not study.contrasts:
         study = study.changed(population={"sample": 4})
     server.respond = lambda call: call.answer(lambda _: 0.5 + call.serial % 7 / 10)
     # Further vintages and wordings add rows, not columns. The pilot's test has the trend's.
     study = study.changed(variants={n: v for n, v in study.variants.items() if v.wording < 2})
     reps = 1 if study.has_many_respondents else 2
     run = harness.run_study(
-        study, vintages=study.vintages[:1], models=[GPT], reps=reps, report=False
+        study,
+        vintages=study.vintages[: 3 if study.memory else 1],
+        models=[GPT],
+        reps=reps,
+        report=False,
     )
     if any(question.series for question in study.question.values()):
         run.score("last-year")
