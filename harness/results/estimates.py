@@ -141,7 +141,9 @@ class Estimator:
         respondents = self._run.respondents
         if not respondents.sampled:
             return stacked([])
-        rows, groups = respondents.without_outsiders(self._survey), respondents.groups
+        # A contrast that has a column's name takes the place of that column's rows.
+        groups = respondents.groups.drop(columns=list(self._run.study.contrasts), errors="ignore")
+        rows = respondents.without_outsiders(self._survey)
         within = [*_MEASURE, "turn", "model", "vintage"]
         found = list(group_gaps(rows, groups, within))
         if len(self._run.study.arms) > 1:

@@ -73,9 +73,8 @@ def sides(study: Study, values: pd.Series, dimension: Dimension) -> pd.Series:
 def check_contrasts(study: Study, known: Mapping[str, Collection[str]]) -> None:
     """`study` has its respondents. `known` are all the models and vintages that it may have."""
     columns = {name for each in study.persona.values() for name in each.attributes}
-    for name in columns.intersection([*study.contrasts, *study.factor]):
-        kind = "factor" if name in study.factor else "contrast"
-        raise InputError(f"The {kind} {name!r} has the name of a column. Give it another.")
+    for name in columns.intersection(study.factor):
+        raise InputError(f"The factor {name!r} has the name of a column. Give it another.")
     for name, contrast in study.contrasts.items():
         for problem in _problems(study, contrast, known):
             raise InputError(f"The contrast {name!r} cannot be computed. {problem}")

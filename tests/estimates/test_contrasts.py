@@ -82,6 +82,12 @@ def test_models_and_dates_are_compared_alone_and_together(server, design):
     assert one(found, "v", model=GPT)["value"] == pytest.approx(0.5, abs=0.1)
 
 
+def test_a_contrast_with_a_columns_name_has_the_only_row_of_that_name(server):
+    contrast = "[contrasts.owner]\nlevels = { owner = [0, 1] }"
+    found = run(server, "population", lambda n, *_: 2 + n % 2, QUESTION, contrast, top="")
+    assert one(found, "owner")["value"] == pytest.approx(-1, abs=0.1)
+
+
 def test_two_names_in_levels_are_two_dimensions(server):
     factor = '[question.q]\ntext = "{{ values.f }}"\n[factor.f]\n'
     factor += 'levels = { x = "News of baseline", y = "News of oil" }\n'
