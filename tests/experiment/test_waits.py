@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ import harness
 from harness import InputError
 from harness.data import DataFolder
 from tests.server import Say, declined
-from tests.studies import CLAUDE, GPT, log_of, write
+from tests.studies import CLAUDE, GPT, log_of, start, write
 
 pytestmark = pytest.mark.usefixtures("no_results")
 PERSONAS = "".join(f'persona.{name}.text = "You are number {n}."\n' for n, name in enumerate("abc"))
@@ -159,6 +160,19 @@ def test_a_run_that_the_cap_stops_goes_on_without_a_second_bill(server, design, 
     assert not run(design, max_cost=worst * 2.5, concurrency=1).complete
     assert 0 < server.count < calls
     assert run(design).complete and server.count == calls
+
+
+def test_after_a_kill_only_the_calls_in_flight_are_repeated(server):
+    path = study("memory = 1\n" + MEETING.replace('"2021-04"', '"2021-01..2021-04"'), reps=2)
+    server.latency = 0.02
+    with start(f"run --study {path} --concurrency 2 --no-report") as process:
+        while server.count < 30 and process.poll() is None:
+            time.sleep(0.005)
+        process.kill()
+    server.latency, calls = 0, 4 * 3 * 3 * 2
+    assert len(log_of()) < calls
+    assert harness.run_study(path, report=False).complete
+    assert len(log_of()) == calls and server.count <= calls + 2
 
 
 @pytest.mark.parametrize(("design", "waiting"), [(MEMORY, 4), (MEETING, 6)])
