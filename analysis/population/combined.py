@@ -16,9 +16,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from analysis.inference.welch import ROUNDING
 from analysis.population.estimate import Estimate, weighted_sum
-from analysis.population.groups import CELL, Row, tabulate
+from analysis.population.groups import CELL, EVERYONE, Row, tabulate
 from analysis.population.sample import Sample
+from analysis.population.selection import uneven_groups
 
 FEWEST = 10
 """With fewer people on either side, λ would fit their noise, and the model is not used."""
@@ -35,6 +37,7 @@ class _Combined(NamedTuple):
     """f̄_b − f̄_a."""
     n_human: int
     n_model: int
+    why_alone: str = ""
 
 
 def combined(answers: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
@@ -60,6 +63,7 @@ def combined(answers: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
             **_interval(own.cautious, own.humans, fitted[0], ""),
             "worth": _worth(own.n_human, own.humans, own.estimate),
             **{"model_weight": own.weight, "random_p": own.shift.skewed().p},
+            "why_alone": own.why_alone,
             **{"humans_gap": real_gap.value, "humans_gap_se": real_gap.se},
             **{"gap": gap.value, "gap_se": gap.se},
             **gap_interval,
@@ -68,7 +72,8 @@ def combined(answers: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
 
     rows = answers.assign(has_human=answers["human"].notna(), has_value=answers["value"].notna())
     table = tabulate(rows[rows["has_human"] | rows["has_value"]], CELL, groups, measure)
-    return table.drop(columns="p", errors="ignore")
+    table = table.drop(columns="p", errors="ignore")
+    return table.merge(uneven_groups(answers, groups).assign(by=EVERYONE), "left")
 
 
 def _combined(sample: Sample) -> _Combined:
@@ -76,15 +81,27 @@ def _combined(sample: Sample) -> _Combined:
     known, others = answered.where("is_real", True), answered.where("is_real", False)
     humans = people.plain_mean(people["human"])
     alone = _Combined(humans, humans, humans, 0.0, Estimate(), people.n, others.n)
-    if min(people.n, known.n, others.n) < FEWEST:
-        return alone
+    for count, who in (
+        (people.n, "have a real answer"),
+        (known.n, "have both a real answer and the model’s"),
+        (others.n, "have only the model’s answer"),
+    ):
+        if count < FEWEST:
+            return alone._replace(why_alone=f"fewer than {FEWEST} respondents {who}")
     theirs, rest, whole = (each.plain_mean(each["value"]) for each in (known, others, answered))
     shift = rest - theirs
     # A few others who happen to agree would pass for an exact figure.
     expected = whole.se**2 * rest.loads.sum() / whole.loads.sum()
-    if not shift.se or rest.se**2 < _LEAST_VARIANCE * expected:
-        return alone._replace(shift=shift)
+    alone = alone._replace(shift=shift)
+    if not shift.se:
+        return alone._replace(why_alone="the model’s answers do not vary")
+    if rest.se**2 < _LEAST_VARIANCE * expected:
+        return alone._replace(why_alone="the model’s answers vary much less among the others")
+    if not humans.se:
+        return alone._replace(why_alone="the real answers do not vary")
     weight = humans.covariance(theirs) / shift.se**2
+    if abs(weight) < ROUNDING:
+        return alone._replace(why_alone="the model’s answers do not follow the real ones")
     estimate = weighted_sum([humans, shift], [1, weight])
     # Whoever has a far-out answer from the model draws λ towards their own real one (HC3).
     leverage = np.zeros(estimate.respondents.max() + 1)

@@ -77,23 +77,39 @@ class PopulationResults(Results):
     @cached_property
     def humans(self) -> pd.DataFrame:
         """The model's answers beside the respondents' own, for questions that name a `human`."""
-        parts, choices = [], {}
-        for name, rows in self._beside_real.items():
-            question = self._questions[name]
-            parts.append(people.with_predictions(rows, question, self.respondents, self.study.seed))
-            choices[name] = list(question.choices)
-        rows = pd.concat(parts, ignore_index=True) if parts else self.numbers.iloc[:0]
-        return self._estimated(partial(comparisons.beside_humans, choices=choices), rows)
+        return self._humans(self.beside_real, self.respondents.groups)
 
     @cached_property
     def combined(self) -> pd.DataFrame:
         """Estimates for people, where only some respondents have a real answer."""
+        return self._combined(self.beside_real, self.respondents.groups)
+
+    @cached_property
+    def people_without_odd(self) -> dict[str, pd.DataFrame]:
+        """`humans` and `combined` for everyone, without the model's odd answers. Empty if none."""
+        if not any(rows["odd"].any() for rows in self.beside_real.values()):
+            return {}
+        kept = {name: rows[~rows["odd"]] for name, rows in self.beside_real.items()}
+        groups = self.respondents.grouped([])
+        return {"humans": self._humans(kept, groups), "combined": self._combined(kept, groups)}
+
+    def _humans(self, answers: dict[str, pd.DataFrame], groups: pd.DataFrame) -> pd.DataFrame:
+        parts, choices = [], {}
+        for name, rows in answers.items():
+            question = self._questions[name]
+            parts.append(people.with_predictions(rows, question, self.respondents, self.study.seed))
+            choices[name] = list(question.choices)
+        rows = pd.concat(parts, ignore_index=True) if parts else self.numbers.iloc[:0]
+        return self._estimated(partial(comparisons.beside_humans, choices=choices), rows, groups)
+
+    def _combined(self, answers: dict[str, pd.DataFrame], groups: pd.DataFrame) -> pd.DataFrame:
         tables = []
-        for name, answers in self._beside_real.items():
-            asked = self._asked[self._asked["turn"] == self.turns_of[name][0]]
-            asked = self._with_real(asked.assign(question=name))
-            question, groups = self._questions[name], self.respondents.groups
-            tables.append(people.combined_table(asked, answers, question, groups))
+        for name, rows in answers.items():
+            turn = self.turns_of[name][0]
+            if not people.follows_meeting(self.study, turn):
+                asked = self._asked[self._asked["turn"] == turn]
+                asked = self._with_real(asked.assign(question=name))
+                tables.append(people.combined_table(asked, rows, self._questions[name], groups))
         return people.stacked(tables)
 
     @cached_property
@@ -191,6 +207,12 @@ class PopulationResults(Results):
         asked = [name for name, question in self._questions.items() if question.human]
         for name in asked:
             rows = self._with_real(self._answers_to([name]))
+            is_partly_real = people.has_real(rows).nunique() > 1
+            if is_partly_real and people.follows_meeting(self.study, self.turns_of[name][0]):
+                found.append(
+                    f"There is no estimate for people of {name}, since the respondents have heard "
+                    "each other before they first answer it."
+                )
             if count := rows.loc[rows["human_is_invalid"], "member"].nunique():
                 why = (
                     "none of its choices"
@@ -219,8 +241,11 @@ class PopulationResults(Results):
         return self._estimated(describe.summary, self.numbers)
 
     @cached_property
-    def _beside_real(self) -> dict[str, pd.DataFrame]:
-        """The answers to each question with a `human`. A choice need not have a score."""
+    def beside_real(self) -> dict[str, pd.DataFrame]:
+        """The answers to each question with a `human`. A choice need not have a score.
+
+        Random arms are one, "all", in a first turn that comes before they differ.
+        """
         found = {}
         for name, question in self._questions.items():
             if question.human and self.focus in (None, name):
@@ -228,6 +253,8 @@ class PopulationResults(Results):
                     found[name] = self._with_real(self._answers_to([name]))
                 else:
                     found[name] = self.numbers[self.numbers["question"] == name]
+                if (turns := self.turns_of[name]) and people.pools_arms(self.study, turns[0]):
+                    found[name] = people.with_arms_pooled(found[name], turns[0])
         return {name: rows for name, rows in found.items() if len(rows)}
 
     @cached_property
@@ -236,7 +263,8 @@ class PopulationResults(Results):
         cells = (cell for cell in self.manifest.cells if cell.form.task == "forecast")
         places = [(*cell.place, cell.turn or ONLY_TURN) for cell in cells]
         rows = self.respondents.without_outsiders(pd.DataFrame(places, columns=people.ASKED))
-        rows = self.respondents.weighted(people.untreated(rows, self.study))
+        rows = in_design(self.respondents.weighted(rows), self.manifest)
+        rows = people.untreated(rows.astype(dict.fromkeys(people.ASKED, str)), self.study)
         return rows[rows["weight"] > 0]
 
     def _answers_to(self, questions: Iterable[str]) -> pd.DataFrame:

@@ -4,6 +4,7 @@ import pandas as pd
 
 from analysis.population.groups import CELL, EVERYONE
 from harness._util.output import table_text
+from harness.results import people
 from harness.results.population import PopulationResults
 
 _MAX_ROWS = 24
@@ -16,7 +17,7 @@ def survey_block(run: PopulationResults, stem: str) -> str:
     rates = {"learning_rate": "learning rate", "learning_rate_se": "its se"}
     effects = {"n": "n", "effect": "effect", **_INTERVAL, "huber": "Huber", **rates}
     humans = {"n": "n", "difference": "bias", "sd_ratio": "sd ratio", "distance": "distance"}
-    humans |= {"correlation": "correlation", "regression_correlation": "regression's"}
+    humans |= {"correlation": "correlation", "regression_correlation": "by regression"}
     combined = {"n_human": "real", "humans": "alone", "estimate": "combined", **_INTERVAL}
     shares = {"choice": "choice", "share": "share", **_INTERVAL}
     blocks = {
@@ -43,7 +44,13 @@ def survey_block(run: PopulationResults, stem: str) -> str:
     if stem not in blocks or not len(tables.get(stem, ())):
         return ""
     title, columns = blocks[stem]
-    return _block(f"{title} (results/{stem}.csv)", tables[stem], columns, run)
+    table = tables[stem]
+    if stem == "humans":
+        table = people.like_real(table, run.study, run.turns_of)
+    if stem == "combined":
+        table = table[people.is_trusted(table)]
+        table = table.assign(worth=table["worth"].map("{:,.0f}".format, na_action="ignore"))
+    return _block(f"{title} (results/{stem}.csv)", table, columns, run) if len(table) else ""
 
 
 def _block(title: str, table: pd.DataFrame, columns: dict[str, str], run: PopulationResults) -> str:

@@ -14,6 +14,7 @@ from analysis.population.comparisons import beside_humans
 from analysis.population.groups import grouped
 from harness.report.paper.codebook import Codebook
 from harness.report.paper.stata import stata_file
+from harness.results.population_summary import survey_block
 from tests.manual import blocks, prose
 from tests.server import Say
 from tests.studies import GPT, write
@@ -171,7 +172,8 @@ def test_a_run_opens_with_the_verdict_and_ends_in_a_papers_files(
     estimate, _ = by_formula(table["said"], table["real"], table["weight"])
     assert written["estimate"][0] == pytest.approx(estimate)
     assert f"For people, the mean answer for “q” is {estimate:.2f}" in printed
-    assert "The clearest is “owner: 1” less “0”" in printed
+    assert "After Holm’s correction for testing" in printed and "“owner: 1” less “0”" in printed
+    assert re.search(r" worth q 40( \S+){4} \d+ ", printed)
 
     found = harness.open_run("runs/s")
     assert 0.9 < found.humans["regression_correlation"][0] < 0.99
@@ -354,3 +356,110 @@ def test_a_bias_that_never_varies_gets_the_sign_test():
     table = answers(real + 3, real, human_as_given=real, human_is_invalid=False)
     found = beside_humans(table, pd.DataFrame(index=table.index))
     assert found["difference_p"].item() == pytest.approx(2 * 0.5**8)
+
+
+TURNS = (
+    '[[turn]]\nname = "prior"\nask = ["q"]\ntext = "{}"\n'
+    '[[turn]]\nname = "posterior"\nask = ["q"]\ntext = "{}"\n'
+)
+NEWS = '[variants]\nnews.values.news = "News."\ncontrol.values.news = "None."'
+
+
+def test_the_exact_test_of_the_groups_is_fishers():
+    table = answers(1.0, np.r_[np.ones(30), np.full(70, np.nan)])
+    group = (table.index % 4 == 0) | (table.index < 12)
+    # The second column was asked together with the real answers.
+    groups = {"a": grouped(pd.Series(group)), "b": grouped(table["human"])}
+    found = combined(table, pd.DataFrame(groups)).iloc[0]
+    wanted = stats.fisher_exact(pd.crosstab(group, table["is_real"])).pvalue
+    assert found[["random_groups_p", "uneven_by"]].tolist() == [pytest.approx(wanted), "a"]
+    assert found["why_alone"] == "the model’s answers do not vary"
+
+
+def test_real_answers_from_owners_alone_give_no_estimate_for_people(server, no_results):
+    table = made_up(40, 0)
+    table = table.assign(real=table["truth"].where(table["owner"] == 1), said=table["age"] / 10)
+    found = run(server, table, NUMBER)
+    [said] = [each.sentence for each in found.findings if each.topic == "The estimate for people."]
+    assert said.startswith("The 20 respondents with a real answer to “q” are no random part")
+    assert "groups of “owner”" in said and found.combined["random_p"][0] > 0.01
+    assert survey_block(found, "combined") == ""
+
+
+def test_an_odd_answer_that_sways_the_verdict_is_told(server, no_results):
+    table = made_up(40, 20)
+    table["said"] = table["truth"].mask(table.index == 3, 999)
+    said = opening(run(server, table, NUMBER))
+    assert "Without the odd answers, its bias is 0.00, its spread is 1.00 times theirs" in said
+    assert "Without the odd answers, the estimate is" in said
+
+
+@pytest.mark.parametrize(("first", "arm"), [("", "all"), ("{{ values.news }}", "control")])
+def test_random_arms_are_pooled_until_they_differ(server, no_results, first, arm):
+    turns, top = TURNS.format(first, "{{ values.news }}"), 'control = "control"\nassign = "random"'
+    found = run(server, made_up(12, 12), NUMBER, turns, NEWS, top=top)
+    count = 12 if arm == "all" else 6
+    assert everyone(found.humans).set_index(["variant", "turn"])["n"][arm, "prior"] == count
+    assert f"the {count} respondents with a real answer" in opening(found)
+    _, _, row = survey_block(found, "humans").splitlines()
+    assert row.split()[:2] == ["q", str(count)]
+
+
+@pytest.mark.parametrize("assign", ["all", "random"])
+def test_with_factors_a_persons_answers_are_averaged(server, no_results, assign):
+    table, given = made_up(24, 12), {}
+
+    def respond(call):
+        value = table["said"][who(call)] + ("Loud" in call.messages[0][1])
+        given.setdefault(who(call), []).append(value)
+        return call.answer(value)
+
+    factor = f'[factor.tone]\nlevels = {{ calm = "Calm", loud = "Loud" }}\nassign = "{assign}"'
+    question = NUMBER.replace("How much?", "{{ values.tone }}?")
+    found = run(server, table, question, factor, respond=respond)
+    means = np.array([np.mean(given[person]) for person in table["id"]])
+    [row], [beside] = everyone(found.combined).iloc, everyone(found.humans).iloc
+    estimate, variance = by_formula(means, table["real"], table["weight"])
+    figures = row[["n_human", "n_model", "estimate", "se"]].tolist()
+    assert figures == pytest.approx([12, 12, estimate, variance**0.5])
+    bias = np.average((means - table["real"])[:12], weights=table["weight"][:12])
+    assert beside[["n", "difference"]].tolist() == pytest.approx([12, bias])
+    assert "For people, the mean answer" in opening(found)
+
+
+def test_answers_after_a_meeting_are_not_combined(server, no_results):
+    late = NUMBER.replace(".q]", ".late]")
+    turns = TURNS.format("", "{{ peers.q.median }}").replace(
+        '["q"]\ntext = "{', '["late"]\ntext = "{'
+    )
+    found = run(server, made_up(22, 11), NUMBER, late, turns)
+    [row] = everyone(found.combined).iloc
+    assert row[["question", "n_human", "n_model"]].tolist() == ["q", 11, 11]
+    assert "no estimate for people of late" in " ".join(found.caveats)
+
+
+@pytest.mark.parametrize("count", [1, 5])
+def test_several_models_get_a_sentence_each(server, no_results, count):
+    table = made_up(24, 12)
+    server.respond = lambda call: call.answer(table["said"][who(call)])
+    path = study(table, *(NUMBER.replace(".q]", f".q{k}]") for k in range(count)))
+    found = harness.run_study(path, models=[GPT, "anthropic:claude-opus-5-5"], report=False)
+    said = [each.sentence for each in found.findings if each.topic == "Beside the real answers."]
+    assert len(said) == 2 and all("the 12 respondents" in each for each in said)
+    assert all("its spread is 0.33 times theirs" in each for each in said)
+    assert ("5 of 5 questions" if count > 1 else "its bias is") in said[1]
+    assert opening(found).count("from 12 real answers") == 2
+
+
+def test_a_perfect_match_is_called_one(server, no_results):
+    table = pd.DataFrame({"id": range(6), "said": ["Yes", "No"] * 3, "real": ["Yes", "No"] * 3})
+    question = NUMBER + 'answer = "choice"\nchoices = ["Yes", "No"]'
+    found = run(server, table, question, text="", settings="")
+    assert "gives exactly the answers of the 6 respondents" in opening(found)
+
+
+def test_a_blank_column_of_real_answers_is_named_before_any_call(cli):
+    study(made_up(4, 0), NUMBER)
+    done = cli("run --study s.toml --dry-run")
+    assert done.status == 0
+    assert "column 'real' is blank in every row" in " ".join((done.out + done.err).split())

@@ -12,17 +12,20 @@ import pandas as pd
 from analysis.population import comparisons, describe
 from analysis.population.combined import combined
 from analysis.population.groups import AGE_BANDS, grouped
+from harness.report.population import for_people
 from harness.report.population import people as said
 from harness.report.population.answers import unequal_arms
 from harness.report.population.comparisons import ranks_are_linked
 from harness.report.population.focus import is_clear, overall
 from harness.report.view import rows
+from harness.results.people import why_not_random
 from tests.studies import ROOT
 from tests.verdicts.case import Case
 
 FIVE = 5
 HOUSEHOLDS, LARGE = "households", "people.md"
 REAL = {HOUSEHOLDS: 20, LARGE: 100}
+COLUMNS = "age", "female", "educ", "owner"
 ARMS = ["control", "target", "recent"]
 
 
@@ -134,7 +137,7 @@ def gap(design, kind, size, rng, runs):
     se = np.hypot(error_of_part(design, owns, fraction), error_of_part(design, ~owns, fraction))
     table["human"] += size * se * table["owner"]
     found = estimated(table, groups(design, "age", "owner"))
-    return share_of_runs(found, lambda own: len(said.clear_gaps(own)))
+    return share_of_runs(found, lambda own: len(for_people.clear_gaps(own)))
 
 
 def not_random(design, kind, size, rng, runs):
@@ -142,7 +145,15 @@ def not_random(design, kind, size, rng, runs):
     fraction = REAL[design] / len(everyone)
     se = 0.5 * np.hypot(*(error_of_part(design, everyone, f) for f in (fraction, 1 - fraction)))
     table["value"] += size * se * table["is_real"] * (-1) ** table["vintage"]
-    return np.mean([said.is_not_random(row) for row in rows(estimated(table, groups(design)))])
+    return share_of_runs(estimated(table, groups(design, *COLUMNS)), why_not_random)
+
+
+def uneven(for_renters, for_owners, rng, runs):
+    """The chances of having a real answer differ, and the model's answers do not show it."""
+    table = partly_real(LARGE, "noisy", rng, runs)
+    chances = np.where(table["owner"] == 1, for_owners, for_renters)
+    table["is_real"] = rng.random(len(table)) < chances
+    return share_of_runs(estimated(table, groups(LARGE, *COLUMNS)), why_not_random)
 
 
 def excludes_zero(table):
@@ -180,8 +191,7 @@ def missing_in_arm(usual, in_target, rng, runs):
 
 
 def missing_in_group(usual, for_owners, rng, runs):
-    by = "age", "female", "educ", "owner"
-    found = missing(rng, runs, lambda t: np.where(t["owner"] == 1, for_owners, usual), by)
+    found = missing(rng, runs, lambda t: np.where(t["owner"] == 1, for_owners, usual), COLUMNS)
     return share_of_runs(found, lambda own: is_clear(own, "gap_p").any())
 
 
@@ -204,6 +214,7 @@ def pair(verdict, design, answers, rate, null, true, quick=10):
 
 EVEN, LOPSIDED = (0.35, 0.3, 0.35), (0.85, 0.1, 0.05)
 SHARES, BALANCE = "the model's shares are not the people's", "the balance is not zero"
+UNEVEN = "the real answers are no random part, by group"
 IN_ARM, IN_GROUP = "an arm lacks more answers", "a group lacks more answers"
 CASES = [
     *both("the model's mean is too high or too low", HOUSEHOLDS, bias),
@@ -213,7 +224,8 @@ CASES = [
     *both("the model's ranks follow the people's", HOUSEHOLDS, ranks),
     *both("groups of people differ", LARGE, partial(gap, LARGE), quick=5),
     *both("the real answers are no random part", HOUSEHOLDS, partial(not_random, HOUSEHOLDS), 0),
-    *both("the real answers are no random part", LARGE, partial(not_random, LARGE)),
+    *both("the real answers are no random part", LARGE, partial(not_random, LARGE), quick=5),
+    *pair(UNEVEN, LARGE, "noisy", uneven, (0.1, 0.1), (0.04, 0.14), quick=4),
     *both("the slope on experience is not zero", HOUSEHOLDS, phi),
     *pair(BALANCE, HOUSEHOLDS, "noisy", balance, [EVEN], [(0.64, 0.28, 0.08)]),
     *pair(BALANCE, HOUSEHOLDS, "skewed", balance, [(0.05, 0.9, 0.05)], [(0.42, 0.57, 0.01)]),

@@ -10,8 +10,9 @@ from harness.report.brief import brief
 from harness.report.document import Section
 from harness.report.finding import THE_LIMIT, THE_QUESTION, Finding, Rank, Reported
 from harness.report.paper.references import Claim
-from harness.report.population import answers, comparisons, design, people
+from harness.report.population import answers, comparisons, design, for_people
 from harness.report.population.focus import overall
+from harness.results.people import is_trusted, like_real
 from harness.results.population_summary import survey_block
 
 
@@ -52,7 +53,8 @@ class Sample(Analysis):
             nothing = "There is no answer yet that can be summed up."
             if len(self.run.answer_table):
                 nothing = "No answer is a number or a choice, so there is no mean to compare."
-            yield Finding("The answers.", nothing, Rank.ANSWERS)
+            if not (self.run.study.coding and len(self.run.answer_table)):
+                yield Finding("The answers.", nothing, Rank.ANSWERS)
         yield Finding(THE_LIMIT, design.limit(self.run), Rank.LIMIT)
 
     def sections(self) -> Iterable[Section]:
@@ -84,9 +86,11 @@ class Answers(SurveySection):
     def methods(self) -> Iterable[Claim]:
         summary = self.run.summary()
         if len(summary) and summary["se"].notna().any():
+            # These summaries are over respondents even where effects are over repetitions.
+            unit = "respondent" if self.run.unit == "repetition" else self.run.unit
             yield Claim(
                 "Summaries over respondents divide each one’s weight among their answers, and have "
-                "standard errors clustered by respondent, or by document where only documents vary."
+                f"standard errors clustered by {unit}."
             )
         if self.run.estimator.groups["p_value"].notna().any():
             yield Claim(
@@ -110,7 +114,8 @@ class Humans(SurveySection):
         if self.run.humans.empty:
             return {}
         figures = "difference", "sd_ratio", "distance", "correlation", "regression_correlation"
-        table = brief(overall(self.run.humans), *figures, "n")
+        table = like_real(overall(self.run.humans), self.run.study, self.run.turns_of)
+        table = brief(table, *figures, "n")
         return {"The model beside the real answers.": table}
 
     def methods(self) -> Iterable[Claim]:
@@ -143,13 +148,14 @@ class Combined(SurveySection):
     stems = ("combined",)
 
     def section(self) -> Reported | None:
-        return people.combined_section(self.shared.focus)
+        return for_people.combined_section(self.shared.focus)
 
     def notebook(self) -> dict[str, pd.DataFrame]:
-        if self.run.combined.empty:
+        table = self.run.combined[is_trusted(self.run.combined)]
+        if table.empty:
             return {}
         figures = "humans", "estimate", "ci_low", "ci_high", "n_human", "n_model", "worth"
-        return {"Estimates for people.": brief(overall(self.run.combined), *figures)}
+        return {"Estimates for people.": brief(overall(table).round({"worth": 0}), *figures)}
 
     def methods(self) -> Iterable[Claim]:
         if self.run.combined.empty:

@@ -42,30 +42,29 @@ def humans_section(focus: Focus) -> Reported | None:
     humans = focus.run.humans
     if humans.empty:
         return None
-    results = list(people.across_questions(focus, humans))
-    blocks: list[Block] = [*results]
-    for name in focus.questions(humans):
-        leading = people.leading(focus, pick(humans, question=name), "n")
-        for place, own in enumerate(people.each_model(focus, leading)):
+    leading = people.leading(focus)
+    everyone = overall(leading)
+    results = list(filter(None, people.in_brief(focus, everyone)))
+    is_one = (everyone["n"] > 0).sum() == 1
+    blocks: list[Block] = [] if is_one else [sentences(*results)]
+    blocks += people.across_questions(focus, everyone)
+    for name in focus.questions(everyone[everyone["n"] > 0]):
+        compared = pick(leading[leading["n"] > 0], question=name)
+        for place, own in enumerate(people.each_model(focus, compared)):
             row = overall(own).iloc[0]
-            if not row["n"]:
-                results.append(f"No real answer to “{name}” can be compared with the model’s.")
-                blocks.append(results[-1])
-                continue
-            scope = people.where(focus, row, name)
+            scope = people.where(focus, own, [name], model=True)
             left_out = _left_out(row, bool(focus.study.questions[name].choices))
-            verdict = people.verdict(focus, row)
-            in_full = sentences(verdict, people.figures(focus, row), left_out, scope)
-            # The opening has room for the figures of one model.
-            results.append(in_full if place == 0 else verdict)
-            blocks.append(in_full)
+            in_full = sentences(people.verdict(focus, row), people.figures(focus, row), left_out)
+            blocks.append(sentences(in_full, people.where(focus, own, [name])))
+            if is_one:
+                results = [sentences(in_full, scope), *people.not_compared(everyone)]
             if place == 0 and pd.notna(row["difference"]):
                 blocks.append(sentences(_middles(row), _every_model(focus, row)))
-                blocks += _human_figures(focus, row, own[own["n"] > 0], scope)
+                blocks += _human_figures(focus, row, own, scope)
     columns = {
         **{"model_mean": "Model mean", "human_mean": "Real mean", "difference": "Bias"},
         **{"sd_ratio": "Ratio of spreads", "distance": "Distance", "correlation": "Correlation"},
-        "regression_correlation": "A regression’s",
+        "regression_correlation": "By regression",
     }
     note = "The regression predicts the real answers from the personas’ own columns."
     blocks.append(table("humans", "The model and the real answers.", humans, columns, note))
@@ -76,7 +75,7 @@ def humans_section(focus: Focus) -> Reported | None:
 def _every_model(focus: Focus, row: pd.Series) -> str:
     if focus.is_single:
         return ""
-    own = pick(focus.run.numbers, **{key: row[key] for key in ("question", "variant", "turn")})
+    own = pick(focus.run.beside_real[row["question"]], variant=row["variant"], turn=row["turn"])
     own = own.assign(value=own["value"] - own["human"]).dropna(subset="value")
     return f"Over the whole run, the model’s mean less the people’s is {focus.pooled_mean(own)}"
 
@@ -120,7 +119,8 @@ def _human_figures(
     focus: Focus, row: pd.Series, groups: pd.DataFrame, scope: str
 ) -> Iterator[Figure]:
     question = row["question"]
-    pairs = _answers_behind(focus, focus.run.numbers, row).dropna(subset="human")
+    pairs = focus.run.beside_real[question].dropna(subset=list(_SIDES))
+    pairs = _answers_behind(focus, pairs, row)
     ends = pairs[list(_SIDES)].quantile(list(_SHOWN_SHARES))
     low, high = float(ends.to_numpy().min()), float(ends.to_numpy().max())
     limits = low - 0.05 * (high - low or 1), high + 0.05 * (high - low or 1)

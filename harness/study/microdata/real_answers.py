@@ -116,8 +116,13 @@ def _as_number(text: str) -> float:
 def check_real_answers(
     where: str, name: str, question: WrittenQuestion, column: Column, rows: np.ndarray
 ) -> None:
-    """Say, before any call, if the people's numbers are on another scale than the choices."""
+    """Say, before any call, if there are none, or they are on another scale than the choices."""
     counts = Counter(column.cells[code].value for code in column.codes[rows].tolist())
+    if all(column.cells[code].is_blank for code in np.unique(column.codes[rows])):
+        tell(
+            f"{where}: column {column.name!r} is blank in every row that this study uses, so "
+            f"question {name!r} has no real answers to compare with the model's."
+        )
     if strays := RealAnswers(question, column.labels).strays(counts):
         tell(
             f"{where}: many real answers in column {column.name!r}, such as "
