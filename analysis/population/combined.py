@@ -96,7 +96,7 @@ def _combined(sample: Sample) -> _Combined:
     if not shift.se:
         return alone._replace(why_alone="the model’s answers do not vary")
     if rest.se**2 < _LEAST_VARIANCE * expected:
-        return alone._replace(why_alone="the model’s answers vary much less among the others")
+        return alone._replace(why_alone="the model’s answers vary much less for the rest")
     if not humans.se:
         return alone._replace(why_alone="the real answers do not vary")
     weight = humans.covariance(theirs) / shift.se**2

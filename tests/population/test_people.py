@@ -381,7 +381,7 @@ def test_real_answers_from_owners_alone_give_no_estimate_for_people(server, no_r
     table = table.assign(real=table["truth"].where(table["owner"] == 1), said=table["age"] / 10)
     found = run(server, table, NUMBER)
     [said] = [each.sentence for each in found.findings if each.topic == "The estimate for people."]
-    assert said.startswith("The 20 respondents with a real answer to “q” are no random part")
+    assert said.startswith("The 20 respondents with a real answer to “q” do not look like a")
     assert "groups of “owner”" in said and found.combined["random_p"][0] > 0.01
     assert survey_block(found, "combined") == ""
 

@@ -61,8 +61,8 @@ def _tables(focus: Focus, every: pd.DataFrame) -> Iterator[Block]:
     if len(doubted := every[~every["is_trusted"]]):
         when = f" in {listed(doubted['vintage'].unique())}" if len(focus.vintages) > 1 else ""
         doubt = (
-            f"The real answers to {people.named(doubted['asked'])}{when} are no random part, so "
-            "those rows need not hold for people."
+            f"The real answers to {people.named(doubted['asked'])}{when} do not look like a random "
+            "part, so those rows need not hold for people."
         )
     columns = {
         **{"n": "Real answers", "n_model": "Further respondents", "humans": "People alone"},
@@ -90,8 +90,8 @@ def _doubt(focus: Focus, every: pd.DataFrame, doubted: pd.DataFrame) -> str:
     others = f" The same goes for {people.named(names[1:])}." if names[1:] else ""
     return (
         f"The {counted(first['n_human'], 'respondent')} with a real answer to “{first['asked']}” "
-        f"are no random part of all: {why}. So they give no estimate for people, and no verdict "
-        f"on gaps between groups.{others}"
+        f"do not look like a random part of all: {why}. So there is no estimate for people here, "
+        f"and no verdict on gaps between groups.{others}"
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from analysis.inference.welch import ALPHA
+from analysis.inference.welch import ALPHA, ROUNDING
 from analysis.population.groups import CELL
 from analysis.population.likeness import FEWEST_FOR_REGRESSION
 from harness.report.cells import number
@@ -248,6 +248,8 @@ def _several_questions(focus: Focus, own: pd.DataFrame) -> str:
         said = f"clearly differs from {people} on {len(differ):,} of {len(own):,} questions"
         said += f" ({named(differ)})"
     columns = ["sd_ratio", "correlation", "regression_correlation"]
+    # Answers that never vary follow nobody, and must not drop out of the median.
+    own = own.assign(correlation=own["correlation"].mask(own["sd_ratio"] < ROUNDING, 0))
     # A bias and a distance have each question's own unit.
     typical = own[columns].median().reindex([*columns, "difference", "distance"], fill_value=np.nan)
     if typical[columns[:2]].notna().any():
