@@ -55,14 +55,15 @@ def effect(study: Study, row: pd.Series) -> str:
     text = f"Against “{row['low']}”, the effect of {level} on {what} is {size}"
     if pd.isna(row["p_adjusted"]):
         return f"{text}. {statements.why_untested(row)}"
-    return f"{text}, which cannot be told from noise."
+    return f"{text}, which {statements.unclear(row)}."
 
 
 def count(effects: Sequence[Finding]) -> str:
     clear = sum(each.verdict in (HIGHER, LOWER) for each in effects)
     return (
-        f"Of {len(effects):,} effects of levels, {clear or 'none'} can be told from noise. These "
-        "have the smallest p-values."
+        f"Of {len(effects):,} effects of levels, {clear or 'none'} "
+        f"{'are' if clear > 1 else 'is'} clear {statements.CORRECTED}. These have the smallest "
+        "p-values."
     )
 
 
@@ -149,15 +150,33 @@ def other_prompts(study: Study, by_level: pd.DataFrame) -> str:
             f"No main estimate for {question} clearly changes with the level of a factor, in "
             f"{counted(len(tested), 'test')}, which does not show that none does."
         )
-    row = clear.iloc[int(clear["p_value"].argmin())]
-    first = statements.matching(by_level, row, [*COMPARISON, "factor"]).iloc[0]
+    changes = [
+        (statements.matching(by_level, row, [*COMPARISON, "factor"]).iloc[0], row)
+        for _, row in clear.sort_values("p_value", kind="stable").iterrows()
+    ]
+    first, row = next((pair for pair in changes if _another_result(*pair)), changes[0])
+    verdict = "That changes its size, and not its direction."
+    if how := _another_result(first, row):
+        verdict = f"Another prompt would have given another result, since {how}."
     return sentences(
-        f"Another prompt would have given another result for {question}, in {len(clear):,} of "
-        f"{counted(len(tested), 'test')}.",
-        f"Most clearly, {_name(study, row)} is {number(first['value'])} with {row['factor']} "
-        f"“{first['level']}” and {number(row['value'])} with “{row['level']}”, a change of "
+        f"An estimate for {question} clearly changes with the level of a factor, in "
+        f"{len(clear):,} of {counted(len(tested), 'test')}.",
+        f"{'For example' if changes[1:] else 'That is'}, {_name(study, row)} is "
+        f"{number(first['value'])} with {row['factor']} “{first['level']}” and "
+        f"{number(row['value'])} with “{row['level']}”, a change of "
         f"{estimate(row, 'change', 'change_')}.",
+        verdict,
     )
+
+
+def _another_result(first: pd.Series, other: pd.Series) -> str:
+    """How an estimate's sign or verdict differs between two levels, if it does."""
+    if round(first["value"], 2) * round(other["value"], 2) < 0:
+        return "the sign differs"
+    has_intervals = pd.notna(first["ci_low"]) and pd.notna(other["ci_low"])
+    if has_intervals and statements.side_of_zero(first) != statements.side_of_zero(other):
+        return "its 95% interval excludes zero at only one of the two levels"
+    return ""
 
 
 def _name(study: Study, row: pd.Series) -> str:

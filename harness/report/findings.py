@@ -22,6 +22,7 @@ from harness.report.prose import (
     span,
 )
 from harness.report.view import MAX_PERSONAS, View, rows
+from harness.results.words import beyond_intervals
 
 Point = tuple[str, str]
 TITLE = "Findings"
@@ -43,7 +44,7 @@ def section(view: View, diagnostics: Sequence[Diagnostic] = ()) -> Section:
     if view.rows(view.run.gaps)["ci_low"].notna().any():
         blocks.append(
             "Intervals measure the noise from one repetition to the next, for these models on this "
-            "prompt. They say nothing of other models or wordings, or of people."
+            f"prompt. They say nothing of {beyond_intervals(view.study)}, or of people."
         )
     return Section(TITLE, blocks)
 
@@ -95,7 +96,7 @@ def gap_over_levels(view: View) -> Point:
     if rows.empty:
         return "There is no Δ yet.", f"No model has answered as both {high} and {low}."
     first, others = statements.lead(rows), view.run.estimator.without_odd
-    verdict = f"The difference between “{high}” and “{low}” cannot be told from noise."
+    verdict = f"The difference between “{high}” and “{low}” {statements.unclear(first)}."
     if statements.is_clear(first):
         side = f"{first['verdict']} {view.words.noun}s"
         verdict = f"Compared with “{low}”, the persona “{high}” gave clearly {side}."
@@ -108,7 +109,9 @@ def gap_over_levels(view: View) -> Point:
         f"Over the factors’ levels, the gap Δ, “{high}” less “{low}”{arm}"
         f"{statements.in_turn(first)}, is {statements.size(first, view.digits)}."
     )
-    detail = statements.in_detail(rows, others.gap if others else None, view.digits)
+    detail = statements.in_detail(
+        rows, others.gap if others else None, view.digits, every_part=True
+    )
     return verdict, sentences(size, detail, *view.gap_notes)
 
 
@@ -151,11 +154,10 @@ def _gap(view: View) -> Iterator[Point]:
     lacking = f"It cannot be computed for {listed_months(missing)}." if missing else ""
     evidence = _evidence(tests)
     if mean["vintage"] == POOLED and pd.notna(mean["p_adjusted"]):
-        can = "can" if statements.is_clear(mean) else "cannot"
+        verdict = "can be told from zero" if statements.is_clear(mean) else statements.unclear(mean)
         evidence = sentences(
             evidence if tests["p_holm"].notna().any() else "",
-            f"Its mean over the vintages is {statements.size(mean, digits)}, which {can} be told "
-            "from zero.",
+            f"Its mean over the vintages is {statements.size(mean, digits)}, which {verdict}.",
         )
     horizons = statements.by_horizon(view.gap_estimates, digits)
     yield lead, sentences(size, evidence, horizons, _models(view), lacking, *notes)

@@ -104,7 +104,9 @@ def _gap_table(view: View) -> Table:
     columns |= {"n_high": f"n, {style.shorten(high, 16)}", "n_low": f"n, {style.shorten(low, 16)}"}
     note = sentences(
         "Δ ahead leaves out the published months." if view.run.asked.is_calendar_year else "",
-        "Intervals are Welch’s or, where repetitions do not differ, rest on their number. "
+        f"Intervals are those of a t test over {view.run.unit}s."
+        if view.run.respondents.meets
+        else "Intervals are Welch’s or, where repetitions do not differ, rest on their number.",
         "One stray answer can move Δ, but hardly the gap of medians.",
     )
     units = ", in percentage points" if view.words.is_percent else view.words.in_units

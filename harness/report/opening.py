@@ -19,6 +19,7 @@ from harness.report.style import shorten
 from harness.report.view import MAX_PERSONAS, View, spread
 from harness.results.estimates import HIGHER, LOWER
 from harness.results.results import Results
+from harness.results.words import waiting_aim
 
 _MAX_VINTAGES = 6
 _MAX_DESCRIPTION = 600
@@ -64,6 +65,7 @@ def question(views: Sequence[View]) -> str:
         aim = f"Does a language model’s {noun} depend on how it is asked?"
     elif all(view.words.is_past for view in views):
         aim = "What does a language model know of past figures?"
+    aim = waiting_aim(study, noun) or aim
     asked = _asked(views, "was" if len(study.models) == 1 else "were")
     return sentences(aim, f"{models} {asked}, {_who(views[0])}.", f"{_shown(views[0])}: {when}.")
 
@@ -122,7 +124,11 @@ def gap(view: View) -> str:
     if view.study.factor:
         return sentences(*(findings.gap_over_levels(view) if view.study.gap else ()), levels)
     if gaps.empty:
-        unpaired = "There is no pair of personas to compare." if view.study.personas[1:] else ""
+        unpaired = ""
+        if view.study.gap:
+            unpaired = "The gap between “{}” and “{}” cannot be computed.".format(*view.study.gap)
+        elif view.study.personas[1:]:
+            unpaired = "To test the difference between two personas, name them in the study’s gap."
         distances = findings.distances(view, known) if len(known) else ""
         return sentences(levels, distances, unpaired, *view.gap_notes)
     high, low = (f"“{name}”" for name in view.study.pair)
@@ -155,4 +161,4 @@ def _verdict(view: View, high: str, low: str) -> str:
     if rows["p_adjusted"].isna().all():
         return f"Whether {high} and {low} differ cannot be tested."
     overall = "On average, the" if rows["verdict"].isin([HIGHER, LOWER]).any() else "The"
-    return f"{overall} difference between {high} and {low} cannot be told from noise."
+    return f"{overall} difference between {high} and {low} {statements.unclear(mean)}."

@@ -1,6 +1,7 @@
 """Rows of estimates in words: the most pooled one, and then each model, vintage and horizon."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import pandas as pd
 
@@ -13,6 +14,15 @@ from harness.results.estimates import HIGHER, LOWER, WHERE
 
 _COMPARISON = ["question", "estimate", "high", "low", "variant", "turn", "persona"]
 _MOST_LISTED = 4
+CORRECTED = "once the number of comparisons is allowed for"
+_UNEVEN = (
+    "Models are weighted equally, but they do not cover the same vintages. Each figure is the mean "
+    "of what there is, so models and vintages cannot be compared by them."
+)
+_ON_WEIGHTS = (
+    re.compile(r" ?(Models and vintages|Models|Vintages) are weighted equally\."),
+    re.compile(f" ?{re.escape(_UNEVEN)}"),
+)
 
 
 def comparisons(table: pd.DataFrame) -> list[pd.DataFrame]:
@@ -29,6 +39,16 @@ def lead(rows: pd.DataFrame) -> pd.Series:
 
 def is_clear(row: pd.Series) -> bool:
     return row["verdict"] in (HIGHER, LOWER)
+
+
+def unclear(row: pd.Series) -> str:
+    """The verdict on a tested row that is not clear, with the reason if its interval says more."""
+    return f"is not clear {CORRECTED}" if side_of_zero(row) else "cannot be told from noise"
+
+
+def side_of_zero(row: pd.Series) -> int:
+    """1 or −1 if the interval lies wholly above or below zero, and else 0."""
+    return int(row["ci_low"] > 0) - int(row["ci_high"] < 0)
 
 
 def is_clear_anywhere(rows: pd.DataFrame) -> bool:
@@ -72,25 +92,56 @@ def why_untested(row: pd.Series) -> str:
     return "It has no test, since there are too few respondents or repetitions."
 
 
-def in_detail(rows: pd.DataFrame, without_odd: pd.DataFrame | None = None, digits: int = 2) -> str:
-    """What the `lead` row pools, and what that could hide."""
+def in_detail(
+    rows: pd.DataFrame,
+    without_odd: pd.DataFrame | None = None,
+    digits: int = 2,
+    *,
+    every_part: bool = False,
+) -> str:
+    """What the `lead` row pools, and what that hides.
+
+    With `every_part`, which is for a leading estimate, models and vintages are given in any case.
+    """
     first, whole = lead(rows), rows[rows["horizon"] == POOLED]
+    places = {"model": "for {}".format, "vintage": lambda vintage: f"in {in_words(vintage)}"}
+    parts = (
+        _each(whole, column, where, digits)
+        for column, where in places.items()
+        if every_part or _hides_a_part(rows, column)
+    )
     return sentences(
         _pooling(first, whole),
-        _each(whole, "model", "for {}".format, digits),
-        _each(whole, "vintage", lambda vintage: f"in {in_words(vintage)}", digits),
+        *parts,
         by_horizon(rows, digits),
         _without_odd(first, without_odd, digits),
     )
 
 
+def weights_once(paragraphs: Iterable[str]) -> Iterator[str]:
+    """Each estimate says how it is pooled, but a reader of several needs that only once."""
+    said = set[re.Pattern[str]]()
+    for text in paragraphs:
+        for note in _ON_WEIGHTS:
+            if found := note.search(text):
+                end = 0 if note in said else found.end()
+                text = text[:end] + note.sub("", text[end:])
+                said.add(note)
+        yield text
+
+
 def by_model(rows: pd.DataFrame, digits: int = 2) -> str:
     """Where a model is clear, and the pooled models do not show it."""
-    whole = rows[rows["horizon"] == POOLED]
-    verdicts = {lead(own)["verdict"] for _, own in whole.groupby("model")}
-    if verdicts <= {lead(rows)["verdict"], CANNOT_TELL}:
+    if not _hides_a_part(rows, "model"):
         return ""
-    return _each(whole, "model", "for {}".format, digits)
+    return _each(rows[rows["horizon"] == POOLED], "model", "for {}".format, digits)
+
+
+def _hides_a_part(rows: pd.DataFrame, column: str) -> bool:
+    """Whether a model or a vintage is clear, with another verdict than the `lead` row's."""
+    whole = rows[rows["horizon"] == POOLED]
+    verdicts = {lead(own)["verdict"] for _, own in whole.groupby(column)}
+    return not verdicts <= {lead(rows)["verdict"], CANNOT_TELL}
 
 
 def by_horizon(rows: pd.DataFrame, digits: int = 2) -> str:
@@ -117,10 +168,7 @@ def _pooling(first: pd.Series, whole: pd.DataFrame) -> str:
             named.append(name)
     dated = whole[(whole["model"] != POOLED) & (whole["vintage"] != POOLED)]
     if len(dated) < dated["model"].nunique() * dated["vintage"].nunique() and pooled:
-        return (
-            "Models are weighted equally, but they do not cover the same vintages. Each figure is "
-            "the mean of what there is, so models and vintages cannot be compared by them."
-        )
+        return _UNEVEN
     return sentences(
         f"{listed(pooled).capitalize()} are weighted equally." if pooled else "",
         f"That is for {listed(named)}." if named else "",
@@ -167,7 +215,7 @@ def _without_odd(first: pd.Series, others: pd.DataFrame | None, digits: int) -> 
         return ""
     text = f"Without the odd answers, it is {size(row, digits)}"
     if pd.notna(row["p_adjusted"]):
-        text += ", which is clear" if is_clear(row) else ", which cannot be told from noise"
+        text += ", which is clear" if is_clear(row) else f", which {unclear(row)}"
     return f"{text}."
 
 

@@ -83,7 +83,12 @@ class QuestionInMeetings:
         if rows.empty:
             return stacked([])
         found = means(rows, ["model", "vintage", "variant", "turn"])
-        return level_table(found, self._run.manifest.pool)
+        table = level_table(found, self._run.manifest.pool)
+        if measure != "median":
+            is_share = measure == "dissent" or not self.has_scores
+            ends = ["ci_low", "ci_high"]
+            table[ends] = table[ends].clip(0, 1 if is_share else None)
+        return table
 
     @cached_property
     def dissent(self) -> pd.DataFrame:

@@ -108,7 +108,8 @@ class QuestionWithMemory:
         for measure in ERROR, REVISION:
             if len(rows := self._measured(measure)):
                 found = means(rows, [*_WITHIN, "variant"])
-                tables.append(level_table(found, self._pool).assign(estimate=measure))
+                table = level_table(found, self._pool)
+                tables.append(table.assign(estimate=measure, ci_low=table["ci_low"].clip(0)))
         if self._responses is not None:
             table = level_table(self._responses, self._pool).dropna(subset="value")
             tables.append(table.assign(estimate=RESPONSE))
@@ -130,11 +131,14 @@ class QuestionWithMemory:
         return stacked(tables).dropna(subset="value").assign(question=self.name)
 
     def _differences(self, variants: Sequence[str]) -> dict[str, Estimates]:
+        own = self.answers[self.answers["variant"].isin(variants)]
+        if own["variant"].nunique() < 2:
+            # The first vintage's answers are shared, and would show no effect on the gap.
+            return {}
         found = {
             measure: differences(self._measured(measure), {"variant": variants}, _WITHIN)
             for measure in (ERROR, REVISION)
         }
-        own = self.answers[self.answers["variant"].isin(variants)]
         if own[["change", "last_error"]].notna().all(axis=1).any():
             found[RESPONSE] = responses(own).less("variant", variants[1])
         if pair := self._run.study.gap:

@@ -8,7 +8,7 @@ from analysis.inference.contrasts import contrast
 from analysis.inference.gap import POOLED
 from harness._util.output import table_text, wrapped
 from harness.results.results import Results
-from harness.results.words import Words
+from harness.results.words import Words, beyond_intervals
 
 KEYS = ["variant", "model", "vintage"]
 _MAX_PERSONA_COLUMNS = 6
@@ -101,8 +101,8 @@ class _Summary:
         yield f"The gap is {high} less {low}{ahead}."
         if self.run.gaps["ci_low"].notna().any():
             yield (
-                "The 95% intervals describe these models' sampling noise on this prompt, not other "
-                "models or wordings."
+                "The 95% intervals describe these models' sampling noise on this prompt, not "
+                f"{beyond_intervals(self.run.study)}."
             )
         ordering = _without_copies(self.run.ordering.set_index(KEYS), self.run)
         if len(ordering) and not self.over_vintages:

@@ -172,11 +172,12 @@ class Respondents:
         if (population := self._study.population) and population.by:
             return self.grouped([*population.by, *population.bands])
         answers = {self._spelled(q.human) for q in self._study.question.values() if q.human}
+        meeting = [self._spelled(population.meeting)] if population and population.meeting else []
         return self.grouped(
             str(name)
             for name, count in self._columns.nunique().items()
             if (1 < count <= _FEW_VALUES or (count > 1 and name in self._bands))
-            and name not in {*answers, "document_date"}
+            and name not in {*answers, *meeting, "document_date"}
             and not str(name).startswith(f"{PREVIOUS}.")
         )
 

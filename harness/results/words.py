@@ -11,6 +11,7 @@ from analysis.transforms import PER_YEAR
 from harness.data.names import FIRST_RELEASE, vintage_month
 from harness.results.results import Results
 from harness.study.answers.choice import Choice
+from harness.study.design import Study
 from harness.study.personas import NOBODY
 
 _DEFINITIONS = {
@@ -168,6 +169,23 @@ def much_missing(cells: pd.DataFrame) -> str:
     if asked - answered >= _MUCH_MISSING * asked:
         return f"Only {answered:,} of the {asked:,} answers are in, so the results may change."
     return ""
+
+
+def waiting_aim(study: Study, noun: str) -> str:
+    """The question of a study with meetings or a memory, and nothing for any other."""
+    causes = ["hears the others in a meeting"] if study.quoted else []
+    if study.memory:
+        causes.append(f"sees its own earlier {noun}s")
+    if not causes:
+        return ""
+    return f"How do a language model’s {noun}s change when it {', and when it '.join(causes)}?"
+
+
+def beyond_intervals(study: Study) -> str:
+    """What the intervals do not cover."""
+    if study.factor:
+        return "other models, or prompts beyond the factors’ levels"
+    return "other models or wordings"
 
 
 def main_limit(run: Results) -> str:

@@ -41,8 +41,9 @@ def test_turns_are_compared_within_people_and_contrasts_are_corrected_together(s
     holm = multipletests([row["p_value"] for row in each], method="holm")[1]
     assert [row["p_adjusted"] for row in each] == pytest.approx(holm, rel=1e-6, abs=0)
     assert found.findings[1].estimate["estimate"] == "shock"
-    assert "turn “oil” less turn “baseline” with owner “1”, less the same with owner “0”" in said(
-        found
+    assert (
+        "turn “oil” less turn “baseline” in the group “1”, less the same in the group “0”"
+        in said(found)
     )
     positions = found.responses.groupby("turn")["position"].unique().map(sorted).to_dict()
     assert positions == {"baseline": [1], "oil": [2, 3], "rate": [2, 3]}

@@ -13,8 +13,10 @@ import harness
 from analysis.inference import meetings
 from harness.report.analyses import Analyses
 from harness.report.paper.codebook import Codebook
+from harness.report.terminal import results_text
 from tests.estimates.designs import rows, said
 from tests.experiment.test_waits import MEMORY, PERSONAS, who
+from tests.server import Say
 from tests.studies import GPT, ROOT, write
 
 pytestmark = pytest.mark.usefixtures("no_results")
@@ -87,7 +89,12 @@ def test_personas_who_meet_are_tested_over_their_meetings(server):
     assert (ends(summary), summary["n"].item()) == (interval(last.mean(axis=1)), 6)
     each = table(found, "meetings").query(f"{calm} and turn == 'second'")
     assert each["median"].tolist() == last.median(axis=1).tolist()
-    assert "clearly converged" in dict(Analyses(found).opening)["The finding."]
+    opening = dict(Analyses(found).opening)
+    assert "hears the others in a meeting?" in opening["The question."]
+    assert "clearly converged" in opening["The finding."]
+    assert all(f"of 6 meetings in “{arm}”" in opening["The finding."] for arm in ("calm", "told"))
+    methods = [claim.text for each in Analyses(found).each for claim in each.methods()]
+    assert "Welch" not in " ".join(methods)
 
 
 @pytest.mark.parametrize(("meeting", "reps", "units"), [('meeting = "room"', 2, 4), ("", 3, 3)])
@@ -106,6 +113,10 @@ def test_a_population_counts_its_committees_or_else_its_repetitions(server, meet
     se = np.sqrt((units - 1) * ((left_out - mean(last)) ** 2).mean())
     assert summary[["n", "mean", "se"]].iloc[0].tolist() == pytest.approx([units, mean(last), se])
     assert found.estimator.levels.query("variant == 'calm'")["se"].iloc[1] == pytest.approx(se)
+    assert ("of 4 committees (8 meetings in all)" if meeting else "of 3 meetings") in said(found)
+    assert "room" not in found.respondents.groups
+    levels = table(found, "meeting_summary").set_index("measure")
+    assert levels.loc["dispersion", "ci_low"].min() >= 0
 
 
 def test_one_meeting_gives_no_test(server):
@@ -157,7 +168,10 @@ def test_memory_is_tested_over_chains_and_a_rule_of_learning_is_recovered(server
     [row] = rows(found, estimate="memory error", vintage="all").to_dict("records")
     expected = 9, gains.mean().mean(), (gains.var() / 3).sum() ** 0.5 / 3
     assert (row["n"], row["value"], row["se"]) == pytest.approx(expected)
-    assert "more accurate" in dict(Analyses(found).opening)["The finding."]
+    opening = dict(Analyses(found).opening)
+    assert "sees its own earlier forecasts?" in opening["The question."]
+    assert opening["The finding."].startswith("Leaving out each respondent’s first vintage")
+    assert "more accurate" in opening["The finding."] and "The variants." not in opening
     gaps = found.responses.query("variant == 'with'").groupby(["persona", "rep"])["value"].mean()
     welch = stats.ttest_ind(gaps["c"], gaps["a"], equal_var=False)
     gap = rows(found, estimate="gap", variant="with", vintage="all")
@@ -171,6 +185,15 @@ def test_one_chain_gives_no_test_and_no_comparison_gives_no_verdict(server):
     assert found.estimates["p_value"].isna().all()
     assert "change in an answer" in said(found) and "cannot tell what memory does" in said(found)
     assert "no outcomes" in said(found)
+
+
+def test_a_pair_of_variants_whose_answers_failed_is_not_said_to_be_lacking(server):
+    def refuse_to_remember(call):
+        return Say("No.", "refused") if "earlier answers" in call.prompt else call.answer(2)
+
+    server.respond = refuse_to_remember
+    found = run(THREE, MEMORY, BOTH, reps=1)
+    assert "Answers are missing" in said(found) and "That takes" not in said(found)
 
 
 def test_committees_with_memory_and_factors_are_kept_apart(server):
@@ -192,6 +215,8 @@ assign = "random"
     assert set(found.estimator.factors.query("estimate == 'tone'")["n"]) == {4}
     assert set(table(found, "memory")["n"]) == {4}
     assert set(found.nonresponse["variant"]) == {"calm"}
+    text = " ".join(results_text(found, benchmark=False).split())
+    assert text.count("weighted equally") == 1 and "“above” is its answer less" in text
 
 
 @pytest.mark.parametrize(

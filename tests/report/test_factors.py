@@ -129,6 +129,8 @@ def test_a_population_gives_effects_shares_and_each_estimate_by_level(server):
     assert re.search(
         r"senior “1” less “0” is \S+ with tone “calm” and (2.0|1.9)", said["Other prompts."]
     )
+    assert "would have given another result" in said["Other prompts."]
+    assert "not other models, or prompts beyond the factors’ levels" in said["The main limit."]
     assert "+" not in " ".join(said.values())
 
 
@@ -137,6 +139,7 @@ def test_arms_turns_choices_and_words_keep_the_levels_apart_from_the_arms(server
     found.report(export=True)
     said = opening(found)
     assert "before" not in said["The factors."]
+    assert "“red”" in said["The factors."] and "“green”" not in said["The factors."]
     assert "+" not in " ".join(said.values()) and "Arm “told” clearly raised" in said["Effects."]
     effects = results(found, "estimates").query("estimate == 'tone'").set_index("question")
     assert effects.loc[["way.red", "way.green"], "value"].tolist() == [1, -1]

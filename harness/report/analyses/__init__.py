@@ -18,6 +18,7 @@ from harness.report.analyses import (
 )
 from harness.report.analyses.base import Analysis, Shared
 from harness.report.finding import Finding, opening
+from harness.report.statements import weights_once
 from harness.results.estimates import EstimatedResults, stacked
 
 ANALYSES: list[type[Analysis]] = [
@@ -64,4 +65,5 @@ class Analyses:
     @property
     def opening(self) -> list[tuple[str, str]]:
         """The question, what was found, and the main limit."""
-        return opening(self.findings)
+        points = dict(opening(self.findings))
+        return list(zip(points, weights_once(points.values()), strict=True))

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from harness._util.output import table_text
+from harness._util.output import table_text, wrapped
 from harness.indicators import TextIndicators
 from harness.report import diagnostics, text
 from harness.report.diagnostics.parts import Diagnostic
@@ -13,10 +13,18 @@ from harness.report.document import Block, Section, Table
 from harness.report.finding import Finding
 from harness.report.paper.references import Claim
 from harness.report.population.focus import Focus
+from harness.report.prose import counted
 from harness.report.view import View
 from harness.results.estimates import EstimatedResults
 
 _ROWS_IN_TERMINAL = 24
+
+
+def terminal_table(caption: str, frame: pd.DataFrame, digits: int = 2) -> str:
+    """The start of a table, with a note if there is more."""
+    text = f"{wrapped(caption)}\n{table_text(frame.head(_ROWS_IN_TERMINAL), digits)}"
+    more = len(frame) - _ROWS_IN_TERMINAL
+    return f"{text}\n... and {counted(more, 'more row')} in results/" if more > 0 else text
 
 
 class Shared:
@@ -89,7 +97,7 @@ class Analysis:
     def terminal(self) -> Iterable[str]:
         """Blocks of text, below the opening."""
         for caption, frame in self.notebook().items():
-            yield f"{caption}\n{table_text(frame.head(_ROWS_IN_TERMINAL))}"
+            yield terminal_table(caption, frame)
 
     def notebook(self) -> dict[str, pd.DataFrame]:
         """Tables by their captions, below the opening."""

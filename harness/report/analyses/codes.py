@@ -112,7 +112,7 @@ class Codes(Analysis):
             yield Finding(_TOPIC, said, Rank.CODES)
         elif tested and not clear:
             count = counted(len(tested), "difference")
-            said = f"Of {count} in these shares, none can be told from noise."
+            said = f"Of {count} in these shares, none is clear {statements.CORRECTED}."
             yield Finding(_TOPIC, said, Rank.CODES)
 
     def _checked(self, name: str) -> str:

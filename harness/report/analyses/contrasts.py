@@ -15,10 +15,11 @@ from harness.report.prose import in_words, listed, sentences
 from harness.report.view import INTERVAL
 from harness.results.diagnostics import GAP
 from harness.results.memory import memory_pairs
-from harness.study.contrasts import COLUMN, Dimension, dimensions, is_of_personas
+from harness.study.contrasts import COLUMN, FACTOR, Dimension, dimensions, is_of_personas
 
 _IN_OPENING, _MOST_DECLARED = 4, 8
 _MOST_OPEN_ROWS = 20
+_PREPOSITIONS = {"model": "for", "persona": "for", FACTOR: "with"}
 _DECLARED = "The study’s contrasts."
 
 
@@ -51,13 +52,19 @@ class Contrasts(Analysis):
         self, table: pd.DataFrame, topic: str, rank: Rank, most: int = _IN_OPENING
     ) -> Iterable[Finding]:
         each, others = statements.comparisons(table), self.run.estimator.without_odd
-        for rows in each[:most]:
+        described = set[str]()
+        for position, rows in enumerate(each[:most]):
             first = statements.lead(rows)
-            detail = statements.in_detail(rows, others.contrasts if others else None)
+            detail = statements.in_detail(
+                rows, others.contrasts if others else None, every_part=position == 0
+            )
             has_prior = self.run.compared.get(first["question"], (None, None))[1]
             if has_prior and first["turn"] != POOLED and self._is_between_arms(first):
                 detail = sentences(detail, "Unlike an effect, it does not allow for the priors.")
-            yield Finding(topic, sentences(self._said(first), detail), rank, first)
+            said = self._said(first, again=first["estimate"] in described)
+            if first["estimate"] in self.study.contrasts and first["variant"] == POOLED:
+                described.add(first["estimate"])
+            yield Finding(topic, sentences(said, detail), rank, first)
         if more := len(each[most:]):
             yield Finding(topic, f"results/estimates.csv has {more:,} more.", rank)
 
@@ -121,28 +128,40 @@ class Contrasts(Analysis):
         if kind == COLUMN and (population := self.study.population):
             labels = population.labels.get(spelled(name, population.labels), {})
             pair = [labels.get(level, level) for level in pair]
-        return [f"{name} “{level}”" for level in pair]
+        return [f"{'the group' if kind == COLUMN else name} “{level}”" for level in pair]
 
-    def _said(self, row: pd.Series) -> str:
+    def _compared(self, first: Dimension, *others: Dimension) -> str:
+        """A difference, or a difference in differences."""
+        text = " less ".join(self._sides(first)) + _column(first)
+        for each in others:
+            (high, low), at = self._sides(each), _PREPOSITIONS.get(each.kind, "in")
+            text += f" {at} {high}, less the same {at} {low}{_column(each)}"
+        return text
+
+    def _said(self, row: pd.Series, *, again: bool) -> str:
+        """A contrast that comes `again` goes by its name alone."""
         what = f"“{row['high']}” less “{row['low']}”"
         contrast = self.study.contrasts.get(row["estimate"])
         if contrast and not is_of_personas(self.study, contrast):
-            first, *second = map(self._sides, dimensions(self.study, contrast))
-            what = f"{first[0]} less {first[1]}"
-            what += "".join(f" with {high}, less the same with {low}" for high, low in second)
+            what = self._compared(*dimensions(self.study, contrast))
         if row["variant"] != POOLED:
             what += " in “{}”".format(row["variant"].replace(" − ", "” less the same in “"))
-        if len(self.study.questions) > 1:
-            what += f" for “{row['question']}”"
-        what += statements.in_turn(row)
+        where = f" for “{row['question']}”" if len(self.study.questions) > 1 else ""
+        where = (where + statements.in_turn(row)).strip()
         name = f"contrast “{row['estimate']}”"
         if row["estimate"] not in self.study.contrasts:
             name = (
                 "change in the gap" if row["estimate"] == GAP else "difference in the mean answer"
             )
-        text = f"The {name}, {what}, is {statements.size(row)}"
+        start = f"{where[0].upper()}{where[1:]}, the" if where else "The"
+        name += "" if again else f", {what},"
+        text = f"{start} {name} is {statements.size(row)}"
         if pd.isna(row["p_adjusted"]):
             return f"{text}. {statements.why_untested(row)}"
         if statements.is_clear(row):
             return f"{text}, which is clearly {row['verdict']} than zero."
-        return f"{text}, which cannot be told from noise."
+        return f"{text}, which {statements.unclear(row)}."
+
+
+def _column(dimension: Dimension) -> str:
+    return f" (by the column “{dimension.name}”)" if dimension.kind == COLUMN else ""

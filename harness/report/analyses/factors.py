@@ -7,9 +7,8 @@ import pandas as pd
 
 from analysis.inference.differences import POOLED
 from analysis.inference.welch import ROUNDING
-from harness._util.output import table_text
 from harness.report import factors, statements
-from harness.report.analyses.base import Analysis
+from harness.report.analyses.base import Analysis, terminal_table
 from harness.report.document import Block, Bullets, Section, Table
 from harness.report.finding import Finding, Rank
 from harness.report.paper.references import Claim
@@ -22,7 +21,6 @@ from harness.results.variance import variance_table
 
 _EFFECTS, _VARIANCE, _OTHER_PROMPTS = "The factors.", "The variance.", "Other prompts."
 _IN_OPENING = 4
-_ROWS_IN_TERMINAL = 24
 
 
 class Factors(Analysis):
@@ -72,9 +70,9 @@ class Factors(Analysis):
         """The estimates at each level are too many for it."""
         for table in self._tables:
             if table.name != "by_level":
-                shown = table.frame[list(table.columns or ())].head(_ROWS_IN_TERMINAL)
+                shown = table.frame[list(table.columns or ())]
                 shown = shown.rename(columns=dict(table.columns or {}))
-                yield f"{table.caption[:-1]} (results/{table.name}.csv)\n{table_text(shown, 3)}"
+                yield terminal_table(f"{table.caption[:-1]} (results/{table.name}.csv)", shown, 3)
 
     def methods(self) -> Iterable[Claim]:
         if len(self._effects):
@@ -139,13 +137,20 @@ class Factors(Analysis):
         """By the study's question."""
         without_odd = self.run.estimator.without_odd
         found: dict[str, list[Finding]] = {name: [] for name in self.study.questions}
+        # Of two choices, one gains what the other loses.
+        mirrored = [
+            f"{name}.{list(question.choices)[1]}"
+            for name, question in self.study.questions.items()
+            if len(question.choices) == 2
+        ]
         for rows in statements.comparisons(self._effects):
             first = statements.lead(rows)
-            if self._comes_before_the_factor(first):
+            if self._comes_before_the_factor(first) or first["question"] in mirrored:
                 continue
             is_share = first["question"] not in found
             others = without_odd.factors if without_odd and not is_share else None
-            said = sentences(factors.effect(self.study, first), statements.in_detail(rows, others))
+            detail = statements.in_detail(rows, others, every_part=not any(found.values()))
+            said = sentences(factors.effect(self.study, first), detail)
             question = factors.asked(self.study, first["question"])[0]
             found[question].append(Finding(_EFFECTS, said, Rank.FACTORS, first))
         return found

@@ -17,7 +17,8 @@ from harness.report.prose import counted, listed, sentences
 from harness.results.estimates import HIGHER, LOWER, stacked
 from harness.results.meetings import ESTIMATES, QuestionInMeetings
 
-_IN_OPENING = 4
+_IN_OPENING = 3
+_TOPIC = "The meetings."
 _NAMED = 3
 _VERDICTS = {
     "median": {HIGHER: "It clearly rose.", LOWER: "It clearly fell."},
@@ -25,6 +26,7 @@ _VERDICTS = {
         HIGHER: "The members clearly moved apart.",
         LOWER: "The members clearly converged.",
     },
+    "dissent": {HIGHER: "Dissent clearly rose.", LOWER: "Dissent clearly fell."},
 }
 _LABELS = {"model": "Model", "question": "Question", "variant": "Variant"}
 
@@ -49,25 +51,29 @@ class Meetings(Analysis):
 
     @cached_property
     def _findings(self) -> list[Finding]:
-        places = [
-            (each, str(variant))
-            for each in self._questions
-            for variant in each.sittings["variant"].drop_duplicates().sort_values()
+        """One paragraph, on the first question. It prefers one that the members hear about."""
+        if not self._questions:
+            return []
+        asked = max(self._questions, key=lambda each: len(each.turns))
+        variants = asked.sittings["variant"].drop_duplicates().sort_values().astype(str).tolist()
+        found = [
+            self._finding(asked, variant, is_first=variant == variants[0])
+            for variant in variants[:_IN_OPENING]
         ]
-        found = [self._finding(*place) for place in places[:_IN_OPENING]]
-        if places[_IN_OPENING:]:
-            more = "results/meeting_summary.csv has the other questions and variants."
-            found.append(Finding("The other meetings.", more, Rank.MEETINGS))
+        rest = {"questions": self._questions[1:], "variants": variants[_IN_OPENING:]}
+        if others := [name for name, more in rest.items() if more]:
+            text = f"results/meeting_summary.csv has the other {listed(others)}."
+            found.append(Finding(_TOPIC, text, Rank.MEETINGS))
         return found
 
-    def _finding(self, asked: QuestionInMeetings, variant: str) -> Finding:
-        where = f" on “{asked.name}”" if len(self.study.questions) > 1 else ""
+    def _finding(self, asked: QuestionInMeetings, variant: str, *, is_first: bool) -> Finding:
+        where = f" on “{asked.name}”" if is_first and len(self.study.questions) > 1 else ""
         where += f" in “{variant}”" if len(self.study.arms) > 1 else ""
         own = asked.sittings[asked.sittings["variant"] == variant]
         own = own[own["model"].isin(self.run.manifest.pool)]
-        count = own["meeting"].nunique()
+        held = self._held(asked, variant, own["meeting"].nunique())
         when = " to ".join(f"turn “{turn}”" for turn in asked.turns)
-        scope = f"{'From' if asked.turns[1:] else 'In'} {when} of {counted(count, 'meeting')}"
+        scope = f"{'From' if asked.turns[1:] else 'In'} {when} of {held}"
         spread = "standard deviation" if asked.has_scores else "chance that two members differ"
         centre = "median" if asked.has_scores else "commonest choice"
         rows = _of(asked.estimates, estimate=ESTIMATES["dispersion"], variant=variant)
@@ -78,10 +84,21 @@ class Meetings(Analysis):
             self._measure(asked, variant, "dispersion", f"The {spread} within a meeting"),
             statements.in_detail(rows, self._without_odd(asked)) if len(rows) else "",
             self._measure(asked, variant, "dissent", f"The share who dissent from the {centre}"),
-            self._dissenters(asked, variant),
+            self._dissenters(asked, variant) if is_first else "",
             self._why_untested(lead),
         ]
-        return Finding(f"The meetings{where}.", sentences(*said), Rank.MEETINGS, lead)
+        return Finding(_TOPIC, sentences(*said), Rank.MEETINGS, lead)
+
+    def _held(self, asked: QuestionInMeetings, variant: str, meetings: int) -> str:
+        """The independent units, and the meetings too where those are more."""
+        levels = _of(self._summary, question=asked.name, variant=variant, turn=asked.turns[-1])
+        units = statements.lead(levels)["n"] if len(levels) else meetings
+        if units >= meetings:
+            return counted(meetings, self._unit)
+        if self.run.respondents.has_committees:
+            return f"{counted(units, 'committee')} ({meetings:,} meetings in all)"
+        noun = "chain" if self.study.memory else "independent set"
+        return f"{counted(units, noun)} of meetings ({meetings:,} in all)"
 
     def _measure(self, asked: QuestionInMeetings, variant: str, measure: str, what: str) -> str:
         levels = _of(self._summary, question=asked.name, variant=variant, estimate=measure)
@@ -96,7 +113,7 @@ class Meetings(Analysis):
         if pd.isna(row["p_adjusted"]):
             return f"{text}."
         if not statements.is_clear(row):
-            return f"{text}, which cannot be told from noise."
+            return f"{text}, which {statements.unclear(row)}."
         return sentences(f"{text}.", _VERDICTS.get(measure, {}).get(row["verdict"], ""))
 
     def _why_untested(self, row: pd.Series | None) -> str:
@@ -152,7 +169,7 @@ class Meetings(Analysis):
         summary = self._summary.rename(columns={"estimate": "measure"})
         summary = summary[[*_LABELS, "vintage", *figures]]
         summary = summary.sort_values("vintage", key=lambda own: own != POOLED, kind="stable")
-        headings = ["Turn", "Measure", "Mean", "95% from", "to", f"{self._unit.capitalize()}s"]
+        headings = ["Turn", "Measure", "Mean", "95% from", "to", "Units"]
         return [
             Table(
                 "meeting_summary",
@@ -160,7 +177,8 @@ class Meetings(Analysis):
                 summary.reset_index(drop=True),
                 labels | {"vintage": "Vintage"} | dict(zip(figures, headings, strict=True)),
                 note="Dispersion is the standard deviation within a meeting or, for choices "
-                "without scores, the chance that two members differ.",
+                "without scores, the chance that two members differ. Units counts the "
+                "independent meetings, chains of meetings or committees.",
             ),
             Table(
                 "dissent",
@@ -178,8 +196,12 @@ class Meetings(Analysis):
         return "committee" if self.run.respondents.has_committees else "meeting"
 
     def notebook(self) -> dict[str, pd.DataFrame]:
+        # These show the files' own headings.
+        above = "“above” is its answer less the meeting’s median, on average."
         return {
-            table.caption: table.frame[list(table.columns)]
+            sentences(table.caption, above if "above" in table.columns else ""): table.frame[
+                list(table.columns)
+            ]
             for table in self._tables
             if table.columns
         }

@@ -57,13 +57,15 @@ class Memory(Analysis):
         if not self._questions:
             why = "no respondent has answered with a number at a second vintage"
             return [Finding("Memory.", f"There is nothing to say of memory: {why}.", Rank.OTHER)]
+        # Without a comparison, further questions would only repeat that there is none.
+        most = _IN_OPENING if any(len(each.estimates) for each in self._questions) else 1
         found = []
-        for asked in self._questions[:_IN_OPENING]:
+        for asked in self._questions[:most]:
             topic = f"Memory, for “{asked.name}”." if self._questions[1:] else "Memory."
             found += [Finding(topic, text, Rank.MEMORY, row) for text, row in self._said(asked)]
-        if self._questions[_IN_OPENING:]:
+        if self._questions[most:]:
             more = "results/memory.csv has the other questions."
-            found.append(Finding("Memory, for the rest.", more, Rank.MEMORY))
+            found.append(Finding(found[-1].topic, more, Rank.MEMORY))
         return found
 
     def _said(self, asked: QuestionWithMemory) -> Iterator[tuple[str, pd.Series | None]]:
@@ -72,7 +74,7 @@ class Memory(Analysis):
         others = None
         if self.run.answer_table["odd"].any() and len(asked.estimates):
             others = QuestionWithMemory(self.run, asked.name, keep_odd=False).estimates
-        untested = False
+        untested, leads = False, True
         for high, low in asked.pairs[:_IN_OPENING]:
             for measure, what in self._measures(asked).items():
                 rows = _of(asked.estimates, estimate=estimate_name(measure), high=high, low=low)
@@ -82,16 +84,17 @@ class Memory(Analysis):
                 ends = [number(_level(asked, measure, name)["value"]) for name in (high, low)]
                 names = [f" (“{name}”)" if asked.pairs[1:] else "" for name in (high, low)]
                 text = (
-                    f"The {what} is {ends[0]} with memory{names[0]} and {ends[1]} without"
+                    f"{what} is {ends[0]} with memory{names[0]} and {ends[1]} without"
                     f"{names[1]}, a difference of {statements.size(row)}"
                 )
                 if statements.is_clear(row):
                     text += f". {_VERDICTS[measure][row['verdict']]}"
                 elif pd.notna(row["p_adjusted"]):
-                    text += ", which cannot be told from noise."
+                    text += f", which {statements.unclear(row)}."
                 else:
                     text, untested = f"{text}.", untested or pd.isna(row["se"])
-                yield sentences(text, _detail(rows, others, row["vintage"])), row
+                yield sentences(text, _detail(rows, others, row["vintage"], every_part=leads)), row
+                leads = False
         if untested:
             why = "since each answer builds on the one before"
             yield f"A test takes more repetitions or respondents, {why}.", None
@@ -109,20 +112,22 @@ class Memory(Analysis):
                     + (f" in “{name}”" if len(self.study.arms) > 1 else "")
                     for name in variants
                 )
-                parts.append(f"The {what} is {listed(figures)}.")
-        return sentences(
-            *parts,
-            "This run cannot tell what memory does. That takes answers from two variants that "
-            'differ only in hide = ["memory"].',
-        )
+                parts.append(f"{what} is {listed(figures)}.")
+        why = 'That takes answers from two variants that differ only in hide = ["memory"].'
+        if asked.pairs:
+            why = (
+                "Answers are missing: no served model has answered at a later vintage in both "
+                "“{}” and “{}”.".format(*asked.pairs[0])
+            )
+        return sentences(*parts, "This run cannot tell what memory does.", why)
 
     def _measures(self, asked: QuestionWithMemory) -> dict[str, str]:
         change = "revision of a forecast" if self._revises(asked) else "change in an answer"
         return {
-            ERROR: "mean absolute error",
-            REVISION: f"mean size of the {change} from one vintage to the next",
-            RESPONSE: "slope of that change on the last published error",
-            GAP: "gap between “{}” and “{}”".format(*self.study.pair),
+            ERROR: "Leaving out each respondent’s first vintage, the mean absolute error",
+            REVISION: f"The mean size of the {change} from one vintage to the next",
+            RESPONSE: "The slope of that change on the last published error",
+            GAP: "The gap between “{}” and “{}”".format(*self.study.pair),
         }
 
     def _revises(self, asked: QuestionWithMemory) -> bool:
@@ -182,11 +187,14 @@ def _of(table: pd.DataFrame, **labels: str) -> pd.DataFrame:
     return statements.matching(table, pd.Series(labels), list(labels))
 
 
-def _detail(rows: pd.DataFrame, without_odd: pd.DataFrame | None, vintage: str) -> str:
-    """Each model, and what odd answers do. The vintages are left to the table."""
+def _detail(
+    rows: pd.DataFrame, without_odd: pd.DataFrame | None, vintage: str, *, every_part: bool
+) -> str:
+    """The models, and what odd answers do. The vintages are left to the table."""
     if without_odd is not None:
         without_odd = _of(without_odd, vintage=vintage).assign(vintage="")
-    return statements.in_detail(_of(rows, vintage=vintage).assign(vintage=""), without_odd)
+    own = _of(rows, vintage=vintage).assign(vintage="")
+    return statements.in_detail(own, without_odd, every_part=every_part)
 
 
 def _level(asked: QuestionWithMemory, measure: str, variant: str) -> pd.Series:

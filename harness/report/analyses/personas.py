@@ -49,7 +49,7 @@ class Gap(Analysis):
     def findings(self) -> Iterable[Finding]:
         views, rank = self.shared.numeric_views, Rank.GAP if self.study.gap else Rank.ANSWERS
         topic = "The gap." if self.study.gap else "The answers."
-        if not views:
+        if not views and not self.study.coding:
             yield Finding(topic, "No answer is a number, so there is no mean to compare.", rank)
         for view in views[:_MAX_QUESTIONS]:
             said, name = opening.gap(view), view.run.name
@@ -90,7 +90,14 @@ class Gap(Analysis):
             "The gap Δ is the mean answer of “{}” less that of “{}”.".format(*self.study.pair)
         )
         tested = table.dropna(subset="p_value")
-        if (tested["vintage"] != POOLED).any():
+        is_dated = (tested["vintage"] != POOLED).any()
+        if is_dated and self.run.respondents.meets:
+            yield Claim(
+                f"We test it by a t test over {self.run.unit}s, which pairs two personas who meet, "
+                "with Holm’s correction across vintages.",
+                ("holm1979",),
+            )
+        elif is_dated:
             yield Claim(
                 "Its 95% interval is Welch’s, and reflects only the variation between repetitions.",
                 ("welch1947",),

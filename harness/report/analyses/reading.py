@@ -59,7 +59,8 @@ class Text(Analysis):
         sides = "levels, arms or groups" if self.study.factor else "arms or groups"
         said = (
             f"Of {len(leads):,} comparisons of the indicators between {sides}, "
-            f"{len(clear) or 'none'} can be told from noise. They are in results/estimates.csv."
+            f"{len(clear) or 'none'} {'are' if clear[1:] else 'is'} clear {statements.CORRECTED}. "
+            "They are in results/estimates.csv."
         )
         return [said, Bullets(clear[:_MOST_LISTED])] if clear else [said]
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from analysis.inference.welch import ALPHA
-from harness.report import style
+from harness.report import statements, style
 from harness.report.cells import number
 from harness.report.diagnostics.parts import Diagnostic
 from harness.report.document import Block, Bullets, Figure, Panel
@@ -85,7 +85,7 @@ def _sentence(view: View, row: pd.Series) -> str:
         f"{view.words.noun} by {estimate(row, 'per_decade', digits=view.digits)}"
     )
     if row["p_holm"] >= ALPHA:
-        text += ", which is within noise"
+        text += f", which {statements.unclear(row)}"
     if not view.diagnostics.cohort_curves["mn"].count():
         return f"{text}."
     if pd.notna(row["mn_per_decade"]):

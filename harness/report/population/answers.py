@@ -52,7 +52,9 @@ def numbers_section(focus: Focus) -> Reported | None:
             blocks.append(dots_figure(stem, caption, own, names, "model", measures, note=note))
         blocks += _arms_and_vintages(focus, name, overall(pick(summary, question=name)))
     columns = {"mean": "Mean", **INTERVAL, "median": "Median", "sd": "Std. dev.", "iqr": "IQR"}
-    blocks.append(table("summary", "The answers in each group.", summary, columns))
+    blocks.append(
+        table("summary", "The answers in each group.", summary, focus.count_column | columns)
+    )
     return Reported("The answers", blocks, findings)
 
 
@@ -63,7 +65,9 @@ def _centre(focus: Focus, question: str, summary: pd.DataFrame) -> Iterator[Find
         return
     text = f"The mean answer to “{question}” is {statements.size(statements.lead(own))}."
     detail = statements.in_detail(
-        own, estimator.without_odd.levels if estimator.without_odd else None
+        own,
+        estimator.without_odd.levels if estimator.without_odd else None,
+        every_part=question == focus.run.numeric_questions[0],
     )
     quartiles = [
         f"The median is {number(row['median'])}, and the middle half of the answers run from "
@@ -87,8 +91,8 @@ def _groups(focus: Focus, question: str) -> Iterator[Finding]:
     clear.sort(key=lambda rows: rows["p_value"].min())
     if tested and not clear:
         text = (
-            f"No difference between groups in their mean answers to “{question}” can be told from "
-            "noise, which does not show that there is none."
+            f"No difference between groups in their mean answers to “{question}” is clear "
+            f"{statements.CORRECTED}, which does not show that there is none."
         )
         nearest = min(tested, key=lambda rows: rows["p_value"].min())
         yield Finding(_GROUPS, text, estimate=statements.lead(nearest))
@@ -105,9 +109,11 @@ def _groups(focus: Focus, question: str) -> Iterator[Finding]:
             f"{statements.size(first)}."
         )
         others = estimator.without_odd.groups if estimator.without_odd else None
-        yield Finding(
-            _GROUPS, sentences(text, statements.in_detail(rows_of_group, others)), estimate=first
-        )
+        is_clear_whole = statements.is_clear(first)
+        if statements.side_of_zero(first) and not is_clear_whole:
+            text += f" That {statements.unclear(first)}."
+        detail = statements.in_detail(rows_of_group, others, every_part=not is_clear_whole)
+        yield Finding(_GROUPS, sentences(text, detail), estimate=first)
     if len(clear) > _MOST_GROUPS:
         count = (
             f"In all, {len(clear)} of {len(tested)} comparisons between groups show a difference."
@@ -158,10 +164,16 @@ def choices_section(focus: Focus) -> Reported | None:
         ]
     columns = {"choice": "Choice", "share": "Share", **INTERVAL}
     real_share = {"human_share": "Real share"} if shares["human_share"].notna().any() else {}
-    blocks.append(table("shares", "The share of each choice.", shares, columns | real_share))
+    blocks.append(
+        table(
+            "shares", "The share of each choice.", shares, focus.count_column | columns | real_share
+        )
+    )
     if len(balance):
         columns = {"up": "Up", "down": "Down", "balance": "Balance", **INTERVAL}
-        blocks.append(table("balance", "The balance in each period.", balance, columns))
+        blocks.append(
+            table("balance", "The balance in each period.", balance, focus.count_column | columns)
+        )
     return Reported("Choices", blocks, [Finding("Choices.", r, Rank.CHOICES) for r in results])
 
 

@@ -5,7 +5,7 @@ from harness.report.prose import counted, in_words, listed, sentences
 from harness.report.style import shorten
 from harness.report.view import spread
 from harness.results.population import PopulationResults
-from harness.results.words import Words, much_missing
+from harness.results.words import Words, beyond_intervals, much_missing, waiting_aim
 from harness.study.design import Variant
 
 _MAX_TEXT = 300
@@ -24,6 +24,7 @@ def question(run: PopulationResults) -> str:
         who = f"in {counted(len(study.personas), 'reading')} of a document"
     if study.control:
         aim = "Does what a language model is told change its answers?"
+    aim = waiting_aim(study, "answer") or aim
     asked = listed(dict.fromkeys(_subjects(run).values()), _EXAMPLES)
     stop = "" if asked.endswith(("?”", ".”")) else "."
     return f"{aim} {models} answered {who}, for {when}. The subject was {asked}{stop}"
@@ -43,7 +44,7 @@ def limit(run: PopulationResults) -> str:
         small,
         _about_people(run),
         "A model that plays a part is no evidence of what people believe, and it may remember what "
-        f"happened later. The intervals cover {sample}, not other models or wordings.",
+        f"happened later. The intervals cover {sample}, not {beyond_intervals(run.study)}.",
     )
 
 

@@ -52,11 +52,12 @@ def section(focus: Focus) -> Reported | None:
         return Reported("Effects", [text], [Finding(_TOPIC, text, Rank.ARMS)])
     # A question that was asked before and after comes first.
     names = sorted(focus.questions(effects), key=lambda name: not focus.run.compared[name][1])
-    findings = {name: list(_findings(focus, name)) for name in names}
+    findings = {name: list(_findings(focus, name, leads=name == names[0])) for name in names}
     blocks = [block for name in names for block in _question(focus, name, findings[name])]
     blocks += not_compared
     note = _NOTE.format(focus.run.unit)
-    columns = _COLUMNS | _HUBER | (_RATES if effects["slope"].notna().any() else {})
+    columns = focus.count_column | _COLUMNS | _HUBER
+    columns |= _RATES if effects["slope"].notna().any() else {}
     blocks.append(
         table("effects", "Each arm against the control.", overall(effects), columns, note)
     )
@@ -139,12 +140,13 @@ def _when(focus: Focus, latest: pd.DataFrame) -> str:
     return f"This is for the vintage {vintage}." if len(focus.vintages) > 1 else ""
 
 
-def _findings(focus: Focus, question: str) -> Iterator[Finding]:
+def _findings(focus: Focus, question: str, *, leads: bool) -> Iterator[Finding]:
     estimator = focus.run.estimator
     others = estimator.without_odd.arms if estimator.without_odd else None
-    for own in statements.comparisons(pick(estimator.arms, question=question, persona=POOLED)):
+    each = statements.comparisons(pick(estimator.arms, question=question, persona=POOLED))
+    for own in each:
         first = statements.lead(own)
-        detail = statements.in_detail(own, others)
+        detail = statements.in_detail(own, others, every_part=leads and own is each[0])
         groups = _by_group(estimator.arms, first)
         rate = _learning_rate(focus, first)
         said = sentences(_verdict(first), detail, _huber(first), groups, _whose(focus, first), rate)
@@ -168,7 +170,7 @@ def _verdict(row: pd.Series) -> str:
     text = f"The effect of arm {arm} on {question} is {size}"
     if pd.isna(row["p_adjusted"]):
         return f"{text}. {statements.why_untested(row)}"
-    return f"{text}, which cannot be told from noise."
+    return f"{text}, which {statements.unclear(row)}."
 
 
 def _by_group(arms: pd.DataFrame, effect: pd.Series) -> str:

@@ -15,7 +15,7 @@ from harness.report import style
 from harness.report.document import Figure, Panel, Table
 from harness.report.panels import Line, draw_by_vintage, limits, line_limits
 from harness.report.prose import counted, in_words, left_out, listed, sentences
-from harness.report.statements import in_detail, lead, size
+from harness.report.statements import CORRECTED, in_detail, lead, size
 from harness.report.view import MAX_OPEN_ROWS, in_order
 from harness.results.estimates import EstimatedResults, level_table
 
@@ -76,7 +76,13 @@ class Focus:
         if table.empty:
             return "not known."
         table[["ci_low", "ci_high"]] = table[["ci_low", "ci_high"]].clip(*ends)
-        return sentences(f"{size(lead(table))}.", in_detail(table))
+        return sentences(f"{size(lead(table))}.", in_detail(table, every_part=True))
+
+    @property
+    def count_column(self) -> dict[str, str]:
+        """The heading of `n`, which counts independent units."""
+        unit = self.run.unit if self.run.respondents.meets else "respondent"
+        return {"n": f"{unit.capitalize()}s"}
 
     @property
     def is_single(self) -> bool:
@@ -122,7 +128,7 @@ def gaps_sentence(table: pd.DataFrame, subject: str) -> str:
     clear = table[is_clear(table, "gap_p")].sort_values("gap_p")
     if clear.empty:
         return (
-            f"No difference in the {subject} between groups can be told from noise, which does not "
+            f"No difference in the {subject} between groups is clear {CORRECTED}, which does not "
             "show that there is none."
         )
     found = dict.fromkeys(
