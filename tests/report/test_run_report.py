@@ -70,7 +70,11 @@ def test_no_figure_speaks_of_a_headline(pilot):
         ({"level": lambda cell: -LEVELS[cell.persona]}, "clearly lower forecasts.", "hindsight"),
         ({"level": lambda cell: 3, "outcomes": "2021-04"}, "told from noise", "these prompts"),
         ({"reps": 1}, "cannot be tested", "answered once"),
-        ({"level": lambda cell: 3 if cell.persona == "young" else None}, "no pair", "3 of the 9"),
+        (
+            {"level": lambda cell: 3 if cell.persona == "young" else None},
+            "cannot be computed",
+            "3 of the 9",
+        ),
     ],
 )
 def test_the_opening_says_no_more_than_the_run_shows(design, finding, limit, tmp_path):
