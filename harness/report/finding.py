@@ -31,6 +31,9 @@ class Rank(IntEnum):
     LIMIT = 12
 
 
+_TESTS = {Rank.CONTRASTS, Rank.MEETINGS, Rank.MEMORY, Rank.FACTORS, Rank.ARMS, Rank.GAP}
+
+
 @dataclass(frozen=True)
 class Finding:
     topic: str
@@ -64,7 +67,7 @@ def opening(findings: Iterable[Finding]) -> list[tuple[str, str]]:
     Without one, the first result is.
     """
     ordered = ranked(findings)
-    tests = [each.topic for each in ordered if Rank.CONTRASTS <= each.rank <= Rank.GAP]
+    tests = [each.topic for each in ordered if each.rank in _TESTS]
     results = tests or [each.topic for each in ordered if Rank.QUESTION < each.rank < Rank.OTHER]
     points: dict[str, str] = {}
     for each in ordered:
