@@ -1,6 +1,6 @@
 """What an arm of an experiment does to the answers, against the control."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -104,16 +104,19 @@ class Experiment:
         lines, keys = Lines(pairs, within), [*within, "variant"]
         effects = lines.changes(adjusted=self.adjusted).less("variant", self.control)
         table = pooled(effects, self.pool).astype(dict.fromkeys(keys, str))
-        figures = {} if base is None else {"gap": effects.less("group", base)}
-        if self.in_full:
-            robust = lines.robust_changes(adjusted=self.adjusted)
-            figures["huber"] = robust.less("variant", self.control)
-            if pairs["prior"].any():
-                figures |= self._learning(lines.slopes())
-        for name, found in figures.items():
-            table = table.merge(_named(pooled(found, self.pool), keys, name), "left", keys)
+        if base is not None:
+            gaps = pooled(effects.less("group", base), self.pool).astype(dict.fromkeys(keys, str))
+            table = table.merge(gaps[keys].assign(**_named(gaps, "gap")), "left", keys)
         if not self.in_full:
             return table
+        robust = lines.robust_changes(adjusted=self.adjusted)
+        figures = {"huber": robust.less("variant", self.control)}
+        if pairs["prior"].any():
+            figures |= self._learning(lines.slopes())
+        # Each has the places of the effects, so its rows come in their order.
+        details = pooled(_side_by_side(figures), self.pool)
+        for name in figures:
+            table = table.assign(**_named(details[details["figure"] == name], name))
         table = table.merge(self._sizes(pairs, keys), "left", keys)
         return table.reindex(columns=list(dict.fromkeys([*table, *DETAILS, *GAPS])))
 
@@ -165,8 +168,28 @@ class Experiment:
         return rows.groupby(list(keys))[unit].nunique().reset_index(name="respondents")
 
 
-def _named(table: pd.DataFrame, keys: Sequence[str], name: str) -> pd.DataFrame:
+def _side_by_side(figures: Mapping[str, Estimates]) -> Estimates:
+    """As one, with the label `figure`, since pooling has a cost that hardly grows with its rows."""
+    from scipy.sparse import vstack
+
+    each = list(figures.values())
+    places = [found.places.assign(figure=name) for name, found in figures.items()]
+    return Estimates(
+        pd.concat(places, ignore_index=True),
+        np.concatenate([found.values for found in each]),
+        vstack([found.shifts for found in each], "csr"),
+        vstack([found.loads for found in each], "csr"),
+        each[0].prompts,
+        each[0].overlap,
+    )
+
+
+def _named(table: pd.DataFrame, name: str) -> dict[str, np.ndarray]:
+    """The columns of one figure. Where it is missing, so is its test."""
     names = {"estimate": name} | {part: f"{name}_{part}" for part in _TEST}
-    names = {old: new for old, new in names.items() if new in (*DETAILS, *GAPS)}
-    known = table[table["estimate"].notna()]
-    return known[[*keys, *names]].rename(columns=names).astype(dict.fromkeys(keys, str))
+    is_known = table["estimate"].notna().to_numpy()
+    return {
+        new: np.where(is_known, table[old].to_numpy(float), np.nan)
+        for old, new in names.items()
+        if new in (*DETAILS, *GAPS)
+    }

@@ -206,6 +206,19 @@ def test_a_conversation_without_its_posterior_is_left_out_whole():
     assert found["n"].item() == 15
 
 
+def test_details_stay_with_their_rows_across_models_and_vintages():
+    answers = experiments(3, 30)
+    other = answers.query("vintage > 0").assign(model="a", value=lambda t: 2 * t["value"])
+    together = estimated(pd.concat([answers, other]), pool=["m", "a"]).set_index("model")
+    columns = ["effect", "huber", "huber_se", "learning_rate", "control_slope"]
+    for model, own in ("m", answers), ("a", other):
+        expected = estimated(own)[columns].to_numpy()
+        assert together.loc[model, columns].to_numpy() == pytest.approx(expected, rel=1e-4)
+    assert together.loc["all", "huber"].tolist() == pytest.approx(
+        (1.5 * together.loc["m", "huber"][1:]).tolist(), rel=1e-4
+    )
+
+
 def test_pooled_models_share_their_respondents():
     one = experiments(1, 20)
     other = one.assign(model="outside", value=-one["value"])

@@ -29,7 +29,7 @@ ELSEWHERE = {"conjoint": 70, "memory-panel": 70, "committee": 70}
 OPENINGS = {
     "twins": ["bias", "total variation", "correlation"],
     "few-real-answers": ["For people", "real answers"],
-    "shocks": ["turn “oil” less turn “baseline”", "kind “expert”", "model-labelled"],
+    "shocks": ["turn “oil” less turn “baseline”", "the group “expert”", "model-labelled"],
 }
 
 
