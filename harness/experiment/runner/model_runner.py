@@ -61,6 +61,7 @@ class ModelRunner:
         """A service that charged more than its list price in the last run will do so again."""
         self._noticed_at = -math.inf
         self._reserved: set[str] = set()
+        self._queue_for_room = asyncio.Lock()
         self.tasks: set[asyncio.Task[None]] = set()
         self.calls_in_flight: set[asyncio.Task[Any] | None] = set()
         # Before any runner starts, or another would take these worst cases for money spent.
@@ -104,13 +105,15 @@ class ModelRunner:
     async def wait_for_room(self, trial: Trial, batch: bool) -> float:
         """The call's worst case, once it fits under the cap. Stops the model if it never will."""
         budget = self.budget
-        while not budget.fits(worst_case := self.worst_case(trial, batch)):
-            if budget.spent + worst_case > budget.cap:
-                raise HarnessError(
-                    f"the next call could cost ${worst_case:.2f}, which would pass the cap of "
-                    f"${budget.cap:.2f}. To go on, run again with a higher --max-cost."
-                )
-            await budget.settled.wait()
+        # In turn, or a later call could take the last room, and leave the arms uneven.
+        async with self._queue_for_room:
+            while not budget.fits(worst_case := self.worst_case(trial, batch)):
+                if budget.spent + worst_case > budget.cap:
+                    raise HarnessError(
+                        f"the next call could cost ${worst_case:.2f}, which would pass the cap of "
+                        f"${budget.cap:.2f}. To go on, run again with a higher --max-cost."
+                    )
+                await budget.settled.wait()
         return worst_case
 
     @contextmanager
