@@ -46,7 +46,8 @@ def run(server, design, rule, *tables, top='control = "control"', report=False, 
         person = int(re.search(r"You are number (\d+)", str(call.messages))[1])
         arm = re.search(r"News of (\w+)", call.prompt)
         # The same noise in whatever order the calls come.
-        seen[key := (call.body["model"], call.prompt)] += 1
+        asked = "".join(text for role, text in call.messages if role == "user")
+        seen[key := (call.body["model"], asked)] += 1
         noise = random.Random(zlib.crc32(f"{key} {seen[key]}".encode())).gauss(0, 0.02)
         said = rule(person, arm[1] if arm else "", call)
         if isinstance(said, dict):
