@@ -1,4 +1,4 @@
-"""LLM persona experiments in forecasting. docs/python.md describes the API."""
+"""LLM persona experiments in forecasting. docs/reference/python.md describes the API."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

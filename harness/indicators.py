@@ -17,7 +17,7 @@ from harness.results.results import Results
 
 @dataclass(frozen=True)
 class TextIndicators:
-    """The tables of docs/text.md."""
+    """The tables of docs/reference/text.md."""
 
     names: list[str]
     """The indicators, the paper's four first and VADER's score last."""

@@ -20,10 +20,10 @@ from tests.studies import ROOT, write
 
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
 KEYS = {
-    "studies.md": (Study, Data, Column, Variant, Templates, Cohorts, Model, Persona),
-    "questions.md": (WrittenQuestion, Turn, Documents),
-    "populations.md": (Population,),
-    "data.md": (OwnSeries,),
+    "reference/studies.md": (Study, Data, Column, Variant, Templates, Cohorts, Model, Persona),
+    "reference/questions.md": (WrittenQuestion, Turn, Documents),
+    "reference/populations.md": (Population,),
+    "reference/data.md": (OwnSeries,),
 }
 
 
@@ -46,8 +46,8 @@ def test_the_readme_shows_what_the_pilot_prints(cli):
 
 
 def test_the_readme_leads_to_every_page():
-    linked = set(re.findall(r"\]\(docs/([\w-]+\.md)", read("README.md")))
-    assert linked == {path.name for path in ROOT.glob("docs/*.md")}
+    linked = set(re.findall(r"\]\((docs/[\w/-]+\.md)", read("README.md")))
+    assert {ROOT / path for path in linked} == set(ROOT.glob("docs/**/*.md"))
 
 
 @every_page
@@ -77,7 +77,7 @@ def test_pieces_of_study_files_load(workspace, page):
 
 def test_the_reference_has_exactly_each_commands_flags():
     rows = re.findall(
-        r"^\| `([a-z ]+?)(?: [A-Z\[].*?)?` \|.*\|(.*)\|$", read("docs/commands.md"), re.M
+        r"^\| `([a-z ]+?)(?: [A-Z\[].*?)?` \|.*\|(.*)\|$", read("docs/reference/commands.md"), re.M
     )
     listed = {name: set(re.findall(r"--[a-z-]+", flags)) for name, flags in rows}
     flags = {
@@ -96,6 +96,8 @@ def test_the_reference_names_every_key(page):
 
 
 def test_the_reference_names_every_function_and_built_in_study():
-    assert not [name for name in harness.__all__ if f"`{name}" not in read("docs/python.md")]
-    studies = read("docs/studies.md")
+    assert not [
+        name for name in harness.__all__ if f"`{name}" not in read("docs/reference/python.md")
+    ]
+    studies = read("docs/reference/studies.md")
     assert not [path for path in ROOT.glob("studies/*.toml") if f"`{path.stem}`" not in studies]

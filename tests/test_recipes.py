@@ -67,12 +67,12 @@ def test_first_steps(follow, server):
 
 
 def test_python(follow, server):
-    follow("python.md")
+    follow("reference/python.md")
     assert server.count == 10
 
 
 def test_repeat_the_paper(follow, server, publishers):
-    printed = follow("paper.md")
+    printed = follow("personas.md")
     assert server.count == 120
     assert "similarity" in printed
 
@@ -86,19 +86,19 @@ def test_survey_a_population(follow, server):
     header = "userid,wid,weight,age,female,educ,owner,inflation,address"
     table = "\n".join([header, *rows, "150,202110,1,,0,1,1,2,secret"])
     Path("sce_panel.csv.gz").write_bytes(gzip.compress(table.encode()))
-    assert "years old." in follow("populations.md")
+    assert "years old." in follow("reference/populations.md")
     assert server.count == 40 + 100
     assert {"age", "educ", "inflation"} <= set(harness.open_run("runs/sce").responses)
     assert not [p for p in Path("runs").rglob("*") if p.is_file() and b"secret" in p.read_bytes()]
 
 
 def test_survey_files(follow):
-    assert "You rent your home." in follow("survey-files.md")
+    assert "You rent your home." in follow("reference/survey-files.md")
 
 
 def test_run_an_information_experiment(follow, server):
     follow("experiments.md")
-    follow("population-results.md")
+    follow("reference/population-results.md")
     assert server.count == 120 + 80
 
 
@@ -132,13 +132,13 @@ def test_use_another_model(follow, server, monkeypatch):
         monkeypatch.setenv(f"{service}_BASE_URL", f"{server.url}/v1")
     monkeypatch.setenv("ANTHROPIC_BEDROCK_BASE_URL", server.url)
     monkeypatch.delenv("AZURE_OPENAI_ENDPOINT", raising=False)
-    follow("providers.md")
+    follow("reference/providers.md")
     assert server.count == 6 * 3
     assert sum("Bearer your-key" in call.headers.values() for call in server.calls) == 5 * 3
 
 
 def test_questions(follow):
-    assert "expects the rise" in follow("questions.md")
+    assert "expects the rise" in follow("reference/questions.md")
 
 
 def test_running_a_study(follow, server, publishers):
@@ -149,13 +149,15 @@ def test_running_a_study(follow, server, publishers):
                 write(path, json.dumps({"explanation": path.stem, "forecast": forecast}))
         return line
 
-    follow("running.md", adapt=paste_answers)
+    follow("reference/running.md", adapt=paste_answers)
     assert server.count == 6
     assert len(harness.open_run("runs/paper").answers) == 6 + 3
 
 
 def test_series_in_python(publishers):
-    [example] = [text for language, _, text in blocks("docs/series.md") if language == "python"]
+    [example] = [
+        text for language, _, text in blocks("docs/reference/series.md") if language == "python"
+    ]
     assert "assert" in example
     exec(example, {})
 

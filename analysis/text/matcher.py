@@ -57,7 +57,7 @@ class _Spans(NamedTuple):
 
 
 class Matcher:
-    """Word lists, by name, made ready to search with. docs/text.md gives the rules.
+    """Word lists, by name, made ready to search with. docs/reference/text.md gives the rules.
 
     Within a list, or a pair of opposites, the phrase that starts first wins, then the longest.
     Other lists may match the same words. Only opposites are ever marked as negated.

@@ -1,4 +1,4 @@
-"""How large a schema each service takes. docs/providers.md says where the figures are from."""
+"""How large a schema each service takes. docs/reference/providers.md gives the sources."""
 
 import re
 from collections.abc import Iterator

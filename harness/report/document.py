@@ -1,6 +1,6 @@
 """What a report is made of. Every string is plain text, which each output escapes for itself.
 
-docs/report.md has an example.
+docs/reference/report.md has an example.
 """
 
 from __future__ import annotations

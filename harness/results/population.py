@@ -27,7 +27,7 @@ Estimator = Callable[[pd.DataFrame, pd.DataFrame], pd.DataFrame]
 
 
 class PopulationResults(Results):
-    """Adds the tables in which respondents are a sample. docs/population-results.md has each."""
+    """Adds the tables of a sample of respondents (docs/reference/population-results.md)."""
 
     @property
     def is_survey(self) -> bool:

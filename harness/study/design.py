@@ -208,7 +208,7 @@ class Cohorts(Settings):
 
 
 class Study(Settings):
-    """An experiment: who is asked what, at which vintages. docs/studies.md has each setting."""
+    """An experiment: who is asked what, at which vintages. See docs/reference/studies.md."""
 
     name: Annotated[str, Field(pattern=r'^[^\\/:*?"<>|.\x00-\x1f][^\\/:*?"<>|\x00-\x1f]*$')]
     description: str = ""

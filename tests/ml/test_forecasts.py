@@ -177,7 +177,9 @@ def test_the_manual_gives_the_forecasts_of_2021(row, folder, request):
     result = compare("2021-01", methods="ml", data_dir=request.getfixturevalue(folder), jobs=1)
     assert list(result.forecasts) == list(ML_METHODS) and not result.flags
     assert result.means.between(2.5, 3.7).all()
-    page = (Path(__file__).parents[2] / "docs" / "machine-learning.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/statistics/machine-learning.md").read_text(
+        encoding="utf-8"
+    )
     (line,) = (line for line in page.splitlines() if line.startswith(f"| {row} "))
     printed = [float(cell) for cell in line.split("|")[2:-1]]
     assert printed == pytest.approx([*result.means, result.means.mean()], abs=0.006)

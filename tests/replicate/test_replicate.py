@@ -208,7 +208,9 @@ def test_no_count_of_topics_stands_in_for_fomc_sentiment(replication, card):
 
 
 def test_the_manual_gives_these_figures(card):
-    page = (Path(__file__).parents[2] / "docs" / "replication.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/statistics/replication.md").read_text(
+        encoding="utf-8"
+    )
     for row in in_words(card.dropna(subset="ours")).itertuples():
         verdict = {DEPENDS: "depends", "differs": "**differs**"}.get(row.verdict, row.verdict)
         assert f"| {row.figure} | {row.unit} | {row.paper} | {row.ours} | {verdict} |" in page

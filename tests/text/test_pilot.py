@@ -1,4 +1,4 @@
-"""The bundled pilot, its model-labelled sentences, and what docs/text.md says of them."""
+"""The bundled pilot, its model-labelled sentences, and what docs/reference/text.md says of them."""
 
 import random
 import re
@@ -14,7 +14,7 @@ from harness.report.document import Table
 from harness.report.text import section
 from harness.report.view import View
 
-DOC = (BUILTIN / "docs" / "text.md").read_text(encoding="utf-8")
+DOC = (BUILTIN / "docs/reference/text.md").read_text(encoding="utf-8")
 PILOT = BUILTIN / "runs" / "recorded" / "pilot"
 LABELLED = pd.read_csv(LABELS, encoding="utf-8", keep_default_na=False)
 
