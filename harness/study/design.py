@@ -237,8 +237,8 @@ class Study(Settings):
     coding: dict[QuestionName, Coding] = {}
     population: Population | None = None
     documents: Documents | None = None
-    system: list[Literal["persona", "instructions"]] = []
-    """The parts of the first prompt that are sent in the system's role."""
+    system: list[Literal["data", "persona", "instructions"]] = []
+    """The parts of the first prompt that are sent in the system's role. Data include documents."""
     control: Name | None = None
     """The variant that effects are measured against."""
     compare: tuple[str, str] | None = None

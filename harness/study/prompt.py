@@ -96,7 +96,7 @@ class PromptMaker:
     def __init__(self, study: Study, variant: Variant, wording: Wording) -> None:
         self._study, self._variant, self._explanation = study, variant, wording.explanation
         self._questions, self._turns = study.questions, study.turns
-        self._revisions = wording.revisions
+        self._revisions, self._in_system = wording.revisions, _system_blocks(study)
         self.templates = TemplateSet(*wording.search_path(study.folders))
         self.names = _template_names(study, variant)
         self.templates.keep(self.names["persona"])
@@ -126,14 +126,14 @@ class PromptMaker:
         if text and "persona" not in self._variant.hide:
             values = {"persona": text, "values": self._variant.values}
             blocks = blocks | {"persona": self.templates.render(self.names["persona"], values)}
-        system = "\n\n".join(filter(None, map(blocks.get, self._study.system)))
-        user = [text for name, text in blocks.items() if text and name not in self._study.system]
+        system = "\n\n".join(filter(None, map(blocks.get, self._in_system)))
+        user = [text for name, text in blocks.items() if text and name not in self._in_system]
         if not user:
             raise InputError("With these settings in `system`, the user's message would be empty.")
         whole = "\n\n".join(user) + "\n"
         if "persona" not in blocks:
             shared = len(whole)
-        elif "persona" in self._study.system:
+        elif "persona" in self._in_system:
             shared = 0
         else:
             shared = len(whole) - len(user[-1]) - 1
@@ -418,6 +418,12 @@ def _reordered(item: Item, order: tuple[str, ...] | None) -> Item:
     if not order:
         return item
     return item.model_copy(update={"answer": item.answer.model_copy(update={"choices": order})})
+
+
+def _system_blocks(study: Study) -> list[str]:
+    """In order. What respondents share comes first, so that a cache can hold it for them all."""
+    shared = ["data", "context"] if "data" in study.system else []
+    return [*shared, *(name for name in study.system if name != "data")]
 
 
 def _template_names(study: Study, variant: Variant) -> dict[str, str]:
