@@ -6,6 +6,7 @@ from typing import Any
 
 from harness.providers import base
 from harness.providers.base import Ending, Json, Reply, SdkProvider, dig, required
+from harness.providers.cache_markers import CacheRules, claude_rules, marked_messages
 from harness.study.conversation import Conversation
 from harness.study.models import Model
 
@@ -45,10 +46,14 @@ class AnthropicMessages(SdkProvider):
             params = base.with_nested(params, "output_config", format=output)
         return {"model": model.id, "max_tokens": model.max_tokens, **params}
 
+    def cache_rules(self, model: Model) -> CacheRules:
+        return claude_rules(model.id)
+
     def conversation_fields(self, model: Model, conversation: Conversation) -> Json:
-        mark = {"cache_control": {"type": "ephemeral"}}
-        system = {"system": conversation.system} if conversation.system else {}
-        return {"messages": base.marked_messages(conversation, "text", mark), **system}
+        messages = marked_messages(conversation, "text", self.cache_rules(model).marker)
+        if conversation.system:
+            return {"messages": messages[1:], "system": messages[0]["content"]}
+        return {"messages": messages}
 
     def read(self, response: Any) -> Reply:
         counts = response.get("usage") or {}

@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 from typing import Any, Literal, Protocol, runtime_checkable
 
 from harness._util.errors import InputError
+from harness.providers.cache_markers import CacheRules
 from harness.providers.charges import reported_charge
 from harness.study.conversation import Conversation, Message
 from harness.study.models import Model, ResponseFormat
@@ -131,12 +132,16 @@ class Provider(ABC):
         """The dollars that the service says it charged for a call, if it says."""
         return None
 
+    def cache_rules(self, model: Model) -> CacheRules:
+        """How the service caches the start of a prompt, for this model."""
+        return CacheRules()
+
     @abstractmethod
     def parameters(self, model: Model, schema: Json) -> Json:
         """The request body without the prompt, as it is logged."""
 
     def conversation_fields(self, model: Model, conversation: Conversation) -> Json:
-        """The rest of the body: the messages, marked for caching after the shared prefix."""
+        """The rest of the body: the messages, marked for caching at the conversation's breaks."""
         raise InputError(f"The provider {model.provider!r} takes no system text or later turns.")
 
     def prompt_fields(self, model: Model, prefix: str, persona: str) -> Json:
@@ -151,7 +156,8 @@ class Provider(ABC):
         if conversation.system or len(conversation.messages) > 1:
             fields = self.conversation_fields(model, conversation)
         else:
-            fields = self.prompt_fields(model, *opening(conversation))
+            text, shared = conversation.messages[0].text, conversation.prefix_length
+            fields = self.prompt_fields(model, text[:shared], text[shared:])
         return fields | self.parameters(model, schema)
 
     @abstractmethod
@@ -188,25 +194,12 @@ class SdkProvider(Provider):
         # A gateway reports zero for a model that it has no price for, which would lift the cap.
         return None if charged == 0 and self.price_list != "openrouter" else charged
 
+    def body(self, model: Model, conversation: Conversation, schema: Json) -> Json:
+        return self.conversation_fields(model, conversation) | self.parameters(model, schema)
+
     def connect(self, model: Model, access: Access) -> Connection:
         opened: Connection = resolve_name(f"{__package__}.{self.connection}")(self, model, access)
         return opened
-
-
-def opening(conversation: Conversation) -> tuple[str, str]:
-    """The first message, as the prefix that trials share and the rest."""
-    text = conversation.messages[0].text
-    return text[: conversation.prefix_length], text[conversation.prefix_length :]
-
-
-def marked_messages(conversation: Conversation, part_type: str, mark: Json | None) -> list[Json]:
-    """The messages as every API has them, with the shared prefix apart if it has a `mark`."""
-    messages: list[Json] = [{"role": m.role, "content": m.text} for m in conversation.messages]
-    if mark:
-        prefix, rest = opening(conversation)
-        parts = [{"type": part_type, "text": prefix, **mark}, {"type": part_type, "text": rest}]
-        messages[0]["content"] = [part for part in parts if part["text"]]
-    return messages
 
 
 def required(variables: Mapping[str, str], *names: str) -> str:

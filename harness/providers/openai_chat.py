@@ -3,12 +3,18 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any
 
-from harness._util.files import sha256
 from harness.providers import base
 from harness.providers.base import Ending, Json, Reply, SdkProvider, Usage, dig
+from harness.providers.cache_markers import (
+    OPENAI_BREAKPOINTS,
+    CacheRules,
+    claude_rules,
+    gpt_rules,
+    marked_messages,
+    routing_key,
+)
 from harness.providers.failures import filtered_categories
 from harness.study.conversation import Conversation
 from harness.study.models import Model, ResponseFormat
@@ -36,20 +42,25 @@ class OpenAIProvider(SdkProvider):
     connection = "openai_connection:OpenAIConnection"
     message_field: str
     text_part: str
-    _marks_the_cache = True
+
+    def cache_rules(self, model: Model) -> CacheRules:
+        return CacheRules() if model.base_url else gpt_rules(model.id)
+
+    def takes_cache_key(self, model: Model) -> bool:
+        """Whether the service knows `prompt_cache_key`. Some others reject it."""
+        return not model.base_url
 
     def conversation_fields(self, model: Model, conversation: Conversation) -> Json:
-        fields: Json = {}
-        mark = None
-        if self._marks_the_cache and not model.base_url:
-            fields["prompt_cache_key"] = _cache_key(base.opening(conversation)[0])
-            if _has_cache_breakpoints(model.id):
-                # The implicit breakpoint would pay to cache each persona's whole prompt.
-                fields["prompt_cache_options"] = {"mode": "explicit"}
-                mark = {"prompt_cache_breakpoint": {"mode": "explicit"}}
-        system = [{"role": "system", "content": conversation.system}] if conversation.system else []
-        messages = system + base.marked_messages(conversation, self.text_part, mark)
-        return {self.message_field: messages, **fields}
+        rules = self.cache_rules(model)
+        fields: Json = {
+            self.message_field: marked_messages(conversation, self.text_part, rules.marker)
+        }
+        if self.takes_cache_key(model) and (key := routing_key(conversation)):
+            fields["prompt_cache_key"] = key
+        if rules == OPENAI_BREAKPOINTS:
+            # The implicit breakpoint would pay to cache every call's whole prompt.
+            fields["prompt_cache_options"] = {"mode": "explicit"}
+        return fields
 
     @staticmethod
     def _usage(counts: object, sent: str, written: str) -> Usage | None:
@@ -58,7 +69,9 @@ class OpenAIProvider(SdkProvider):
             dig(counts, sent),
             dig(counts, written),
             dig(counts, f"{sent}_details", "cached_tokens"),
-            dig(counts, f"{sent}_details", "cache_write_tokens"),
+            # The second is LiteLLM's name.
+            dig(counts, f"{sent}_details", "cache_write_tokens")
+            or dig(counts, "cache_creation_input_tokens"),
             dig(counts, f"{written}_details", "reasoning_tokens"),
         )
 
@@ -104,7 +117,13 @@ class CompatibleChat(OpenAIChat):
     account_variables = ()
     price_list: str | None = None
     batch_limits = None
-    _marks_the_cache = False
+
+    def cache_rules(self, model: Model) -> CacheRules:
+        # Gateways name Claude so, and pass its markers on.
+        return claude_rules(model.id) if "anthropic/claude" in model.id else CacheRules()
+
+    def takes_cache_key(self, model: Model) -> bool:
+        return False
 
     def _settings(self, model: Model) -> Json:
         # OpenAI's reasoning models reject the older name, also behind a proxy.
@@ -125,6 +144,22 @@ class ChatService(CompatibleChat):
             self.response_formats = ("json_object", "json_schema", "none")
 
 
+class KeyedChatService(ChatService):
+    """A service that needs `prompt_cache_key` to send calls to the server that holds their text."""
+
+    def takes_cache_key(self, model: Model) -> bool:
+        return True
+
+
+class OpenRouter(KeyedChatService):
+    """Passes OpenAI's markers on too."""
+
+    def cache_rules(self, model: Model) -> CacheRules:
+        if model.id.startswith("openai/"):
+            return gpt_rules(model.id.removeprefix("openai/"))
+        return super().cache_rules(model)
+
+
 class AzureChat(CompatibleChat):
     """Azure OpenAI, where a model's id is the name of its deployment."""
 
@@ -136,13 +171,15 @@ class AzureChat(CompatibleChat):
     def default_endpoint(self, variables: Mapping[str, str]) -> str:
         return base.required(variables, self.base_url_variable)
 
+    def cache_rules(self, model: Model) -> CacheRules:
+        """A deployment's name is all that tells its model, and by default it is the model's id."""
+        return gpt_rules(model.id)
+
+    def takes_cache_key(self, model: Model) -> bool:
+        return self.cache_rules(model) == OPENAI_BREAKPOINTS
+
     def _settings(self, model: Model) -> Json:
         return {"max_completion_tokens": model.max_tokens}
-
-
-@lru_cache(maxsize=64)
-def _cache_key(prefix: str) -> str:
-    return sha256(prefix)[:32]
 
 
 def _ending(choice: Json) -> tuple[Ending, list[object]]:
@@ -165,9 +202,3 @@ def _text(message: Json) -> str:
         content = "".join(chunk["text"] for chunk in content if chunk.get("type") == "text")
     thinking = message.get("reasoning_content") or message.get("reasoning")
     return str(thinking if not content.strip() and base.is_json_object(thinking) else content)
-
-
-def _has_cache_breakpoints(model_id: str) -> bool:
-    """From gpt-5.6 on. Earlier models cache a shared prefix without being asked."""
-    version = re.match(r"gpt-([0-9])(?:\.([0-9]+))?(?![0-9])", model_id)
-    return version is not None and (int(version[1]), int(version[2] or 0)) >= (5, 6)

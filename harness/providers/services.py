@@ -5,7 +5,14 @@ from typing import Any, NoReturn
 from harness._util.errors import InputError
 from harness.providers.anthropic_messages import AnthropicMessages, BedrockClaude, VertexClaude
 from harness.providers.base import Access, Json, Provider, Reply
-from harness.providers.openai_chat import AzureChat, ChatService, CompatibleChat, OpenAIChat
+from harness.providers.openai_chat import (
+    AzureChat,
+    ChatService,
+    CompatibleChat,
+    KeyedChatService,
+    OpenAIChat,
+    OpenRouter,
+)
 from harness.providers.openai_responses import OpenAIResponses
 from harness.study.models import Model
 
@@ -32,11 +39,11 @@ APIS: dict[str, Provider] = {
 }
 SERVICES: dict[str, Provider] = {
     # The stem of its _API_KEY and _BASE_URL variables, its address, and its id in genai-prices.
-    "openrouter": ChatService("OPENROUTER", "https://openrouter.ai/api/v1", "openrouter"),
+    "openrouter": OpenRouter("OPENROUTER", "https://openrouter.ai/api/v1", "openrouter"),
     "gemini": ChatService(
         "GEMINI", "https://generativelanguage.googleapis.com/v1beta/openai", "google"
     ),
-    "mistral": ChatService("MISTRAL", "https://api.mistral.ai/v1", "mistral"),
+    "mistral": KeyedChatService("MISTRAL", "https://api.mistral.ai/v1", "mistral"),
     # DeepSeek takes no schema, and only a few of Groq's models do.
     "deepseek": ChatService("DEEPSEEK", "https://api.deepseek.com", "deepseek", schema=False),
     "groq": ChatService("GROQ", "https://api.groq.com/openai/v1", "groq", schema=False),

@@ -9,6 +9,16 @@ class Message(NamedTuple):
     text: str
 
 
+class Break(NamedTuple):
+    """A place where the text that some calls share comes to an end."""
+
+    part: int
+    """0 for the system text, and then the number of the message."""
+    end: int
+    is_marked: bool
+    """Whether this call reads the text so far from the cache, or writes it there."""
+
+
 @dataclass(frozen=True, slots=True)
 class Conversation:
     """What one call sends. The first and last messages are the user's."""
@@ -17,6 +27,7 @@ class Conversation:
     prefix_length: int = 0
     """The characters at the start of the first message that other respondents share."""
     system: str = ""
+    breaks: tuple[Break, ...] = ()
 
     @property
     def text(self) -> str:

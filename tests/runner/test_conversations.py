@@ -7,13 +7,13 @@ from harness._util.files import sha256
 from harness.providers import get_provider
 from harness.providers.base import Provider
 from harness.providers.resolve import resolve_model
-from harness.study.conversation import Conversation, Message
+from harness.study.conversation import Break, Conversation, Message
 from tests.server import Call
 from tests.strictness import rejection
 from tests.studies import CLAUDE, GPT
 
 SCHEMA = {"type": "object", "properties": {}, "required": [], "additionalProperties": False}
-ALONE = Conversation((Message("user", "Data. Persona."),), prefix_length=6)
+ALONE = Conversation((Message("user", "Data. Persona."),), 6, breaks=(Break(1, 6, True),))
 TURNS = (*ALONE.messages, Message("assistant", "3"), Message("user", "And now?"))
 
 
@@ -34,13 +34,16 @@ def test_one_message_is_marked_for_the_cache_after_its_prefix():
     assert body_of(GPT, ALONE)["prompt_cache_key"] == sha256("Data. ")[:32]
 
 
-@pytest.mark.parametrize("prefix_length", [0, 6, 14])
+@pytest.mark.parametrize(
+    "marks", [[], [(0, 4)], [(0, 12), (1, 6), (1, 14)], [(1, 15), (3, 4), (3, 10**9)]]
+)
 @pytest.mark.parametrize(
     ("label", "api"),
     [(CLAUDE, "messages"), (GPT, "chat"), ("openai-responses:gpt-6.2-sol", "responses")],
 )
-def test_turns_and_a_system_text_are_real_messages(label, api, prefix_length):
-    body = body_of(label, Conversation(TURNS, prefix_length, system="You are 54."))
+def test_turns_and_a_system_text_are_real_messages(label, api, marks):
+    breaks = tuple(Break(*mark, True) for mark in marks)
+    body = body_of(label, Conversation(TURNS, system="You are 54.", breaks=breaks))
     call = Call(1, api, body, batched=True)
     assert call.messages == [("system", "You are 54."), *TURNS]
     assert rejection(call) is None

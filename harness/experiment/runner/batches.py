@@ -9,6 +9,7 @@ from functools import partial
 from typing import TypeVar
 
 from harness._util.errors import HarnessError
+from harness.experiment.caching import CachePlan
 from harness.experiment.runner.model_runner import MAX_ASKS, ModelRunner
 from harness.experiment.runner.recorder import new_id, now
 from harness.providers.base import BatchConnection, Exchange, ExchangeError
@@ -51,19 +52,22 @@ class Batches:
             t for t in trials if logged.is_due(t) and self._asks[t.key] < MAX_ASKS
         ):
             await self._runner.wait_for_room(queue[0], batch=True)
+            cache = self._runner.plan_cache(list(queue), concurrency=1, batch=True)
             wave: list[asyncio.Task[None]] = []
-            while not (wave and self._one_at_a_time) and (chunk := self._reserve_chunk(queue)):
-                wave.append(self._runner.spawn(self._run(chunk)))
+            while not (wave and self._one_at_a_time):
+                if not (chunk := self._reserve_chunk(queue, cache)):
+                    break
+                wave.append(self._runner.spawn(self._run(chunk, cache)))
             if queue:
                 self._runner.notify(f"{len(queue):,} requests wait for a later wave of batches.")
             await asyncio.wait(wave)
 
-    def _reserve_chunk(self, queue: deque[Trial]) -> dict[str, Trial]:
+    def _reserve_chunk(self, queue: deque[Trial], cache: CachePlan) -> dict[str, Trial]:
         """As many trials as the provider's limits and the budget allow, by their request ids."""
         chunk: dict[str, Trial] = {}
         size = 0
         while queue and len(chunk) < self._max_requests:
-            size += len(json.dumps(self._runner.body(queue[0]))) + _BYTES_AROUND_A_REQUEST
+            size += len(json.dumps(self._runner.body(queue[0], cache))) + _BYTES_AROUND_A_REQUEST
             worst_case = self._runner.worst_case(queue[0], batch=True)
             if (chunk and size > self._max_bytes) or not self._runner.budget.fits(worst_case):
                 break
@@ -71,7 +75,7 @@ class Batches:
             self._runner.reserve(call_id, worst_case)
         return chunk
 
-    async def _run(self, chunk: dict[str, Trial]) -> None:
+    async def _run(self, chunk: dict[str, Trial], cache: CachePlan) -> None:
         runner = self._runner
         cells = {trial.cell.key: trial.cell for trial in chunk.values()}
         index = {key: position for position, key in enumerate(cells)}
@@ -89,7 +93,7 @@ class Batches:
         self._asks.update(trial.key for trial in chunk.values())
         runner.recorder.note(batch)
         runner.recorder.sync()
-        requests = [(name, runner.body(trial)) for name, trial in chunk.items()]
+        requests = [(name, runner.body(trial, cache)) for name, trial in chunk.items()]
         unsure = False
 
         async def submit() -> None:

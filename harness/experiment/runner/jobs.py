@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from harness._util.errors import InputError
 from harness.experiment.runner.access import environment, find_access, key_variables
+from harness.experiment.runner.order import has_readings
 from harness.experiment.runner.pricing import Tariff
 from harness.experiment.runner.progress import notify
 from harness.experiment.runner.schemas import check_schemas
@@ -30,6 +31,8 @@ class Job:
     waits: bool = True
     """Whether to wait for an open batch that is still running."""
     is_coder: bool = False
+    has_readings: bool = False
+    """Whether each respondent is one reading of one document."""
 
 
 def make_jobs(
@@ -56,7 +59,15 @@ def make_jobs(
         if (access := find_access(model, variables)) is None:
             keyless.append(label)
             continue
-        job = Job(label, model, access, trials, waiting, is_coder=is_coder)
+        job = Job(
+            label,
+            model,
+            access,
+            trials,
+            waiting,
+            is_coder=is_coder,
+            has_readings=has_readings(study),
+        )
         _check_endpoint(job, logged)
         jobs.append(job)
     if keyless:

@@ -7,9 +7,11 @@ from contextlib import suppress
 from functools import partial
 from heapq import heappop, heappush
 
+from harness.experiment.caching import Entry
 from harness.experiment.runner.model_runner import MAX_ASKS, ModelRunner
 from harness.experiment.runner.recorder import new_id, now
 from harness.experiment.runner.throttle import Throttle
+from harness.experiment.runner.warming import Warming
 from harness.providers.base import Exchange, ExchangeError, response_timeout
 from harness.providers.failures import as_failure
 from harness.store.ledger import Sent
@@ -24,21 +26,25 @@ _FURTHER_LOSSES = 8
 class LiveCalls:
     """Workers that take one model's trials in turn, as fast as its throttle allows."""
 
-    def __init__(self, runner: ModelRunner, throttle: Throttle, concurrency: int) -> None:
+    def __init__(
+        self, runner: ModelRunner, trials: list[Trial], throttle: Throttle, concurrency: int
+    ) -> None:
         self._runner, self._throttle, self._concurrency = runner, throttle, concurrency
         self._timeout = response_timeout(runner.job.model)
         self._lost_in_a_row = self._idle = 0
-        self._trials: list[Trial] = []
+        self._trials = trials
         self._due: list[int] = []
         """A heap of positions among the trials."""
         self._waiting: dict[TrialKey, int] = {}
-        self._warm: set[tuple[str, str]] = set()
-        self._warming: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._cache = runner.plan_cache(trials, concurrency, batch=False)
+        self._warming = Warming()
+        self._aside = 0
+        """The calls that wait for the cache, and let others pass."""
+        self._in_turn: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    def start(self, trials: list[Trial]) -> None:
+    def start(self) -> None:
         """Of those that are due, the first goes first. So a run that stops leaves few halves."""
-        logged = self._runner.recorder.logged
-        self._trials = trials
+        logged, trials = self._runner.recorder.logged, self._trials
         for position, trial in enumerate(trials):
             if logged.is_ready(trial):
                 self._due.append(position)
@@ -56,7 +62,8 @@ class LiveCalls:
 
     async def _work(self) -> None:
         logged = self._runner.recorder.logged
-        while self._due:
+        # Fewer than none are idle once a worker that stood aside is back.
+        while self._due and self._idle >= 0:
             trial = self._trials[heappop(self._due)]
             # The failure is in the log, and the runner has stopped if it concerns other trials.
             with suppress(ExchangeError):
@@ -72,18 +79,33 @@ class LiveCalls:
         self._idle += 1
 
     async def _ask(self, trial: Trial) -> None:
-        """The first call on a prefix goes alone: calls sent beside it would all miss the cache."""
-        prefix, call = (trial.cell.vintage, trial.cell.variant), partial(self._call, trial)
-        if not trial.cell.prefix_length:
-            await self._runner.retrying(call)
-            return
-        # All of a vintage's calls queue here, or a variant that is warm would overtake the others.
-        async with self._warming[trial.cell.vintage]:
-            if prefix not in self._warm:
-                await self._runner.retrying(call)
-                self._warm.add(prefix)
-                return
-        await self._runner.retrying(call)
+        entries = self._cache.entries(trial)
+        async with self._in_turn[trial.cell.vintage]:
+            # Near the cap, a call that overtook another could take its money and leave arms uneven.
+            while (entry := self._warming.awaited(entries)) and self._is_near_the_cap(trial):
+                await self._warming.wait_for(entry)
+        while entry := self._warming.awaited(entries):
+            await self._stand_aside(entry)
+        with self._warming.writing(entries):
+            await self._runner.retrying(partial(self._call, trial))
+
+    def _is_near_the_cap(self, trial: Trial) -> bool:
+        calls = self._aside + self._concurrency * _WORKERS_PER_CALL
+        return not self._runner.budget.fits(calls * self._runner.worst_case(trial, batch=False))
+
+    async def _stand_aside(self, entry: Entry) -> None:
+        """If few calls wait for the entry, another worker goes on with the rest meanwhile."""
+        is_lent = (
+            entry.calls <= self._concurrency and self._aside < self._concurrency * _WORKERS_PER_CALL
+        )
+        self._aside += 1
+        if is_lent:
+            self._idle += 1
+            self._add_workers(len(self._due))
+        await self._warming.wait_for(entry)
+        self._aside -= 1
+        if is_lent:
+            self._idle -= 1
 
     async def _call(self, trial: Trial) -> None:
         runner = self._runner
@@ -121,7 +143,7 @@ class LiveCalls:
         try:
             # The SDKs' own timeout starts again with each byte, so a trickle would never end.
             async with asyncio.timeout(self._timeout):
-                return await self._runner.connection.send(self._runner.body(trial))
+                return await self._runner.connection.send(self._runner.body(trial, self._cache))
         except ExchangeError as error:
             return error.exchange
         except TimeoutError:

@@ -5,9 +5,11 @@ import math
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from harness._util.errors import HarnessError, InputError
+from harness.experiment.caching import CachePlan
 from harness.experiment.runner.access import redacted, secrets_of
 from harness.experiment.runner.budget import Budget
 from harness.experiment.runner.jobs import Job
@@ -134,8 +136,15 @@ class ModelRunner:
             if self.stopped and task:
                 task.cancel()
 
-    def body(self, trial: Trial) -> Json:
+    def plan_cache(self, trials: list[Trial], concurrency: int, batch: bool) -> CachePlan:
+        cells = self.recorder.logged.cells
+        return CachePlan(
+            self.job.model, trials, cells, self._prompts, concurrency=concurrency, batch=batch
+        )
+
+    def body(self, trial: Trial, cache: CachePlan) -> Json:
         conversation = self.recorder.logged.conversation(trial, self._prompts)
+        conversation = replace(conversation, breaks=cache.breaks(trial))
         return self.provider.body(self.job.model, conversation, trial.cell.answer_schema)
 
     def worst_case(self, trial: Trial, batch: bool) -> float:

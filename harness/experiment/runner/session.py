@@ -135,11 +135,12 @@ class _Session:
         if job.open_batches:
             runner.notify(f"collecting {len(job.open_batches)} batch(es) submitted earlier.")
             await Batches(runner).collect_open(job.open_batches)
-        trials = interleaved([t for t in job.trials if not self._recorder.logged.is_settled(t)])
+        unsettled = [trial for trial in job.trials if not self._recorder.logged.is_settled(trial)]
+        trials = interleaved(unsettled, job.has_readings)
         if self._limits.batch:
             await Batches(runner).ask(trials)
         else:
-            LiveCalls(runner, throttle, self._limits.concurrency).start(trials)
+            LiveCalls(runner, trials, throttle, self._limits.concurrency).start()
 
     def wind_down(self) -> None:
         """As the first Ctrl-C, however often it comes: a closing terminal hangs up twice."""
