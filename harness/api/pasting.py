@@ -11,8 +11,8 @@ from harness._util.output import tell
 from harness.api.run import Run
 from harness.data import DataFolder
 from harness.experiment.location import run_folder
+from harness.experiment.order import interleaved
 from harness.experiment.prepare import Prepared, prepare
-from harness.experiment.runner.order import interleaved
 from harness.experiment.runner.recorder import Recorder, new_id, now, trial_fields
 from harness.providers.resolve import resolve_model
 from harness.results.opened import Opened

@@ -8,7 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from harness._util.defaults import DEFAULT_CONCURRENCY
-from harness.experiment.runner.order import has_readings, interleaved
+from harness.experiment.order import has_readings, interleaved
 from harness.experiment.shared_text import SharedText, Stretch
 from harness.providers import get_provider
 from harness.store.folder import Plan

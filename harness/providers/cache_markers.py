@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from harness._util.files import sha256
 from harness.study.conversation import Break, Conversation
+from harness.study.models import Model
 
 _CLAUDE_FROM_4096 = re.compile(r"haiku-4[-.]5|opus-4[-.][56]")
 _CLAUDE_FROM_512 = re.compile(r"(opus|fable|mythos)-[5-9]")
@@ -38,9 +39,12 @@ def claude_rules(model_id: str) -> CacheRules:
     return CacheRules({"cache_control": {"type": "ephemeral"}}, fewest)
 
 
-def gpt_rules(model_id: str) -> CacheRules:
+def gpt_rules(model: Model) -> CacheRules:
     """From gpt-5.6 on, writes cost more and can be marked. Earlier models reject a marker."""
-    version = re.match(r"gpt-([0-9])(?:\.([0-9]+))?(?![0-9])", model_id)
+    options = model.params.get("prompt_cache_options")
+    if isinstance(options, dict) and options.get("mode") == "implicit":
+        return CacheRules()  # The way out for Azure's provisioned deployments, which take none.
+    version = re.match(r"(?:openai/)?gpt-([0-9])(?:\.([0-9]+))?(?![0-9])", model.id)
     if version and (int(version[1]), int(version[2] or 0)) >= (5, 6):
         return OPENAI_BREAKPOINTS
     return CacheRules()

@@ -44,7 +44,7 @@ class OpenAIProvider(SdkProvider):
     text_part: str
 
     def cache_rules(self, model: Model) -> CacheRules:
-        return CacheRules() if model.base_url else gpt_rules(model.id)
+        return CacheRules() if model.base_url else gpt_rules(model)
 
     def takes_cache_key(self, model: Model) -> bool:
         """Whether the service knows `prompt_cache_key`. Some others reject it."""
@@ -155,9 +155,7 @@ class OpenRouter(KeyedChatService):
     """Passes OpenAI's markers on too."""
 
     def cache_rules(self, model: Model) -> CacheRules:
-        if model.id.startswith("openai/"):
-            return gpt_rules(model.id.removeprefix("openai/"))
-        return super().cache_rules(model)
+        return gpt_rules(model) if model.id.startswith("openai/") else super().cache_rules(model)
 
 
 class AzureChat(CompatibleChat):
@@ -173,7 +171,7 @@ class AzureChat(CompatibleChat):
 
     def cache_rules(self, model: Model) -> CacheRules:
         """A deployment's name is all that tells its model, and by default it is the model's id."""
-        return gpt_rules(model.id)
+        return gpt_rules(model)
 
     def takes_cache_key(self, model: Model) -> bool:
         return self.cache_rules(model) == OPENAI_BREAKPOINTS

@@ -44,7 +44,7 @@ def test_a_batch_costs_half(server, model):
     assert live.spent > 0
 
 
-@pytest.mark.parametrize(("limits", "sizes"), [((4, 10**9), [2, 4]), ((100, 12_000), [2, 2, 2])])
+@pytest.mark.parametrize(("limits", "sizes"), [((4, 10**9), [2, 4]), ((100, 10_000), [2, 2, 2])])
 def test_batches_are_split_at_the_limits(cli, server, monkeypatch, limits, sizes):
     monkeypatch.setattr(get_provider("openai"), "batch_limits", limits)
     small_study()

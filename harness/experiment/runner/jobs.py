@@ -5,8 +5,8 @@ import shlex
 from dataclasses import dataclass
 
 from harness._util.errors import InputError
+from harness.experiment.order import has_readings
 from harness.experiment.runner.access import environment, find_access, key_variables
-from harness.experiment.runner.order import has_readings
 from harness.experiment.runner.pricing import Tariff
 from harness.experiment.runner.progress import notify
 from harness.experiment.runner.schemas import check_schemas

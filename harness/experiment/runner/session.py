@@ -9,12 +9,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
 from harness._util.errors import INTERRUPTED
+from harness.experiment.order import interleaved
 from harness.experiment.runner.batches import Batches
 from harness.experiment.runner.budget import Budget
 from harness.experiment.runner.jobs import Job
 from harness.experiment.runner.live import LiveCalls
 from harness.experiment.runner.model_runner import ModelRunner
-from harness.experiment.runner.order import interleaved
 from harness.experiment.runner.progress import notify, progress
 from harness.experiment.runner.recorder import Recorder
 from harness.experiment.runner.throttle import Throttle
