@@ -8,7 +8,7 @@ from harness._util.errors import InputError
 from harness._util.output import tell
 from harness.api.run import Run
 from harness.data import DataFolder
-from harness.experiment.costs import confirm_rebuying, rounds_notice
+from harness.experiment.consent import confirm_rebuying, rounds_notice
 from harness.experiment.merge import Merge
 from harness.experiment.prepare import Prepared, prepare
 from harness.experiment.replay import Replay

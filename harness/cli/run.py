@@ -48,10 +48,9 @@ def run(
 ) -> int:
     """Ask the models for what is missing, and show the persona gap."""
     if dry_run:
-        from harness import estimate
-        from harness.experiment.costs import estimate_text
+        from harness.api import costs
 
-        click.echo(estimate_text(estimate(**design), max_cost))
+        click.echo(costs.dry_run(**design).text(max_cost))
         return 0
     from harness import run_study
     from harness.report.terminal import results_text

@@ -1,161 +1,200 @@
-"""What trials would cost, and the user's consent before any is bought a second time."""
+"""What trials would cost: one expected figure, beside the worst case."""
 
-import json
 import math
-import sys
-from collections import Counter
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import NamedTuple
 
-import click
+import numpy as np
 import pandas as pd
 
-from harness._util.errors import HarnessError
-from harness._util.output import printable, table_text, tell, wrapped
-from harness.experiment.merge import Merge
+from harness.experiment.input_sizes import InputSizes
 from harness.experiment.runner.access import environment
 from harness.experiment.runner.pricing import Tariff
+from harness.experiment.token_use import TokenUses, spaced
 from harness.providers.base import Usage
+from harness.store.bills import Bill
 from harness.store.folder import Plan
-from harness.store.manifest import Cell, Trial
-from harness.store.waits import Waits
-from harness.study.answers.form import Form
-from harness.study.blanks import UNKNOWN, Blank, Said
+from harness.store.log_summary import LogSummary
+from harness.store.manifest import Trial, TrialKey
+from harness.study.models import Price
 
-# Tables of numbers take more tokens than prose does.
-_CHARACTERS_PER_TOKEN = 2.0
-_EXPLANATION_TOKENS = 350
-_TOKENS_PER_NUMBER = 12
-_COUNTS = ["calls", "input_tokens", "output_tokens_low", "output_tokens_high"]
-
-
-def cost_table(plan: Plan, trials: Iterable[Trial], batch: bool) -> pd.DataFrame:
-    """Calls, tokens and dollars for `trials`, a row for each model. An unknown price gives NaN."""
-    study, rows = plan.manifest.study, []
-    variables = environment(*study.folders)
-    models, trials = plan.manifest.every_model, list(trials)
-    cells = {cell.key: cell for cell in (*plan.manifest.cells, *(t.cell for t in trials))}
-    quoted = _Quotes(plan).size
-    sizes: Counter[tuple[str, Form, int, int, int, int]] = Counter()
-    for key, calls in Counter(trial.cell.key for trial in trials).items():
-        turns = [cell := cells[key]]
-        while turns[-1].after:
-            turns.append(cells[turns[-1].after])
-        text = "".join(plan.prompts[turn.prompt] for turn in turns)
-        extra, quotes = map(sum, zip(*map(quoted, turns), strict=True))
-        earlier = len(turns) - 1 + quotes
-        size = len(text) + extra, len(text.encode()) + extra, turns[-1].prefix_length, earlier
-        sizes[cell.model, cell.form, *size] += calls
-    for (label, form, characters, size_in_bytes, prefix, earlier), calls in sizes.items():
-        model, schema = models[label], form.answer_schema
-        numbers = sum((len(i.periods) or 1) * (len(i.answer.layout()) or 1) for i in form.items)
-        explained = _EXPLANATION_TOKENS if form.explanation else 0
-        answer = min(explained + _TOKENS_PER_NUMBER * numbers, model.max_tokens)
-        usual, most = answer, model.max_tokens
-        if form.task == "coding":  # What it quotes is another model's.
-            usual, most = _EXPLANATION_TOKENS, max(each.max_tokens for each in study.model.values())
-        tokens = round((characters + len(json.dumps(schema))) / _CHARACTERS_PER_TOKEN)
-        tokens += earlier * usual
-        tariff, cached = (
-            Tariff(model, batch, variables=variables),
-            round(prefix / _CHARACTERS_PER_TOKEN),
-        )
-        longest = " " * (size_in_bytes + earlier * most)
-        ends = tariff.cost(Usage(tokens, answer, cached)), tariff.worst_case(longest, schema)
-        each = (1, tokens, answer, model.max_tokens, *(math.nan if e is None else e for e in ends))
-        rows.append((label, *(calls * figure for figure in each)))
-    table = pd.DataFrame(rows, columns=["model", *_COUNTS, "cost_low", "cost_high"])
-    totals = [
-        table[table["model"] == label].drop(columns="model").astype(float).sum(skipna=False)
-        for label in models
-    ]
-    index = pd.Index(list(models), name="model")
-    return pd.DataFrame(totals, index).astype(dict.fromkeys(_COUNTS, int)).reset_index()
+ANSWER_CHARACTERS = 1000
+_COUNTS = ["calls", "input_tokens", "output_tokens", "output_tokens_low", "output_tokens_high"]
+_DOLLARS = ["cost_expected", "cost_cached", "cost_low", "cost_high"]
+# Long prompts have prices of their own, so only calls of about one size are priced together.
+_TOKENS_IN_A_BAND = 1000
+_MOST_PRICED = 200
+# With less of the output resting on recorded answers, the whole is a guess.
+_RECORDED_SHARE = 0.95
+# Only these ratios matter, where a service reports charges for a model that no list has.
+_USUAL_RATIOS = Price(input=1, output=5, cache_read=0.1)
 
 
-class _Quotes:
-    """Measures the blanks of a plan's prompts, by filling them with stand-ins."""
-
-    def __init__(self, plan: Plan) -> None:
-        self._prompts, self._waits = plan.prompts, Waits(plan.manifest.cells)
-        self._sizes: dict[object, tuple[int, int]] = {}
-
-    def size(self, cell: Cell) -> tuple[int, int]:
-        """The characters that filling adds to a prompt, and how many texts of answers it quotes."""
-        if not (cell.blank and cell.blank_at):
-            return 0, 0
-        if cell.coding:
-            return 0, 1
-        sources = [self._waits.sources(wait) for wait in cell.waits]
-        key = cell.blank, *map(len, sources)
-        if key not in self._sizes and all(sources):
-            blank = Blank.model_validate_json(self._prompts[cell.blank])
-            heard = [[Said.stand_in(c.persona, c.form) for c in own] for own in sources]
-            text = blank.filled(cell.persona, heard)
-            start, end = cell.blank_at
-            self._sizes[key] = len(text) - (end - start), text.count(UNKNOWN)
-        return self._sizes.get(key, (0, 0))
+def _cache_use(plan: Plan, trials: list[Trial], batch: bool) -> Mapping[TrialKey, tuple[int, int]]:
+    """The characters of each trial's input that are read from the cache, and written to it."""
+    found, warm = {}, set()
+    for trial in trials:
+        cell = trial.cell
+        shared = cell.model, cell.vintage, cell.variant
+        found[trial.key] = (cell.prefix_length, 0) if shared in warm else (0, cell.prefix_length)
+        warm.add(shared)
+    return found
 
 
-def estimate_text(estimate: pd.DataFrame, max_cost: float) -> str:
-    """A dry run's calls, tokens and cost, for each model and in total."""
+class _CacheRates(NamedTuple):
+    """How far a service does what the plan expects of its cache."""
 
-    def dollars(low: float, high: float) -> str:
-        return "unknown" if math.isnan(high) else f"${low:,.2f} to ${high:,.2f}"
+    hits: float
+    writes: float = 1.0
+    """Of what is marked and not read, the share that is billed as written."""
+    unplanned: float = 0.0
+    """The share of all input that is read from a cache of which the plan knows nothing."""
 
-    total = estimate.drop(columns="model").sum(skipna=False)
-    rows = [*estimate.to_dict("records"), {**total.to_dict(), "model": "total"}]
-    table = pd.DataFrame(
-        {
-            "model": row["model"],
-            "calls": f"{row['calls']:,.0f}",
-            "input tokens": f"{row['input_tokens']:,.0f}",
-            "output tokens": f"{row['output_tokens_low']:,.0f} to {row['output_tokens_high']:,.0f}",
-            "cost": dollars(row["cost_low"], row["cost_high"]),
+
+def cost_table(
+    plan: Plan, trials: Iterable[Trial], batch: bool, logged: LogSummary
+) -> pd.DataFrame:
+    """Calls, tokens and dollars for `trials`, a row for each model. An unknown price gives NaN.
+
+    `harness.estimate` describes the columns.
+    """
+    by_model = defaultdict(list)
+    for trial in trials:
+        by_model[trial.cell.model].append(trial)
+    costs = _Costs(plan, batch, logged)
+    rows = [costs.row(label, by_model[label]) for label in plan.manifest.every_model]
+    return pd.DataFrame(rows).round(dict.fromkeys(_COUNTS, 0)).astype(dict.fromkeys(_COUNTS, int))
+
+
+class _Costs:
+    def __init__(self, plan: Plan, batch: bool, logged: LogSummary) -> None:
+        self._plan, self._batch, self._logged = plan, batch, logged
+        self._variables = environment(*plan.manifest.study.folders)
+        self._uses = TokenUses(plan, logged)
+        self._sizes = InputSizes(plan, logged, self._uses, ANSWER_CHARACTERS)
+
+    def row(self, label: str, trials: list[Trial]) -> dict[str, object]:
+        bills = self._uses.bills(label)
+        row: dict[str, object] = {
+            "model": label,
+            **dict.fromkeys(_COUNTS + _DOLLARS, 0.0),
+            "basis": "recorded" if bills else "guess",
+            "recorded_calls": len(bills),
+            "margin": math.nan,
         }
-        for row in rows
-    )
-    note = (
-        "Nothing was sent. The low end has no reasoning and a warm cache; at the high end every "
-        f"call reasons up to its output limit. The cap on this run folder is ${max_cost:,.2f}."
-    )
-    return f"{table_text(table)}\n\n{wrapped(note)}"
+        if not trials:
+            return row
+        model = self._plan.manifest.every_model[label]
+        listed = Tariff(model, self._batch, variables=self._variables)
+        # Caches and tiers serve a batch differently from live calls.
+        alike = [bill for bill in bills if bill.batch == self._batch]
+        tariff, factor = _as_charged(listed, alike)
+        rates, calls = self._cache_rates(alike), self._calls(trials)
+
+        def cost(rates: _CacheRates, output: pd.Series, asks: pd.Series | int) -> float:
+            read = rates.hits * calls["read"] + rates.unplanned * calls["input"]
+            missed = calls["written"] + (1 - rates.hits) * calls["read"]
+            usage = calls.assign(output=output, read=read, written=rates.writes * missed, asks=asks)
+            return factor * _priced(tariff, usage)
+
+        output, asks = calls["output"], calls["asks"]
+        visible, all_hit = output - calls["reasoning"], rates._replace(hits=1)
+        expected, without_output = cost(rates, output, asks), cost(rates, 0 * output, asks)
+        is_recorded = output[calls["is_recorded"] > 0].sum() >= _RECORDED_SHARE * output.sum()
+        if is_recorded and expected:
+            share = 1 - without_output / expected
+            row["margin"] = 2 * share * self._uses.output_error(label)
+        return row | {
+            "calls": len(trials),
+            "input_tokens": (calls["input"] * asks).sum(),
+            "output_tokens": (output * asks).sum(),
+            "output_tokens_low": visible.sum(),
+            "output_tokens_high": len(trials) * model.max_tokens,
+            "cost_expected": expected,
+            "cost_cached": cost(all_hit, output, asks),
+            "cost_low": np.minimum(cost(all_hit, visible, 1), expected),
+            # Answers that are cut off and asked again can cost more than one call at its limit.
+            "cost_high": np.maximum(_worst_case(listed, calls["most_bytes"]), expected),
+            "basis": "recorded" if is_recorded else "guess",
+        }
+
+    def _calls(self, trials: list[Trial]) -> pd.DataFrame:
+        """A row of expected tokens for each trial."""
+        cached = _cache_use(self._plan, trials, self._batch)
+        rows: dict[object, tuple[float, ...]] = {}
+        found = []
+        for trial in trials:
+            cell, (read, written) = trial.cell, cached.get(trial.key, (0, 0))
+            if (key := (cell.key, read, written)) not in rows:
+                use, size = self._uses.of(cell), self._sizes.of(cell)
+                schema = self._uses.schema_size(cell.form)
+                tokens = use.input(size.characters + schema)
+                # The schema comes first, and is cached with whatever follows it.
+                read_end, written_end = (
+                    max(tokens - use.per_character * size.after(end), 0) if end else 0
+                    for end in (read, read + written)
+                )
+                rows[key] = (
+                    tokens, read_end, written_end - read_end, size.most_bytes + schema,
+                    use.output, use.reasoning, use.asks, use.is_recorded,
+                )  # fmt: skip
+            found.append(rows[key])
+        names = ["input", "read", "written", "most_bytes", "output", "reasoning", "asks"]
+        return pd.DataFrame(np.array(found, dtype=float), columns=[*names, "is_recorded"])
+
+    def _cache_rates(self, bills: list[Bill]) -> _CacheRates:
+        """Hits in a batch are not promised, so none is counted until a batch has shown some."""
+        unproven = _CacheRates(hits=0 if self._batch else 1)
+        first: dict[TrialKey, Usage] = {}
+        for bill in bills:
+            if not bill.request and self._logged.cells[bill.key].prompt in self._plan.prompts:
+                first.setdefault((bill.key, bill.rep), bill.usage)
+        if not first:
+            return unproven
+        planned = self._calls([Trial(self._logged.cells[key], rep) for key, rep in first]).sum()
+        read = sum(usage.cache_read for usage in first.values())
+        written = sum(usage.cache_write for usage in first.values())
+        if not (marked := planned["read"] + planned["written"]):
+            return unproven._replace(unplanned=read / planned["input"])
+        hits = min(read / planned["read"], 1) if planned["read"] else unproven.hits
+        return _CacheRates(hits, writes=1 if written or read >= marked else 0)
 
 
-def rounds_notice(merged: Merge) -> str | None:
-    """For batches. Answers that wait for answers cannot all go at once."""
-    count = merged.logged.waits.rounds({trial.cell.key for trial in merged.to_buy})
-    if count < 2:
-        return None
-    return f"This takes {count} rounds of batches in a row, or more, and each can take a day."
+def _as_charged(listed: Tariff, bills: list[Bill]) -> tuple[Tariff, float]:
+    """A tariff, and what its prices must be multiplied by to give what such calls really cost."""
+    model = listed.model
+    bills = spaced([bill for bill in bills if not bill.request], _MOST_PRICED)
+    # A gateway gives its charge in a header, which the log keeps only as the call's cost.
+    is_gateway = bool(model.base_url) and not model.price
+    charges = [bill.cost if bill.is_charge or is_gateway else None for bill in bills]
+    tariff = listed
+    if any(charges) and not listed.cost(Usage(1, 1)):
+        tariff = replace(listed, model=model.model_copy(update={"price": _USUAL_RATIOS}))
+    paid = due = 0.0
+    for bill, charge in zip(bills, charges, strict=True):
+        paid += charge or replace(listed, tier=bill.tier).cost(bill.usage) or 0
+        due += tariff.cost(bill.usage) or 0
+    return tariff, paid / due if due else 1.0
 
 
-def rebuying_notice(plan: Plan, merged: Merge, batch: bool) -> str | None:
-    """What it costs to replace answers that were paid for once. None if that is nothing."""
-    if not merged.rebought:
-        return None
-    low, high = cost_table(plan, merged.rebought, batch)[["cost_low", "cost_high"]].sum(
-        skipna=False
-    )
-    price = "an unknown amount" if math.isnan(high) else f"${low:,.2f} to ${high:,.2f}"
-    kinds = Counter("texts' codes" if t.cell.coding else "answers" for t in merged.rebought)
-    what = " and ".join(f"{count:,} {kind}" for kind, count in kinds.items())
-    return (
-        f"{what} were paid for before, and would be bought again for "
-        f"{price}. {merged.rebuying_cause}"
-        if high
-        else None
-    )
+def _priced(tariff: Tariff, calls: pd.DataFrame) -> float:
+    total, names = 0.0, ["input", "output", "read", "written"]
+    bands = calls["input"] // _TOKENS_IN_A_BAND
+    tokens = calls[names].mul(calls["asks"], axis=0).groupby(bands).sum()
+    counts = calls["asks"].groupby(bands).sum()
+    for count, sums in zip(counts, tokens.to_numpy(), strict=True):
+        sent, output, read, written = (round(each / count) for each in sums)
+        read = min(read, sent)
+        cost = tariff.cost(Usage(sent, output, read, min(written, sent - read)))
+        total += math.nan if cost is None else count * cost
+    return total
 
 
-def confirm_rebuying(plan: Plan, merged: Merge, batch: bool, yes: bool) -> None:
-    """Stop, with nothing written, unless the user agrees to pay twice."""
-    if not (notice := rebuying_notice(plan, merged, batch)):
-        return
-    if yes:
-        tell(notice)
-    elif not (sys.stdin and sys.stdin.isatty()):
-        raise HarnessError(
-            f"{notice} Nothing was bought. To go on, add --yes (in Python, yes=True)."
-        )
-    elif not click.confirm(printable(f"{notice} Buy them again?"), err=True):
-        raise HarnessError("Nothing was bought, and the run folder is as it was.")
+def _worst_case(tariff: Tariff, sizes: pd.Series) -> float:
+    total = 0.0
+    for _, own in sizes.groupby((sizes - 1) // _TOKENS_IN_A_BAND):
+        cost = tariff.worst_case_of(math.ceil(own.mean()))
+        total += math.nan if cost is None else len(own) * cost
+    return total

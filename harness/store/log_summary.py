@@ -8,6 +8,7 @@ from typing import Literal
 
 from harness.providers.base import Reply
 from harness.store.accepted import Accepted, CellAnswers, Shelf
+from harness.store.bills import Bills
 from harness.store.cut_prompts import ReplyReader
 from harness.store.ledger import Ledger
 from harness.store.log import Attempt
@@ -72,6 +73,8 @@ class LogSummary:
         self._heard = lru_cache(256)(self._said)
         self._filled = lru_cache(256)(self._fill)
         self.models: defaultdict[str, ModelTotals] = defaultdict(ModelTotals)
+        self.bills = Bills()
+        self.stored_prompt = prompts
         self.shelf = Shelf()
         self._answers: dict[str, dict[int, int]] = {}
         """Where on the shelf each answer is, by key and repetition."""
@@ -112,6 +115,8 @@ class LogSummary:
             elif not (is_error or cell):
                 slot = Slot(*attempt.place, attempt.turn, attempt.rep)
                 self.outside_trials[attempt.key, attempt.rep] = slot
+            was_valid = reply.ending == "complete" and attempt.id not in self.ledger.rejected
+            self.bills.add(attempt, reply, settles=was_valid, in_design=False)
             return "errors"
         trial, totals = Trial(cell, attempt.rep), self.models[cell.model]
         verdict = self._judge(attempt, reply, trial, totals)
@@ -120,6 +125,7 @@ class LogSummary:
             self.failures.setdefault(trial.key, Counter())[verdict] += 1
             if is_called and not is_error and attempt.id not in self.ledger.rejected:
                 self.newly_invalid.add(trial.key)
+        self.bills.add(attempt, reply, settles=verdict == "valid", in_design=True)
         totals.verdicts[verdict] += 1
         totals.cost += float("nan") if cost is None else cost
         totals.cache_saving += attempt.cache_saving or 0

@@ -70,7 +70,7 @@ def test_an_edit_is_bought_only_with_consent_in_every_vintage(cli, server, monke
     assert "4 answers were paid for before" in cli(f"{RUN} --dry-run").err
     status, _, err = cli(RUN)
     assert (status, server.count) == (1, 12)
-    assert re.search(r"4 answers were paid .* \$0\.0\d to \$0\.\d\d.*--yes", err)
+    assert re.search(r"4 answers were paid .* cost of \$0\.0\d \(worst case: \$0\.\d\d.*--yes", err)
     assert Path("runs/s/manifest.json").read_bytes() == manifest
     harness.run_study("s.toml", vintages="2021-04", report=False, yes=True)
     assert (cli(RUN).status, server.count) == (1, 14)

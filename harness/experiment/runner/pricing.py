@@ -5,7 +5,7 @@ import os
 import re
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -38,6 +38,8 @@ _VENDORS = {
     **{"gemini": "google", "vertex_ai": "google", "bedrock": "aws", "azure_ai": "azure"},
     **{"xai": "x-ai", "together_ai": "together", "fireworks_ai": "fireworks"},
 }
+# What a tier's tokens cost beside standard ones, where the service says so and its list does not.
+_UNLISTED_TIERS = {("gemini", "flex"): 0.5, ("gemini", "priority"): 1.8, ("azure", "flex"): 0.5}
 # Room for what a provider wraps around the prompt and the schema.
 _OVERHEAD_TOKENS = 1000
 
@@ -56,7 +58,9 @@ class Tariff:
     def cost(self, usage: Usage) -> float | None:
         """At the study's stated price, or else from the first list that has the model."""
         if self.model.price:
-            return _stated_cost(self.model.price, usage) * (0.5 if self.batch else 1)
+            # A stated price is that of a live call, and flex is at the batch's price already.
+            is_halved = self.batch and self.model.params.get("service_tier") != "flex"
+            return _stated_cost(self.model.price, usage) * (0.5 if is_halved else 1)
         provider = get_provider(self.model.provider)
         address = self.model.base_url or self.variables.get(provider.base_url_variable, "")
         if _OLLAMA_CLOUD.search(self.model.id) or re.match(r"https?://ollama\.com(/|$)", address):
@@ -77,17 +81,33 @@ class Tariff:
 
     def worst_case(self, prompt: str, schema: Json) -> float | None:
         """A bound: no token is shorter than a byte, and the output ends at `max_tokens`."""
-        tokens = len(prompt.encode()) + len(json.dumps(schema)) + _OVERHEAD_TOKENS
-        plain = self.cost(Usage(tokens, self.model.max_tokens))
-        written = self.cost(Usage(tokens, self.model.max_tokens, cache_write=tokens))
+        return self.worst_case_of(len(prompt.encode()) + len(json.dumps(schema)))
+
+    def worst_case_of(self, size_in_bytes: int) -> float | None:
+        """For a prompt and a schema of that size together."""
+        tariff, tokens = self, size_in_bytes + _OVERHEAD_TOKENS
+        if self._served("service_tier") == "flex":  # A service may use another tier than was asked.
+            tariff = replace(self, tier={**self.tier, "service_tier": "default"})
+        plain = tariff.cost(Usage(tokens, self.model.max_tokens))
+        written = tariff.cost(Usage(tokens, self.model.max_tokens, cache_write=tokens))
         return None if plain is None or written is None else max(plain, written)
+
+    def _served(self, name: str) -> str:
+        return str(self.tier.get(name) or self.model.params.get(name) or "")
 
     def _listed_cost(self, usage: Usage, price_list: str | None, model_id: str) -> float | None:
         """From that provider's list or, without one, from the list that the base URL points to."""
+        cost = self._looked_up(usage, price_list, model_id)
+        factor = _UNLISTED_TIERS.get((self.model.provider, self._served("service_tier")))
+        if cost is None or factor is None:
+            return cost
+        standard = replace(self, tier={**self.tier, "service_tier": "default"})
+        is_listed = cost != standard._looked_up(usage, price_list, model_id)
+        return cost if is_listed else factor * cost
+
+    def _looked_up(self, usage: Usage, price_list: str | None, model_id: str) -> float | None:
         context = tuple(
-            (name, str(value))
-            for name in ("service_tier", "speed")
-            if (value := self.tier.get(name) or self.model.params.get(name))
+            (name, value) for name in ("service_tier", "speed") if (value := self._served(name))
         )
         if self.batch:
             context += (("processing", "batch"),)
