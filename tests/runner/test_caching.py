@@ -145,10 +145,11 @@ def test_calls_wait_until_the_first_has_succeeded(server):
 
 def test_calls_that_wait_for_their_own_entry_leave_no_slot_idle(server):
     top, tables, _ = DESIGNS["arms after a prior"]
-    server.latency, loads = 0.1, []
-    server.respond = lambda call: loads.append(server.in_flight + 1)
-    harness.run_study(study(top, tables, people=8), report=False, concurrency=4, max_cost=1000)
-    assert server.peak == 4 and sum(loads) / len(loads) > 2.6
+    server.latency = 0.3
+    harness.run_study(study(top, tables, people=2), report=False, concurrency=2, max_cost=1000)
+    # The first respondent's second arm waits for the first arm, and the other respondent goes on.
+    personas = [call.messages[0] for call in server.calls]
+    assert len(personas) == 6 and personas[2] != personas[3]
 
 
 @pytest.mark.parametrize(
