@@ -18,7 +18,9 @@ from harness.study.questions import Turn, WrittenQuestion
 from tests.manual import PAGES, blocks, commands, prose, read
 from tests.studies import ROOT, write
 
-every_page = pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+every_page = pytest.mark.parametrize(
+    "page", PAGES, ids=lambda path: path.relative_to(ROOT).as_posix()
+)
 KEYS = {
     "reference/studies.md": (Study, Data, Column, Variant, Templates, Cohorts, Model, Persona),
     "reference/questions.md": (WrittenQuestion, Turn, Documents),
@@ -46,8 +48,12 @@ def test_the_readme_shows_what_the_pilot_prints(cli):
 
 
 def test_the_readme_leads_to_every_page():
-    linked = set(re.findall(r"\]\((docs/[\w/-]+\.md)", read("README.md")))
-    assert {ROOT / path for path in linked} == set(ROOT.glob("docs/**/*.md"))
+    linked = {
+        (index.parent / path).resolve()
+        for index in (ROOT / "README.md", ROOT / "docs/reference/README.md")
+        for path in re.findall(r"\]\(([\w./-]+\.md)", read(index))
+    }
+    assert not set(ROOT.glob("docs/**/*.md")) - linked
 
 
 @every_page

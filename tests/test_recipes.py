@@ -6,7 +6,6 @@ import json
 import math
 import random
 import re
-import shutil
 from contextlib import redirect_stdout
 from pathlib import Path
 
@@ -15,14 +14,18 @@ import pytest
 
 import harness
 from tests.manual import blocks, commands, prose
-from tests.studies import ROOT, write
+from tests.studies import write
 
 EXAMPLE_ADDRESSES = r"https://(llm\.example\.edu|your-resource\.openai\.azure\.com)"
 
 
 @pytest.fixture
-def follow(cli, server):
+def follow(cli, server, monkeypatch):
     """Does what a page says, and checks the output and the files that it promises."""
+
+    # Figures would take most of the time, and tests/report checks how they are drawn.
+    monkeypatch.setattr("harness.report.drawing.panel_svgs", lambda figure, width: [])
+    monkeypatch.setattr("harness.report.drawing.figure_files", lambda figure, stamp: {".pdf": b""})
 
     def run(page, reports=(), adapt=lambda line: line):
         """Drawing a report is slow, so only the commands in `reports` do."""
@@ -43,6 +46,8 @@ def follow(cli, server):
                 assert text.strip("\n") in printed
         for path in re.findall(r"`(runs/[a-z-]+/\S+\.csv)`", prose(page)):
             assert len(pd.read_csv(path)), path
+        for path in re.findall(r"`(runs/[a-z-]+/\S+\.tex)`", prose(page)):
+            assert Path(path).exists(), path
         return printed
 
     return run
@@ -72,9 +77,27 @@ def test_python(follow, server):
 
 
 def test_repeat_the_paper(follow, server, publishers):
-    printed = follow("personas.md")
-    assert server.count == 120
-    assert "similarity" in printed
+    follow("personas.md")
+    assert server.count == 120 + 20
+
+
+def test_whether_a_gap_is_real(follow, server, publishers):
+    follow("robustness.md")
+    assert Path("runs/blind/results/tables/date_scores.tex").exists()
+
+
+def test_a_variant_reuses_the_answers_already_bought(follow, server):
+    follow("variants.md")
+    assert server.count == 9 + 9 + 40 + 40
+    assert sum("You distrust" in call.prompt for call in server.calls) == 9
+    assert sum("change in prices" in call.prompt for call in server.calls) == 40
+    assert len(harness.open_run("runs/tone").answers) == 18
+    assert "distrust" in set(harness.open_run("runs/tone").estimates["estimate"])
+    assert len(harness.open_run("runs/households").answers) == 80
+
+
+def test_compare_statistical_forecasts(follow, publishers):
+    follow("statistics/compare.md")
 
 
 def test_survey_a_population(follow, server):
@@ -86,19 +109,14 @@ def test_survey_a_population(follow, server):
     header = "userid,wid,weight,age,female,educ,owner,inflation,address"
     table = "\n".join([header, *rows, "150,202110,1,,0,1,1,2,secret"])
     Path("sce_panel.csv.gz").write_bytes(gzip.compress(table.encode()))
-    assert "years old." in follow("reference/populations.md")
-    assert server.count == 40 + 100
+    assert "years old." in follow("survey.md")
+    assert server.count == 100
     assert {"age", "educ", "inflation"} <= set(harness.open_run("runs/sce").responses)
     assert not [p for p in Path("runs").rglob("*") if p.is_file() and b"secret" in p.read_bytes()]
 
 
-def test_survey_files(follow):
-    assert "You rent your home." in follow("reference/survey-files.md")
-
-
 def test_run_an_information_experiment(follow, server):
     follow("experiments.md")
-    follow("reference/population-results.md")
     assert server.count == 120 + 80
 
 
@@ -132,7 +150,7 @@ def test_use_another_model(follow, server, monkeypatch):
         monkeypatch.setenv(f"{service}_BASE_URL", f"{server.url}/v1")
     monkeypatch.setenv("ANTHROPIC_BEDROCK_BASE_URL", server.url)
     monkeypatch.delenv("AZURE_OPENAI_ENDPOINT", raising=False)
-    follow("reference/providers.md")
+    follow("models.md")
     assert server.count == 6 * 3
     assert sum("Bearer your-key" in call.headers.values() for call in server.calls) == 5 * 3
 
@@ -149,6 +167,7 @@ def test_running_a_study(follow, server, publishers):
                 write(path, json.dumps({"explanation": path.stem, "forecast": forecast}))
         return line
 
+    harness.run_study("paper", vintages="2021-04", reps=1, report=False)
     follow("reference/running.md", adapt=paste_answers)
     assert server.count == 6
     assert len(harness.open_run("runs/paper").answers) == 6 + 3
@@ -166,8 +185,8 @@ def test_beat_the_spf_and_forecast_live(follow, server, publishers):
     def two_vintages(line):
         return line + " --vintage 2021Q1 --vintage 2022Q1" * line.startswith("run --study spf")
 
-    shutil.copy(ROOT / "examples/live.toml", ".")
     assert "my-forecasts" in follow("scoring.md", adapt=two_vintages)
+    follow("live.md")
     assert server.count == 12 + 5
     assert set(pd.read_csv("runs/spf/results/scores_by_cutoff.csv")["sample"]) == {
         "before",

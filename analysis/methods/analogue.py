@@ -1,7 +1,7 @@
 """`analogue`: the benchmark, corrected by its errors after the past months most like today.
 
 The states and defaults were chosen on origins before 2015. Choosing others by their score on
-later origins would end the out-of-sample standing of the results in docs/statistics/backtest.md.
+later origins would end the out-of-sample standing of the results in docs/statistics/record.md.
 """
 
 from dataclasses import replace

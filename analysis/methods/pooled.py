@@ -9,7 +9,7 @@ every past period of every country, in which a row has the weight (2 + |b(t) −
 largely global (Ciccarelli and Mojon 2010), and one model for many series can afford predictors that
 each alone cannot (Montero-Manso and Hyndman 2021).
 
-Its design saw all the years that docs/statistics/backtest.md scores, so none is held out.
+Its design saw all the years that docs/statistics/record.md scores, so none is held out.
 """
 
 from dataclasses import dataclass

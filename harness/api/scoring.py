@@ -208,7 +208,7 @@ def _survey(run: Results, folder: DataFolder) -> tuple[pd.DataFrame, list[pd.Dat
         forms = (f"{t.series} as {t.transform!r} by {t.frequency}" for t in targets(run).values())
         raise InputError(
             f"The SPF does not forecast {' or '.join(forms)}. It asks by quarter or year, for the "
-            "series that docs/scoring.md lists. Try --against arma."
+            "series that docs/reference/scores.md lists. Try --against arma."
         )
     return pd.concat(points), densities
 

@@ -1,7 +1,7 @@
 """Doubts about what a series means: each is a sentence with the cause and the setting for it.
 
 The thresholds are set so that the hyperinflations in the World Bank's and the BIS's price files
-pass, as does every price index in FRED-MD. docs/reference/series.md has the figures.
+pass, as does every price index in FRED-MD. docs/checks.md has the figures.
 """
 
 import re

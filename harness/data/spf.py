@@ -169,7 +169,9 @@ def _source(folder: Layout, target: Target) -> tuple[Path, int]:
     """The file of individual answers or, failing that, of medians, and when it last changed."""
     if not covers(target):
         asked = f"{target.series} as {target.transform!r} by {target.frequency}"
-        raise InputError(f"The SPF does not forecast {asked}. docs/scoring.md lists what it does.")
+        raise InputError(
+            f"The SPF does not forecast {asked}. docs/reference/scores.md lists what it does."
+        )
     name = _VARIABLES[fred_id(target.series)].name
     path = _find(folder, f"Individual_{name}.xlsx", f"Median_{name}_Level.xlsx", "medianLevel.xlsx")
     return path, path.stat().st_mtime_ns

@@ -71,5 +71,5 @@ def test_on_fred_qd_demand_added_to_inflation(shared_data):
     levels = surveys.output_and_prices(DataFolder(shared_data))
     result = svar.without_demand(svar.estimate(levels["output"], levels["prices"]))
     assert result.peak_band[0] > 0
-    # The figures in docs/reference/data.md.
+    # The figures in docs/statistics/replication.md.
     assert (result.peak_reduction, largest_gap(result)) == pytest.approx((1.0, 2.6), abs=0.1)

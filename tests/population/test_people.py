@@ -35,7 +35,7 @@ def no_groups(table):
 
 
 def by_formula(f, y, w):
-    """The estimate and its variance, written out as docs/people.md has them."""
+    """The estimate and its variance, written out as docs/reference/stand-ins.md has them."""
     f, y, w = (np.asarray(each, float) for each in (f, y, w))
     real = ~np.isnan(y)
     a, b = w[real] / w[real].sum(), w[~real] / w[~real].sum()

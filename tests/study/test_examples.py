@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import harness
-from tests.manual import PAGES, commands, read
+from tests.manual import PAGES, blocks, commands, read
 from tests.studies import ROOT
 
 # For each: its limit in lines, the vintage to run, and the calls that it then takes.
@@ -40,7 +40,11 @@ def test_every_example_is_here_and_in_the_manual():
     assert files.keys() == limits.keys()
     for name, text in files.items():
         assert len(text.splitlines()) <= limits[name]
-        assert text in manual
+        assert text in manual or f"(../examples/{name}.toml)" in manual
+        shown = [
+            block for page in PAGES for _, title, block in blocks(page) if title == f"{name}.toml"
+        ]
+        assert all(block == text for block in shown)
 
 
 @pytest.mark.parametrize("name", DESIGNS)

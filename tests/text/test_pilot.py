@@ -15,6 +15,7 @@ from harness.report.text import section
 from harness.report.view import View
 
 DOC = (BUILTIN / "docs/reference/text.md").read_text(encoding="utf-8")
+CHECKS = (BUILTIN / "docs/checks.md").read_text(encoding="utf-8")
 PILOT = BUILTIN / "runs" / "recorded" / "pilot"
 LABELLED = pd.read_csv(LABELS, encoding="utf-8", keep_default_na=False)
 
@@ -31,7 +32,7 @@ def test_the_documented_agreement_is_that_of_the_current_lists():
     for name, row in agreement(LABELLED[LABELLED["sample"] == 2]).iterrows():
         precision = f"{row['precision']:.2f}" if row["found"] else "none found"
         figures = f"{row['labelled']:.0f} | {precision} | {row['recall']:.2f} | {row['kappa']:.2f}"
-        assert re.search(rf"\| `{name}` \| [^|]+ \| {re.escape(figures)} \|", DOC)
+        assert re.search(rf"\| `{name}` \| [^|]+ \| {re.escape(figures)} \|", CHECKS)
 
 
 def test_the_documented_example(capsys):
