@@ -51,9 +51,16 @@ def text_indicators(run: Results, folder: Path | str | None = None) -> TextIndic
 
     The questions of one turn share their reasoning, so it is scored once. By default that is the
     turn of the first question. `run.question(name)` chooses another or, for a question that is
-    answered in words, those words.
+    answered in words, those words. A study without explanations has only such answers to score.
     """
-    run = run.question(run.focus or next(iter(run.study.questions)))
+    study = run.study
+    with_text = list(study.questions) if study.is_explained else study.questions_in_words
+    if not with_text or (run.focus and run.focus not in with_text):
+        raise InputError(
+            'There is no text to score, since the study has explanation = "none" and '
+            f"{f'{run.focus!r} is not' if run.focus else 'no question is'} answered in words."
+        )
+    run = run.question(run.focus or with_text[0])
     if folder is not None and not (user_path(folder) / wordlists.FOLDER).is_dir():
         raise InputError(f"{folder} has no {wordlists.FOLDER}/ folder in it.")
     lists = wordlists.load(*filter(None, [folder]), run.path, run.path / "data")

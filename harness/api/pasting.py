@@ -1,5 +1,6 @@
 """Prompts out to a chat window, and pasted answers back in, as one text file for each trial."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -117,13 +118,21 @@ def _take(
         recorder.logged,
     )
     # An answer that is in the log already cannot also be another trial's, or a new prompt's.
-    taken = {_fingerprint(a.response): a for a in folder.attempts() if a.via == "pasted"}
+    taken: defaultdict[str, list[Attempt]] = defaultdict(list)
+    for each in folder.attempts():
+        if each.via == "pasted":
+            taken[_fingerprint(each.response)].append(each)
+    is_explained = manifest.study.is_explained
     added, rejected = 0, []
     for path in files:
         try:
             if not (text := read_text(path)).strip():
                 continue
-            earlier, named = taken.get(_fingerprint(text)), pasted_files.trial_for(path)
+            alike, named = taken[_fingerprint(text)], pasted_files.trial_for(path)
+            if not is_explained:  # Bare answers often agree, so only this file can be a repeat.
+                alike = [a for a in alike if a.model == model and is_named_for(path, a)]
+                alike = [a for a in alike if named and a.key == named.cell.key] or alike
+            earlier = alike[-1] if alike else None
             standing = logged.answer(named) if named else None
             if earlier and named and named.key == (earlier.key, earlier.rep):
                 # An old file that lies around must not undo its correction. One saved anew may.
@@ -137,6 +146,8 @@ def _take(
                 if named.cell.waits:
                     raise InvalidAnswerError("the answers that its prompt quotes are not all in")
                 raise InvalidAnswerError("the turn before it has no answer yet")
+            if earlier and not is_explained and _saved(path) > earlier.started:
+                earlier = None  # It was saved anew, for a prompt that has been edited.
             trial = _checked(named, text, pasted_files, is_repeat=earlier is not None)
         except InvalidAnswerError as error:
             rejected.append(f"{path}: {error}.")
@@ -157,7 +168,7 @@ def _take(
                 response=text,
             )
             recorder.record(attempt)
-            taken[_fingerprint(text)] = attempt
+            taken[_fingerprint(text)].append(attempt)
             added += 1
             if standing:
                 tell(f"{path} replaces an earlier answer, which stays in the log.")

@@ -1,9 +1,11 @@
 """Refusing factors, orders, memories and meetings that cannot do what the study says."""
 
 from harness._util.errors import InputError, unknown
+from harness.study.coding import OF_EXPLANATION
 from harness.study.design import Study
+from harness.study.explanation import check_own_words
 from harness.study.personas import NOBODY
-from harness.study.templates import keys_named
+from harness.study.templates import keys_named, quotes_explanations
 
 # The columns of responses.csv, and the names that estimates.csv and variance.csv use.
 _TAKEN = (
@@ -17,8 +19,30 @@ def check_design(study: Study) -> None:
     _check_shuffle(study)
     _check_memory(study)
     _check_peers(study)
+    _check_explanation(study)
     if any(None in keys_named(text, "respondent") for text in study.texts):
         raise InputError("A text uses `respondent` whole. Name a column, as in respondent.age.")
+
+
+def _check_explanation(study: Study) -> None:
+    texts = {f"Turn {turn.name!r}": turn.text for turn in study.turn}
+    texts |= {f"Question {name!r}": question.text for name, question in study.question.items()}
+    for where, text in texts.items():
+        check_own_words(text, where, study.explanation, bool(study.questions_in_words))
+    if study.is_explained:
+        return
+    for name, coding in study.coding.items():
+        if coding.of == OF_EXPLANATION:
+            raise InputError(
+                f'Coding {name!r} codes the explanations, but the study has explanation = "none". '
+                'Set explanation = "last", or code a question with answer = "text".'
+            )
+    for turn in study.turn:
+        if turn.name in study.quoted and quotes_explanations(turn.text):
+            raise InputError(
+                f"Turn {turn.name!r} quotes the others' explanations, but the study has "
+                'explanation = "none". Take them out of its text, or set explanation = "last".'
+            )
 
 
 def _check_factors(study: Study) -> None:

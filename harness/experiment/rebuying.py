@@ -163,6 +163,11 @@ def _held_in(folder: RunFolder, cells: list[Cell]) -> list[Trial]:
 
 
 def _edit_cause(old: Manifest, new: Manifest) -> str:
+    if old.study.explanation != new.study.explanation:
+        return (
+            f'The study now has explanation = "{new.study.explanation}", which changes every '
+            f'request. Before this edit it had explanation = "{old.study.explanation}".'
+        )
     was, now = (
         any(own.adjustment == "stl" for v in each.vintages.values() for own in v.periods.values())
         for each in (old, new)

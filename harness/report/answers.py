@@ -30,8 +30,9 @@ Scored = Sequence[tuple[View, TextIndicators]]
 
 def section(views: Sequence[View], texts: Scored) -> Section:
     """The browser, with every conversation or with as many as keep the page small."""
-    view, text = texts[0]
-    trials = pd.concat(each.answers[[*CELL, "rep"]] for _, each in texts).drop_duplicates()
+    answered = [each for each in views if each.variants]
+    view, sides = answered[0], texts[0][1].matches["side"].cat.categories if texts else []
+    trials = pd.concat(each.run.answers[[*CELL, "rep"]] for each in answered).drop_duplicates()
     packed, kept = pack(_records(views, texts, trials.reset_index(drop=True)))
     total, spare = len(trials), cycle(style.PALETTE)
     data = {
@@ -40,7 +41,7 @@ def section(views: Sequence[View], texts: Scored) -> Section:
         "personas": [(name, key.colour) for name, key in view.keys.items()],
         "lists": [
             (name, _LIST_COLOURS.get(name) or next(spare), name not in _UNDERLINED)
-            for name in text.matches["side"].cat.categories
+            for name in sides
         ],
         "records": packed,
     }
@@ -49,12 +50,14 @@ def section(views: Sequence[View], texts: Scored) -> Section:
     if first := next((each for each in views if each.run.asked.is_numeric), None):
         which = f" in “{first.run.name}”" * (len(views) > 1)
         figure = f" Its figure is the {first.words.headline}{which}."
-    blocks: list[Block] = [
-        f"Each card is {unit}.{figure} "
+    reading = (
         "The search finds the answers that hold all of your words; put a phrase in quotation "
         "marks. Highlighted words are the ones that the text indicators count. Those in italics "
         "are negated, and count for the opposite side."
-    ]
+    )
+    if not texts:
+        reading = "The study asked for no explanations, so there are no text indicators."
+    blocks: list[Block] = [f"Each card is {unit}.{figure} {reading}"]
     if kept < total:
         blocks.append(
             Notice(

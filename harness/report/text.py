@@ -41,8 +41,10 @@ def scored(views: Sequence[View]) -> list[tuple[View, TextIndicators]]:
     """Each text once: the reasoning of each turn, and each answer in words."""
     sources: dict[tuple[str, str], View] = {}
     for view in views:
-        is_text = view.run.asked.answer == "text"
-        sources.setdefault(("text", view.run.name) if is_text else ("turn", _turn(view)), view)
+        if view.run.asked.answer == "text":
+            sources["text", view.run.name] = view
+        elif view.study.is_explained:
+            sources.setdefault(("turn", _turn(view)), view)
     return [(view, text_indicators(view.run)) for view in sources.values() if view.variants]
 
 

@@ -47,11 +47,14 @@ def write_results(
         write_atomically(index, "".join(f"{name}\n" for name in sorted(written)))
 
 
-def answers_table(answers: pd.DataFrame) -> pd.DataFrame:
+def answers_table(answers: pd.DataFrame, is_explained: bool) -> pd.DataFrame:
     """`answers` as its files have it. The explanation comes last, where it hides no number."""
+    numbers = answers.drop(columns=["reasoning", "explanation"])
+    if not is_explained:
+        return numbers
     # A lone carriage return would start a new row in a spreadsheet.
     texts = [printable(re.sub(r"\r\n?", "\n", text)) for text in answers["reasoning"]]
-    return answers.drop(columns=["reasoning", "explanation"]).assign(explanation=texts)
+    return numbers.assign(explanation=texts)
 
 
 def _tables(run: PopulationResults, report: bool) -> dict[str, Table]:
@@ -59,7 +62,7 @@ def _tables(run: PopulationResults, report: bool) -> dict[str, Table]:
     answers = map(run.explained, in_parts(run.headlines, _EXPLANATIONS_AT_A_TIME))
     tables: dict[str, Table] = {
         "forecasts": (part.drop(columns=unused) for part in run.forecasts_in_parts()),
-        "answers": map(answers_table, answers),
+        "answers": (answers_table(part, run.study.is_explained) for part in answers),
         "means": run.means,
         "paths": run.paths,
         "cells": run.cells,

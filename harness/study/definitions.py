@@ -45,11 +45,11 @@ def data_mark(study: Study) -> str:
 
 
 def _questions_mark(study: Study) -> str:
-    if not (study.question or study.turn):
+    if not (study.question or study.turn) and study.explanation == "first":
         return "paper"  # As format 1 has it, which knew no other question.
     questions = {name: _fields(question, _QUESTION) for name, question in study.question.items()}
     turns = [_fields(turn, "name text ask") for turn in study.turn]
-    return mark(questions, turns, *filter(None, [study.shuffle]))
+    return mark(questions, turns, *filter(None, [study.shuffle, _fields(study, "", "explanation")]))
 
 
 def sample_mark(study: Study) -> str:

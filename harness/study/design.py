@@ -24,6 +24,7 @@ from harness.data.own import OwnSeries
 from harness.study.answers.form import Task
 from harness.study.coding import OF_EXPLANATION, Coding
 from harness.study.documents import Documents
+from harness.study.explanation import Position
 from harness.study.models import Model
 from harness.study.personas import NOBODY, Persona, Respondent
 from harness.study.population import Population
@@ -239,6 +240,8 @@ class Study(Settings):
     documents: Documents | None = None
     system: list[Literal["data", "persona", "instructions"]] = []
     """The parts of the first prompt that are sent in the system's role. Data include documents."""
+    explanation: Position = Field(default="first", exclude_if=lambda value: value == "first")
+    """Whether an answer is explained before it is given, afterwards or not at all."""
     control: Name | None = None
     """The variant that effects are measured against."""
     compare: tuple[str, str] | None = None
@@ -309,6 +312,16 @@ class Study(Settings):
     def asks_data_target(self) -> bool:
         """Whether `data.target` has a use."""
         return any(question.is_data_target for question in self.questions.values())
+
+    @property
+    def is_explained(self) -> bool:
+        """Whether its answers come with an explanation."""
+        return self.explanation != "none"
+
+    @property
+    def questions_in_words(self) -> list[str]:
+        """Those that are answered with free text."""
+        return [name for name, question in self.question.items() if question.answer == "text"]
 
     @property
     def turns(self) -> list[Turn]:

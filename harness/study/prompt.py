@@ -22,11 +22,18 @@ from harness.study.blanks import Blank, Columns
 from harness.study.definitions import digest
 from harness.study.design import Study, Templates, Variant
 from harness.study.documents import Document
+from harness.study.explanation import check_own_words
 from harness.study.memory import Earlier, remembered_turns, reminders
 from harness.study.personas import Respondent
 from harness.study.questions import Periods, Question, Turn
 from harness.study.tables import Table
-from harness.study.templates import TemplateSet, keys_named, keys_used, render_text
+from harness.study.templates import (
+    TemplateSet,
+    keys_named,
+    keys_used,
+    quotes_explanations,
+    render_text,
+)
 from harness.study.wording import Revision, Wording
 
 _ADJUSTMENTS = {
@@ -94,14 +101,22 @@ class PromptMaker:
     """Renders one variant's prompts."""
 
     def __init__(self, study: Study, variant: Variant, wording: Wording) -> None:
-        self._study, self._variant, self._explanation = study, variant, wording.explanation
+        self._study, self._variant = study, variant
+        self._explanation = wording.explanation if study.is_explained else ""
         self._questions, self._turns = study.questions, study.turns
         self._revisions, self._in_system = wording.revisions, _system_blocks(study)
-        self.templates = TemplateSet(*wording.search_path(study.folders))
+        self.templates = TemplateSet(
+            *wording.search_path(study.folders), explanation=study.explanation
+        )
         self.names = _template_names(study, variant)
         self.templates.keep(self.names["persona"])
         if study.memory and variant.remembers:
             self.templates.keep("memory")
+            if not study.is_explained and quotes_explanations(self.templates.sources["memory"]):
+                raise InputError(
+                    "Template memory quotes earlier explanations, but the study has "
+                    'explanation = "none". Take them out of it, or set explanation = "last".'
+                )
         self._shuffled = [name for name, question in self._questions.items() if question.shuffle]
         self._quoted, self._columns = study.quoted, study.columns_asked
         self._shared: dict[object, _Rendered] = {}
@@ -261,7 +276,15 @@ class PromptMaker:
             self._later(turn, own, form, columns)
             for turn, (own, form) in zip(turns[1:], asked[1:], strict=True)
         ]
+        if not self.has_rendered:
+            self._check_templates()
         return _Rendered(blocks, asked[0][1], later)
+
+    def _check_templates(self) -> None:
+        study = self._study
+        for name, text in self.templates.sources.items():
+            where = f"Template {name}"
+            check_own_words(text, where, study.explanation, bool(study.questions_in_words))
 
     def _scene_values(
         self, scene: Scene, labels: "_Labels", documents: list[Document]
@@ -331,7 +354,12 @@ class PromptMaker:
         first = items[0]
         if self._variant.task == "date":
             items = [Item(question=first.question, field="month", answer=Date())]
-        form = Form(explanation=self._explanation, task=self._variant.task, items=tuple(items))
+        form = Form(
+            explanation=self._explanation,
+            explains_last=self._study.explanation == "last",
+            task=self._variant.task,
+            items=tuple(items),
+        )
         form = self._forms.setdefault(form, form)
         text = _BLANK
         if turn.name not in self._quoted:

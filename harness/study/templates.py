@@ -12,6 +12,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from harness._util.errors import InputError, unknown
 from harness._util.files import named_files, read_text
+from harness.study.explanation import Position, reworded
 
 MAX_PROMPT_CHARACTERS = 2_000_000
 
@@ -23,7 +24,8 @@ SANDBOX = ImmutableSandboxedEnvironment(
 class TemplateSet:
     """The templates in `prompts/`. `sources` keeps the text of each one used."""
 
-    def __init__(self, *folders: Path) -> None:
+    def __init__(self, *folders: Path, explanation: Position = "first") -> None:
+        self._explanation = explanation
         self._files = named_files("prompts", ".j2", *folders)
         self.sources: dict[str, str] = {}
         self._environment = SANDBOX.overlay(loader=jinja2.FunctionLoader(self._load))
@@ -32,7 +34,7 @@ class TemplateSet:
         stem = name.removesuffix(".j2")
         if stem not in self._files:
             raise unknown("template", stem, self._files)
-        self.sources[stem] = read_text(self._files[stem])
+        self.sources[stem] = reworded(read_text(self._files[stem]), self._explanation)
         return self.sources[stem], str(self._files[stem]), None
 
     def keep(self, name: str) -> None:
@@ -73,6 +75,21 @@ def keys_named(text: str, name: str) -> frozenset[str | None]:
         if isinstance(method, nodes.Getattr) and isinstance(first, nodes.Const):
             keys[id(method.node)] = str(first.value)
     return frozenset(keys.get(id(use)) for use in tree.find_all(nodes.Name) if use.name == name)
+
+
+def quotes_explanations(text: str) -> bool:
+    """As in `member.explanation`, `member["explanation"]` or `map(attribute="explanation")`."""
+    try:
+        tree = SANDBOX.parse(text)
+    except jinja2.TemplateSyntaxError:  # Rendering it says where.
+        return False
+    owners = [each.node for each in tree.find_all(nodes.Getattr) if each.attr == "explanation"]
+    field = nodes.Const("explanation")
+    owners += [each.node for each in tree.find_all(nodes.Getitem) if each.arg == field]
+    owners += [each.value for each in tree.find_all(nodes.Keyword) if each.value == field]
+    # A study's own values and columns may have that name too.
+    own = nodes.Name("values", "load"), nodes.Name("respondent", "load")
+    return any(owner not in own for owner in owners)
 
 
 @lru_cache(maxsize=256)

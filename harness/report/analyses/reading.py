@@ -72,8 +72,8 @@ class Answers(Analysis):
         return not self.run.respondents.sampled
 
     def sections(self) -> Iterable[Section]:
-        if texts := self.shared.texts:
-            yield answers.section(self.shared.views, texts)
+        if any(view.variants for view in self.shared.views):
+            yield answers.section(self.shared.views, self.shared.texts)
 
 
 class Conversations(Analysis):

@@ -11,6 +11,7 @@
   const colours = new Map(data.personas);
   const { answers, paragraphs } = await unpack(data.records);
   let limit = FIRST_CARDS;
+  controls.words.parentElement.hidden = !answers.some((answer) => answer.text);
 
   // browser.py describes the format.
   async function unpack(packed) {

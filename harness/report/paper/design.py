@@ -13,6 +13,11 @@ from harness.study.personas import NOBODY
 from harness.study.questions import Question
 
 _TASKS = {"recall": "asks for the outcomes from memory", "date": "asks for the date of the data"}
+_EXPLANATIONS = {
+    "first": "The form of the reply put an explanation first, and the answer after it.",
+    "last": "The form of the reply put the answer first, and an explanation after it.",
+    "none": "The form of the reply had the answer alone, and no explanation.",
+}
 
 
 def claims(run: Results) -> Iterator[Claim]:
@@ -32,6 +37,7 @@ def claims(run: Results) -> Iterator[Claim]:
             yield Claim(f"We counted a number below {low} or above {high} as invalid.")
         if question.follows_data:
             yield Claim("It is modelled on that of an earlier experiment.", ("stevanovic2026",))
+    yield Claim(_EXPLANATIONS[study.explanation])
     yield from map(Claim, (*_turns(study), *_waits(study), *_variants(study), *_factors(study)))
     reps = {cell.reps - len(cell.dropped) for cell in run.manifest.cells}
     times = " to ".join(dict.fromkeys(f"{count:,}" for count in (min(reps), max(reps))))

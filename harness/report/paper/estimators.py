@@ -18,8 +18,8 @@ _BY_FILE = {
         "are the outcomes less an ARMA(1,1) forecast from the same vintage."
     ),
     "text_cells": Claim(
-        "We count phrases from word lists in the explanations, per thousand words, and score "
-        "their tone with VADER. We compare these indicators as we do the answers.",
+        "We count phrases from word lists in what the models wrote, per thousand words, and score "
+        "its tone with VADER. We compare these indicators as we do the answers.",
         ("hutto2014",),
     ),
     "shares": Claim(

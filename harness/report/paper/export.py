@@ -29,7 +29,7 @@ def write_paper_files(
         entries[path.name] = codebook.entries(path.stem, next(csv.reader([heading[:100_000]]), []))
         filled |= {path.stem.partition("-")[0]} if first_row else set()
 
-    tables = {"answers": answers_table(run.answers)}
+    tables = {"answers": answers_table(run.answers, run.study.is_explained)}
     if "responses.csv" in entries:
         tables["responses"] = run.responses
     if "combined.csv" in entries:

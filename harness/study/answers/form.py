@@ -2,6 +2,7 @@
 
 import json
 import math
+import operator
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -108,33 +109,41 @@ class Form(Settings):
     """What the answer to one call must look like. Many cells share one."""
 
     explanation: str
-    """The name of the field for the explanation. A coder's form has none."""
+    """The name of the field for the explanation. It is empty if none is asked for."""
+    explains_last: bool = Field(default=False, exclude_if=operator.not_)
     task: Task | Literal["coding"] = "forecast"
     items: tuple[Item, ...]
 
     @cached_property
     def answer_schema(self) -> dict[str, Any]:
-        # Models write in schema order, so the explanation comes before the numbers it leads to.
-        fields = {self.explanation: {"type": "string"}} if self.explanation else {}
+        fields: dict[str, Any] = {}
         for item in self.items:
             part = item.answer.schema_part()
             fields[item.field] = (
                 object_schema(dict.fromkeys(item.periods, part)) if item.periods else part
             )
-        return object_schema(fields)
+        return object_schema(self._with_explanation(fields, {"type": "string"}))
 
     @property
     def example(self) -> str:
-        fields = {self.explanation: '"your explanation"'} if self.explanation else {}
+        fields = {}
         for item in self.items:
             part = item.answer.example()
             fields[item.field] = (
                 object_example(dict.fromkeys(item.periods, part)) if item.periods else part
             )
-        return object_example(fields)
+        return object_example(self._with_explanation(fields, '"your explanation"'))
+
+    def _with_explanation(self, fields: dict[str, Any], explanation: object) -> dict[str, Any]:
+        """Models write in this order, so only an explanation that is first can lead to a number."""
+        if not self.explanation:
+            return fields
+        if self.explains_last:
+            return {**fields, self.explanation: explanation}
+        return {self.explanation: explanation, **fields}
 
     def read(self, text: str) -> Answer:
-        """A valid value for all that was asked, and an explanation; or an `InvalidAnswerError`."""
+        """All that was asked, any explanation included; or an `InvalidAnswerError`."""
         if len(text) > MAX_ANSWER_CHARACTERS:
             raise InvalidAnswerError(f"it is longer than {MAX_ANSWER_CHARACTERS:,} characters")
         first = self.items[0]
@@ -142,15 +151,13 @@ class Form(Settings):
         if found is None and first.takes_tables and len(self.items) == 1:
             rows, prose = find_rows(text, first.periods)
             if rows:
-                return Answer(_explanation(prose), first.read_pairs(rows))
+                return Answer(self._explained_by(prose), first.read_pairs(rows))
         if found is None:
             table = " and no table of months" if first.takes_tables else ""
             raise InvalidAnswerError(f"it has no JSON with {first.field!r}{table}")
 
         written, around = found
-        explanation = ""
-        if self.explanation:
-            explanation = _explanation(written.get("explanation") or written.get("reasoning"))
+        explanation = self._explained_by(written.get("explanation") or written.get("reasoning"))
         values: list[Value] = []
         for item in self.items:
             if item.field.lower() not in written:
@@ -164,13 +171,20 @@ class Form(Settings):
                     raise InvalidAnswerError(f"its JSON and its table disagree on {period}")
         return Answer(explanation, tuple(values))
 
+    def _explained_by(self, written: object) -> str:
+        if not self.explanation:
+            return ""
+        if not (text := read_text(written)):
+            raise InvalidAnswerError("it has no explanation")
+        return text
+
     def written(self, answer: Answer) -> str:
         """An answer as JSON, for showing."""
-        fields: dict[str, object] = {self.explanation: answer.reasoning}
+        fields: dict[str, object] = {}
         for item, place in self.places.values():
             values = answer.values[place]
             fields[item.field] = dict(zip(item.periods, values, strict=False)) or values[0]
-        return json.dumps(fields, ensure_ascii=False)
+        return json.dumps(self._with_explanation(fields, answer.reasoning), ensure_ascii=False)
 
     @cached_property
     def places(self) -> dict[str, tuple[Item, slice]]:
@@ -190,12 +204,6 @@ def _pairs(written: object, field: str) -> Iterable[tuple[str, object]]:
             check_heading(key.replace("_", " "), ())
         return [(str(row["month"]), row[key]) for row in written for key in row if key != "month"]
     raise InvalidAnswerError(f"its {field!r} does not say which period each number is for")
-
-
-def _explanation(written: object) -> str:
-    if not (text := read_text(written)):
-        raise InvalidAnswerError("it has no explanation")
-    return text
 
 
 def _short(value: object) -> str:
