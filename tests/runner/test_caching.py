@@ -148,8 +148,8 @@ def test_calls_that_wait_for_their_own_entry_leave_no_slot_idle(server):
     server.latency = 0.3
     harness.run_study(study(top, tables, people=2), report=False, concurrency=2, max_cost=1000)
     # The first respondent's second arm waits for the first arm, and the other respondent goes on.
-    personas = [call.messages[0] for call in server.calls]
-    assert len(personas) == 6 and personas[2] != personas[3]
+    one, other = server.calls[2:4]
+    assert one.messages[0] != other.messages[0] and other.at < one.at + server.latency
 
 
 @pytest.mark.parametrize(
