@@ -24,8 +24,7 @@ def render_prompt(
     """
     study = as_study(study)
     crossed(study).variant(variant)
-    draws = [study.assign, *(factor.assign for factor in study.factor.values())]
-    if not (persona or study.has_many_respondents or "random" in draws):
+    if not (persona or study.has_many_respondents or study.assigns_at_random):
         persona = study.persona_names[0]
     flags = {
         "vintages": vintage or study.vintages[0],

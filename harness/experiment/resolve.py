@@ -74,8 +74,7 @@ def _check_questions(study: Study) -> None:
     for name, turn in zip(study.compare or (), (study.turns[0], study.turns[-1]), strict=False):
         if name not in turn.ask:
             raise InputError(f"`compare` names {name!r}, which turn {turn.name!r} does not ask.")
-    draws = [study.assign, *(factor.assign for factor in study.factor.values())]
-    if study.strata and not ("random" in draws and study.population):
+    if study.strata and not (study.assigns_at_random and study.population):
         raise InputError('`strata` needs a population, and assign = "random".')
 
 

@@ -31,7 +31,8 @@ Scored = Sequence[tuple[View, TextIndicators]]
 def section(views: Sequence[View], texts: Scored) -> Section:
     """The browser, with every conversation or with as many as keep the page small."""
     answered = [each for each in views if each.variants]
-    view, sides = answered[0], texts[0][1].matches["side"].cat.categories if texts else []
+    view = answered[0]
+    sides: list[str] = list(texts[0][1].matches["side"].cat.categories) if texts else []
     trials = pd.concat(each.run.answers[[*CELL, "rep"]] for each in answered).drop_duplicates()
     packed, kept = pack(_records(views, texts, trials.reset_index(drop=True)))
     total, spare = len(trials), cycle(style.PALETTE)

@@ -126,9 +126,7 @@ class Respondents:
 
     @property
     def _has_draws(self) -> bool:
-        study = self._study
-        assigned = [study.assign, *(factor.assign for factor in study.factor.values())]
-        return bool(study.shuffle) or "random" in assigned
+        return bool(self._study.shuffle) or self._study.assigns_at_random
 
     def as_personas(self, rows: pd.DataFrame) -> pd.DataFrame:
         """`weighted` rows with the sample as one persona, and each one's own name in `respondent`.

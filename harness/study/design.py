@@ -384,6 +384,11 @@ class Study(Settings):
         return bool(self.population or (self.documents and self.documents.each))
 
     @property
+    def assigns_at_random(self) -> bool:
+        """Whether a respondent's arm, or its level of any factor, is drawn."""
+        return "random" in (self.assign, *(factor.assign for factor in self.factor.values()))
+
+    @property
     def is_one_design(self) -> bool:
         """Whether its turns, arms or respondents make a whole, to which nothing can be added."""
         is_drawn = self.assign == "random" or self.has_many_respondents
