@@ -2,25 +2,26 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from harness.experiment.caching import expected_cache_use
 from harness.experiment.input_sizes import InputSizes
 from harness.experiment.runner.access import environment
 from harness.experiment.runner.pricing import Tariff
 from harness.experiment.token_use import TokenUses, spaced
+from harness.providers import get_provider
 from harness.providers.base import Usage
 from harness.store.bills import Bill
 from harness.store.folder import Plan
 from harness.store.log_summary import LogSummary
 from harness.store.manifest import Trial, TrialKey
-from harness.study.models import Price
+from harness.study.models import Model, Price
 
-ANSWER_CHARACTERS = 1000
 _COUNTS = ["calls", "input_tokens", "output_tokens", "output_tokens_low", "output_tokens_high"]
 _DOLLARS = ["cost_expected", "cost_cached", "cost_low", "cost_high"]
 # Long prompts have prices of their own, so only calls of about one size are priced together.
@@ -32,25 +33,13 @@ _RECORDED_SHARE = 0.95
 _USUAL_RATIOS = Price(input=1, output=5, cache_read=0.1)
 
 
-def _cache_use(plan: Plan, trials: list[Trial], batch: bool) -> Mapping[TrialKey, tuple[int, int]]:
-    """The characters of each trial's input that are read from the cache, and written to it."""
-    found, warm = {}, set()
-    for trial in trials:
-        cell = trial.cell
-        shared = cell.model, cell.vintage, cell.variant
-        found[trial.key] = (cell.prefix_length, 0) if shared in warm else (0, cell.prefix_length)
-        warm.add(shared)
-    return found
-
-
 class _CacheRates(NamedTuple):
     """How far a service does what the plan expects of its cache."""
 
     hits: float
-    writes: float = 1.0
-    """Of what is marked and not read, the share that is billed as written."""
-    unplanned: float = 0.0
-    """The share of all input that is read from a cache of which the plan knows nothing."""
+    """The share of the planned reads that happen."""
+    writes: bool
+    """Whether what is to be cached, and is not read, is billed as written."""
 
 
 def cost_table(
@@ -73,7 +62,7 @@ class _Costs:
         self._plan, self._batch, self._logged = plan, batch, logged
         self._variables = environment(*plan.manifest.study.folders)
         self._uses = TokenUses(plan, logged)
-        self._sizes = InputSizes(plan, logged, self._uses, ANSWER_CHARACTERS)
+        self._sizes = InputSizes(plan, logged, self._uses)
 
     def row(self, label: str, trials: list[Trial]) -> dict[str, object]:
         bills = self._uses.bills(label)
@@ -91,10 +80,10 @@ class _Costs:
         # Caches and tiers serve a batch differently from live calls.
         alike = [bill for bill in bills if bill.batch == self._batch]
         tariff, factor = _as_charged(listed, alike)
-        rates, calls = self._cache_rates(alike), self._calls(trials)
+        rates, calls = self._cache_rates(model, alike or bills), self._calls(self._plan, trials)
 
         def cost(rates: _CacheRates, output: pd.Series, asks: pd.Series | int) -> float:
-            read = rates.hits * calls["read"] + rates.unplanned * calls["input"]
+            read = rates.hits * calls["read"]
             missed = calls["written"] + (1 - rates.hits) * calls["read"]
             usage = calls.assign(output=output, read=read, written=rates.writes * missed, asks=asks)
             return factor * _priced(tariff, usage)
@@ -120,13 +109,17 @@ class _Costs:
             "basis": "recorded" if is_recorded else "guess",
         }
 
-    def _calls(self, trials: list[Trial]) -> pd.DataFrame:
-        """A row of expected tokens for each trial."""
-        cached = _cache_use(self._plan, trials, self._batch)
+    def _calls(self, plan: Plan, trials: list[Trial]) -> pd.DataFrame:
+        """A row of expected tokens for each trial. All are of one model."""
+        # Whether a text is long enough to be cached goes by its tokens, the schema's included.
+        first = trials[0].cell
+        characters = self._sizes.of(first).characters
+        tokens = self._uses.of(first).input(characters + self._uses.schema_size(first.form))
+        cached = expected_cache_use(plan, trials, self._batch, characters / tokens)
         rows: dict[object, tuple[float, ...]] = {}
         found = []
         for trial in trials:
-            cell, (read, written) = trial.cell, cached.get(trial.key, (0, 0))
+            cell, (read, written) = trial.cell, cached[trial.key]
             if (key := (cell.key, read, written)) not in rows:
                 use, size = self._uses.of(cell), self._sizes.of(cell)
                 schema = self._uses.schema_size(cell.form)
@@ -144,22 +137,28 @@ class _Costs:
         names = ["input", "read", "written", "most_bytes", "output", "reasoning", "asks"]
         return pd.DataFrame(np.array(found, dtype=float), columns=[*names, "is_recorded"])
 
-    def _cache_rates(self, bills: list[Bill]) -> _CacheRates:
+    def _cache_rates(self, model: Model, bills: list[Bill]) -> _CacheRates:
         """Hits in a batch are not promised, so none is counted until a batch has shown some."""
-        unproven = _CacheRates(hits=0 if self._batch else 1)
+        is_marked = get_provider(model.provider).cache_rules(model).marker is not None
+        rates = _CacheRates(hits=0 if self._batch else 1, writes=is_marked)
+        cells = {k: c for k, c in self._logged.cells.items() if c.prompt in self._plan.prompts}
         first: dict[TrialKey, Usage] = {}
         for bill in bills:
-            if not bill.request and self._logged.cells[bill.key].prompt in self._plan.prompts:
+            if not bill.request and bill.key in cells:
                 first.setdefault((bill.key, bill.rep), bill.usage)
         if not first:
-            return unproven
-        planned = self._calls([Trial(self._logged.cells[key], rep) for key, rep in first]).sum()
+            return rates
+        # The recorded calls may be of other vintages than those that the plan asks.
+        manifest = replace(self._plan.manifest, cells=list(cells.values()))
+        recorded = [Trial(cells[key], rep) for key, rep in first]
+        planned = self._calls(replace(self._plan, manifest=manifest), recorded).sum()
         read = sum(usage.cache_read for usage in first.values())
-        written = sum(usage.cache_write for usage in first.values())
-        if not (marked := planned["read"] + planned["written"]):
-            return unproven._replace(unplanned=read / planned["input"])
-        hits = min(read / planned["read"], 1) if planned["read"] else unproven.hits
-        return _CacheRates(hits, writes=1 if written or read >= marked else 0)
+        # Live calls and batches say nothing of each other's hits, unless there were none at all.
+        if planned["read"] and (bills[0].batch == self._batch or not read):
+            rates = rates._replace(hits=min(read / planned["read"], 1))
+        if read < planned["read"] + planned["written"]:
+            rates = rates._replace(writes=any(usage.cache_write for usage in first.values()))
+        return rates
 
 
 def _as_charged(listed: Tariff, bills: list[Bill]) -> tuple[Tariff, float]:

@@ -3,6 +3,7 @@
 from statistics import fmean
 from typing import NamedTuple
 
+from harness.experiment.shared_text import ANSWER_CHARACTERS
 from harness.experiment.token_use import TokenUses
 from harness.store.folder import Plan
 from harness.store.log_summary import LogSummary
@@ -15,13 +16,13 @@ class Size(NamedTuple):
     """Of a conversation so far."""
 
     messages: tuple[tuple[int, float], ...] = ()
-    """For each, the characters that the plan counts, and those that are expected."""
+    """For each, the characters that the cache's plan counts, and those that are expected."""
     characters: float = 0
     most_bytes: int = 0
     """Where an unknown answer counts as one byte for each token that it can have."""
 
     def after(self, position: int) -> float:
-        """The characters that are expected to follow a position, as the plan counts it."""
+        """The characters that are expected to follow a position, as the cache's plan counts it."""
         rest = self.characters
         for planned, expected in self.messages:
             if position < planned:
@@ -35,13 +36,8 @@ class Size(NamedTuple):
 
 
 class InputSizes:
-    """`answer_characters` is what the plan counts for an earlier turn's answer."""
-
-    def __init__(
-        self, plan: Plan, logged: LogSummary, uses: TokenUses, answer_characters: int
-    ) -> None:
+    def __init__(self, plan: Plan, logged: LogSummary, uses: TokenUses) -> None:
         self._plan, self._logged, self._uses = plan, logged, uses
-        self._answer_characters = answer_characters
         self._limits = {name: model.max_tokens for name, model in plan.manifest.study.model.items()}
         # The log knows the folder's cells, and a plan may have others.
         cells = plan.manifest.cells
@@ -55,7 +51,7 @@ class InputSizes:
             size = Size()
             for earlier in self._waits.sources(cell.after or ""):
                 size = self.of(earlier).with_message(
-                    self._answer_characters, self._uses.of(earlier).reply, self._limit(earlier)
+                    ANSWER_CHARACTERS, self._uses.of(earlier).reply, self._limit(earlier)
                 )
             text = self._text(cell.prompt)
             in_bytes = len(text) if text.isascii() else len(text.encode())
