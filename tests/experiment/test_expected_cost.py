@@ -9,7 +9,7 @@ import pytest
 
 import harness
 from tests.server import Say
-from tests.studies import CLAUDE, GPT, write
+from tests.studies import CLAUDE, GPT, log_of, write
 
 pytestmark = pytest.mark.usefixtures("no_results")
 
@@ -125,9 +125,8 @@ def run(**options):
 
 
 def costs():
-    lines = map(json.loads, Path("runs/s/calls.jsonl").read_text().splitlines())
     found = {}
-    for line in lines:
+    for line in log_of():
         found[line["model"]] = found.get(line["model"], 0) + line["cost"]
     return found
 
@@ -140,7 +139,6 @@ def rest_against_estimate(batch=False, **options):
     assert run(batch=batch, **options).complete
     paid = {model: cost - before[model] for model, cost in costs().items()}
     assert all(cost < table["cost_high"][model] for model, cost in paid.items())
-    print("RATIO", [round(cost / table["cost_expected"][model], 3) for model, cost in paid.items()])
     return [cost / table["cost_expected"][model] for model, cost in paid.items()]
 
 
@@ -199,6 +197,9 @@ def test_only_answers_with_the_same_parameters_and_form_count(server, capsys):
     ]:
         study(ONE_VINTAGE + edit, GPT, reps=2)
         assert harness.estimate("s.toml")["basis"].item() == basis
+    study('explanation = "none"\n' + ONE_VINTAGE, GPT, reps=2)
+    short = harness.estimate("s.toml").iloc[0]
+    assert short["basis"] == "guess" and short["output_tokens"] < row["output_tokens"] / 2
 
 
 @pytest.mark.parametrize(("spread", "is_said"), [(0.05, False), (1, True)])
@@ -232,7 +233,7 @@ def test_the_trial_run_that_is_advised_is_small_and_is_kept(cli, server, design)
         population(design='assign = "random"\n' + text + ARMS)
     else:
         population('meeting = "room"', design=ONE_VINTAGE + MEETING, people=45)
-    whole, calls = Path("s.toml").read_text(), harness.estimate("s.toml")["calls"].item()
+    whole, calls = Path("s.toml").read_text("utf-8"), harness.estimate("s.toml")["calls"].item()
     out = " ".join(cli("run --study s.toml --dry-run").out.split())
     assert "is a guess" in out
     if edit := re.search(r"set (sample = \d+) under \[population\]", out):
@@ -241,7 +242,6 @@ def test_the_trial_run_that_is_advised_is_small_and_is_kept(cli, server, design)
     cli(f"run --study s.toml --no-report {flags}")
     write("s.toml", whole)
     row = harness.estimate("s.toml").iloc[0]
-    print("TRIAL", flags, server.count, calls)
     assert 20 <= server.count < calls
     assert (row["basis"], row["calls"]) == ("recorded", calls - server.count)
 
