@@ -198,8 +198,16 @@ def test_only_answers_with_the_same_parameters_and_form_count(server, capsys):
         study(ONE_VINTAGE + edit, GPT, reps=2)
         assert harness.estimate("s.toml")["basis"].item() == basis
     study('explanation = "none"\n' + ONE_VINTAGE, GPT, reps=2)
-    short = harness.estimate("s.toml").iloc[0]
-    assert short["basis"] == "guess" and short["output_tokens"] < row["output_tokens"] / 2
+    assert harness.estimate("s.toml")["basis"].item() == "guess"
+
+
+def test_the_guess_has_no_explanation_or_reasoning_where_the_study_has_none(workspace):
+    def output(before="", after=""):
+        return harness.estimate(study(before + ONE_VINTAGE + after, GPT))["output_tokens"].item()
+
+    no_reasoning = f'[model."{GPT}"]\nparams.reasoning_effort = "none"'
+    assert output() > output(after=no_reasoning)
+    assert output(after=no_reasoning) > 10 * output('explanation = "none"\n', no_reasoning) > 0
 
 
 @pytest.mark.parametrize(("spread", "is_said"), [(0.05, False), (1, True)])
