@@ -2,9 +2,9 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -14,11 +14,11 @@ from harness._util.errors import InputError
 from harness._util.periods import month_in_words
 from harness.data.names import vintage_month
 from harness.data.rows import spelled
-from harness.study import blanks
+from harness.study import blanks, quoting
 from harness.study.answers.choice import Choice
 from harness.study.answers.date import Date
 from harness.study.answers.form import Form, Item
-from harness.study.blanks import Blank, Columns
+from harness.study.blanks import Columns
 from harness.study.definitions import digest
 from harness.study.design import Study, Templates, Variant
 from harness.study.documents import Document
@@ -29,8 +29,6 @@ from harness.study.questions import Periods, Question, Turn
 from harness.study.tables import Table
 from harness.study.templates import (
     TemplateSet,
-    keys_named,
-    keys_used,
     quotes_explanations,
     render_text,
 )
@@ -50,7 +48,6 @@ _DEFINITIONS = {
     "percent",
     "yearly": "the percent change from a year before in {it}",
 }
-_BLANK = "\x00blank\x00"
 # For the data, and for each task's instructions.
 _TEMPLATES = {
     "data": "tables",
@@ -210,13 +207,8 @@ class PromptMaker:
             labels = self._shown(scene, document)[0]
             dated = [Earlier(self._today(each, labels), each.periods) for each in earlier]
             turns = remembered_turns(self._study, order)
-            template = self.templates.sources["memory"]
-            blank = Blank(
-                template=template,
-                where="Template memory",
-                values=_needed(template, {"values": self._variant.values}),
-                memory=reminders(self._study, turns, dated, scene.outcomes, labels.of),
-            )
+            asked = reminders(self._study, turns, dated, scene.outcomes, labels.of)
+            blank = quoting.memory_blank(self.templates.sources["memory"], self._variant, asked)
             self._memories[key] = blank.text, blank.filled("", [], hidden=True)
         return self._memories[key]
 
@@ -233,23 +225,9 @@ class PromptMaker:
         text = self.templates.render("questions", values) + "\n"
         if turn.name not in self._quoted:
             return Prompt(turn.name, text, form)
-        before, *after = text.split(_BLANK)
-        if len(after) != 1:
-            raise InputError(
-                f"Turn {turn.name!r} quotes `peers`, so the template questions must show its text "
-                "once, as it is."
-            )
-        blank = Blank(
-            template=turn.text,
-            values=_needed(turn.text, values),
-            respondent={
-                name: columns[name] for name in keys_used(turn.text, "respondent", columns)
-            },
-            peers={question: wait for wait, question in enumerate(self._quoted[turn.name])},
-        )
-        shown = turn.text.strip().replace("\r", "")
-        span = len(before), len(before) + len(shown)
-        return Prompt(turn.name, before + shown + after[0], form, blank=blank.text, blank_at=span)
+        text, span = quoting.with_template_shown(text, turn)
+        blank = quoting.peers_blank(turn, self._quoted[turn.name], values, columns)
+        return Prompt(turn.name, text, form, blank=blank.text, blank_at=span)
 
     def _render(
         self,
@@ -361,7 +339,7 @@ class PromptMaker:
             items=tuple(items),
         )
         form = self._forms.setdefault(form, form)
-        text = _BLANK
+        text = quoting.SPOT
         if turn.name not in self._quoted:
             text = render_text(turn.text, values, f"The text of turn {turn.name!r}")
         return values | {
@@ -430,16 +408,6 @@ class _Labels:
         code = PANDAS_FREQUENCY[frequency]
         first = min(pd.Period(str(known), code) for each, known in self._known if each == frequency)
         return f"{frequency[0]}{pd.Period(str(period), code).ordinal - first.ordinal + 1:02d}"
-
-
-def _needed(template: str, values: Mapping[str, Any]) -> dict[str, Any]:
-    """Only what a template reads, so that arms which it cannot tell apart share its answers."""
-    found = {name: value for name, value in values.items() if keys_named(template, name)}
-    if "values" in found:
-        used = keys_used(template, "values", found["values"])
-        found["values"] = {key: found["values"][key] for key in used}
-    found.pop("respondent", None)
-    return found
 
 
 def _reordered(item: Item, order: tuple[str, ...] | None) -> Item:
