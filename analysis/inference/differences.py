@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 
 POOLED = "all"
 SAMPLED = -1
+REPETITIONS, SAMPLE, VINTAGES = "repetitions", "sample", "vintages"
+"""What an error is taken over, and so what a study needs more of to make it smaller."""
 _FEWEST_VINTAGES = 12
 # A study's own choices, at which a provider may have served different models.
 _SERVED_WITHIN = ("question", "model", "vintage", "variant", "turn")
@@ -106,6 +108,12 @@ class Estimates:
         df = np.where(se > 0, self._degrees_of_freedom(squares), np.nan)
         n = self.loads.sign().sum(axis=1).astype(int)
         return self.places.assign(estimate=self.values, se=se, df=df, n=n)
+
+    def traced_errors(self) -> pd.DataFrame:
+        """`errors`, with what each is taken `over`, and whether the estimate `varies` over it."""
+        is_repeated = (self.loads.sign() @ self.prompts).sum(axis=1) > 0
+        varies = self.shifts.power(2).sum(axis=1) >= ROUNDING**2
+        return self.errors().assign(over=np.where(is_repeated, REPETITIONS, SAMPLE), varies=varies)
 
     def _degrees_of_freedom(self, squares: csr_array) -> np.ndarray:
         spare = self.loads.sign() @ self.prompts
@@ -215,16 +223,16 @@ def pooled(each: Estimates, pool: Collection[str] | None = None, least: int = 2)
     repetition, the vintages are the units.
     """
     has_models, has_vintages = (each.places[key].nunique() >= least for key in ("model", "vintage"))
-    tables = [each.errors()]
+    tables = [each.traced_errors()]
     if has_models:
-        tables.append(each.mean_over("model", pool, least).errors())
+        tables.append(each.mean_over("model", pool, least).traced_errors())
     if has_vintages:
-        tables.append(each.mean_over("vintage", least=least).errors())
+        tables.append(each.mean_over("vintage", least=least).traced_errors())
     if has_models and has_vintages:
         # A model counts in the mean of everything, however few vintages it has.
         both = each.mean_over("vintage").mean_over("model", pool, least)
         spanning = each.mean_over("model", pool).mean_over("vintage", least=least)
-        tables.append(both.errors().merge(spanning.places))
+        tables.append(both.traced_errors().merge(spanning.places))
     table = pd.concat(tables, ignore_index=True).astype({"model": str, "vintage": str})
     return with_intervals(_tested_over_vintages(table, each, pool))
 
@@ -267,6 +275,7 @@ def _tested_over_vintages(
     }
     errors = table[["se", "df", "n"]].to_numpy(float, copy=True)
     estimates = table["estimate"].to_numpy(float)
+    over, varies = table["over"].to_numpy(object, copy=True), table["varies"].to_numpy(copy=True)
     for row in untested:
         model, own = table["model"].iloc[row], series[comparisons[row]]
         models = [model] if model != POOLED else [m for m in own if pool is None or m in pool]
@@ -276,7 +285,8 @@ def _tested_over_vintages(
             continue
         # Each vintage's part in the mean of the models' means.
         parts = np.nan_to_num((values - np.nanmean(values, axis=0)) * length / counts).mean(axis=1)
-        if parts.std() > ROUNDING:
+        over[row], varies[row] = VINTAGES, parts.std() > ROUNDING
+        if varies[row]:
             errors[row] = *persistent_error(parts, each.overlap), length
         elif abs(estimates[row]) > ROUNDING:
             # The same at every vintage: a sign test, in which two neighbours count as one.
@@ -284,6 +294,7 @@ def _tested_over_vintages(
             errors[row] = unvarying.matching_error(estimates[row], p, df), df, length
         else:
             errors[row] = 0.0, np.nan, length
+    table = table.assign(over=over, varies=varies)
     return table.assign(se=errors[:, 0], df=errors[:, 1], n=errors[:, 2].astype(int))
 
 

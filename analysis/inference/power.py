@@ -1,41 +1,83 @@
-"""The repetitions that it takes to detect a gap."""
+"""How many units it takes to detect a difference, from its error in a smaller study."""
 
+import math
+from bisect import bisect_left
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
-from scipy.special import nctdtr, ndtri, stdtrit
+from scipy.special import chdtri, nctdtr, stdtrit
 
-from analysis.inference.gap import CELL, COMPARISON, POOLED, as_gaps, compared
-from analysis.inference.welch import ALPHA, ROUNDING
+from analysis.inference.differences import POOLED, REPETITIONS, SAMPLE, VINTAGES
+from analysis.inference.gap import CELL, COMPARISON, compared, gap_estimates
+from analysis.inference.unvarying import FEWEST_UNITS
+from analysis.inference.welch import ALPHA
 
-FEWEST = 3
-"""With two repetitions Welch's test has far less power than the formula says."""
+POWER = 0.8
+SCORED_VINTAGES = "scored vintages"
+"""The units of a test of accuracy, whose degrees of freedom grow by another rule."""
+MOST_UNITS = 10**15
 
 
-def repetitions(variances: Sequence[float], gap: float, power: float = 0.8) -> int:
-    """The fewest repetitions with which a two-sided 5% Welch test finds `gap` with `power`.
+@dataclass(frozen=True)
+class Noise:
+    """An estimate's standard error and its degrees of freedom, in a study that has so many units.
 
-    `variances` are each cell's contribution to the variance of the gap at one repetition. With
-    n repetitions the statistic is noncentral t, with noncentrality gap / √(Σ v / n) and
-    (n − 1)(Σ v)² / Σ v² degrees of freedom.
+    For example, two personas whose answers have a variance of 1, asked five times each:
+
+    >>> Noise(se=(2 / 5) ** 0.5, df=8, have=5, over=REPETITIONS).need(0.5)
+    64
     """
-    if not (abs(gap) > 0 and ALPHA < power < 1):
-        raise ValueError("The gap must differ from zero, and the power lie between 0.05 and 1.")
-    total, squares = sum(variances), sum(v**2 for v in variances)
-    # The normal approximation is a few repetitions short, so the search starts there.
-    n = max(FEWEST, int((ndtri(1 - ALPHA / 2) + ndtri(power)) ** 2 * total / gap**2))
-    while True:
-        df = (n - 1) * total**2 / squares
-        miss = nctdtr(df, abs(gap) / np.sqrt(total / n), stdtrit(df, 1 - ALPHA / 2))
-        # Far in the tail, where a miss is out of the question, scipy may give NaN.
-        if not miss > 1 - power:
-            return n
-        n += 1
+
+    se: float
+    df: float
+    have: float
+    over: str
+    fewest: int = FEWEST_UNITS
+    """Below this there is no test, or it has far less power than the formula says."""
+
+    def need(self, size: float, power: float = POWER, level: float = ALPHA) -> int:
+        """The fewest units with which a two-sided t test at `level` finds `size` with `power`.
+
+        With n units the statistic is noncentral t, with noncentrality size / (se √(have / n)).
+        The search ends at `MOST_UNITS`.
+        """
+        if not (abs(size) > 0 and level < power < 1):
+            raise ValueError(
+                "The size must differ from zero, and the power lie between 0.05 and 1."
+            )
+
+        def is_enough(units: int) -> bool:
+            df, shift = self._df_with(units), abs(size) / self.se * math.sqrt(units / self.have)
+            if self.over == SAMPLE and df + 1 < 2 * FEWEST_UNITS:
+                return False
+            # Far in the tail, where a miss is out of the question, scipy may give NaN.
+            return not nctdtr(df, shift, stdtrit(df, 1 - level / 2)) > 1 - power
+
+        most = self.fewest
+        while not is_enough(most):
+            if (most := 2 * most) > MOST_UNITS:
+                return MOST_UNITS
+        return bisect_left(range(most), True, lo=self.fewest, key=is_enough)
+
+    def interval(self, size: float) -> tuple[int, int]:
+        """The `need` at each end of the variance's 95% interval, which is chi-squared's."""
+        ratios = (self.df / chdtri(self.df, tail) for tail in (ALPHA / 2, 1 - ALPHA / 2))
+        low, high = (replace(self, se=self.se * math.sqrt(r)).need(size) for r in ratios)
+        return low, high
+
+    def _df_with(self, units: int) -> float:
+        """The degrees of freedom, by the rule of the test that each kind of unit gets."""
+        growth = units / self.have
+        if self.over == REPETITIONS:
+            return self.df * (units - 1) / max(self.have - 1, 1)
+        if self.over == SAMPLE:
+            return (self.df + 1) * growth - 1
+        return self.df * math.pow(growth, 1 / 2 if self.over == VINTAGES else 2 / 3)
 
 
 def repetitions_needed(
-    answers: pd.DataFrame, high: str, low: str, gaps: Sequence[float], power: float = 0.8
+    answers: pd.DataFrame, high: str, low: str, gaps: Sequence[float], power: float = POWER
 ) -> pd.DataFrame:
     """`model, gap, reps, sd, vintage, variant`: what detects each of `gaps` at every vintage.
 
@@ -43,21 +85,27 @@ def repetitions_needed(
     `vintage` and `variant`. `sd` is that of Δ from one repetition there. A model whose
     repetitions never vary, or that has only one, gets no row.
     """
-    answers = as_gaps(compared(answers, high, low), high, low)
-    variance = answers["headline"].astype(float).groupby([answers[key] for key in CELL]).var()
-    cells = variance.rename("variance").reset_index().dropna()
-    cells = cells[cells.duplicated(COMPARISON, keep=False)]
-    models = cells.groupby(COMPARISON[1:])["model"].transform("nunique")
-    pooled = cells.assign(model=POOLED, variance=cells["variance"] / models**2)
+    columns = ["model", "gap", "reps", "sd", "vintage", "variant"]
+    answers = compared(answers, high, low)
+    counts = answers.groupby(CELL, observed=True).size().rename("count").reset_index()
+    counts = pd.concat([counts, counts.assign(model=POOLED)])
+    have = counts.groupby(COMPARISON, observed=True)["count"].agg(harmonic_mean).rename("have")
+    each = gap_estimates(answers, high, low, "headline")
+    errors = pd.concat([each.traced_errors(), each.mean_over("model").traced_errors()])
+    errors = errors[errors["varies"] & (errors["over"] == REPETITIONS)]
+    if errors.empty:
+        return pd.DataFrame(columns=columns)
+    errors = errors.merge(have.reset_index())
+    errors["sd"] = errors["se"] * errors["have"] ** 0.5
     rows = []
-    for model, own in pd.concat([cells, pooled]).groupby("model", sort=False):
-        totals = own.groupby(COMPARISON[1:])["variance"].transform("sum")
-        worst = own.iloc[int(totals.argmax())]
-        vintage, variant, sd = worst["vintage"], worst["variant"], totals.max() ** 0.5
-        parts = own.loc[(own["vintage"] == vintage) & (own["variant"] == variant), "variance"]
-        if sd > ROUNDING:
-            rows += [
-                (model, gap, repetitions(parts.tolist(), gap, power), sd, vintage, variant)
-                for gap in gaps
-            ]
-    return pd.DataFrame(rows, columns=["model", "gap", "reps", "sd", "vintage", "variant"])
+    for model, own in errors.groupby("model", sort=False):
+        worst = own.iloc[int(own["sd"].argmax())]
+        noise = Noise(worst["se"], worst["df"], worst["have"], REPETITIONS)
+        place = worst[["sd", "vintage", "variant"]]
+        rows += [(model, gap, noise.need(gap, power), *place) for gap in gaps]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def harmonic_mean(counts: pd.Series) -> float:
+    """The repetitions that uneven cells are worth, since a cell's variance goes as 1 / count."""
+    return round(float(len(counts) / (1 / counts).sum()), 9)

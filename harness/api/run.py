@@ -11,7 +11,7 @@ from harness._util.errors import InputError
 from harness._util.output import write_csv
 from harness.data import DataFolder
 from harness.results.codes import Coded
-from harness.results.estimates import EstimatedResults
+from harness.results.estimates import FOR_PLANNING, EstimatedResults
 from harness.results.files import write_results
 from harness.results.opened import Opened
 from harness.results.rivals import Rivals
@@ -57,7 +57,8 @@ class Run(EstimatedResults):
     def _estimates(self) -> pd.DataFrame:
         from harness.report.analyses import Analyses
 
-        return Analyses(self, in_full=(self.path / "report.html").exists()).estimates
+        analyses = Analyses(self, in_full=(self.path / "report.html").exists())
+        return analyses.estimates.drop(columns=FOR_PLANNING, errors="ignore")
 
     @cached_property
     def codes(self) -> pd.DataFrame:
@@ -76,6 +77,17 @@ class Run(EstimatedResults):
         from harness.report.finding import ranked
 
         return ranked(Analyses(self.pooled.whole, in_full=False).findings)
+
+    def plan(self, detect: float) -> pd.DataFrame:
+        """How large the study must be to detect a difference of this size, and what that costs.
+
+        There is a row for each estimate that the page leads with. `need` is the number of
+        repetitions, respondents or other units for 80% power at 5%, `cost` and `batch_cost` are
+        the dollars still to pay, and `advice` says what to change. docs/cost.md has the rest.
+        """
+        from harness.report.planning.table import plan_table
+
+        return plan_table(self.pooled, self._logged, detect)
 
     def score(
         self,
@@ -148,7 +160,8 @@ class Run(EstimatedResults):
                 write_paper_files(analyses.run, self._logged, claims)
 
         tables = {table.name: table.frame for each in analyses.each for table in each.tables()}
-        self.whole._estimates = tables["estimates"] = analyses.estimates
+        estimates = analyses.estimates.drop(columns=FOR_PLANNING, errors="ignore")
+        self.whole._estimates = tables["estimates"] = estimates
         write_results(self.whole, tables, write_page if report else None, export)
 
 

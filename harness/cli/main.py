@@ -14,6 +14,7 @@ from harness.cli.backtest import backtest
 from harness.cli.compare import compare
 from harness.cli.data import data
 from harness.cli.pasting import export, import_
+from harness.cli.plan import plan
 from harness.cli.replicate import replicate
 from harness.cli.run import drop, report, run, status
 from harness.cli.score import score
@@ -22,7 +23,7 @@ from harness.cli.study import init, prompt
 
 @click.group(
     commands=[
-        *(run, score, report, status, drop, prompt, export, import_, init),
+        *(run, plan, score, report, status, drop, prompt, export, import_, init),
         *(compare, backtest, replicate, data),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},

@@ -22,6 +22,9 @@ HIGHER, LOWER = "higher", "lower"
 WHERE = ["model", "vintage", "variant", "turn", "persona", "horizon", "by", "group"]
 _FIGURES = ["value", "se", "ci_low", "ci_high", "p_value", "p_adjusted"]
 COLUMNS = ["estimate", "high", "low", *WHERE, "question", "n", *_FIGURES, "verdict"]
+FOR_PLANNING = ["df", "over", "varies", "tests"]
+"""Further columns, which no file has. `tests` is how many Holm's correction covers together."""
+_NUMBERS = {"n", *_FIGURES, "df", "varies", "tests"}
 _MEASURE = ["question", "horizon"]
 
 
@@ -212,7 +215,9 @@ class Estimator:
         pooling = ["persona", "horizon", "by", *(["vintage"] if mean_apart else [])]
         family = ["model"] if together else self._family
         families = table[[*family, *apart, "p_value"]].join(table[pooling] == POOLED)
-        adjusted = holm(families, [*family, *apart, *pooling], "p_value")
+        keys = [*family, *apart, *pooling]
+        adjusted = holm(families, keys, "p_value")
+        table["tests"] = families.groupby(keys)["p_value"].transform("count")
         return table.assign(p_adjusted=adjusted, verdict=verdicts(table["value"], adjusted))
 
 
@@ -273,7 +278,7 @@ def _in_columns(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
     table = pd.concat(filled, ignore_index=True) if filled else pd.DataFrame()
 
     def column(name: str) -> np.ndarray:
-        if name == "n" or name in _FIGURES:
+        if name in _NUMBERS:
             numbers = table[name].to_numpy(float) if name in table else np.full(len(table), np.nan)
             return numbers.astype(int) if name == "n" else numbers
         if name not in table:
@@ -281,7 +286,7 @@ def _in_columns(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
         labels = table[name].to_numpy(object)
         return np.where(pd.isna(labels), POOLED, labels).astype(str)
 
-    return pd.DataFrame({name: column(name) for name in COLUMNS})
+    return pd.DataFrame({name: column(name) for name in (*COLUMNS, *FOR_PLANNING)})
 
 
 def _renamed(table: pd.DataFrame) -> pd.DataFrame:

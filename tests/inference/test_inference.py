@@ -12,7 +12,7 @@ from analysis.inference.gap import persona_gaps
 from analysis.inference.gap_tests import gap_tests
 from analysis.inference.narrowing import narrowing
 from analysis.inference.permutation import permutation_test
-from analysis.inference.power import repetitions, repetitions_needed
+from analysis.inference.power import Noise, repetitions_needed
 from analysis.inference.welch import holm
 from tests.inference.simulate import (
     PAIR,
@@ -112,11 +112,13 @@ def test_narrowing_compares_vintages_of_one_year():
 
 @pytest.mark.parametrize("gap", [0.05, 0.3, 0.8, 1.5])
 def test_repetitions_match_statsmodels(gap):
-    assert repetitions([1, 1], gap) == np.ceil(TTestIndPower().solve_power(gap, None, 0.05, 0.8))
+    need = Noise(se=(2 / 5) ** 0.5, df=8, have=5, over="repetitions").need(gap)
+    assert need == np.ceil(TTestIndPower().solve_power(gap, None, 0.05, 0.8))
 
 
 def test_planned_repetitions_have_their_power():
-    reps = repetitions([9, 1], 3.0)
+    # Variances of 9 and 1, as two repetitions would show them.
+    reps = Noise(se=(10 / 2) ** 0.5, df=10**2 / 82, have=2, over="repetitions").need(3.0)
     given = answers(
         np.random.default_rng(6),
         mean=lambda t: 3.0 * is_high(t),

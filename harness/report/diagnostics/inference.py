@@ -123,7 +123,8 @@ def _repetitions(view: View) -> list[Block]:
     }
     note = (
         "For a two-sided 5% test at the noisiest vintage, before Holm’s correction. The noise is "
-        "itself estimated from this run, so these are rough. Costs are at what this run paid."
+        "itself estimated from this run, so these are rough. Costs are at what this run paid. The "
+        "mean over vintages takes fewer, and “harness plan” gives that figure for any size of gap."
     )
     caption = "Repetitions for 80% power."
     gap = "pooled gap" if len(view.models) > 1 else "gap"

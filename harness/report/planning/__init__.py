@@ -1,0 +1,1 @@
+"""From a small run to the size and the cost of the full study."""

@@ -1,0 +1,128 @@
+"""`harness plan`, on runs of each kind of design."""
+
+import io
+import random
+import shutil
+import zlib
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import harness
+from harness._util.errors import InputError
+from tests.estimates import designs
+from tests.estimates.designs import IN_WORDS, PEOPLE, arms
+from tests.studies import GPT, write
+
+pytestmark = pytest.mark.usefixtures("no_results")
+FIRST = ["estimate", "question", "se", "unit", "have", "need", "cost", "batch_cost"]
+
+
+def noisy(person, arm, call):
+    return 5 + random.Random(zlib.crc32(f"{person} {arm}".encode())).gauss(0, 1)
+
+
+def grown(edit=("", ""), **options):
+    write("s.toml", Path("s.toml").read_text("utf-8").replace(*edit))
+    return harness.run_study("s.toml", report=False, max_cost=1000, **options)
+
+
+def test_repetitions_are_priced_as_they_then_cost(server, cli):
+    run = designs.run(server, "a few personas", noisy, IN_WORDS, arms("only"), top="")
+    [se] = designs.rows(run, estimate="gap")["se"]
+    out = cli(f"plan {run.path} --detect {1.8 * se} --format csv").out
+    [row] = (table := pd.read_csv(io.StringIO(out))).itertuples()
+    assert list(table)[:8] == FIRST
+    assert (row.estimate, row.unit, row.have, row.se) == ("gap", "repetition", 4, pytest.approx(se))
+    assert row.need_low < row.need < row.need_high and 11 <= row.need <= 13
+    assert f"--reps {row.need}" in row.advice
+    full = grown(reps=row.need)
+    assert server.count == 12 + row.calls
+    assert row.cost == pytest.approx(full.spent - run.spent, rel=0.1)
+    assert row.cost / 2 <= row.batch_cost < 0.6 * row.cost  # A batch may miss the cache.
+    enough = run.plan(detect=10 * se).iloc[0]
+    assert (enough["need"], enough["cost"], enough["batch_cost"]) == (3, 0, 0)
+
+
+def test_a_sample_grows_within_its_file(server, monkeypatch):
+    top, population = designs.DESIGNS["random arms"]
+    monkeypatch.setitem(designs.DESIGNS, "sample", (top, f"{population}sample = 12"))
+    run = designs.run(server, "sample", noisy, IN_WORDS, arms("control", "a", "b"))
+    se = designs.rows(run, estimate="a")["se"].item()
+    row = run.plan(2.7 * se).set_index("estimate").loc["a"]
+    assert (row["unit"], row["have"], row["tests"]) == ("respondent", 12, 2)
+    assert 12 < row["need"] <= PEOPLE and row["need"] < row["need_adjusted"]
+    assert f"sample = {row['need']}" in row["advice"]
+    assert f"has only {PEOPLE}" in run.plan(se)["advice"].iloc[0]
+
+    shutil.copytree(run.path, "copy")
+    full = grown(("sample = 12", f"sample = {row['need']}"))
+    assert server.count == row["need"] == 12 + row["calls"]
+    assert row["cost"] == pytest.approx(full.spent - run.spent, rel=0.1)
+
+    Path("people.csv").unlink()
+    alone = harness.open_run("copy").plan(2.7 * se).set_index("estimate").loc["a"]
+    assert alone.drop("advice").equals(row.drop("advice"))
+    assert "Check that people.csv" in alone["advice"]
+
+
+def test_factors_and_contrasts_each_have_a_row(server):
+    tables = """
+        [question.q]
+        text = "How high? {{ values.tone }}"
+        [factor.tone]
+        levels = { calm = "News of calm.", loud = "News of loud." }
+        [contrasts.by-owner]
+        levels = { tone = ["loud", "calm"], owner = [1, 0] }
+    """
+    run = designs.run(server, "population", noisy, tables, top="")
+    table = run.plan(0.3).set_index("estimate")
+    assert table.index[:2].tolist() == ["by-owner", "tone"]
+    assert set(table["unit"]) == {"respondent"} and set(table["have"]) == {PEOPLE}
+    for name, row in table.iloc[:2].iterrows():
+        assert row["se"] == designs.rows(run, estimate=name)["se"].item()
+        assert row["need"] == pytest.approx(PEOPLE * (2.8 * row["se"] / 0.3) ** 2, rel=0.05)
+        assert row["calls"] == 2 * (row["need"] - PEOPLE)
+
+
+def test_with_one_repetition_the_unit_is_the_vintage(server):
+    months = [str(month) for month in pd.period_range("2020-01", periods=14, freq="M")]
+    study = f'extends = "pilot"\nmodels = ["{GPT}"]\nreps = 1\nvintages = {months}\nhorizon = 1'
+    run = harness.run_study(write("s.toml", study), report=False, max_cost=1000)
+    [row] = run.plan(0.5).itertuples()
+    assert (row.unit, row.have) == ("vintage", 14)
+    assert row.calls == 3 * (row.need - 14) > 0
+    assert "the data have only" in run.plan(0.02)["advice"].item()
+
+    run.score(["no-change"])
+    accuracy = run.plan(0.1).set_index("estimate").loc["accuracy"]
+    assert (accuracy["unit"], accuracy["have"]) == ("vintage", 14)
+    assert accuracy["need"] > 14 * (2.8 * accuracy["se"] / 0.1) ** 2
+
+
+def test_answers_without_tokens_are_not_free(cli):
+    [row] = harness.open_run("pilot").plan(0.01).itertuples()
+    assert row.need > row.have and pd.isna(row.cost) and pd.isna(row.batch_cost)
+    assert "unknown" in cli("plan pilot --detect 0.01").out
+
+
+@pytest.mark.parametrize("size", ["0", "-1", "nan", "inf"])
+def test_a_size_must_be_positive(cli, size):
+    status, _, err = cli(f"plan pilot --detect {size}")
+    assert status == 2 and "positive number" in err
+
+
+@pytest.mark.parametrize(
+    ("design", "rule", "reps", "message"),
+    [
+        ("one persona", noisy, 2, "compares no answers. First run"),
+        ("a few personas", noisy, 1, "too few answers.*--reps 10"),
+        ("a few personas", lambda person, arm, call: call.answer(3), 4, "same in every"),
+        ("a few personas", lambda person, arm, call: call.answer(person), 4, "same in every"),
+    ],
+)
+def test_a_run_that_shows_no_noise_says_what_to_run_first(server, design, rule, reps, message):
+    run = designs.run(server, design, rule, IN_WORDS, arms("only"), top="", reps=reps)
+    with pytest.raises(InputError, match=message):
+        run.plan(0.5)
