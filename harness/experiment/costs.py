@@ -89,7 +89,7 @@ class _Costs:
             return factor * _priced(tariff, usage)
 
         output, asks = calls["output"], calls["asks"]
-        visible, all_hit = output - calls["reasoning"], rates._replace(hits=1)
+        visible, all_hit = (output - calls["reasoning"]).clip(0), rates._replace(hits=1)
         expected, without_output = cost(rates, output, asks), cost(rates, 0 * output, asks)
         is_recorded = output[calls["is_recorded"] > 0].sum() >= _RECORDED_SHARE * output.sum()
         if is_recorded and expected:

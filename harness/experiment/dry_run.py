@@ -76,13 +76,15 @@ def _recorded_note(label: str, calls: int, margin: float) -> str:
 def trial_advice(manifest: Manifest, estimate: pd.DataFrame, spent: float) -> str:
     """A small run whose answers the whole study keeps. Its coders work too, except under a cap."""
     study, how = manifest.study, None
-    if study.population and not study.quoted:
+    # The first vintages or respondents may have been asked already.
+    is_new = (estimate.loc[estimate["basis"] == "guess", "recorded_calls"] == 0).any()
+    if is_new and study.population and not study.quoted:
         if len(study.personas) > 2 * _TRIAL_ANSWERS:
             how = (
                 f"set sample = {_TRIAL_ANSWERS} under [population], run the study with --reps 1, "
                 "and undo that edit"
             )
-    elif flags := _trial_flags(manifest):
+    elif is_new and (flags := _trial_flags(manifest)):
         how = f"run the study with {shlex.join(flags)}"
     if how is None:
         # A call leaves only if its worst case fits under the cap.

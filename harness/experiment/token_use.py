@@ -27,6 +27,8 @@ T = TypeVar("T")
 # The guess. Tables of numbers take more tokens than prose does.
 _TOKENS_PER_DIGIT, _CHARACTERS_PER_TOKEN = 0.8, 3.5
 _TEXT_TOKENS, _TOKENS_PER_NUMBER, _REASONING_TOKENS = 250, 12, 400
+# If more of an answer than this is numbers that recorded ones lack, its length is a guess.
+_MOST_ADDED = 0.25
 _NO_REASONING = re.compile(r'effort": "none"|"type": "disabled"')
 # Measuring a call means rebuilding its messages, and a few tell as much as all.
 _MOST_MEASURED = 24
@@ -42,6 +44,16 @@ class Kind(NamedTuple):
     """What the form asks for, whatever the vintage."""
     turn: str
     variant: str
+    numbers: int
+    """How many the form asks for. One vintage can ask for more periods than another."""
+
+
+class _Described(NamedTuple):
+    form: Form
+    """Keeping it keeps its id taken."""
+    shape: tuple[object, ...]
+    numbers: int
+    schema_size: int
 
 
 @dataclass(frozen=True)
@@ -75,7 +87,7 @@ class TokenUses:
 
     def __init__(self, plan: Plan, logged: LogSummary) -> None:
         self._plan, self._logged, self._models = plan, logged, plan.manifest.every_model
-        self._shapes: dict[int, tuple[Form, tuple[object, ...], int]] = {}
+        self._shapes: dict[int, _Described] = {}
         self._uses: dict[Kind, TokenUse] = {}
         self._slopes: dict[str, float] = {}
         self._calls: defaultdict[Kind, list[_Call]] = defaultdict(list)
@@ -88,15 +100,16 @@ class TokenUses:
                 self._calls[kind].append(_Call(bill, cell.form))
 
     def kind(self, cell: Cell) -> Kind:
-        return Kind(cell.model, self._described(cell.form)[1], cell.turn, cell.variant)
+        described = self._described(cell.form)
+        return Kind(cell.model, described.shape, cell.turn, cell.variant, described.numbers)
 
     def schema_size(self, form: Form) -> int:
-        return self._described(form)[2]
+        return self._described(form).schema_size
 
     def of(self, cell: Cell) -> TokenUse:
-        """From the most alike calls that there are: first the variant is let go, then the turn."""
+        """From the most alike calls that there are: those that share most of the kind's fields."""
         if (kind := self.kind(cell)) not in self._uses:
-            alike = ([k for k in self._calls if k[:size] == kind[:size]] for size in (4, 3, 2))
+            alike = ([k for k in self._calls if k[:size] == kind[:size]] for size in (5, 4, 3, 2))
             kinds = next(filter(None, alike), None)
             self._uses[kind] = self._recorded(kinds, cell) if kinds else self._guess(cell)
         return self._uses[kind]
@@ -120,14 +133,15 @@ class TokenUses:
             return math.nan
         return math.sqrt(squares * count / (count - len(groups))) / total
 
-    def _described(self, form: Form) -> tuple[Form, tuple[object, ...], int]:
-        # By identity, since hashing a form is slow. Keeping the form keeps its id taken.
+    def _described(self, form: Form) -> _Described:
+        # By identity, since hashing a form is slow.
         if id(form) not in self._shapes:
-            items = ((i.answer.name, len(i.periods), len(i.answer.layout())) for i in form.items)
+            items = ((i.answer.name, len(i.answer.layout())) for i in form.items)
             schema = form.answer_schema
             is_first = next(iter(schema["properties"])) == form.explanation
             shape = form.task, bool(form.explanation), is_first, *items
-            self._shapes[id(form)] = form, shape, len(json.dumps(schema))
+            numbers = sum((len(i.periods) or 1) * (len(i.answer.layout()) or 1) for i in form.items)
+            self._shapes[id(form)] = _Described(form, shape, numbers, len(json.dumps(schema)))
         return self._shapes[id(form)]
 
     def _requests(self) -> dict[object, Cell]:
@@ -146,22 +160,26 @@ class TokenUses:
         bills = [call.bill for call in calls]
         settled = [bill for bill in bills if bill.settles]
         reply = fmean(bill.characters for bill in settled or bills)
+        output = fmean(bill.usage.output for bill in bills)
+        numbers = fmean(self._described(call.form).numbers for call in calls)
+        added = _TOKENS_PER_NUMBER * (self._described(cell.form).numbers - numbers)
+        added = max(added, -output / 2)
         return TokenUse(
-            output=fmean(bill.usage.output for bill in bills),
+            output=output + added,
             reasoning=fmean(bill.usage.reasoning for bill in bills),
-            reply=reply,
+            reply=max(reply + added / _TOKENS_PER_DIGIT, 0),
             texts=self._texts(calls, cell.form, reply),
             asks=min(len(bills) / len(settled), MAX_ASKS) if settled else MAX_ASKS,
             fixed_input=self._fixed_input(kinds, cell.model),
             per_character=self._slope(cell.model),
-            is_recorded=True,
+            is_recorded=abs(added) <= _MOST_ADDED * output,
         )
 
     def _guess(self, cell: Cell) -> TokenUse:
         """Answers to other forms still show the model's tokenizer, and how long it reasons."""
         model, form = self._models.get(cell.model, Model()), cell.form
         texts = dict.fromkeys(_text_names(form), _TEXT_TOKENS * _CHARACTERS_PER_TOKEN)
-        numbers = sum((len(i.periods) or 1) * (len(i.answer.layout()) or 1) for i in form.items)
+        numbers = self._described(form).numbers
         answer = min(_TEXT_TOKENS * len(texts) + _TOKENS_PER_NUMBER * numbers, model.max_tokens)
         reasoning: float = _REASONING_TOKENS
         if bills := self.bills(cell.model):

@@ -154,6 +154,15 @@ def test_after_a_trial_run_the_rest_costs_what_was_expected(server, name, model,
     assert ratios == pytest.approx([1] * (2 if name == "coding" else 1), rel=0.1)
 
 
+def test_vintages_that_ask_for_more_or_fewer_periods_are_covered(server, shared_data):
+    server.respond = Billing()
+    write("s.toml", f'extends = "paper"\nmodels = ["{CLAUDE}"]\nreps = 1')
+    spent = run(vintages=["2021-01", "2021-04"], data_dir=shared_data).spent
+    row = harness.estimate("s.toml", data_dir=shared_data).iloc[0]
+    rest = run(data_dir=shared_data).spent - spent
+    assert (row["basis"], row["cost_expected"]) == ("recorded", pytest.approx(rest, rel=0.1))
+
+
 def test_calls_that_had_to_be_asked_again_count(server):
     server.respond = Billing(fails_every=3)
     study(ONE_VINTAGE, reps=10)
