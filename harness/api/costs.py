@@ -19,6 +19,7 @@ from harness.experiment.dry_run import (
     trial_advice,
 )
 from harness.experiment.prepare import prepare
+from harness.experiment.runner.jobs import check_batch_api
 from harness.experiment.runner.schemas import check_schemas
 from harness.experiment.too_short import too_short_notice
 from harness.store.manifest import Manifest
@@ -84,6 +85,9 @@ def dry_run(
     for notice in filter(None, notices):
         tell(notice)
     table = cost_table(plan, [] if replay else merged.to_buy, batch, merged.logged)
+    for label in table.loc[table["calls"] > 0, "model"] if batch else ():
+        if (model := plan.manifest.every_model[label]).is_called:
+            check_batch_api(label, model)
     if may_save_by_sharing(plan.manifest, table):
         saving = None
         edited = as_study(study, {"system": ["data", *plan.manifest.study.system]})

@@ -77,8 +77,8 @@ def make_jobs(
         if (study.system or len(study.turns) > 1) and not job.is_coder:
             sample = Conversation((Message("user", "text"),), system="text")
             get_provider(job.model.provider).body(job.model, sample, {})
-        if batch and not get_provider(job.model.provider).batch_limits:
-            raise InputError(f"{job.label} has no batch API. Run it without --batch.")
+        if batch:
+            check_batch_api(job.label, job.model)
         tariff = Tariff(job.model, variables=variables)
         if math.isfinite(max_cost) and tariff.cost(Usage(1, 1)) is None:
             name = job.label.removesuffix(CODER) if job.is_coder else job.label
@@ -91,6 +91,11 @@ def make_jobs(
     taken = {found.token for job in jobs for found in job.open_batches}
     left = (_collection(found, asked, variables) for found in batches if found.token not in taken)
     return [*filter(None, left), *jobs]
+
+
+def check_batch_api(label: str, model: Model) -> None:
+    if not get_provider(model.provider).batch_limits:
+        raise InputError(f"{label} has no batch API. Run it without --batch.")
 
 
 def _collection(batch: BatchOpened, asked: Manifest, variables: dict[str, str]) -> Job | None:
