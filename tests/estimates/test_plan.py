@@ -1,6 +1,7 @@
 """`harness plan`, on runs of each kind of design."""
 
 import io
+import json
 import random
 import shutil
 import zlib
@@ -13,7 +14,9 @@ import harness
 from harness._util.errors import InputError
 from tests.estimates import designs
 from tests.estimates.designs import IN_WORDS, PEOPLE, arms
-from tests.studies import GPT, write
+from tests.experiment.test_expected_cost import PROSE, Billing
+from tests.server import Say
+from tests.studies import CLAUDE, GPT, write
 
 pytestmark = pytest.mark.usefixtures("no_results")
 FIRST = ["estimate", "question", "se", "unit", "have", "need", "cost", "batch_cost"]
@@ -65,6 +68,65 @@ def test_a_sample_grows_within_its_file(server, monkeypatch):
     alone = harness.open_run("copy").plan(2.7 * se).set_index("estimate").loc["a"]
     assert alone.drop("advice").equals(row.drop("advice"))
     assert "Check that people.csv" in alone["advice"]
+
+
+LONG_QUESTION = f'[question.q]\ntext = "{PROSE * 200}How high?'
+SAMPLE = '[population]\nfile = "people.csv"\nid = "id"\ntext = "You are {{ id }}."\nsample = 12\n'
+GROWING = {
+    "reps = 4": f'{designs.DESIGNS["a few personas"][0]}\n{LONG_QUESTION}"',
+    "sample = 12": f'reps = 1\nassign = "random"\ncontrol = "a"\n{SAMPLE}{arms("a", "b")}'
+    + LONG_QUESTION
+    + ' {{ values.news }}"',
+}
+
+
+@pytest.mark.parametrize("size", GROWING)
+def test_further_calls_are_priced_as_readers_of_the_cache(server, size):
+    billing = Billing()
+
+    def respond(call):
+        usage = billing(call).fields["usage"] | {"output_tokens": 15, "output_tokens_details": {}}
+        answer = call.answer(noisy(call.serial, "", call))
+        return Say(json.dumps(answer), fields={"usage": usage})
+
+    server.respond = respond
+    write("people.csv", "id\n" + "".join(f"{n}\n" for n in range(200)))
+    write("s.toml", f'models = ["{CLAUDE}"]\nvintages = ["2021-04"]\n{GROWING[size]}')
+    run = grown()
+    row = run.plan(1.5 * run.plan(1)["se"].item()).iloc[0]
+    billing.cache.clear()  # Its entries last for minutes.
+    full = grown((size, f"{size.split()[0]} = {row['need']}"))
+    assert row["cost"] == pytest.approx(full.spent - run.spent, rel=0.1)
+
+
+def test_a_model_without_batches_is_no_cheaper_in_one(server):
+    own = (
+        f'[model."{GPT}"]\nprovider = "openai-compatible"\nid = "m"\nbase_url = "{server.url}/v1"\n'
+    )
+    price = "price = { input = 2, output = 10 }"
+    run = designs.run(server, "a few personas", noisy, IN_WORDS, arms("only"), own + price, top="")
+    [row] = run.plan(0.02).itertuples()
+    assert row.batch_cost == row.cost > 0
+    with pytest.raises(InputError, match="has no batch API"):
+        harness.estimate("s.toml", reps=5, batch=True)
+
+
+def test_vintages_that_a_stopped_run_has_yet_to_ask_count(server):
+    def rule(call):
+        return call.answer(noisy(call.prompt, "", call))
+
+    server.respond = rule
+    head = f'models = ["{GPT}"]\nvintages = ["2015-01..2019-12"]\nreps = 1\n'
+    personas = designs.DESIGNS["a few personas"][0].replace("reps = 4", "")
+    write("s.toml", f'{head}{personas}\nquestion.q.text = "How high?"')
+    run = harness.run_study("s.toml", report=False, max_cost=0.55, concurrency=1)
+    se, bought = run.plan(1)["se"].item(), server.count
+    [row] = run.plan(2.4 * se).itertuples()
+    assert row.have < row.need < 60 and row.advice.startswith("Finish the run")
+    assert row.calls == 3 * row.need - bought
+    [row] = run.plan(se).itertuples()
+    assert f"Add {row.need - 60} to the study's `vintages`" in row.advice
+    assert row.calls == 3 * row.need - bought
 
 
 def test_factors_and_contrasts_each_have_a_row(server):

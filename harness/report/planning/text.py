@@ -78,6 +78,11 @@ def _notes(table: pd.DataFrame, detect: float) -> Iterator[str]:
         )
     if (planned["estimate"] == "accuracy").any():
         yield "Accuracy is on a scale from −1 to 1, on which half the benchmark's loss is −0.33."
+    if (planned["calls"] > 0).any():
+        yield (
+            "The costs are for this run's own models, personas and vintages. If the study file has "
+            "more, `harness run --dry-run` gives the cost of them all."
+        )
     if planned["cost"].isna().any():
         yield "A cost is unknown where a model has no price. A study can state one with `price`."
     if planned["cost_basis"].dropna().astype(str).str.contains("guess").any():

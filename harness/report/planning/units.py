@@ -19,6 +19,7 @@ from harness.study.microdata.people import People
 
 _TRIAL_REPETITIONS, _TRIAL_SAMPLE = 10, 40
 _KEPT = "The answers that you have are kept."
+_FINISH = "finish the run with `harness run`, since it is set to ask {}."
 
 
 @dataclass(frozen=True)
@@ -27,9 +28,11 @@ class Unit:
     have: float
     """In the whole study, as its settings count them. Those not yet asked do not count."""
     planned: int | None
-    """How many the folder's calls are for. None for repetitions, which each cell has of its own."""
+    """How many it will have once it is finished. None for repetitions, which go cell by cell."""
     change: Callable[[int], str]
     """What to do to have so many, as sentences that begin in lower case."""
+    idle: int = 0
+    """Those that were asked, and add nothing to the estimate."""
 
     @property
     def for_a_trial(self) -> int:
@@ -49,15 +52,21 @@ class Units:
             return Unit(name, self._repetitions(estimate), None, self._more_repetitions)
         if estimate["over"] == SAMPLE:
             return self._sample
-        # A vintage without an outcome, or one that a side lacks, adds nothing to the test.
-        have, idle = estimate["n"], len(self._study.vintages) - estimate["n"]
-        question = estimate["question"]
-        return Unit(
-            "vintage",
-            have,
-            len(self._study.vintages),
-            lambda need: self._more_vintages(question, need - have, need + idle),
-        )
+        return self._vintages(estimate["question"], estimate["n"])
+
+    def _vintages(self, question: str, have: int) -> Unit:
+        """A vintage without an outcome, or one that a side lacks, adds nothing to the test."""
+        cells, total = self._run.cells, len(self._study.vintages)
+        unfinished = cells.loc[cells["pending"] > 0, "vintage"].nunique()
+        idle = max(total - unfinished - have, 0)
+        planned = total - idle
+
+        def change(need: int) -> str:
+            if need <= planned:
+                return _FINISH.format(f"{total} vintages")
+            return self._more_vintages(question, need - planned, need + idle)
+
+        return Unit("vintage", have, planned, change, idle)
 
     def _repetitions(self, estimate: Mapping[str, Any]) -> float:
         """In the cells that the estimate compares."""
@@ -90,7 +99,7 @@ class Units:
     def _more_sampled(self, name: str, planned: int, need: int) -> str:
         population = self._study.population
         if need <= planned:
-            return f"finish the run with `harness run`, since it is set to ask {planned} {name}s."
+            return _FINISH.format(f"{planned} {name}s")
         if name == "document":
             return f"add documents, or vintages that have new ones, until there are {need}. {_KEPT}"
         if not population:
