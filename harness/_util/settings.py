@@ -72,6 +72,8 @@ def validated(kind: type[M], values: Mapping[str, object], where: object) -> M:
         if first["type"] == "extra_forbidden":
             close = get_close_matches(str(first["loc"][-1]).lower(), _keys(kind), n=1)
             hint = f" Did you mean {close[0]!r}?" if close else ""
+            if close == [first["loc"][-1]]:
+                hint = " It belongs under another heading, or above the first one."
             raise InputError(f"{where}: unknown key {place!r}.{hint}") from None
         cause = first["msg"].removeprefix("Value error, ")
         if first["type"] == "string_pattern_mismatch" and first["loc"][-1] == "[key]":

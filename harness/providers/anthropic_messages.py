@@ -46,7 +46,7 @@ class AnthropicMessages(SdkProvider):
             params = base.with_nested(params, "output_config", format=output)
         return {"model": model.id, "max_tokens": model.max_tokens, **params}
 
-    def cache_rules(self, model: Model) -> CacheRules:
+    def _cache_rules(self, model: Model) -> CacheRules:
         return claude_rules(model.id)
 
     def conversation_fields(self, model: Model, conversation: Conversation) -> Json:

@@ -134,6 +134,9 @@ class Provider(ABC):
 
     def cache_rules(self, model: Model) -> CacheRules:
         """How the service caches the start of a prompt, for this model."""
+        return self._cache_rules(model) if model.cache_markers else CacheRules()
+
+    def _cache_rules(self, model: Model) -> CacheRules:
         return CacheRules()
 
     @abstractmethod

@@ -41,9 +41,6 @@ def claude_rules(model_id: str) -> CacheRules:
 
 def gpt_rules(model: Model) -> CacheRules:
     """From gpt-5.6 on, writes cost more and can be marked. Earlier models reject a marker."""
-    options = model.params.get("prompt_cache_options")
-    if isinstance(options, dict) and options.get("mode") == "implicit":
-        return CacheRules()  # The way out for Azure's provisioned deployments, which take none.
     version = re.match(r"(?:openai/)?gpt-([0-9])(?:\.([0-9]+))?(?![0-9])", model.id)
     if version and (int(version[1]), int(version[2] or 0)) >= (5, 6):
         return OPENAI_BREAKPOINTS

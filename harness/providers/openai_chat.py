@@ -43,7 +43,7 @@ class OpenAIProvider(SdkProvider):
     message_field: str
     text_part: str
 
-    def cache_rules(self, model: Model) -> CacheRules:
+    def _cache_rules(self, model: Model) -> CacheRules:
         return CacheRules() if model.base_url else gpt_rules(model)
 
     def takes_cache_key(self, model: Model) -> bool:
@@ -118,7 +118,7 @@ class CompatibleChat(OpenAIChat):
     price_list: str | None = None
     batch_limits = None
 
-    def cache_rules(self, model: Model) -> CacheRules:
+    def _cache_rules(self, model: Model) -> CacheRules:
         # Gateways name Claude so, and pass its markers on.
         return claude_rules(model.id) if "anthropic/claude" in model.id else CacheRules()
 
@@ -154,8 +154,8 @@ class KeyedChatService(ChatService):
 class OpenRouter(KeyedChatService):
     """Passes OpenAI's markers on too."""
 
-    def cache_rules(self, model: Model) -> CacheRules:
-        return gpt_rules(model) if model.id.startswith("openai/") else super().cache_rules(model)
+    def _cache_rules(self, model: Model) -> CacheRules:
+        return gpt_rules(model) if model.id.startswith("openai/") else super()._cache_rules(model)
 
 
 class AzureChat(CompatibleChat):
@@ -169,7 +169,7 @@ class AzureChat(CompatibleChat):
     def default_endpoint(self, variables: Mapping[str, str]) -> str:
         return base.required(variables, self.base_url_variable)
 
-    def cache_rules(self, model: Model) -> CacheRules:
+    def _cache_rules(self, model: Model) -> CacheRules:
         """A deployment's name is all that tells its model, and by default it is the model's id."""
         return gpt_rules(model)
 

@@ -50,6 +50,8 @@ class Model(Settings):
     """The variable that holds the key. A `base_url` gets no key unless this names one."""
     headers_env: dict[str, str] = {}
     """Further HTTP headers, each with the variable that holds its value."""
+    cache_markers: bool = True
+    """False for a server that rejects them. They change no answer, and so no trial's key."""
     price: Price | None = None
     timeout: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 600
     recording: str | None = None

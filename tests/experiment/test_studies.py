@@ -41,6 +41,7 @@ def own_persona(text):
         (lambda: small_study("[model.x]", 'base_url = "http://u:p@h"'), "", "password"),
         (lambda: small_study("[variants.a]", "[variants.b]"), "", "very same request"),
         (lambda: small_study("[variants.a]", "wording = 9"), "", "no wording 9"),
+        (lambda: small_study("[data]\nreps = 3"), "", "belongs under another heading"),
         (own_persona('txet = "You"'), "", "Did you mean 'text'"),
         (own_persona('text = " "'), "", "text"),
         (lambda: write("prompts/persona.j2", "\n{{ persna }}"), "", "persona.j2, line 2"),

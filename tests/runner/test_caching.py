@@ -23,7 +23,6 @@ ROUTED = "openrouter:anthropic/claude-opus-5.5"
 ROUTES = {"messages": "/v1/messages", "chat": "/chat/completions", "responses": "/responses"}
 NUMBER = '[question.q]\ntext = "What do you expect?"\n'
 CHOICES = 'answer = "choice"\nchoices = ["up", "down", "flat", "unsure"]\nshuffle = true\n'
-IMPLICIT = {"prompt_cache_options": {"mode": "implicit"}}
 DOCUMENTS = '[documents]\npath = "documents.csv"\n'
 
 
@@ -162,13 +161,15 @@ def test_calls_that_wait_for_their_own_entry_leave_no_slot_idle(server):
         ("deepseek:deepseek-chat", {}, None, False),
         ("bedrock:us.anthropic.claude-opus-5-5", {}, "cache_control", False),
         ("azure:gpt-6.2-sol", {}, "prompt_cache_breakpoint", True),
-        ("azure:gpt-6.2-sol", {"params": IMPLICIT}, None, False),
+        ("azure:gpt-6.2-sol", {"cache_markers": False}, None, False),
+        ("anthropic:claude-opus-5-5", {"cache_markers": False}, None, False),
         ("azure:my-deployment", {}, None, False),
         ("anthropic/claude-opus-5-5", {"base_url": "http://127.0.0.1:9"}, "cache_control", False),
     ],
 )
 def test_each_service_gets_only_what_it_knows(label, settings, marker, has_key):
     model = resolve_model(label, {label: Model(**settings)})
+    assert model.identity == model.model_copy(update={"cache_markers": True}).identity
     said = Conversation((Message("user", "Data.\nPersona."),), breaks=(Break(1, 6, True),))
     body = get_provider(model.provider).body(model, said, {})
     content = body["messages"][0]["content"]
