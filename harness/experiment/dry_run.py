@@ -81,8 +81,8 @@ def trial_advice(manifest: Manifest, estimate: pd.DataFrame, spent: float) -> st
     if is_new and study.population and not study.quoted:
         if len(study.personas) > 2 * _TRIAL_ANSWERS:
             how = (
-                f"set sample = {_TRIAL_ANSWERS} under [population], run the study with --reps 1, "
-                "and undo that edit"
+                f"set sample = {_TRIAL_ANSWERS} under [population], run the study"
+                f"{' with --reps 1' if study.reps > 1 else ''}, and undo that edit"
             )
     elif is_new and (flags := _trial_flags(manifest)):
         how = f"run the study with {shlex.join(flags)}"
@@ -94,7 +94,7 @@ def trial_advice(manifest: Manifest, estimate: pd.DataFrame, spent: float) -> st
         if not cap > 0:
             return ""
         how = f"run the study with --max-cost {math.ceil(100 * (spent + cap)) / 100:.2f}"
-        how += ", which stops it early"
+        how += ", which spends no more than that"
     return (
         f"For a figure that can go in a budget, first {how}. Then do this dry run again. The whole "
         "study keeps the answers of that trial run."
@@ -102,7 +102,7 @@ def trial_advice(manifest: Manifest, estimate: pd.DataFrame, spent: float) -> st
 
 
 def _trial_flags(manifest: Manifest) -> Sequence[str]:
-    """The first vintages and repetitions, if that is at most half of the study."""
+    """A few vintages and repetitions, if that is at most half of the study."""
     study, first_model = manifest.study, manifest.cells[0].model
     talks = Counter(c.vintage for c in manifest.cells if c.model == first_model and not c.after)
     # A prompt with a memory is longer than the first one, which has none.
@@ -115,6 +115,9 @@ def _trial_flags(manifest: Manifest) -> Sequence[str]:
     if 2 * each * reps > talks.total() * study.reps or each * reps > 10 * _TRIAL_ANSWERS:
         return []
     named = vintages[:count] if count < len(vintages) else []
+    if len(named) > 1 and not study.memory:
+        # The last vintage may ask for far fewer periods than the first.
+        named[-1] = vintages[-1]
     flags = [word for vintage in named for word in ("--vintage", vintage)]
     return [*flags, "--reps", str(reps)] if reps < study.reps else flags
 

@@ -51,9 +51,9 @@ class _Summary:
         yield self._outcomes(benchmark)
 
     def _title(self) -> str:
-        words, months = self.words, self.run.asked.months
+        words = self.words
         if self.run.asked.follows_data:
-            span = f"the next {months} months" if months else "the calendar year"
+            span = words.when
             what = "inflation" if self.run.study.data.region == "U.S." else words.quantity
             return f"Mean forecast of {what} over {span}, in percent"
         of = "to" if not self.run.asked.series else "on" if words.is_past else "of"

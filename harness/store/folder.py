@@ -91,7 +91,10 @@ class RunFolder:
         for place in places:
             if (folder := cls(place / user_path(run))).exists():
                 return folder
-        raise InputError(f"{run} is not a run folder: it has no manifest.json.")
+        raise InputError(
+            f"{run} is not a run folder: it has no manifest.json. First run a study with "
+            "`harness run`, which makes one under runs/."
+        )
 
     def exists(self) -> bool:
         return self._manifest.is_file()

@@ -188,3 +188,15 @@ def test_a_run_that_shows_no_noise_says_what_to_run_first(server, design, rule, 
     run = designs.run(server, design, rule, IN_WORDS, arms("only"), top="", reps=reps)
     with pytest.raises(InputError, match=message):
         run.plan(0.5)
+
+
+def test_a_group_that_happened_to_differ_is_not_planned_for(workspace):
+    run = harness.run_study(replay="information-local", report=False)
+    assert len(run.estimator.groups)
+    table = run.plan(0.5)
+    assert set(table["estimate"]) == {"target", "recent"}
+
+
+def test_a_recording_is_not_told_to_ask_for_more(workspace):
+    [advice] = harness.run_study("pilot", report=False).plan(0.02)["advice"]
+    assert "a recording" in advice and "--reps" not in advice

@@ -255,12 +255,22 @@ def test_the_trial_run_that_is_advised_is_small_and_is_kept(cli, server, design)
     assert "is a guess" in out
     if edit := re.search(r"set (sample = \d+) under \[population\]", out):
         write("s.toml", f"{whole}\n{edit[1]}")
-    flags = re.search(r"run the study with (.*?)[,.] ", out)[1]
+    flags = re.search(r"run the study(?: with)?(.*?)[,.] ", out)[1]
     cli(f"run --study s.toml --no-report {flags}")
     write("s.toml", whole)
     row = harness.estimate("s.toml").iloc[0]
     assert 20 <= server.count < calls
     assert (row["basis"], row["calls"]) == ("recorded", calls - server.count)
+
+
+def test_the_trial_run_for_the_paper_settles_its_cost(cli, server, shared_data, monkeypatch):
+    server.respond = Billing()
+    monkeypatch.setenv("HARNESS_DATA", str(shared_data))
+    out = " ".join(cli("run --study paper --dry-run").out.split())
+    flags = re.search(r"run the study with (.*?)\. ", out)[1]
+    assert flags == "--vintage 2021-01 --vintage 2021-10 --reps 4"
+    cli(f"run --study paper --no-report {flags}")
+    assert set(harness.estimate("paper")["basis"]) == {"recorded"}
 
 
 def with_document(system, length):

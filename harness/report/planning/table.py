@@ -31,6 +31,10 @@ COLUMNS = [
 ]
 _MOST_PLANNED = 10**9
 _COUNTS = ["have", "need", "need_low", "need_high", "tests", "need_adjusted", "calls"]
+_RECORDING = (
+    "These answers are a recording, which has no more. Run the study with a model of your own, "
+    "named with --model, and plan from that."
+)
 _COMPARISON = ["estimate", "question", "high", "low", "variant", "turn", "persona"]
 
 
@@ -54,6 +58,9 @@ def plan_table(run: EstimatedResults, logged: LogSummary, detect: float) -> pd.D
         estimate = _with_planning_columns(analyses, row)
         rows.append(_planned(estimate, units.of(estimate), prices, float(detect)))
     table = pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(_COUNTS, "Int64"))
+    if any(model.recording for model in run.study.model.values()):
+        is_short = (table["need"] > table["have"]).fillna(False)
+        table.loc[is_short, "advice"] = _RECORDING
     if table["need"].isna().all():
         raise InputError(f"No estimate in {run.path} can be planned. {table['advice'].iloc[0]}")
     return table
@@ -61,10 +68,12 @@ def plan_table(run: EstimatedResults, logged: LogSummary, detect: float) -> pd.D
 
 def _leading(analyses: Analyses) -> Iterator[pd.Series]:
     """Those of the opening, and then any of the design's own tests that it had no room for."""
-    for finding in ranked(analyses.findings):
-        if finding.estimate is not None and finding.estimate["high"] != POOLED:
-            yield finding.estimate
     study, estimator = analyses.run.study, analyses.run.estimator
+    rows = [each.estimate for each in ranked(analyses.findings) if each.estimate is not None]
+    rows = [row for row in rows if row["high"] != POOLED]
+    # The groups that a page names are those that happened to differ, which is nothing to plan for.
+    groups = set(estimator.groups["estimate"])
+    yield from [row for row in rows if row["estimate"] not in groups] or rows
     declared = estimator.contrasts[estimator.contrasts["estimate"].isin(study.contrasts)]
     arms = estimator.arms[estimator.arms["persona"] == POOLED]
     for table in declared, estimator.factors, arms:

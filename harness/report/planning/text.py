@@ -58,7 +58,7 @@ def _notes(table: pd.DataFrame, detect: float) -> Iterator[str]:
         f"With `need` units, a 5% test finds a true difference of {detect:g} four times in five. "
         "The noise is itself estimated, and “could be” is the 95% interval of the need."
     )
-    if (planned["df"] < _FEW_DEGREES).any():
+    if ((planned["df"] < _FEW_DEGREES) & (planned["need_high"] > planned["have"])).any():
         said += " This run is small, so grow it part of the way and then plan again."
     yield said
     if (planned["tests"] > 1).any():
@@ -83,9 +83,20 @@ def _notes(table: pd.DataFrame, detect: float) -> Iterator[str]:
             "The costs are for this run's own models, personas and vintages. If the study file has "
             "more, `harness run --dry-run` gives the cost of them all."
         )
+    if (planned["batch_cost"] > planned["cost"]).any():
+        yield (
+            "A batch has half the price, but comes out dearer here, because live calls read most "
+            "of their prompt from the provider's cache and a batch may not."
+        )
     if planned["cost"].isna().any():
         yield "A cost is unknown where a model has no price. A study can state one with `price`."
-    if planned["cost_basis"].dropna().astype(str).str.contains("guess").any():
+    if (
+        planned.loc[planned["cost"].notna(), "cost_basis"]
+        .dropna()
+        .astype(str)
+        .str.contains("guess")
+        .any()
+    ):
         yield "The cost is a guess, since the folder has no recorded tokens for some model."
 
 
