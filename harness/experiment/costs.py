@@ -80,7 +80,7 @@ class _Costs:
         # Caches and tiers serve a batch differently from live calls.
         alike = [bill for bill in bills if bill.batch == self._batch]
         tariff, factor = _as_charged(listed, alike)
-        rates, calls = self._cache_rates(model, alike or bills), self._calls(self._plan, trials)
+        rates, calls = self._cache_rates(model, alike), self._calls(self._plan, trials)
 
         def cost(rates: _CacheRates, output: pd.Series, asks: pd.Series | int) -> float:
             read = rates.hits * calls["read"]
@@ -153,8 +153,7 @@ class _Costs:
         recorded = [Trial(cells[key], rep) for key, rep in first]
         planned = self._calls(replace(self._plan, manifest=manifest), recorded).sum()
         read = sum(usage.cache_read for usage in first.values())
-        # Live calls and batches say nothing of each other's hits, unless there were none at all.
-        if planned["read"] and (bills[0].batch == self._batch or not read):
+        if planned["read"]:
             rates = rates._replace(hits=min(read / planned["read"], 1))
         if read < planned["read"] + planned["written"]:
             rates = rates._replace(writes=any(usage.cache_write for usage in first.values()))

@@ -17,7 +17,7 @@ from harness.store.manifest import Manifest
 # Enough for a mean within about a tenth, if answers differ in length by a quarter.
 _TRIAL_ANSWERS = 24
 _GOOD_MARGIN = 0.1
-_TRIVIAL_DOLLARS, _TRIVIAL_SHARE = 0.25, 0.05
+_TRIVIAL_DOLLARS, _TRIVIAL_SHARE = 0.05, 0.05
 
 
 def estimate_text(estimate: pd.DataFrame, max_cost: float, spent: float, trial: str) -> str:

@@ -168,6 +168,8 @@ def _edit_cause(old: Manifest, new: Manifest) -> str:
             f'The study now has explanation = "{new.study.explanation}", which changes every '
             f'request. Before this edit it had explanation = "{old.study.explanation}".'
         )
+    if old.study.system != new.study.system:
+        return "The study's `system` has changed, which moves a part of every prompt."
     was, now = (
         any(own.adjustment == "stl" for v in each.vintages.values() for own in v.periods.values())
         for each in (old, new)

@@ -190,6 +190,22 @@ def test_a_batch_counts_no_cache_hits_until_one_has_shown_some(cli, server):
     assert f"${batch['cost_cached']:.2f}" in cli("run --study s.toml --dry-run --batch").out
 
 
+def test_a_batch_without_hits_says_nothing_of_live_calls(server):
+    billing = Billing()
+
+    def respond(call):
+        if call.batched:
+            billing.cache.clear()
+        return billing(call)
+
+    server.respond = respond
+    study(ONE_VINTAGE.replace(PROSE, PROSE * 10), reps=20)
+    spent = run(reps=6, batch=True).spent
+    billing.cache.clear()
+    expected = harness.estimate("s.toml")["cost_expected"].item()
+    assert expected == pytest.approx(run().spent - spent, rel=0.1)
+
+
 def test_only_answers_with_the_same_parameters_and_form_count(server, capsys):
     server.respond = Billing()
     study(ONE_VINTAGE, GPT, reps=2)
