@@ -8,9 +8,11 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from jinja2 import FileSystemBytecodeCache
 
 from harness.cli.main import invoke
 from harness.providers import get_provider, provider_names
+from harness.study.templates import SANDBOX
 from tests.folders import SHARED, common_folder, made_once
 from tests.marks import marks_of
 from tests.server import Server
@@ -55,8 +57,17 @@ def no_real_services(tmp_path_factory):
         patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
         patch.setenv("NO_GCE_CHECK", "true")
         patch.setenv("HARNESS_MIRROR", NOWHERE)
+        # No certificate is trusted, which also spares each client from reading them all.
+        patch.delenv("SSL_CERT_FILE", raising=False)
+        patch.setenv("SSL_CERT_DIR", str(tmp_path_factory.mktemp("certificates")))
         patch.setenv("HARNESS_CACHE", str(common_folder(tmp_path_factory) / "cache"))
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def templates_compile_once(tmp_path_factory):
+    """Each run still reads its templates, and Jinja compiles again any whose text has changed."""
+    SANDBOX.bytecode_cache = FileSystemBytecodeCache(str(tmp_path_factory.mktemp("templates")))
 
 
 @pytest.fixture(scope="session")

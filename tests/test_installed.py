@@ -21,11 +21,10 @@ def run(*command):
     return done.stdout
 
 
-@pytest.mark.parametrize("crowded", [False, True], ids=["empty", "with the user's own files"])
-def test_a_new_users_first_steps(server, crowded):
-    if crowded:
-        write("analysis.py", "raise SystemExit('the wrong analysis')")
-        write("prompts/notes.txt", "Mine.")
+def test_a_new_users_first_steps_among_files_of_their_own(server):
+    """The next test begins in an empty folder."""
+    write("analysis.py", "raise SystemExit('the wrong analysis')")
+    write("prompts/notes.txt", "Mine.")
     module = [PYTHON, "-m", "harness"]
     script = [Path(PYTHON).with_name("harness")]
     assert "0.835" in run(*module, "run", "--study", "pilot")

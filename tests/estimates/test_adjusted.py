@@ -6,6 +6,8 @@ import statsmodels.formula.api as smf
 
 from tests.estimates.designs import arms, rows, run, said
 
+pytestmark = pytest.mark.usefixtures("no_results")
+
 TURNS = """
 [question.q]
 text = "How high? %s"
@@ -40,6 +42,7 @@ def fitted(formula, found):
     return smf.wls(formula, table, weights=table["weight"]).fit().params
 
 
+@pytest.mark.with_results
 def test_every_file_has_the_adjusted_effect_and_the_ratio(server):
     found = run(server, "random arms", rule, TURNS % "", arms("control", "news"))
     fit = fitted("after ~ variant * centred", found)

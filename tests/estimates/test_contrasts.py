@@ -12,6 +12,8 @@ from tests.estimates.designs import rows, run, said
 from tests.studies import CLAUDE, GPT
 from tests.verdicts import contrasts as simulated
 
+pytestmark = pytest.mark.usefixtures("no_results")
+
 SHOCKS = {"baseline": 0, "oil": 1.0, "rate": -0.5}
 QUESTION = '[question.q]\ntext = "How high?"\n'
 TURNS = QUESTION + "".join(
@@ -31,6 +33,7 @@ def one(found, name, **labels):
     return row
 
 
+@pytest.mark.with_results
 def test_turns_are_compared_within_people_and_contrasts_are_corrected_together(server):
     others = '[contrasts.owners]\nturns = ["oil", "baseline"]\nlevels = { owner = [1, 0] }\n'
     others += '[contrasts.both]\nturns = ["oil", "rate"]\n'

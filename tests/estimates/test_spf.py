@@ -2,7 +2,11 @@
 
 import random
 
+import pytest
+
 import harness
+
+pytestmark = pytest.mark.usefixtures("no_results")
 
 
 def test_a_gap_at_nearly_every_vintage_is_found(server, all_vintages_and_more, monkeypatch):

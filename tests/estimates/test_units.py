@@ -11,6 +11,8 @@ from tests.estimates.designs import IN_WORDS, SERIES, arms, rows, run, said
 from tests.report.simulated import simulate
 from tests.studies import CLAUDE, GPT
 
+pytestmark = pytest.mark.usefixtures("no_results")
+
 TURNS = """
 [question.q]
 text = "How high?"
@@ -128,6 +130,7 @@ def test_the_test_over_vintages_allows_for_their_autocorrelation():
     assert (stats.ttest_1samp(gaps, 0, axis=1).pvalue < 0.05).mean() > 0.4
 
 
+@pytest.mark.with_results
 def test_a_file_is_written_only_if_its_analysis_applies(server):
     found = run(server, "population", lambda *_: 4, '[question.q]\ntext = "How high?"', top="")
     files = {path.stem for path in (found.path / "results").glob("*.csv")}

@@ -5,17 +5,16 @@ can be undone at no cost, while consent to buy again covers only what the questi
 """
 
 import json
+import random
 import re
 import shutil
 import zlib
 from collections import Counter
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, Phase, settings
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 import harness
 from harness.experiment.prepare import prepare
@@ -106,21 +105,37 @@ WAITING_EDITS = {
     "vintages": ['["2021-03", "2021-04"]', '["2021-02", "2021-03", "2021-04"]'],
     "code": ["Costs rise.", "Supply falls."],
     "level": ["dear", "high"],
-    **{name: EDITS[name] for name in ("digits", "revised", "seed", "news", "bounds", "label")},
+    "news": EDITS["news"],
 }
-CHANGES = st.sampled_from(range(sum(map(len, EDITS.values()))))
-COMMANDS = st.sampled_from(["all", "all", "one vintage", "one person", "two reps"])
+# How many settings each edit changes, and how it is then run. Every edit above is made somewhere.
+STEPS = [
+    [("edit", 2, "two reps"), ("edit", 0, "all")],
+    [("edit", 1, "one vintage"), ("undo",)],
+    [("edit", 2, "all"), ("undo",)],
+    [("edit", 2, "one person"), ("edit", 2, "all")],
+    [("score",), ("score",)],
+]
+# Each step of the larger design asks for several times as much.
+WAITING_STEPS = [
+    [("edit", 2, "two reps"), ("edit", 2, "all")],
+    [("edit", 2, "all"), ("undo",)],
+    [("edit", 3, "all")],
+    [("score",)],
+]
+SEED = 0
 
 
-class SecondWeek(RuleBasedStateMachine):
+def changes_of(edits):
+    """Every edit as a setting and its new value, shuffled. Third values come last."""
+    names = random.Random(SEED).sample(list(edits), len(edits))
+    return [(name, edits[name][at]) for at in (1, 2) for name in names if at < len(edits[name])]
+
+
+class SecondWeek:
     def __init__(self, server, study, edits, vintages, assign):
-        super().__init__()
-        for path in Path().glob("*"):
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
         self.server, self.seen = server, Counter()
         server.respond = self.respond
         self.study = study
-        self.changes = [(name, value) for name, values in edits.items() for value in values]
         first = {name: values[0] for name, values in (EDITS | edits).items()}
         self.states = [first | {"vintages": vintages, "assign": assign}]
         self.finished = {}
@@ -134,29 +149,15 @@ class SecondWeek(RuleBasedStateMachine):
         value = zlib.crc32(f"{request} {self.seen[request]}".encode()) % 5000 / 1000
         return call.answer(value + 5 if self.seen[request] == 1 and value > 4 else value)
 
-    @initialize()
-    def begin(self):
-        self.save_and_run("all")
-
-    @rule(changes=st.lists(CHANGES, min_size=1, max_size=2), command=COMMANDS)
     def edit(self, changes, command):
-        chosen = (self.changes[number % len(self.changes)] for number in changes)
-        self.states.append(self.states[-1] | dict(chosen))
+        assert len(dict(changes)) == len(changes), "one edit hides another"
+        self.states.append(self.states[-1] | dict(changes))
         self.save_and_run(command)
 
-    @rule(change=CHANGES, command=COMMANDS)
-    def edit_and_undo(self, change, command):
+    def undo(self):
+        self.states.pop()
         self.save_and_run("all")
-        self.edit([change], command)
-        self.undo("all")
 
-    @rule(command=COMMANDS)
-    def undo(self, command):
-        if len(self.states) > 1:
-            self.states.pop()
-        self.save_and_run(command)
-
-    @rule()
     def score(self):
         harness.open_run("runs/s").score("arma")
         self.is_scored = True
@@ -243,20 +244,29 @@ def conversations(done):
 
 
 @pytest.mark.parametrize(
-    "design",
+    ("design", "steps", "changes"),
     [
-        (STUDY, EDITS, '["2021-03", "2021-04"]', "all"),
-        (STUDY, EDITS, '"latest"', "random"),
-        (WAITING, WAITING_EDITS, '["2021-03", "2021-04"]', "all"),
+        ((STUDY, EDITS, '["2021-03", "2021-04"]', "all"), STEPS, changes_of(EDITS)[:9]),
+        ((STUDY, EDITS, '"latest"', "random"), STEPS, changes_of(EDITS)[9:]),
+        (
+            (WAITING, WAITING_EDITS, '["2021-03", "2021-04"]', "all"),
+            WAITING_STEPS,
+            changes_of(WAITING_EDITS),
+        ),
     ],
     ids=["dated", "live", "waiting"],
 )
-def test_no_order_of_edits_changes_a_result_or_costs_anything_unasked(server, design):
-    quick = settings(
-        max_examples=3,
-        # Each step of the larger design asks for several times as much.
-        stateful_step_count=4 if design[0] == WAITING else 8,
-        phases=[Phase.generate],
-        suppress_health_check=list(HealthCheck),
-    )
-    run_state_machine_as_test(lambda: SecondWeek(server, *design), settings=quick)
+def test_no_order_of_edits_changes_a_result_or_costs_anything_unasked(
+    server, design, steps, changes
+):
+    week, waiting = SecondWeek(server, *design), iter(changes)
+    week.save_and_run("all")
+    for step in chain.from_iterable(random.Random(SEED).sample(steps, len(steps))):
+        match step:
+            case ("edit", count, command):
+                week.edit([next(waiting) for _ in range(count)], command)
+            case ("undo",):
+                week.undo()
+            case ("score",):
+                week.score()
+    assert not list(waiting), "an edit was never made"

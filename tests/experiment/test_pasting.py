@@ -7,6 +7,8 @@ import harness
 from harness.study.answers.spelling import InvalidAnswerError
 from tests.studies import GPT, log_of, paper_form, write
 
+pytestmark = pytest.mark.usefixtures("no_results")
+
 WHERE = "--study pilot --model chatgpt"
 EXPORT = f"export {WHERE} --vintage 2021-10 --reps 1"
 IMPORT = f"import {WHERE} --no-report"
@@ -20,6 +22,7 @@ def paste(persona, value, reasoning="Prices keep rising."):
     return write(ANSWERS / f"2021-10_{persona}_1.txt", f"{reasoning}\n\n{rows}")
 
 
+@pytest.mark.with_results
 def test_export_and_import_give_a_gap_under_the_chats_own_label(cli):
     prompts = cli(EXPORT).out.splitlines()
     assert Path(prompts[0]).read_text("utf-8") == harness.render_prompt(
@@ -101,6 +104,7 @@ def test_a_table_of_another_quantity_is_refused_by_name(layout, heading, cause):
             paper_form(months).read(text)
 
 
+@pytest.mark.with_results
 def test_an_answer_to_an_edited_prompt_is_kept_aside(cli):
     cli(EXPORT)
     text = paste("young", 2).read_text("utf-8")

@@ -12,9 +12,12 @@ import harness
 from tests.server import Say, Server, error
 from tests.studies import CLAUDE, GPT, csv_files, log_of, small_study, write
 
+pytestmark = pytest.mark.usefixtures("no_results")
+
 RUN = "run --study s.toml --no-report"
 
 
+@pytest.mark.with_results
 @pytest.mark.usefixtures("no_figures")
 def test_the_papers_command_resumes_extends_and_replays(
     cli, server, shared_data, monkeypatch, block_sockets
@@ -83,6 +86,7 @@ def test_a_folder_accumulates(cli, server):
     assert sizes.to_dict() == {"2021-04": 9, "2021-07": 6}
 
 
+@pytest.mark.with_results
 def test_an_edited_persona_buys_only_its_own_trials_and_is_never_pooled(cli, server):
     small_study(vintages=["2021-04", "2021-07"])
     cli(RUN)
@@ -132,6 +136,7 @@ def test_a_resume_against_another_host_stops_and_a_replay_does_not(cli, server, 
     assert cli(f"{RUN} --replay runs/s --out copy").status == 0
 
 
+@pytest.mark.with_results
 def test_a_replay_needs_no_study_and_names_what_is_missing(cli, server):
     write("personas/mine.toml", 'text = "You are mine."')
     cli(f"run --study {small_study()} --persona mine --no-report")
@@ -145,6 +150,7 @@ def test_a_replay_needs_no_study_and_names_what_is_missing(cli, server):
     assert cli("run --replay runs/s --out runs/s").status == 2
 
 
+@pytest.mark.with_results
 def test_a_replay_never_mixes_with_other_answers(cli, server):
     small_study()
     cli(RUN)
@@ -155,6 +161,7 @@ def test_a_replay_never_mixes_with_other_answers(cli, server):
     assert (csv_files("runs/s"), csv_files("runs/s-replay")) == (mine, csv_files("theirs"))
 
 
+@pytest.mark.with_results
 @pytest.mark.parametrize("model", [CLAUDE, GPT, "openai-responses:gpt-6.2-sol"])
 def test_invalid_answers_are_logged_counted_and_asked_three_times(cli, server, model):
     def respond(call):
@@ -181,6 +188,7 @@ def test_odd_forecasts_are_kept_and_flagged(server):
     assert any("odd" in caveat for caveat in run.caveats)
 
 
+@pytest.mark.with_results
 def test_a_change_of_served_model_is_flagged(cli, server):
     server.respond = lambda call: Say(json.dumps(call.answer()), served=f"v{call.serial // 4}")
     small_study()
@@ -227,6 +235,7 @@ def test_a_misspelt_model_does_not_stay_pending(cli, server):
     assert cli("status runs/s").status == 0
 
 
+@pytest.mark.with_results
 def test_missing_outcomes_never_fail_a_run(cli, server, shared_data):
     status, _, err = cli(
         f"run --vintage 2021-04 --reps 1 --outcomes 2024-05 --data-dir '{shared_data}' --no-report"
@@ -236,6 +245,7 @@ def test_missing_outcomes_never_fail_a_run(cli, server, shared_data):
     assert pd.read_csv("runs/paper/results/errors.csv")["outcome"].isna().all()
 
 
+@pytest.mark.with_results
 @pytest.mark.usefixtures("no_figures")
 def test_results_are_replaced_and_a_users_own_files_are_not(cli, server):
     small_study()
@@ -264,6 +274,7 @@ def test_a_study_built_in_python_runs_inside_an_event_loop(server):
     assert len(asyncio.run(notebook_cell()).gaps) == 2
 
 
+@pytest.mark.with_results
 def test_the_summary_of_a_large_study_says_what_it_leaves_out(cli, server, monkeypatch):
     monkeypatch.setattr("harness.results.question_summary._MAX_ROWS", 2)
     cohorts = f"cohorts.career_starts = {list(range(1970, 1977))}"
@@ -275,12 +286,14 @@ def test_the_summary_of_a_large_study_says_what_it_leaves_out(cli, server, monke
     assert "5 more personas" in out
 
 
+@pytest.mark.with_results
 def test_the_summary_states_the_order_that_it_counts(cli, server):
     server.respond = lambda call: call.answer(("2005" in call.prompt) - ("1970" in call.prompt))
     small_study(reps=1)
     assert "young <= neutral <= experienced holds in 0 of 1" in " ".join(cli(RUN).out.split())
 
 
+@pytest.mark.with_results
 def test_names_and_a_servers_words_stay_text_in_the_terminal_and_the_csv_files(cli, server):
     names = ["<script>", "=1+1", "$x$", "\\input", "[red]"]
     tables = [f"[persona.'{name}']\ntext = 'You are {i}.'" for i, name in enumerate(names)]

@@ -1,7 +1,7 @@
 """Built-in studies run on the bundled data, against a simulated responder on loopback."""
 
 import zlib
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -60,6 +60,12 @@ def simulated_run(server, name, responder, *, guess=None, fail=None, out=None, *
     return run_study(study, out=out, report=False, max_cost=1000)
 
 
+@lru_cache(maxsize=1)
+def _sections(run):
+    """A test often reads them several times."""
+    return sections(View(run))
+
+
 def prose(run):
     """Each section's sentences, by its title."""
 
@@ -68,13 +74,13 @@ def prose(run):
             items = block.items if isinstance(block, Bullets) else [block] * isinstance(block, str)
             yield from (item if isinstance(item, str) else " ".join(item) for item in items)
 
-    return {section.title: " ".join(sentences(section)) for section in sections(View(run))}
+    return {section.title: " ".join(sentences(section)) for section in _sections(run)}
 
 
 def tables(run):
-    return {block.name: block for block in walk(sections(View(run))) if isinstance(block, Table)}
+    return {block.name: block for block in walk(_sections(run)) if isinstance(block, Table)}
 
 
 def verdicts(run):
     """What each section adds to the report's opening."""
-    return {section.title: section.finding for section in sections(View(run))}
+    return {section.title: section.finding for section in _sections(run)}

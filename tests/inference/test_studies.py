@@ -17,6 +17,8 @@ from tests.inference.studies import MODEL, prose, simulated_run, tables, verdict
 from tests.report.simulated import simulate
 from tests.server import Say
 
+pytestmark = pytest.mark.usefixtures("no_results")
+
 NOISE, SURPRISES = "Is the gap more than noise?", "Do forecasts follow the surprises?"
 SMALL = {"vintages": ["2021-01", "2021-04"], "personas": list(PAIR)}
 REFUSAL = Say("No.", ending="refused")
@@ -56,6 +58,7 @@ def test_blind(server, case, guess, verdict):
     assert ("Every persona shows" in text[SURPRISES]) == (case == "common leakage")
 
 
+@pytest.mark.with_results
 def test_the_date_guesses_are_saved_beside_their_scores(server):
     run = simulated_run(server, "blind", CASES["common leakage"], guess="1999-12", **SMALL)
     own = {path: path.read_bytes() for path in (run.path / "results").glob("*.csv")}
@@ -190,6 +193,7 @@ THIN = {
 }
 
 
+@pytest.mark.with_results
 @pytest.mark.parametrize(
     ("study", "design"),
     [

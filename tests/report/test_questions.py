@@ -3,6 +3,7 @@
 import re
 import shutil
 import zlib
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -88,14 +89,21 @@ def words_of(*blocks):
     return " ".join(said)
 
 
+@lru_cache(maxsize=1)
+def document_of(run):
+    """A test often reads it several times."""
+    return run_document(run)
+
+
+@lru_cache(maxsize=1)
 def all_words(run):
-    document = run_document(run)
+    document = document_of(run)
     said = words_of(document.title, document.subtitle, *document.opening, *document.sections)
     return " ".join([said, *results_text(run, benchmark=True).split()])
 
 
 def opening_of(run):
-    return dict(run_document(run).opening[0].items)
+    return dict(document_of(run).opening[0].items)
 
 
 def named(blocks, name):
@@ -117,7 +125,7 @@ def test_two_quarterly_questions_share_a_page_and_a_folder(server, cli):
     assert "is 80.00 units" in said["The finding for “index”."]
     assert "hindsight" in said["The main limit."]
 
-    sections = {section.title: words_of(section) for section in run_document(run).sections}
+    sections = {section.title: words_of(section) for section in document_of(run).sections}
     index, cpi = (
         sections["Question “index”: U.S. energy price index"],
         next(iter(list(sections.values())[1:])),
@@ -263,7 +271,7 @@ def test_distributions_are_drawn_as_such(server):
     respond, shares = responder(), [0.1, 0.2, 0.3, 0.4]
     names = ["below_0", "0_to_2", "2_to_4", "4_or_more"]
     server.respond = lambda call: respond(call) | {"odds": dict(zip(names, shares, strict=True))}
-    document = run_document(run_study(write("s.toml", HEAD + text), report=False))
+    document = document_of(run_study(write("s.toml", HEAD + text), report=False))
     table = named(document.tables, "distributions-cpi").frame
     own = table.query("persona == 'experienced' and period == '2021Q3'")
     assert own["level"].tolist() == [0.05, 0.25, 0.5, 0.75, 0.95]
@@ -281,7 +289,7 @@ def test_a_follow_up_in_words_leaves_the_papers_files_their_names(server):
     study = write("s.toml", f'extends = "approach"\n{HEAD}vintages = ["2021-04"]\n{BLS}')
     study.write_text(study.read_text() + 'target = "CUSR0000SA0"\ncolumns = []\n')
     run = run_study(study, outcomes="latest", report=False)
-    document = run_document(run)
+    document = document_of(run)
     assert {"persona_gaps", "gap_tests", "text_cells", "text_cells-approach"} <= {
         table.name for table in document.tables
     }

@@ -17,6 +17,8 @@ from harness.store.log import LineWriter
 from tests.server import DROP, Say, error
 from tests.studies import CLAUDE, GPT, log_of, small_study, start
 
+pytestmark = pytest.mark.usefixtures("no_results")
+
 RUN = "run --study s.toml --no-report"
 LOG = Path("runs/s/calls.jsonl")
 
@@ -27,7 +29,7 @@ def wait_for_calls(server, count, process):
         time.sleep(0.005)
 
 
-def test_2400_trials_through_faults_and_three_kills_are_each_answered_once(server):
+def test_2400_trials_through_faults_and_three_kills_are_each_answered_once(cli, server):
     dice, given_out = random.Random(1), set()
 
     def respond(call):
@@ -54,9 +56,8 @@ def test_2400_trials_through_faults_and_three_kills_are_each_answered_once(serve
         process.kill()
         process.communicate()
     # One trial in 8,000 is cut off three times running, and then waits for the next run.
-    for _ in range(2):
-        (process := start(command)).communicate()
-    assert process.returncode == 0
+    cli(command)
+    assert cli(command).status == 0
 
     run, log = harness.open_run("runs/s"), log_of()
     assert run.answers["reasoning"].nunique() == len(run.answers) == 2400
@@ -117,6 +118,7 @@ def test_a_torn_last_line_costs_at_most_its_own_call(cli, server, bytes_lost, bo
     assert len(log_of()) == 9
 
 
+@pytest.mark.with_results
 def test_damage_in_the_middle_is_reported_with_its_line(cli, server):
     small_study()
     cli(RUN)

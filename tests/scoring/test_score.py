@@ -24,6 +24,8 @@ from tests.scoring.test_scoreboard import TRUTH, answers, board, forecasts, row
 from tests.scoring.test_spf import quarterly, write_survey
 from tests.studies import GPT, write
 
+pytestmark = pytest.mark.usefixtures("no_results")
+
 CPI = quarterly("CPIAUCSL", "growth")
 STUDY = """
 models = ["{model}"]
@@ -79,6 +81,7 @@ def copycat(server):
     server.respond = lambda call: call.answer(lambda ahead: median(periods_of(call)[0], ahead))
 
 
+@pytest.mark.with_results
 def test_the_surveys_median_scores_as_the_survey_and_the_outcome_scores_zero(server, cli, data):
     truth = DataFolder(data).outcomes(CPI, source="bls").values
 
@@ -112,6 +115,7 @@ def test_the_surveys_median_scores_as_the_survey_and_the_outcome_scores_zero(ser
 
 
 @pytest.mark.usefixtures("copycat")
+@pytest.mark.with_results
 def test_later_runs_keep_the_scoreboard_current_from_the_folder_alone(data, tmp_path):
     own = shutil.copytree(data, tmp_path / "gone")
     assert set(run_study().score(data_dir=own)["n"]) == {4}
@@ -124,6 +128,7 @@ def test_later_runs_keep_the_scoreboard_current_from_the_folder_alone(data, tmp_
 
 
 @pytest.mark.usefixtures("copycat")
+@pytest.mark.with_results
 def test_a_question_that_changes_its_target_loses_the_old_benchmarks(data):
     run_study().score("spf", data_dir=data)
     write("s.toml", Path("s.toml").read_text("utf-8").replace('"growth"', '"yearly"'))
@@ -184,6 +189,7 @@ def test_a_file_of_forecasts_as_users_write_it(data, capsys):
         pd.testing.assert_frame_equal(run.score(write("mine.csv", text)), clean)
 
 
+@pytest.mark.with_results
 @pytest.mark.usefixtures("copycat")
 def test_a_bad_request_names_its_cause_and_changes_nothing(data):
     run = run_study()
@@ -217,6 +223,7 @@ def test_a_bad_request_names_its_cause_and_changes_nothing(data):
     assert {path: path.read_bytes() for path in run.path.rglob("*.csv")} == before
 
 
+@pytest.mark.with_results
 @pytest.mark.usefixtures("no_figures")
 def test_the_report_leads_with_the_scoreboard_and_follows_it(cli):
     assert "does not forecast CUSR0000SA0" in cli("score pilot --against spf").err

@@ -13,6 +13,8 @@ from harness.study.microdata.real_answers import RealAnswers
 from harness.study.questions import Question
 from tests.studies import GPT, write
 
+pytestmark = pytest.mark.usefixtures("no_results")
+
 AGE = "You are {{ age }} years old."
 NUMBER = '[question.q]\ntext = "How high?"\n'
 PANEL = """"Source: a made-up survey.",,,,
@@ -63,6 +65,7 @@ def everyone(table):
     return table.query("by == 'all'")
 
 
+@pytest.mark.with_results
 def test_real_answers_that_no_model_could_give_are_left_out_and_counted(server, cli):
     plans, expected = [1, 2, 1, 2, 1, 2, -2, -9], [2, 3, 4, 5, 3, 4, 98, 99]
     rows = [f"{i},{plans[i]},{expected[i]}" for i in range(8)]
@@ -89,6 +92,7 @@ def test_real_answers_that_no_model_could_give_are_left_out_and_counted(server, 
     assert server.count == 8
 
 
+@pytest.mark.with_results
 def test_a_page_is_written_when_no_real_answer_could_be_the_models(server):
     study("id,said\n1,98\n2,99", "You.", question=f'{NUMBER}bounds = [0, 50]\nhuman = "said"')
     assert run(report=True).humans[["n", "n_left_out"]].to_numpy().tolist() == [[0, 2]]
@@ -304,6 +308,7 @@ unscored = ["No idea"]
 """
 
 
+@pytest.mark.with_results
 def test_an_unscored_choice_has_a_share_and_no_number(server):
     said = {"1": "Up to 2%", "2": "More than 2%", "3": "No idea", "4": "No idea"}
     answering(server, lambda who: {"q": said[who]})
@@ -312,6 +317,7 @@ def test_an_unscored_choice_has_a_share_and_no_number(server):
     assert everyone(done.shares)["share"].tolist() == [0, 0.25, 0.25, 0.5]
 
 
+@pytest.mark.with_results
 def test_an_unscored_choice_counts_in_no_personas_mean(server):
     said = {True: iter(["More than 2%", "No idea", "Up to 2%"]), False: iter(["Go down"] * 3)}
     server.respond = lambda call: call.answer(next(said["1970" in call.prompt]))
@@ -364,6 +370,7 @@ def panel(text="{{ Q32 }}", settings="", top="", question=f'{NUMBER}human = "sai
     return study(table, text, settings, question, f'vintages = ["2024-10", "2024-11"]\n{top}')
 
 
+@pytest.mark.with_results
 def test_each_wave_has_its_own_weight_columns_and_real_answer(server):
     text = "{% if previous is defined %}Before: {{ previous.said }}.{% else %}New.{% endif %}"
     run(panel(text, 'by = ["said"]'), report=True)

@@ -12,6 +12,8 @@ from harness.experiment.prepare import prepare
 from harness.study.questions import PaperQuestion, Question, WrittenQuestion
 from tests.studies import CLAUDE, GPT, write
 
+pytestmark = pytest.mark.usefixtures("no_results")
+
 HEAD = f'vintages = "2021-05"\nmodels = "{GPT}"\nreps = 2\n'
 BLS = '[data]\nsource = "bls"\n'
 CPI = '[question.cpi]\nseries = "CPIAUCSL"\n'
