@@ -3,6 +3,7 @@
 import io
 import json
 import random
+import re
 import shutil
 import zlib
 from pathlib import Path
@@ -15,6 +16,7 @@ from harness._util.errors import InputError
 from tests.estimates import designs
 from tests.estimates.designs import IN_WORDS, PEOPLE, arms
 from tests.experiment.test_expected_cost import PROSE, Billing
+from tests.report.simulated import simulate
 from tests.server import Say
 from tests.studies import CLAUDE, GPT, write
 
@@ -200,3 +202,8 @@ def test_a_group_that_happened_to_differ_is_not_planned_for(workspace):
 def test_a_recording_is_not_told_to_ask_for_more(workspace):
     [advice] = harness.run_study("pilot", report=False).plan(0.02)["advice"]
     assert "a recording" in advice and "--reps" not in advice
+
+
+def test_pasted_answers_grow_by_pasting(tmp_path):
+    [advice] = simulate(tmp_path, vintages=["2021-04"]).plan(0.05)["advice"]
+    assert re.search(r"`harness export --reps \d+ --model one`", advice)

@@ -42,7 +42,7 @@ def plan_table(run: EstimatedResults, logged: LogSummary, detect: float) -> pd.D
     """A row that cannot be planned has no `need`, and its `advice` says what to run first."""
     if isinstance(detect, bool) or not isinstance(detect, Real) or not 0 < detect < math.inf:
         raise InputError(
-            f"The size to detect must be a positive number, and is {detect}. Give the smallest "
+            f"The size to detect must be a positive number, and is {detect!r}. Give the smallest "
             "difference that matters, in the units of the answers, as in --detect 0.25."
         )
     whole = run.whole

@@ -41,6 +41,8 @@ def _advice(table: pd.DataFrame) -> Iterator[str]:
     for unit, rows in planned.groupby("unit", sort=False):
         row = rows.iloc[int(rows["need"].argmax())]
         start = f"{_name(table, row)} needs the most {unit}s. " if len(planned) > 1 else ""
+        if len(table) == 1:
+            start = f"This is for “{row['high']}” less “{row['low']}”. "
         yield start + str(row["advice"])
     for advice, rows in table[table["need"].isna()].groupby("advice", sort=False):
         names = ", ".join(dict.fromkeys(_name(table, row) for _, row in rows.iterrows()))

@@ -1,5 +1,6 @@
 """What an estimate needs more of, how many the run has, and how a study gets more."""
 
+import shlex
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -81,6 +82,10 @@ class Units:
         return self._run.answer_table.drop_duplicates("answer")
 
     def _more_repetitions(self, need: int) -> str:
+        models = self._study.model
+        if pasted := [name for name in self._study.models if models[name].provider == "pasted"]:
+            command = shlex.join(["harness", "export", "--reps", str(need), "--model", pasted[0]])
+            return f"write more prompts with `{command}`, and paste their answers. {_KEPT}"
         return f"run it again with --reps {need}, or set reps = {need}. {_KEPT}"
 
     @cached_property
