@@ -67,8 +67,7 @@ DESIGNS = {
     "arms": (made_up.RESPONDENTS, ARMS),
 }
 STUDIES = sorted(path.stem for path in (HERE.parent / "studies").glob("*.toml"))
-# EDSL has no setting for a provider's cache, and so nothing to tune.
-PEER_SETTINGS = {"inspect": ("default", "tuned"), "edsl": ("default",)}
+PEERS = ("inspect", "edsl")
 PEER_MODELS = ("claude", "gpt", "openrouter")
 
 
@@ -133,7 +132,7 @@ def main() -> None:
     parser.add_argument("--edsl", metavar="PYTHON")
     options = parser.parse_args()
     models = options.model or list(PEER_MODELS)
-    peers = {peer: python for peer in PEER_SETTINGS if (python := getattr(options, peer))}
+    peers = {peer: python for peer in PEERS if (python := getattr(options, peer))}
     if data := os.environ.get("HARNESS_DATA"):
         os.environ["HARNESS_DATA"] = str(Path(data).resolve())
     print("| Study | Model | Tool | Calls | Tokens a call | No cache / limit | Paid / limit |")
@@ -155,7 +154,7 @@ def main() -> None:
             if name not in DESIGNS or model not in PEER_MODELS:
                 continue
             for peer, python in peers.items():
-                for setting in PEER_SETTINGS[peer]:
+                for setting in ("default", "tuned"):
                     account = theirs(peer, python, name, model, setting)
                     show(name, model, f"{peer}, {setting}", account, limit)
     if failed:

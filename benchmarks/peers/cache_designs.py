@@ -1,5 +1,7 @@
 """The designs on which every tool's bill for input is compared. All their text is made up."""
 
+import random
+
 DOCUMENT = "".join(
     f"Sentence {number} of this made-up filler document says nothing about any economy. "
     for number in range(400)
@@ -20,3 +22,7 @@ ARMS = NEWS[:3]
 
 def persona(number: int) -> str:
     return f"You are {20 + number} years old, and earn ${20_000 + 1_000 * number} a year."
+
+
+def shuffled_choices(person: int) -> list[str]:
+    return random.Random(person).sample(CHOICES, len(CHOICES))
