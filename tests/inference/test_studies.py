@@ -59,6 +59,7 @@ def test_blind(server, case, guess, verdict):
 
 
 @pytest.mark.with_results
+@pytest.mark.usefixtures("no_figures")
 def test_the_date_guesses_are_saved_beside_their_scores(server):
     run = simulated_run(server, "blind", CASES["common leakage"], guess="1999-12", **SMALL)
     own = {path: path.read_bytes() for path in (run.path / "results").glob("*.csv")}

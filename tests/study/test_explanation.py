@@ -151,7 +151,8 @@ def test_pasted_answers_without_explanations_may_agree(workspace):
 
 
 @pytest.mark.with_results
-def test_the_outputs_of_a_run_without_text(server, cli):
+def test_the_outputs_of_a_run_without_text(server, cli, monkeypatch):
+    monkeypatch.setattr("harness.report.drawing.figure_files", lambda figure, stamp: {})
     small_study(NONE)
     done = run()
     assert cli("report runs/s --export").status == 0
