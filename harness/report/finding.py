@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from enum import IntEnum
+from enum import IntEnum, auto
 
 import pandas as pd
 
-from harness.report.document import Section
+from harness.report.document import Figure, Section, Table
 from harness.report.prose import sentences
 
 THE_QUESTION, THE_FINDING, THE_LIMIT = "The question.", "The finding.", "The main limit."
@@ -15,23 +15,30 @@ THE_QUESTION, THE_FINDING, THE_LIMIT = "The question.", "The finding.", "The mai
 class Rank(IntEnum):
     """The order of the opening. What a study was built to test comes first."""
 
-    QUESTION = 0
-    CONTRASTS = 1
-    PEOPLE = 2
+    QUESTION = auto()
+    PLACEBOS = auto()
+    """Contrasts that share out the gap, and so are read together."""
+    CONTRASTS = auto()
+    PEOPLE = auto()
     """Whether the model answers like real people, which decides what the rest is worth."""
-    MEETINGS = 3
-    MEMORY = 4
-    FACTORS = 5
-    ARMS = 6
-    GAP = 7
-    CODES = 8
-    CHOICES = 9
-    ANSWERS = 10
-    OTHER = 11
-    LIMIT = 12
+    MEETINGS = auto()
+    MEMORY = auto()
+    FACTORS = auto()
+    ARMS = auto()
+    CHECKS = auto()
+    """Hidden dates, wordings, cohorts and recall, which a study has only to test them."""
+    SCORES = auto()
+    VARIANTS = auto()
+    GAP = auto()
+    CODES = auto()
+    CHOICES = auto()
+    ANSWERS = auto()
+    OTHER = auto()
+    LIMIT = auto()
 
-
-_TESTS = {Rank.CONTRASTS, Rank.MEETINGS, Rank.MEMORY, Rank.FACTORS, Rank.ARMS, Rank.GAP}
+    @property
+    def is_test(self) -> bool:
+        return Rank.QUESTION < self <= Rank.GAP and self != Rank.PEOPLE
 
 
 @dataclass(frozen=True)
@@ -50,6 +57,22 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Lead:
+    """An analysis's bid for the first screen, which the one of the highest rank gets."""
+
+    rank: Rank
+    aim: str
+    """The question that it answers, as one short sentence."""
+    answer: str
+    """At most about 70 words, with a size and its unit. It is also read without the exhibit."""
+    exhibit: Table | Figure | None = None
+    """A table of about six rows, or a low figure. Its numbers must be in `held_in`."""
+    held_in: Sequence[str] = ("estimates",)
+    limit: str = ""
+    """A sentence that goes before the run's main limit."""
+
+
+@dataclass(frozen=True)
 class Reported(Section):
     """A section with findings that can open the page."""
 
@@ -61,17 +84,15 @@ def ranked(findings: Iterable[Finding]) -> list[Finding]:
     return sorted((each for each in findings if each.sentence), key=lambda each: each.rank)
 
 
-def opening(findings: Iterable[Finding]) -> list[tuple[str, str]]:
-    """Each topic with its sentences. The first test of the design is called the finding.
+def leading_rank(findings: Iterable[Finding]) -> Rank:
+    """That of the design's first test or, without one, of its first result."""
+    ranks = {each.rank for each in findings if each.sentence and each.rank > Rank.QUESTION}
+    return min([rank for rank in ranks if rank.is_test] or ranks, default=Rank.LIMIT)
 
-    Without one, the first result is.
-    """
-    ordered = ranked(findings)
-    tests = [each.topic for each in ordered if each.rank in _TESTS]
-    results = tests or [each.topic for each in ordered if Rank.QUESTION < each.rank < Rank.OTHER]
+
+def by_topic(findings: Iterable[Finding]) -> dict[str, str]:
+    """Each topic with its sentences, in the order given."""
     points: dict[str, str] = {}
-    for each in ordered:
-        leads = each.topic in results[:1] and not each.topic.startswith("The finding")
-        topic = THE_FINDING if leads else each.topic
-        points[topic] = sentences(points.get(topic, ""), each.sentence)
-    return list(points.items())
+    for each in findings:
+        points[each.topic] = sentences(points.get(each.topic, ""), each.sentence)
+    return points

@@ -17,4 +17,4 @@ def run_html(run: EstimatedResults) -> str:
     answered, asked = run.cells[["answered", "asked"]].sum()
     title = f"Run of {run.study.name}: {answered:,} of {counted(asked, 'answer')}"
     notes = [*run.problems, *run.caveats, f"The folder is {run.path}."]
-    return display(title, tables, notes, analyses.opening)
+    return display(title, tables, notes, analyses.opening.points)

@@ -19,7 +19,6 @@ from harness.report.style import shorten
 from harness.report.view import MAX_PERSONAS, View, spread
 from harness.results.estimates import HIGHER, LOWER
 from harness.results.results import Results
-from harness.results.words import waiting_aim
 
 _MAX_VINTAGES = 6
 _MAX_DESCRIPTION = 600
@@ -56,18 +55,9 @@ def question(views: Sequence[View]) -> str:
         when = f"{len(vintages):,} dates from {in_words(vintages[0])} to {in_words(vintages[-1])}"
     models = f"{'The models' if len(study.models) > 1 else 'The model'} {listed(study.models)}"
     if not any(variant.task == "forecast" for variant in study.variants.values()):
-        return f"What does a language model know already? {models} had to answer about {when}."
-    noun = "forecast" if any(view.words.noun == "forecast" for view in views) else "answer"
-    aim = f"What does a language model {noun}?"
-    if len(study.personas) > 1:
-        aim = f"Does a language model’s {noun} depend on who it is told it is?"
-    elif study.factor:
-        aim = f"Does a language model’s {noun} depend on how it is asked?"
-    elif all(view.words.is_past for view in views):
-        aim = "What does a language model know of past figures?"
-    aim = waiting_aim(study, noun) or aim
+        return f"{models} had to answer about {when}."
     asked = _asked(views, "was" if len(study.models) == 1 else "were")
-    return sentences(aim, f"{models} {asked}, {_who(views[0])}.", f"{_shown(views[0])}: {when}.")
+    return sentences(f"{models} {asked}, {_who(views[0])}.", f"{_shown(views[0])}: {when}.")
 
 
 def _asked(views: Sequence[View], was: str) -> str:

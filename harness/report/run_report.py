@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from harness.report import opening, provenance, scores
 from harness.report.analyses import Analyses
-from harness.report.document import Bullets, Document, Section
+from harness.report.document import Document, Section
 from harness.report.prose import counted, sentences
 from harness.report.questions import under_question
 from harness.report.view import View
@@ -50,14 +50,15 @@ def run_document(run: EstimatedResults, analyses: Analyses | None = None) -> Doc
         *run.population_tables,
         *(table.name for each in analyses.each for table in each.tables()),
     ]
+    start = analyses.opening
     return Document(
         f"{_kind(run)}: {run.study.name}",
-        [*_sections(analyses), provenance.section(run)],
+        [*start.sections, *_sections(analyses), provenance.section(run)],
         subtitle=sentences(run.study.description, _design(run)),
         caveats=[*_incomplete(run), *run.caveats],
         stamp=stamp(run),
-        opening=[Bullets(analyses.opening)],
-        held_in=held_in | {name: [name] for name in own_files} | scores.HELD_IN,
+        opening=start.first_screen,
+        held_in=held_in | {name: [name] for name in own_files} | scores.HELD_IN | start.held_in,
     )
 
 
@@ -99,7 +100,9 @@ def _design(run: Results) -> str:
     parts += [counted(count, noun) for noun, count in others.items() if count > 1]
     if study.factor:
         parts.append(counted(len(study.factor), "factor"))
-    return f"{', '.join(parts)}; {counted(int(run.cells['answered'].sum()), 'answer')}."
+    asked, answered = run.cells[["asked", "answered"]].sum()
+    so_far = f"only {answered:,} of " if answered < asked else ""
+    return f"{', '.join(parts)}; {so_far}{counted(asked, 'answer')}."
 
 
 def _incomplete(run: Results) -> list[str]:

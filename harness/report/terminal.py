@@ -10,6 +10,6 @@ def results_text(run: EstimatedResults, *, benchmark: bool) -> str:
     """The page's opening, each analysis's tables, and the cost. `benchmark` allows slow work."""
     analyses = Analyses(run, in_full=benchmark)
     opening = analyses.opening if run.pooled is run else Analyses(run.pooled).opening
-    blocks = [wrapped(f"{topic} {said}") for topic, said in opening]
+    blocks = [wrapped(f"{topic} {said}") for topic, said in opening.points]
     blocks += [block for analysis in analyses.each for block in analysis.terminal()]
     return printable("\n\n".join(filter(None, [*blocks, *closing_blocks(run)])))

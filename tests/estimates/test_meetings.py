@@ -89,7 +89,7 @@ def test_personas_who_meet_are_tested_over_their_meetings(server):
     assert (ends(summary), summary["n"].item()) == (interval(last.mean(axis=1)), 6)
     each = table(found, "meetings").query(f"{calm} and turn == 'second'")
     assert each["median"].tolist() == last.median(axis=1).tolist()
-    opening = dict(Analyses(found).opening)
+    opening = dict(Analyses(found).opening.points)
     assert "hears the others in a meeting?" in opening["The question."]
     assert "clearly converged" in opening["The finding."]
     assert all(f"of 6 meetings in “{arm}”" in opening["The finding."] for arm in ("calm", "told"))
@@ -168,7 +168,7 @@ def test_memory_is_tested_over_chains_and_a_rule_of_learning_is_recovered(server
     [row] = rows(found, estimate="memory error", vintage="all").to_dict("records")
     expected = 9, gains.mean().mean(), (gains.var() / 3).sum() ** 0.5 / 3
     assert (row["n"], row["value"], row["se"]) == pytest.approx(expected)
-    opening = dict(Analyses(found).opening)
+    opening = dict(Analyses(found).opening.points)
     assert "sees its own earlier forecasts?" in opening["The question."]
     assert opening["The finding."].startswith("Leaving out each respondent’s first vintage")
     assert "more accurate" in opening["The finding."] and "The variants." not in opening
@@ -236,6 +236,6 @@ def test_a_study_opens_with_its_papers_result(
     found = harness.run_study(name, vintages=[vintages], models=[GPT], reps=2, report=False)
     assert (found.complete, server.count) == (True, calls)
     analyses, book = Analyses(found, in_full=False), Codebook(found)
-    assert result in dict(analyses.opening)["The finding."]
+    assert result in dict(analyses.opening.points)["The finding."]
     for each in (each for analysis in analyses.each for each in analysis.tables()):
         assert all(entry.meaning for entry in book.entries(each.name, list(each.frame)))

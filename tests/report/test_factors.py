@@ -98,7 +98,7 @@ def results(run, name):
 
 
 def opening(run):
-    return dict(Analyses(run, in_full=False).opening)
+    return dict(Analyses(run, in_full=False).opening.points)
 
 
 def cards(run):

@@ -5,6 +5,7 @@ from functools import cached_property
 import pandas as pd
 
 from harness.report.analyses import (
+    checks,
     codes,
     contrasts,
     effects,
@@ -17,8 +18,8 @@ from harness.report.analyses import (
     survey,
 )
 from harness.report.analyses.base import Analysis, Shared
-from harness.report.finding import Finding, opening
-from harness.report.statements import weights_once
+from harness.report.finding import Finding, Lead, leading_rank
+from harness.report.first_screen import Opening, opened
 from harness.results.estimates import EstimatedResults, stacked
 
 ANALYSES: list[type[Analysis]] = [
@@ -37,7 +38,7 @@ ANALYSES: list[type[Analysis]] = [
     survey.Choices,
     survey.Answers,
     survey.Experience,
-    personas.Checks,
+    checks.Checks,
     personas.Benchmarks,
     survey.Missing,
     reading.Text,
@@ -62,8 +63,14 @@ class Analyses:
     def findings(self) -> list[Finding]:
         return [finding for analysis in self.each for finding in analysis.findings()]
 
-    @property
-    def opening(self) -> list[tuple[str, str]]:
+    @cached_property
+    def lead(self) -> Lead | None:
+        """None where the leading findings are short enough to speak for themselves."""
+        leads = filter(None, (analysis.lead() for analysis in self.each))
+        first = min(leads, key=lambda lead: lead.rank, default=None)
+        return first if first and first.rank <= leading_rank(self.findings) else None
+
+    @cached_property
+    def opening(self) -> Opening:
         """The question, what was found, and the main limit."""
-        points = dict(opening(self.findings))
-        return list(zip(points, weights_once(points.values()), strict=True))
+        return opened(self.shared.views, self.findings, self.lead)

@@ -10,7 +10,7 @@ from harness.indicators import TextIndicators
 from harness.report import diagnostics, text
 from harness.report.diagnostics.parts import Diagnostic
 from harness.report.document import Block, Section, Table
-from harness.report.finding import Finding
+from harness.report.finding import Finding, Lead
 from harness.report.paper.references import Claim
 from harness.report.population.focus import Focus
 from harness.report.prose import counted
@@ -78,6 +78,10 @@ class Analysis:
     def findings(self) -> Iterable[Finding]:
         """Its part of the opening. It must be quick, since every run prints it."""
         return ()
+
+    def lead(self) -> Lead | None:
+        """Its findings in short, for the first screen of a study that was built to test them."""
+        return None
 
     def tables(self) -> Iterable[Table]:
         """Each is written to `results/NAME.csv`, and is shown in every output."""

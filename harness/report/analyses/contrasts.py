@@ -46,7 +46,7 @@ class Contrasts(Analysis):
         changes = changes[~changes["variant"].isin(of_memory)]
         yield from self._findings(changes, "The variants.", Rank.OTHER)
         means = table[(table["estimate"] == table["high"]) & ~is_declared]
-        yield from self._findings(means, "The variants.", Rank.ARMS)
+        yield from self._findings(means, "The variants.", Rank.VARIANTS)
 
     def _findings(
         self, table: pd.DataFrame, topic: str, rank: Rank, most: int = _IN_OPENING

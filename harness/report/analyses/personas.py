@@ -1,11 +1,11 @@
-"""Personas one by one, the gap between two of them, and the checks on any forecast."""
+"""Personas one by one, and the gap between two of them."""
 
 from collections.abc import Iterable
 
 import pandas as pd
 
 from analysis.inference.differences import POOLED
-from harness.report import diagnostics, findings, forecasts, gaps, methods, opening
+from harness.report import findings, forecasts, gaps, methods, opening
 from harness.report.analyses.base import Analysis
 from harness.report.brief import brief
 from harness.report.document import Section
@@ -54,7 +54,7 @@ class Gap(Analysis):
         for view in views[:_MAX_QUESTIONS]:
             said, name = opening.gap(view), view.run.name
             if len(views) > 1:
-                yield Finding(f"The finding for “{name}”.", said, rank, view.gap_estimate)
+                yield Finding(f"{topic[:-1]} for “{name}”.", said, rank, view.gap_estimate)
             else:
                 which = f"This is for “{name}”." if len(self.study.questions) > 1 else ""
                 scope = view.scope
@@ -122,23 +122,6 @@ class Gap(Analysis):
             )
         else:
             yield Claim("It has no interval and no test, since no repetitions differ.")
-
-
-class Checks(Analysis):
-    """Noise, hidden dates, wordings, cohorts, leakage and recall, where the design allows each."""
-
-    def findings(self) -> Iterable[Finding]:
-        views = self.shared.numeric_views
-        for view in views[:_MAX_QUESTIONS]:
-            for check in diagnostics.designed(view):
-                topic = check.title if check.title.endswith("?") else f"{check.title}."
-                if len(views) > 1:
-                    topic = f"The finding for “{view.run.name}”."
-                yield Finding(topic, check.finding)
-
-    def question_sections(self, view: View) -> Iterable[Section]:
-        has_answers = view.variants or len(view.run.recalls) or len(view.run.date_guesses)
-        return self.shared.checks[view] if has_answers else ()
 
 
 class Benchmarks(_OneByOne):

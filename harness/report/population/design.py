@@ -5,7 +5,7 @@ from harness.report.prose import counted, in_words, listed, sentences
 from harness.report.style import shorten
 from harness.report.view import spread
 from harness.results.population import PopulationResults
-from harness.results.words import Words, beyond_intervals, much_missing, waiting_aim
+from harness.results.words import Words, beyond_intervals, much_missing
 from harness.study.design import Variant
 
 _MAX_TEXT = 300
@@ -17,17 +17,12 @@ def question(run: PopulationResults) -> str:
     study, vintages = run.study, sorted(run.manifest.vintages)
     when = " to ".join(dict.fromkeys(in_words(vintages[end]) for end in (0, -1)))
     models = f"{'The models' if len(study.models) > 1 else 'The model'} {listed(study.models)}"
-    aim = "What does a language model answer in the place of a survey’s respondents?"
     who = f"as {counted(len(run.respondents.sampled), 'respondent')}"
     if study.documents and study.documents.each:
-        aim = "What does a language model expect once it has read a document?"
         who = f"in {counted(len(study.personas), 'reading')} of a document"
-    if study.control:
-        aim = "Does what a language model is told change its answers?"
-    aim = waiting_aim(study, "answer") or aim
     asked = listed(dict.fromkeys(_subjects(run).values()), _EXAMPLES)
     stop = "" if asked.endswith(("?”", ".”")) else "."
-    return f"{aim} {models} answered {who}, for {when}. The subject was {asked}{stop}"
+    return f"{models} answered {who}, for {when}. The subject was {asked}{stop}"
 
 
 def limit(run: PopulationResults) -> str:
