@@ -151,6 +151,13 @@ class KeyedChatService(ChatService):
         return True
 
 
+class Mistral(KeyedChatService):
+    """Caches in blocks of 64 tokens, so even a short prompt gains from its key."""
+
+    def _cache_rules(self, model: Model) -> CacheRules:
+        return CacheRules(fewest_tokens=64)
+
+
 class OpenRouter(KeyedChatService):
     """Passes OpenAI's markers on too."""
 

@@ -9,7 +9,7 @@ from harness.providers.openai_chat import (
     AzureChat,
     ChatService,
     CompatibleChat,
-    KeyedChatService,
+    Mistral,
     OpenAIChat,
     OpenRouter,
 )
@@ -43,7 +43,7 @@ SERVICES: dict[str, Provider] = {
     "gemini": ChatService(
         "GEMINI", "https://generativelanguage.googleapis.com/v1beta/openai", "google"
     ),
-    "mistral": KeyedChatService("MISTRAL", "https://api.mistral.ai/v1", "mistral"),
+    "mistral": Mistral("MISTRAL", "https://api.mistral.ai/v1", "mistral"),
     # DeepSeek takes no schema, and only a few of Groq's models do.
     "deepseek": ChatService("DEEPSEEK", "https://api.deepseek.com", "deepseek", schema=False),
     "groq": ChatService("GROQ", "https://api.groq.com/openai/v1", "groq", schema=False),

@@ -181,3 +181,8 @@ def test_each_service_gets_only_what_it_knows(label, settings, marker, has_key):
     else:
         assert content == "Data.\nPersona."
     assert ("prompt_cache_key" in body) == has_key
+
+
+def test_mistral_caches_from_one_block_of_64_tokens():
+    model = resolve_model("mistral:mistral-large-latest", {})
+    assert get_provider(model.provider).cache_rules(model).fewest_tokens == 64
