@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import harness
+from tests.server import Call
 from tests.studies import log_of, write
 
 FIXTURES = Path(__file__).with_name("format2")
@@ -118,10 +119,18 @@ def test_the_open_batches_of_a_second_turn_are_collected(old, batch):
     assert_whole("runs/batch", "batch-collected", ignoring=AT_TODAYS_PRICES)
 
 
+def apart_from_caching(body):
+    """Where a text is divided and marked for the cache changes nothing that the model reads."""
+    kept = {key: value for key, value in body.items() if not key.startswith("prompt_cache")}
+    kept.pop("system", None)
+    return json.dumps(kept | {"messages": Call(0, "", body).messages})
+
+
 def test_more_repetitions_of_shuffled_choices_send_the_requests_that_it_began_with(old):
     assert harness.run_study("shuffled.toml", reps=2, report=False).complete
     then = json.loads(Path("shuffled-requests.json").read_text("utf-8"))
-    assert sorted(json.dumps(call.body) for call in old.calls) == sorted(map(json.dumps, then))
+    now = [call.body for call in old.calls]
+    assert sorted(map(apart_from_caching, now)) == sorted(map(apart_from_caching, then))
     orders = {tuple(call.schema["properties"]["expected"]["enum"]) for call in old.calls}
     assert len(orders) > 1
     assert set(Counter(line["key"] for line in log_of("runs/shuffled")).values()) == {2}

@@ -88,6 +88,8 @@ class LiveCalls:
             await self._stand_aside(entry)
         with self._warming.writing(entries):
             await self._runner.retrying(partial(self._call, trial))
+        if self._aside:
+            await asyncio.sleep(0)  # Those that waited for this call go before this worker's next.
 
     def _is_near_the_cap(self, trial: Trial) -> bool:
         calls = self._aside + self._concurrency * _WORKERS_PER_CALL

@@ -14,6 +14,7 @@ from harness.report.paper.references import Claim
 from harness.report.prose import in_words, listed, sentences
 from harness.report.view import INTERVAL
 from harness.results.diagnostics import GAP
+from harness.results.estimates import FOR_PLANNING
 from harness.results.memory import memory_pairs
 from harness.study.contrasts import COLUMN, FACTOR, Dimension, dimensions, is_of_personas
 
@@ -95,7 +96,7 @@ class Contrasts(Analysis):
             Table(
                 "declared_contrasts",
                 "The contrasts that the study declares.",
-                table,
+                table.drop(columns=FOR_PLANNING),
                 columns,
                 {"p_adjusted": 4},
                 note,

@@ -16,7 +16,7 @@ from harness.report.population.focus import MAX_DOTS, MAX_QUESTIONS, dots_figure
 from harness.report.prose import sentences
 from harness.report.view import INTERVAL, MAX_OPEN_ROWS
 from harness.results.by_level import by_level
-from harness.results.estimates import Estimator, stacked
+from harness.results.estimates import FOR_PLANNING, Estimator, stacked
 from harness.results.variance import variance_table
 
 _EFFECTS, _VARIANCE, _OTHER_PROMPTS = "The factors.", "The variance.", "Other prompts."
@@ -231,4 +231,5 @@ def _table(
     places = frame.filter(["question", "model", "vintage", "variant", "turn"])
     labels = {key: key.capitalize() for key in places.columns if frame[key].nunique() > 1}
     digits, folded = {"p_adjusted": 4, "share": 3}, len(frame) > MAX_OPEN_ROWS
+    frame = frame.drop(columns=FOR_PLANNING, errors="ignore")
     return Table(name, caption, frame, labels | columns, digits, note, folded=folded)
