@@ -33,6 +33,8 @@ def test_a_new_users_first_steps_among_files_of_their_own(server):
     run(*module, "run", "--study", "my-study", "--model", GPT, "--reps", "1", "--no-report")
     assert server.count == 12
     assert Path(run(*script, "report", "runs/my-study").strip()).stat().st_size > 10_000
+    run(*script, "init", "example", "--study", "shocks")
+    assert "price of oil" in run(*script, "prompt", "--study", "example")
     assert "arma" in run(*module, "compare", "--source", "bls", "--vintage", "2021-01")
     run(*module, "backtest", "--source", "bls", "--from", "2019-01", "--to", "2019-06")
 

@@ -13,11 +13,16 @@ from harness.cli.options import study_option
 
 @click.command()
 @click.argument("folder", default="my-study", type=click.Path(path_type=Path))
-def init(folder: Path) -> None:
-    """Write a commented study folder to edit (default: my-study)."""
-    from harness import init_study
+@click.option("--study", metavar="NAME", help="A built-in study or an example to start from.")
+def init(folder: Path, study: str | None) -> None:
+    """Write a study folder to edit (default: my-study)."""
+    from harness import init_study, load_study
+    from harness.api.starter import files_to_bring
 
-    click.echo(printable(str(init_study(folder))))
+    path = init_study(folder, study)
+    click.echo(printable(str(path)))
+    for missing in files_to_bring(load_study(path)):
+        tell(f"You must bring {missing.name}. Put it in {missing.parent}.")
     tell(f"Edit it, then: python -m harness run --study {shlex.quote(str(folder))} --dry-run")
 
 

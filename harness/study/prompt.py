@@ -24,7 +24,7 @@ from harness.study.design import Study, Templates, Variant
 from harness.study.documents import Document
 from harness.study.explanation import check_own_words
 from harness.study.memory import Earlier, remembered_turns, reminders
-from harness.study.personas import Respondent
+from harness.study.personas import NOBODY, Respondent
 from harness.study.questions import Periods, Question, Turn
 from harness.study.tables import Table
 from harness.study.templates import (
@@ -420,6 +420,28 @@ def _system_blocks(study: Study) -> list[str]:
     """In order. What respondents share comes first, so that a cache can hold it for them all."""
     shared = ["data", "context"] if "data" in study.system else []
     return [*shared, *(name for name in study.system if name != "data")]
+
+
+def templates_used(study: Study) -> set[str]:
+    """The names of those that its prompts are made from, as far as the study file tells."""
+    has_persona = study.population or study.persona_names != [NOBODY]
+    used = set()
+    for variant in study.variants.values():
+        names = _template_names(study, variant)
+        used |= {names["data"], names["instructions"]}
+        if has_persona and "persona" not in variant.hide:
+            used.add(names["persona"])
+    if study.data.survey or study.documents:
+        used.add("context")
+    if len(study.turns) > 1:
+        used.add("questions")
+    if study.memory:
+        used.add("memory")
+    if study.coding:
+        used.add("coding")
+    if study.cohorts:
+        used.add(study.cohorts.template)
+    return used - {""}
 
 
 def _template_names(study: Study, variant: Variant) -> dict[str, str]:
