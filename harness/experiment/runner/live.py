@@ -81,8 +81,7 @@ class LiveCalls:
     async def _ask(self, trial: Trial) -> None:
         entries = self._cache.entries(trial)
         async with self._in_turn[trial.cell.vintage]:
-            # Near the cap, a call that overtook another could take its money and leave arms uneven.
-            while (entry := self._warming.awaited(entries)) and self._is_near_the_cap(trial):
+            while (entry := self._warming.awaited(entries)) and not self._may_be_passed(trial):
                 await self._warming.wait_for(entry)
         while entry := self._warming.awaited(entries):
             await self._stand_aside(entry)
@@ -91,9 +90,12 @@ class LiveCalls:
         if self._aside:
             await asyncio.sleep(0)  # Those that waited for this call go before this worker's next.
 
-    def _is_near_the_cap(self, trial: Trial) -> bool:
+    def _may_be_passed(self, trial: Trial) -> bool:
+        """Near the cap, a call that overtook another could take its money and leave arms uneven."""
+        if self._concurrency == 1:  # There is no idle slot to fill.
+            return False
         calls = self._aside + self._concurrency * _WORKERS_PER_CALL
-        return not self._runner.budget.fits(calls * self._runner.worst_case(trial, batch=False))
+        return self._runner.budget.fits(calls * self._runner.worst_case(trial, batch=False))
 
     async def _stand_aside(self, entry: Entry) -> None:
         """If few calls wait for the entry, another worker goes on with the rest meanwhile."""
