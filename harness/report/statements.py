@@ -12,7 +12,7 @@ from harness.report.cells import number
 from harness.report.prose import estimate, in_words, listed, sentences, span
 from harness.results.estimates import HIGHER, LOWER, WHERE
 
-_COMPARISON = ["question", "estimate", "high", "low", "variant", "turn", "persona"]
+COMPARISON = ["question", "estimate", "high", "low", "variant", "turn", "persona"]
 _MOST_LISTED = 4
 CORRECTED = "once the number of comparisons is allowed for"
 _UNEVEN = (
@@ -28,7 +28,7 @@ _ON_WEIGHTS = (
 def comparisons(table: pd.DataFrame) -> list[pd.DataFrame]:
     """The rows of each comparison for everyone: its models, vintages and horizons."""
     everyone = table[table["by"] == POOLED]
-    return [rows for _, rows in everyone.groupby(_COMPARISON, sort=False)]
+    return [rows for _, rows in everyone.groupby(COMPARISON, sort=False)]
 
 
 def lead(rows: pd.DataFrame) -> pd.Series:
@@ -44,6 +44,15 @@ def is_clear(row: pd.Series) -> bool:
 def unclear(row: pd.Series) -> str:
     """The verdict on a tested row that is not clear, with the reason if its interval says more."""
     return f"is not clear {CORRECTED}" if side_of_zero(row) else "cannot be told from noise"
+
+
+def verdict(row: pd.Series) -> str:
+    """As a table gives it."""
+    if is_clear(row):
+        return f"clearly {row['verdict']}"
+    if pd.isna(row["p_adjusted"]):
+        return "no test"
+    return f"not clear {CORRECTED}" if side_of_zero(row) else CANNOT_TELL
 
 
 def side_of_zero(row: pd.Series) -> int:
@@ -103,6 +112,18 @@ def in_detail(
 
     With `every_part`, which is for a leading estimate, models and vintages are given in any case.
     """
+    pooling = _pooling(lead(rows), rows[rows["horizon"] == POOLED])
+    return sentences(pooling, hidden(rows, without_odd, digits, every_part=every_part))
+
+
+def hidden(
+    rows: pd.DataFrame,
+    without_odd: pd.DataFrame | None = None,
+    digits: int = 2,
+    *,
+    every_part: bool = False,
+) -> str:
+    """The models, vintages, horizons or odd answers that tell another story than the `lead` row."""
     first, whole = lead(rows), rows[rows["horizon"] == POOLED]
     places = {"model": "for {}".format, "vintage": lambda vintage: f"in {in_words(vintage)}"}
     parts = (
@@ -111,7 +132,6 @@ def in_detail(
         if every_part or _hides_a_part(rows, column)
     )
     return sentences(
-        _pooling(first, whole),
         *parts,
         by_horizon(rows, digits),
         _without_odd(first, without_odd, digits),
@@ -206,7 +226,7 @@ def _without_odd(first: pd.Series, others: pd.DataFrame | None, digits: int) -> 
     """Only if leaving them out changes the verdict, or moves the value by a standard error."""
     if others is None:
         return ""
-    same = matching(others, first, [*_COMPARISON, *WHERE])
+    same = matching(others, first, [*COMPARISON, *WHERE])
     if same.empty:
         return "It rests on odd answers alone."
     row = same.iloc[0]

@@ -6,12 +6,13 @@ import pandas as pd
 
 from analysis.inference.differences import POOLED
 from harness.data.rows import spelled
-from harness.report import statements
+from harness.report import in_short, statements
 from harness.report.analyses.base import Analysis
 from harness.report.document import Block, Bullets, Section, Table
-from harness.report.finding import Finding, Rank
+from harness.report.finding import Finding, Lead, Rank
 from harness.report.paper.references import Claim
 from harness.report.prose import in_words, listed, sentences
+from harness.report.style import shorten
 from harness.report.view import INTERVAL
 from harness.results.diagnostics import GAP
 from harness.results.estimates import FOR_PLANNING
@@ -20,6 +21,7 @@ from harness.study.contrasts import COLUMN, FACTOR, Dimension, dimensions, is_of
 
 _IN_OPENING, _MOST_DECLARED = 4, 8
 _MOST_OPEN_ROWS = 20
+_MAX_TEXT = 120
 _PREPOSITIONS = {"model": "for", "persona": "for", FACTOR: "with"}
 _DECLARED = "The study’s contrasts."
 
@@ -68,6 +70,28 @@ class Contrasts(Analysis):
             yield Finding(topic, sentences(said, detail), rank, first)
         if more := len(each[most:]):
             yield Finding(topic, f"results/estimates.csv has {more:,} more.", rank)
+
+    def lead(self) -> Lead | None:
+        """On the declared contrasts or, without any, on the variants' mean answers."""
+        table, rank = self.run.estimator.contrasts, Rank.CONTRASTS
+        own = table[table["estimate"].isin(self.study.contrasts)]
+        if not self.study.contrasts:
+            own, rank = table[table["estimate"] == table["high"]], Rank.VARIANTS
+        each = list(map(self._in_short, statements.comparisons(own)))
+        others = self.run.estimator.without_odd
+        aim = "How do a language model’s answers differ between the cases that the study compares?"
+        return in_short.lead(rank, aim, each, others.contrasts if others else None)
+
+    def _in_short(self, rows: pd.DataFrame) -> in_short.Compared:
+        row = statements.lead(rows)
+        what = self._what(row)
+        subject, labels = f"The difference of {what}", {}
+        if self.study.contrasts:
+            subject, labels = f"The contrast “{row['estimate']}”", {"Contrast": row["estimate"]}
+        labels["What is compared"] = shorten(what + statements.in_turn(row), _MAX_TEXT)
+        labels["Question"] = row["question"]
+        unit = in_short.unit_of(self.run, row["question"])
+        return in_short.Compared(rows, labels, unit, sentences(subject, self._where(row)))
 
     def methods(self) -> Iterable[Claim]:
         if self.run.estimator.contrasts["p_value"].notna().any():
@@ -139,16 +163,22 @@ class Contrasts(Analysis):
             text += f" {at} {high}, less the same {at} {low}{_column(each)}"
         return text
 
-    def _said(self, row: pd.Series, *, again: bool) -> str:
-        """A contrast that comes `again` goes by its name alone."""
+    def _what(self, row: pd.Series) -> str:
         what = f"“{row['high']}” less “{row['low']}”"
         contrast = self.study.contrasts.get(row["estimate"])
         if contrast and not is_of_personas(self.study, contrast):
             what = self._compared(*dimensions(self.study, contrast))
         if row["variant"] != POOLED:
             what += " in “{}”".format(row["variant"].replace(" − ", "” less the same in “"))
+        return what
+
+    def _where(self, row: pd.Series) -> str:
         where = f" for “{row['question']}”" if len(self.study.questions) > 1 else ""
-        where = (where + statements.in_turn(row)).strip()
+        return (where + statements.in_turn(row)).strip()
+
+    def _said(self, row: pd.Series, *, again: bool) -> str:
+        """A contrast that comes `again` goes by its name alone."""
+        what, where = self._what(row), self._where(row)
         name = f"contrast “{row['estimate']}”"
         if row["estimate"] not in self.study.contrasts:
             name = (

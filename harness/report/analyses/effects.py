@@ -7,9 +7,9 @@ import pandas as pd
 from analysis.inference.differences import POOLED
 from harness.report.analyses.survey import SurveySection
 from harness.report.brief import brief
-from harness.report.finding import Reported
+from harness.report.finding import Lead, Reported
 from harness.report.paper.references import Claim
-from harness.report.population import effects
+from harness.report.population import arms_in_short, effects
 from harness.results.effects import is_adjusted
 
 
@@ -21,6 +21,9 @@ class Effects(SurveySection):
 
     def section(self) -> Reported | None:
         return effects.section(self.shared.focus)
+
+    def lead(self) -> Lead | None:
+        return arms_in_short.lead(self.run)
 
     def estimates(self) -> Iterable[pd.DataFrame]:
         return [self.run.estimator.arms]

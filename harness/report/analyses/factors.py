@@ -7,13 +7,14 @@ import pandas as pd
 
 from analysis.inference.differences import POOLED
 from analysis.inference.welch import ROUNDING
-from harness.report import factors, statements
+from harness.report import factors, in_short, statements
 from harness.report.analyses.base import Analysis, terminal_table
 from harness.report.document import Block, Bullets, Section, Table
-from harness.report.finding import Finding, Rank
+from harness.report.finding import Finding, Lead, Rank
 from harness.report.paper.references import Claim
 from harness.report.population.focus import MAX_DOTS, MAX_QUESTIONS, dots_figure, pick
 from harness.report.prose import sentences
+from harness.report.style import shorten
 from harness.report.view import INTERVAL, MAX_OPEN_ROWS
 from harness.results.by_level import by_level
 from harness.results.estimates import FOR_PLANNING, Estimator, stacked
@@ -21,6 +22,7 @@ from harness.results.variance import variance_table
 
 _EFFECTS, _VARIANCE, _OTHER_PROMPTS = "The factors.", "The variance.", "Other prompts."
 _IN_OPENING = 4
+_MAX_TEXT = 60
 
 
 class Factors(Analysis):
@@ -47,6 +49,28 @@ class Factors(Analysis):
         for question in self._questions:
             said = factors.other_prompts(self.study, pick(self._by_level, question=question))
             yield Finding(_OTHER_PROMPTS, said, Rank.FACTORS)
+
+    def lead(self) -> Lead | None:
+        rows = (each.estimate for name in self._questions for each in self._findings[name])
+        each = [self._compared(row) for row in rows if row is not None]
+        others = self.run.estimator.without_odd
+        aim = "Does a language model’s answer depend on how it is asked?"
+        # A share of a choice has no estimate without the odd answers.
+        has_shares = any(own.first["question"] not in self.study.questions for own in each)
+        without_odd = others.factors if others and not has_shares else None
+        return in_short.lead(Rank.FACTORS, aim, each, without_odd)
+
+    def _compared(self, row: pd.Series) -> in_short.Compared:
+        name, levels = row["estimate"], self.study.factor[row["estimate"]].levels
+        what = factors.asked(self.study, row["question"])[1] + statements.in_turn(row)
+        high, low = (shorten(str(levels[row[side]]), _MAX_TEXT) for side in ("high", "low"))
+        return in_short.Compared(
+            pick(self._effects, by=POOLED, **row[statements.COMPARISON]),
+            {"Factor": name, "With": high, "In place of": low, "Effect on": what},
+            in_short.unit_of(self.run, row["question"]),
+            f"Against “{row['low']}”, {name} “{row['high']}”",
+            what,
+        )
 
     def tables(self) -> Iterable[Table]:
         return self._tables

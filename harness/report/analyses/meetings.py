@@ -7,11 +7,11 @@ import pandas as pd
 
 from analysis.inference.differences import POOLED
 from analysis.inference.welch import ROUNDING
-from harness.report import statements
+from harness.report import in_short, statements
 from harness.report.analyses.base import Analysis
 from harness.report.cells import number
 from harness.report.document import Table
-from harness.report.finding import Finding, Rank
+from harness.report.finding import Finding, Lead, Rank
 from harness.report.paper.references import Claim
 from harness.report.prose import counted, listed, sentences
 from harness.results.estimates import HIGHER, LOWER, stacked
@@ -49,12 +49,42 @@ class Meetings(Analysis):
     def findings(self) -> Iterable[Finding]:
         return self._findings
 
+    def lead(self) -> Lead | None:
+        if not self._questions or len((asked := self._leading).estimates) == 0:
+            return None
+        unit = in_short.unit_of(self.run, asked.name)
+        measures = {
+            "median": ("the median", unit),
+            "dispersion": ("the members’ standard deviation", unit),
+        }
+        if not asked.has_scores:
+            measures = {"dispersion": ("the chance that two members differ", "")}
+        each = []
+        for variant in self.study.arms:
+            for measure, (what, unit) in measures.items():
+                rows = _of(asked.estimates, estimate=ESTIMATES[measure], variant=variant)
+                if rows.empty:
+                    continue
+                labels = {"Measure": what, "Variant": variant}
+                labels |= zip(["Before", "After"], self._ends(asked, variant, measure), strict=True)
+                start = f"In “{variant}”, the" if len(self.study.arms) > 1 else "The"
+                each.append(in_short.Compared(rows, labels, unit, f"{start} change in {what}"))
+        caption = "How “{}” changed from turn “{}” to turn “{}”".format(asked.name, *asked.turns)
+        aim = "How do a language model’s answers change when it hears the others in a meeting?"
+        exhibit = in_short.table(each, caption, "Change") if each else None
+        return in_short.lead(Rank.MEETINGS, aim, each, self._without_odd(asked), exhibit)
+
+    @property
+    def _leading(self) -> QuestionInMeetings:
+        """The first question, or the first that the members hear about."""
+        return max(self._questions, key=lambda each: len(each.turns))
+
     @cached_property
     def _findings(self) -> list[Finding]:
-        """One paragraph, on the first question. It prefers one that the members hear about."""
+        """One paragraph, on the leading question."""
         if not self._questions:
             return []
-        asked = max(self._questions, key=lambda each: len(each.turns))
+        asked = self._leading
         variants = asked.sittings["variant"].drop_duplicates().sort_values().astype(str).tolist()
         found = [
             self._finding(asked, variant, is_first=variant == variants[0])
@@ -100,11 +130,16 @@ class Meetings(Analysis):
         noun = "chain" if self.study.memory else "independent set"
         return f"{counted(units, noun)} of meetings ({meetings:,} in all)"
 
-    def _measure(self, asked: QuestionInMeetings, variant: str, measure: str, what: str) -> str:
+    def _ends(self, asked: QuestionInMeetings, variant: str, measure: str) -> list[str]:
+        """Its level in the first turn and in the last."""
         levels = _of(self._summary, question=asked.name, variant=variant, estimate=measure)
         if levels.empty:
+            return []
+        return [number(statements.lead(_of(levels, turn=turn))["value"]) for turn in asked.turns]
+
+    def _measure(self, asked: QuestionInMeetings, variant: str, measure: str, what: str) -> str:
+        if not (ends := self._ends(asked, variant, measure)):
             return ""
-        ends = [number(statements.lead(_of(levels, turn=turn))["value"]) for turn in asked.turns]
         rows = _of(asked.estimates, estimate=ESTIMATES[measure], variant=variant)
         if rows.empty:
             return f"{what} was {ends[-1]}."

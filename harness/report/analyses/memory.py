@@ -6,11 +6,11 @@ from functools import cached_property
 import pandas as pd
 
 from analysis.inference.differences import POOLED
-from harness.report import statements
+from harness.report import in_short, statements
 from harness.report.analyses.base import Analysis
 from harness.report.cells import number
 from harness.report.document import Table
-from harness.report.finding import Finding, Rank
+from harness.report.finding import Finding, Lead, Rank
 from harness.report.paper.references import Claim
 from harness.report.prose import estimate, listed, sentences
 from harness.results.estimates import HIGHER, LOWER, stacked
@@ -52,6 +52,39 @@ class Memory(Analysis):
     def findings(self) -> Iterable[Finding]:
         return self._findings
 
+    def lead(self) -> Lead | None:
+        """On the first question and the first two variants that differ in memory alone."""
+        asked = next((each for each in self._questions if len(each.estimates)), None)
+        if asked is None:
+            return None
+        pair, points = asked.pairs[0], in_short.unit_of(self.run, asked.name)
+        change = "revision" if self._revises(asked) else "change in an answer"
+        measures = {
+            ERROR: "the mean absolute error",
+            REVISION: f"the mean size of a {change}",
+            RESPONSE: "the response to the last error",
+            GAP: "the gap between “{}” and “{}”".format(*self.study.pair),
+        }
+        each = []
+        for measure, what in measures.items():
+            rows = _of(asked.estimates, estimate=estimate_name(measure), high=pair[0], low=pair[1])
+            if rows.empty:
+                continue
+            ends = (number(_level(asked, measure, name)["value"]) for name in pair)
+            labels = {"Measure": what, **dict(zip(["With", "Without"], ends, strict=True))}
+            unit = "per unit of error" if measure == RESPONSE else points
+            own = _of(rows, vintage=statements.lead(rows)["vintage"])
+            each.append(in_short.Compared(own, labels, unit, "Memory", what))
+        aim = "How do a language model’s answers change when it sees its own earlier ones?"
+        caption = f"Answers to “{asked.name}” with memory and without, from the second date on"
+        exhibit = in_short.table(each, caption) if each else None
+        return in_short.lead(Rank.MEMORY, aim, each, self._without_odd(asked), exhibit)
+
+    def _without_odd(self, asked: QuestionWithMemory) -> pd.DataFrame | None:
+        if asked.estimates.empty or not self.run.answer_table["odd"].any():
+            return None
+        return QuestionWithMemory(self.run, asked.name, keep_odd=False).estimates
+
     @cached_property
     def _findings(self) -> list[Finding]:
         if not self._questions:
@@ -71,9 +104,7 @@ class Memory(Analysis):
     def _said(self, asked: QuestionWithMemory) -> Iterator[tuple[str, pd.Series | None]]:
         if asked.estimates.empty:
             yield self._alone(asked), None
-        others = None
-        if self.run.answer_table["odd"].any() and len(asked.estimates):
-            others = QuestionWithMemory(self.run, asked.name, keep_odd=False).estimates
+        others = self._without_odd(asked)
         untested, leads = False, True
         for high, low in asked.pairs[:_IN_OPENING]:
             for measure, what in self._measures(asked).items():

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import pandas as pd
 
 from analysis.inference.differences import POOLED
-from harness.report import findings, forecasts, gaps, methods, opening
+from harness.report import findings, forecasts, gaps, in_short, methods, opening
 from harness.report.analyses.base import Analysis
 from harness.report.brief import brief
 from harness.report.document import Section
-from harness.report.finding import THE_LIMIT, THE_QUESTION, Finding, Rank
+from harness.report.finding import THE_LIMIT, THE_QUESTION, Finding, Lead, Rank
 from harness.report.paper.references import Claim
 from harness.report.prose import sentences
 from harness.report.view import View
@@ -65,6 +65,31 @@ class Gap(Analysis):
             yield Finding("The other questions.", "The page has the findings of each.", rank)
         if len(views) > 1 and len(views[0].variants) > 1 and len(self.study.arms) > 1:
             yield Finding("The variant.", f"These findings are for “{views[0].arm}”.", rank)
+
+    def lead(self) -> Lead | None:
+        """With one question, its finding is short enough."""
+        views = [view for view in self.shared.numeric_views if len(view.gap_estimates)]
+        if len(views) < 2:
+            return None
+        pair = "“{}” less “{}”".format(*self.study.pair)
+        each = [
+            in_short.Compared(
+                view.gap_estimates,
+                {"Question": view.run.name},
+                view.words.points,
+                f"For “{view.run.name}”, the gap Δ, {pair},",
+                digits=view.words.digits,
+            )
+            for view in views
+        ]
+        others = self.run.estimator.without_odd
+        return in_short.lead(
+            Rank.GAP,
+            "Does a language model’s answer depend on who it is told it is?",
+            each,
+            others.gap if others else None,
+            in_short.table(each, f"The gap Δ, {pair}, for each question", "Gap"),
+        )
 
     def question_sections(self, view: View) -> Iterable[Section | None]:
         yield findings.section(view, self.shared.checks[view])

@@ -1,7 +1,7 @@
 """What a sample of respondents was asked, and the main limit of its results."""
 
 from harness.report.document import Block, Bullets, Section
-from harness.report.prose import counted, in_words, listed, sentences
+from harness.report.prose import counted, in_words, listed, listed_months, sentences
 from harness.report.style import shorten
 from harness.report.view import spread
 from harness.results.population import PopulationResults
@@ -15,12 +15,14 @@ _FEW_RESPONDENTS = 30
 
 def question(run: PopulationResults) -> str:
     study, vintages = run.study, sorted(run.manifest.vintages)
-    when = " to ".join(dict.fromkeys(in_words(vintages[end]) for end in (0, -1)))
+    when = listed_months(vintages)
+    if len(vintages) > _EXAMPLES:
+        when = f"{len(vintages):,} dates from {in_words(vintages[0])} to {in_words(vintages[-1])}"
     models = f"{'The models' if len(study.models) > 1 else 'The model'} {listed(study.models)}"
     who = f"as {counted(len(run.respondents.sampled), 'respondent')}"
     if study.documents and study.documents.each:
         who = f"in {counted(len(study.personas), 'reading')} of a document"
-    asked = listed(dict.fromkeys(_subjects(run).values()), _EXAMPLES)
+    asked = listed((f"{text} ({name})" for name, text in _subjects(run).items()), _EXAMPLES)
     stop = "" if asked.endswith(("?”", ".”")) else "."
     return f"{models} answered {who}, for {when}. The subject was {asked}{stop}"
 
@@ -70,7 +72,7 @@ def section(run: PopulationResults) -> Section:
     if len(study.arms) > 1:
         assigned = "one of them, drawn at random" if study.assign == "random" else "all of them"
         arms = [
-            (f"{name} (the control):" if name == study.control else f"{name}:", _arm(variant))
+            (f"{name} (the control):" if name == study.control else f"{name}:", told(variant))
             for name, variant in study.arms.items()
         ]
         blocks += [
@@ -86,11 +88,12 @@ def _subjects(run: PopulationResults) -> dict[str, str]:
     }
 
 
-def _arm(variant: Variant) -> str:
+def told(variant: Variant, vintage: str = "", longest: int = _MAX_TEXT) -> str:
     """What it adds to the prompt, which can differ by vintage, and what it leaves out."""
-    texts = (
-        " / ".join(map(str, value.values())) if isinstance(value, dict) else str(value)
-        for value in variant.values.values()
-    )
+    texts = []
+    for value in variant.values.values():
+        if isinstance(value, dict):
+            value = value.get(vintage, " / ".join(map(str, value.values())))
+        texts.append(str(value))
     hidden = f"It leaves out: {listed(variant.hide)}." if variant.hide else ""
-    return sentences(shorten(" ".join(texts), _MAX_TEXT), hidden) or "It adds no text."
+    return sentences(shorten(" ".join(texts), longest), hidden) or "It adds no text."

@@ -1,0 +1,132 @@
+"""A study's own comparisons for the first screen: a few sentences, and a small table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from harness.report import statements
+from harness.report.cells import MISSING, number
+from harness.report.document import Table
+from harness.report.finding import Lead, Rank
+from harness.report.prose import sentences
+from harness.results.estimates import HIGHER
+from harness.results.results import Results
+from harness.results.words import Words
+
+MOST_ROWS = 8
+_MOST_WORDS = 40
+"""No further sentence is begun after so many."""
+
+
+@dataclass(frozen=True)
+class Compared:
+    rows: pd.DataFrame
+    """One comparison's estimates, for each model and vintage and pooled."""
+    labels: dict[str, str]
+    """What the table says of it, by heading."""
+    unit: str
+    subject: str
+    """What a sentence about it begins with."""
+    outcome: str = ""
+    """What the subject raised or lowered. Without it, the subject is a difference."""
+    digits: int = 2
+
+    @cached_property
+    def first(self) -> pd.Series:
+        return statements.lead(self.rows)
+
+    def said(self, without_odd: pd.DataFrame | None) -> str:
+        row = self.first
+        hidden = statements.hidden(self.rows, without_odd, self.digits)
+        unit = sentences(self.unit, "overall" if hidden else "")
+        size = sentences(number(abs(row["value"]), self.digits), unit)
+        signed = sentences(number(row["value"], self.digits), unit)
+        if not statements.is_clear(row):
+            text = f"{self.subject} is {signed}"
+            if self.outcome:
+                text = f"{self.subject} changed {self.outcome} by {signed}"
+            if pd.isna(row["p_adjusted"]):
+                text = f"{text}. {statements.why_untested(row)}"
+            else:
+                text = f"{text}, which {statements.unclear(row)}."
+        elif self.outcome:
+            side = "raised" if row["verdict"] == HIGHER else "lowered"
+            text = f"{self.subject} clearly {side} {self.outcome}, by {size}."
+        else:
+            text = f"{self.subject} is {signed}, which is clearly {row['verdict']} than zero."
+        return sentences(text, hidden)
+
+
+def unit_of(run: Results, question: str) -> str:
+    """Of a difference. A share, such as that of a choice, has none."""
+    return Words(run.question(question)).points if question in run.study.questions else ""
+
+
+def lead(
+    rank: Rank,
+    aim: str,
+    each: Sequence[Compared],
+    without_odd: pd.DataFrame | None = None,
+    exhibit: Table | None = None,
+) -> Lead | None:
+    """The clear comparisons or, if there is none, the first."""
+    if not each:
+        return None
+    clear = [own for own in each if statements.is_clear_anywhere(own.rows)]
+    said: list[str] = []
+    for own in clear or each[:1]:
+        if len(" ".join(said).split()) < _MOST_WORDS:
+            said.append(own.said(without_odd))
+    if len(said) < len(each):
+        said.append(_count(each, len(clear)))
+    return Lead(rank, aim, sentences(*said), exhibit or table(each))
+
+
+def _count(each: Sequence[Compared], clear: int) -> str:
+    tested = sum(pd.notna(own.first["p_adjusted"]) for own in each)
+    if not tested:
+        return ""
+    if clear == len(each):
+        return f"{'Both' if clear == 2 else f'All {clear:,}'} comparisons show a clear difference."
+    if clear:
+        return f"Of {len(each):,} comparisons, {clear:,} {'are' if clear > 1 else 'is'} clear."
+    return (
+        f"None of the {len(each):,} comparisons is clear, which does not show that there is no "
+        "difference."
+    )
+
+
+def table(
+    each: Sequence[Compared],
+    caption: str = "The study’s own comparisons",
+    noun: str = "Difference",
+) -> Table:
+    """If there are too many, those with the smallest p-values, in the study's order.
+
+    The caption has no full stop, since the unit follows it.
+    """
+    p_values = pd.Series([own.first["p_value"] for own in each], dtype=float)
+    shown = [each[i] for i in sorted(p_values.sort_values(kind="stable").index[:MOST_ROWS])]
+    units = {own.unit for own in shown}
+    common = units.pop() if len(units) == 1 else None
+    caption = f"{caption}, in {common}." if common else f"{caption}."
+    if len(shown) < len(each):
+        caption += f" These are the clearest {len(shown)} of {len(each):,}."
+    rows = []
+    for own in shown:
+        row = own.first
+        ends = [number(row[end], own.digits) for end in ("ci_low", "ci_high")]
+        rows.append(
+            own.labels
+            | {noun: row["value"]}
+            | ({"Unit": own.unit} if common is None else {})
+            | {"95% interval": MISSING if pd.isna(row["ci_low"]) else " to ".join(ends)}
+            | {"Verdict": statements.verdict(row)}
+        )
+    frame = pd.DataFrame(rows)
+    # A label that every row has is in the sentences already.
+    same = [name for name in list(shown[0].labels)[1:] if frame[name].nunique() == 1 < len(frame)]
+    digits = max(own.digits for own in shown)
+    return Table("main_result", caption, frame.drop(columns=same), digits=digits)
