@@ -48,7 +48,7 @@ class Opening:
 
     @property
     def sections(self) -> list[Section]:
-        return [Section("The findings in full", [Bullets(self.in_full)])] if self.in_full else []
+        return [Section("The results in full", [Bullets(self.in_full)])] if self.in_full else []
 
     @property
     def held_in(self) -> dict[str, Sequence[str]]:

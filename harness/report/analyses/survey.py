@@ -8,9 +8,9 @@ import pandas as pd
 from harness.report.analyses.base import Analysis
 from harness.report.brief import brief
 from harness.report.document import Section
-from harness.report.finding import THE_LIMIT, THE_QUESTION, Finding, Rank, Reported
+from harness.report.finding import THE_LIMIT, THE_QUESTION, Finding, Lead, Rank, Reported
 from harness.report.paper.references import Claim
-from harness.report.population import answers, comparisons, design, for_people
+from harness.report.population import answers, balance_in_short, comparisons, design, for_people
 from harness.report.population.focus import overall
 from harness.results.people import is_trusted, like_real
 from harness.results.population_summary import survey_block
@@ -66,6 +66,9 @@ class Choices(SurveySection):
 
     def section(self) -> Reported | None:
         return answers.choices_section(self.shared.focus)
+
+    def lead(self) -> Lead | None:
+        return balance_in_short.lead(self.shared.focus)
 
     def notebook(self) -> dict[str, pd.DataFrame]:
         shares = overall(self.run.shares)

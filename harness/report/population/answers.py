@@ -22,6 +22,7 @@ from harness.report.population.focus import (
 )
 from harness.report.prose import counted, estimate, listed, sentences, span
 from harness.report.view import INTERVAL, rows
+from harness.results.words import Words
 
 _CENTRES = {"Mean": ("mean", ""), "Median": ("median", "median_")}
 _GROUPS = "Groups."
@@ -63,7 +64,11 @@ def _centre(focus: Focus, question: str, summary: pd.DataFrame) -> Iterator[Find
     own = pick(estimator.levels, question=question, variant=focus.variant, turn=turn)
     if own.empty:
         return
-    text = f"The mean answer to “{question}” is {statements.size(statements.lead(own))}."
+    size, units = (
+        statements.size(statements.lead(own)),
+        Words(focus.run.question(question)).in_units,
+    )
+    text = f"The mean answer to “{question}” is {size}{units}."
     detail = statements.in_detail(
         own,
         estimator.without_odd.levels if estimator.without_odd else None,

@@ -29,6 +29,8 @@ def question(run: PopulationResults) -> str:
 
 def limit(run: PopulationResults) -> str:
     unit, column = ("committee", "cluster") if run.respondents.meets else ("respondent", "unit")
+    if run.unit == "document":
+        unit = run.unit
     few, small = run.numbers[column].nunique(), ""
     sample = f"the choice of {unit}s and the model’s own noise"
     if run.respondents.repeats_meetings:
