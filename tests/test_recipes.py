@@ -125,6 +125,14 @@ def test_say_what_you_test(follow, server):
     assert server.count == 40 * 3
 
 
+def test_start_from_a_published_design(follow, server, publishers):
+    def one_vintage(line):
+        return line + " --vintage 2021Q2" * (line == "run --study dated-forecasts")
+
+    follow("designs.md", adapt=one_vintage)
+    assert server.count == 5
+
+
 def test_use_your_countrys_data(follow, server):
     months = pd.period_range("1997-01", "2022-12", freq="M")
     head = ["Frequency", "Reference area", "Unit of measure", "Time Period", *map(str, months)]

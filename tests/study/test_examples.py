@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import harness
-from tests.manual import PAGES, blocks, commands, read
+from tests.manual import PAGES, blocks, read
 from tests.studies import ROOT
 
 # For each: its limit in lines, the vintage to run, and the calls that it then takes.
@@ -26,6 +26,10 @@ DESIGNS = {
 }
 # Each is run by the tests of its own kind of design.
 ELSEWHERE = {"conjoint": 70, "memory-panel": 70, "committee": 70}
+# What docs/designs.md and docs/live.md score them against.
+BENCHMARKS = dict.fromkeys(("memorization", "live"), "--against arma") | dict.fromkeys(
+    ("dated-forecasts", "synthetic-panel", "policy-statement"), "--against spf --against arma"
+)
 OPENINGS = {
     "twins": ["bias", "total variation", "correlation"],
     "few-real-answers": ["For people", "real answers"],
@@ -49,7 +53,7 @@ def test_every_example_is_here_and_in_the_manual():
 
 @pytest.mark.parametrize("name", DESIGNS)
 def test_an_example_runs(cli, server, shared_data, all_vintages_and_more, monkeypatch, name):
-    shutil.copytree(ROOT / "examples", ".", dirs_exist_ok=True)
+    assert cli(f"init . --study {name}").status == 0
     for path in ("households/SCE-Oct-2021.csv", "fomc/fomc_statements.csv"):
         shutil.copy(shared_data / path, ".")
     shutil.copy(shared_data / "twins/anes_gpt3_2016.csv", "anes.csv")
@@ -59,7 +63,7 @@ def test_an_example_runs(cli, server, shared_data, all_vintages_and_more, monkey
         unasked = (panel["wid"] == 202104) & (panel["userid"] % 2 == 0)
         panel.assign(inflation=panel["inflation"].mask(unasked)).to_csv("panel.csv", index=False)
     monkeypatch.setenv("HARNESS_DATA", str(all_vintages_and_more))
-    study = harness.load_study(f"{name}.toml")
+    study = harness.load_study("study.toml", name=name)
     if study.population and study.population.sample:
         study = study.changed(population={"sample": 60 if name == "few-real-answers" else 24})
     server.respond = lambda call: call.answer(lambda _: 0.5 + call.serial % 5 / 10)
@@ -67,9 +71,8 @@ def test_an_example_runs(cli, server, shared_data, all_vintages_and_more, monkey
     run = harness.run_study(study, vintages=vintage, report=False)
     assert (run.complete, server.count) == (True, calls)
     assert set(run.responses["question"]) == set(study.questions)
-    for line in commands(read("docs/designs.md")):
-        if line.startswith(f"score runs/{name} "):
-            assert cli(line).status == 0
+    if name in BENCHMARKS:
+        assert cli(f"score runs/{name} {BENCHMARKS[name]}").status == 0
     page = run.report().read_text("utf-8")
     opening = page[: page.index("<h2")]
     assert not [words for words in OPENINGS.get(name, ()) if words not in opening]
