@@ -13,6 +13,7 @@ from harness._util.errors import InputError
 from harness._util.files import user_path
 from harness.results.answers import ONLY_TURN
 from harness.results.results import Results
+from harness.tone import vader_scores
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ def text_indicators(run: Results, folder: Path | str | None = None) -> TextIndic
     lists = wordlists.load(*filter(None, [folder]), run.path, run.path / "data")
     labels = run.answers[[*CELL, "rep"]].reset_index(drop=True)
     texts = _texts(run)
-    scores = indicators.score_texts(texts, lists.matcher)
+    scores = indicators.score_texts(texts, lists.matcher, vader_scores)
     answers, used = labels.join(scores.texts), _provenance(lists)
     own = set(used.loc[~used["built_in"], "wordlist"])
     for name in scores.indicators:

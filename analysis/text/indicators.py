@@ -1,6 +1,6 @@
 """Text indicators (Stevanovic 2026) for each answer and each cell, per thousand words."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -38,16 +38,25 @@ class Scores(NamedTuple):
     indicators: list[str]
 
 
-def score_texts(texts: Iterable[str], matcher: Matcher) -> Scores:
+def score_texts(
+    texts: Iterable[str],
+    matcher: Matcher,
+    vader_scores: Callable[[list[str]], list[float]] = lambda texts: list(map(vader_score, texts)),
+) -> Scores:
     """Count the matches for each side, and give 1000 × count / words. No words give NaN.
 
-    A refusal to explain is not scored, and its words are not counted.
+    A refusal to explain is not scored, and its words are not counted. `vader_scores` lets a caller
+    bring the scores that it has kept.
     """
     written = list(texts)
     texts = list(map(without_refusal, written))
     declined = [bool(before and not after) for before, after in zip(written, texts, strict=True)]
     starts = range(0, max(len(texts), 1), _BATCH)
-    batches = [_score_batch(texts[start : start + _BATCH], matcher) for start in starts]
+    tones = vader_scores(texts)
+    batches = [
+        _score_batch(texts[start : start + _BATCH], tones[start : start + _BATCH], matcher)
+        for start in starts
+    ]
     for start, batch in zip(starts, batches, strict=True):
         batch.matches["text"] += start
     return Scores(
@@ -94,7 +103,7 @@ def indicator_gaps(
     return shown.assign(p_holm=holm(table, ["model", "variant"]))
 
 
-def _score_batch(texts: list[str], matcher: Matcher) -> Scores:
+def _score_batch(texts: list[str], tones: list[float], matcher: Matcher) -> Scores:
     corpus = Corpus(texts)
     matches = matcher.find_all(corpus)
     side = matches["side"].cat.codes.to_numpy()
@@ -111,7 +120,7 @@ def _score_batch(texts: list[str], matcher: Matcher) -> Scores:
         if plus in counts and minus in counts:
             indicators[name] = (unpaired.pop(plus) - unpaired.pop(minus)) / thousands
     indicators |= {MENTIONS + name: count / thousands for name, count in unpaired.items()}
-    indicators[VADER] = np.where(words > 0, list(map(vader_score, texts)), np.nan)
+    indicators[VADER] = np.where(words > 0, tones, np.nan)
     columns = {"words": words} | indicators | {COUNT + name: n for name, n in counts.items()}
     columns["english"] = is_english(corpus, words)
     return Scores(pd.DataFrame(columns), matches, list(indicators))
