@@ -35,12 +35,13 @@ def cumulative_loss(result: Backtest) -> Figure:
     close = result.scores.loc[result.scores["relative_rmse"] < _CLOSE_RMSE, "method"]
     if 0 < (near := loss.loc[:, loss.columns.isin(close)]).shape[1] < loss.shape[1]:
         views[f"Methods close to {style.shorten(result.baseline)}"] = near
+    label = f"Cumulative squared error, in {units(result.plan)} squared"
     return Figure(
         "backtest-cumulative-loss",
         f"Cumulative squared error, less that of {result.baseline}. "
         "A line falls while its method is the more accurate.",
         [
-            Panel(partial(_over_time, lines, keys), title, "Vintage", "Squared error")
+            Panel(partial(_over_time, lines, keys), title, "Vintage", label)
             for title, lines in views.items()
         ],
         legend=[keys[name] for name in loss.columns],
@@ -59,6 +60,7 @@ def forecasts(result: Backtest) -> Figure:
         axes.update_datalim([(style.years(outcome.index)[0], limit) for limit in limits])
         _over_time(made[[name]], keys, axes)
 
+    unit = "percent" if result.plan.transform in GROWTH_RATES else units(result.plan)
     return Figure(
         "backtest-forecasts",
         "Each vintage's forecast of the mean over the horizon, and the outcome.",
@@ -67,7 +69,7 @@ def forecasts(result: Backtest) -> Figure:
                 partial(draw, name),
                 style.shorten(name),
                 "Vintage",
-                "Percent" if result.plan.transform in GROWTH_RATES else "",
+                f"{style.shorten(result.plan.series)}, {unit}",
             )
             for name in made.columns
         ],
@@ -98,7 +100,7 @@ def by_horizon(result: Backtest) -> Figure:
         "backtest-by-horizon",
         caption,
         [
-            Panel(partial(draw, column), title, ahead, units(result.plan).capitalize())
+            Panel(partial(draw, column), title, ahead, f"{title}, in {units(result.plan)}")
             for column, title in (("rmse", "RMSE"), ("bias", "Bias"))
         ],
         legend=[keys[name] for name in result.by_horizon["method"].unique()],

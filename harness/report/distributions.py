@@ -106,9 +106,8 @@ def _quantiles(view: View, means: pd.DataFrame) -> Figure:
         axes.set_xticks(places[::step], periods[::step])
         axes.set_xlim(-0.6, len(periods) - 0.4)
 
-    panels = [
-        Panel(partial(draw, v), f"Vintage {in_words(v)}", y_label=view.words.axis) for v in vintages
-    ]
+    labels = "Period asked" if view.run.asked.series else "", view.words.axis
+    panels = [Panel(partial(draw, v), f"Vintage {in_words(v)}", *labels) for v in vintages]
     levels = listed((f"{100 * level:g}%" for level in sorted(set(means["level"]))), 12)
     caption = f"The mean quantiles at {levels}. Bars thicken toward the median, which is marked."
     drawn = means[means["vintage"].isin(vintages)]

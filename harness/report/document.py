@@ -1,4 +1,5 @@
 """What a report is made of. Every string is plain text, which each output escapes for itself.
+In sentences, but not in a table's cells, what stands between backticks is set as code.
 
 docs/reference/report.md has an example.
 """
@@ -63,6 +64,8 @@ class Figure:
     wide: bool = False
     """Whether each panel takes a whole row, 6.8 inches. It is drawn again at 3.4 for phones."""
     note: str = ""
+    context: str = ""
+    """What the page says elsewhere, such as the question's words. A saved figure has it too."""
 
 
 @dataclass(frozen=True)
@@ -149,6 +152,11 @@ def walk(blocks: Sequence[Block]) -> Iterator[Block]:
         yield block
         if isinstance(block, Section):
             yield from walk(block.blocks)
+
+
+def code_parts(text: str) -> list[str]:
+    """Plain text and code in turn. Messages put a key or a command between backticks."""
+    return re.split(r"`([^`\n]+)`", text)
 
 
 def slug(text: str) -> str:

@@ -5,7 +5,7 @@ import math
 import re
 import textwrap
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import matplotlib.figure
@@ -18,11 +18,12 @@ from matplotlib.rcsetup import cycler
 
 from harness._util.output import printable
 from harness.report import style
-from harness.report.document import Figure, Panel
+from harness.report.document import Figure, Panel, code_parts
 
 PANEL_WIDTH = 3.4
 """Inches. At this width a panel fills a phone's screen without shrinking its text."""
 _LINE_HEIGHT = 0.18
+_MARGIN = 0.06
 _LETTERS_PER_INCH = 14
 _SETTINGS = {
     "axes.axisbelow": True,
@@ -61,7 +62,7 @@ def panel_svgs(figure: Figure, width: float = PANEL_WIDTH) -> list[str]:
     with _styled():
         for panel in figure.panels:
             canvas = matplotlib.figure.Figure(figsize=(width, figure.height), dpi=72)
-            _draw(panel, canvas.add_subplot(), width)
+            _draw(panel, canvas.add_subplot(), width, figure.height)
             # An engine that is attached to the figure would draw it twice.
             TightLayoutEngine(pad=0.6).execute(canvas)
             svg = _saved(canvas, "svg", Date=None, Creator=None).decode()
@@ -71,28 +72,43 @@ def panel_svgs(figure: Figure, width: float = PANEL_WIDTH) -> list[str]:
 
 
 def compose(figure: Figure, stamp: str = "") -> matplotlib.figure.Figure:
-    """The whole figure, as wide as a paper's text: legend, panels, its note and `stamp`."""
+    """The whole figure, as wide as a paper's text: caption, legend, panels, notes and `stamp`."""
     columns = 1 if figure.wide or len(figure.panels) == 1 else 2
     width, rows = 2 * PANEL_WIDTH, math.ceil(len(figure.panels) / columns)
     labels = [style.shorten(key.label, 60) for key in figure.legend]
     entries = [len(label) / _LETTERS_PER_INCH + 0.5 for label in labels]
     across = max(1, len(labels) if sum(entries) < width else int(width / max(entries)))
-    notes = [line for text in (figure.note, stamp) for line in textwrap.wrap(printable(text), 122)]
-    text_height = _LINE_HEIGHT * (math.ceil(len(labels) / across) + 0.7 * len(notes))
+    caption = _lines([figure.caption], 94)
+    notes = _lines([figure.note, figure.context, stamp], 122)
+    above_legend = _MARGIN + _LINE_HEIGHT * len(caption)
+    above = above_legend + _LINE_HEIGHT * math.ceil(len(labels) / across) + _MARGIN
+    below = 0.7 * _LINE_HEIGHT * len(notes) + _MARGIN
+    height = above + rows * figure.height + below
     with _styled():
-        canvas = matplotlib.figure.Figure(figsize=(width, rows * figure.height + text_height))
-        grid = canvas.add_gridspec(rows, columns)
+        canvas = matplotlib.figure.Figure(figsize=(width, height))
+        # A panel takes two columns of the grid, so that an odd last one can stand in the middle.
+        grid = canvas.add_gridspec(rows, 2 * columns)
         for number, panel in enumerate(figure.panels):
-            _draw(panel, canvas.add_subplot(grid[number]), width / columns)
+            row, column = divmod(number, columns)
+            is_alone = columns == 2 and column == 0 and number == len(figure.panels) - 1
+            left = 1 if is_alone else 2 * column
+            axes = canvas.add_subplot(grid[row, left : left + 2])
+            _draw(panel, axes, width / columns, figure.height)
         if labels:
             handles = [
                 Line2D([], [], **key.style) if key.line or key.marker else Patch(color=key.colour)
                 for key in figure.legend
             ]
-            canvas.legend(handles, labels, loc="outside upper center", ncols=across)
-        canvas.supxlabel("\n".join(notes), x=0.01, ha="left", size=7, color="#555555")
+            top = 0.5, 1 - above_legend / height
+            canvas.legend(
+                handles, labels, loc="upper center", bbox_to_anchor=top, ncols=across,
+                borderaxespad=0,
+            )  # fmt: skip
+        canvas.text(0.01, 1 - _MARGIN / height, "\n".join(caption), va="top", size=9)
+        canvas.text(0.01, _MARGIN / height, "\n".join(notes), va="bottom", size=7, color="#555555")
         # This also makes the ticks, which must be made under these settings.
-        ConstrainedLayoutEngine(h_pad=0.07, w_pad=0.06).execute(canvas)
+        room = 0, below / height, 1, rows * figure.height / height
+        ConstrainedLayoutEngine(h_pad=0.07, w_pad=0.06, rect=room).execute(canvas)
     return canvas
 
 
@@ -110,15 +126,28 @@ def _styled() -> Iterator[None]:
         yield
 
 
-def _draw(panel: Panel, axes: Axes, width: float) -> None:
+def _draw(panel: Panel, axes: Axes, width: float, height: float) -> None:
     axes.locator_params(nbins=6, steps=[1, 2, 5, 10])
-    axes.set(xlabel=panel.x_label, ylabel=panel.y_label)
     panel.draw(axes)
-    if panel.title:
-        # Layout engines leave no room for a title's width. It starts where the labels end.
-        labels = max((len(label.get_text()) for label in axes.get_yticklabels()), default=0)
-        letters = max(int((width - 0.6) * _LETTERS_PER_INCH) - labels, 12)
-        axes.set_title(textwrap.fill(style.shorten(panel.title, 90), letters))
+    # Layout engines leave no room for the length of a title or a label.
+    ticks = [line for label in axes.get_yticklabels() for line in label.get_text().splitlines()]
+    taken = int(0.7 * max(map(len, ticks), default=0))
+    across = max(int((width - 0.6) * _LETTERS_PER_INCH) - taken, 12)
+    up = max(int((height - 0.5) * _LETTERS_PER_INCH), 16)
+    axes.set_title(textwrap.fill(style.shorten(panel.title, 90), across))
+    axes.set(xlabel=_axis_label(panel.x_label, across), ylabel=_axis_label(panel.y_label, up))
+
+
+def _axis_label(text: str, letters: int) -> str:
+    """One that is too long for a line has its unit, which follows the last comma, on its own."""
+    text = style.shorten(text, 110)
+    parts = [text] if len(text) <= letters else re.split(r"(?<=,) (?=[^,]*$)", text)
+    return "\n".join(_lines(parts, letters))
+
+
+def _lines(texts: Iterable[str], letters: int) -> list[str]:
+    plain = (printable("".join(code_parts(text))) for text in texts)
+    return [line for text in plain for line in textwrap.wrap(text, letters)]
 
 
 def _saved(canvas: matplotlib.figure.Figure, kind: str, **metadata: None) -> bytes:

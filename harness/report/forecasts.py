@@ -61,7 +61,12 @@ def means_figure(view: View) -> Figure:
     drawn = []
     for title, variant, model, measure in facets[:MAX_PANELS]:
         own = view.rows(means, model, variant).set_index("vintage")
-        lines = [Line(key, own.loc[own["persona"] == n, measure]) for n, key in keys.items()]
+        if len(view.keys) == 1 and model != POOLED:
+            # With nobody else to tell it from, the line is the model's.
+            looks = dict.fromkeys(keys, view.looks.of("model", [model])[model])
+        else:
+            looks = keys
+        lines = [Line(key, own.loc[own["persona"] == n, measure]) for n, key in looks.items()]
         drawn.append((title, measure, [Line(OUTCOME, outcomes[measure]), *lines]))
 
     def panel(title: str, measure: str, lines: list[Line]) -> Panel:
@@ -72,9 +77,10 @@ def means_figure(view: View) -> Figure:
 
     scope = view.scope if view.model == POOLED else ""
     if len(view.distinct_variants) > 1:
-        scope = sentences(f"Each is the {view.words.headline}.", view.pooling)
+        each = f"Each is the {view.words.headline}." if view.run.asked.series else ""
+        scope = sentences(each, view.pooling)
     note = sentences(scope, left_out(personas=(keys, present), panels=(drawn, facets)))
-    legend = list(keys.values())
+    legend = list(dict.fromkeys(line.key for *_, lines in drawn for line in lines[1:]))
     if outcomes.notna().any(axis=None):
         legend.append(OUTCOME)
     return Figure(
@@ -92,10 +98,12 @@ def _many_personas(view: View) -> Figure:
     def panel(vintage: str) -> Panel:
         dots = [(name, view.keys[name], means[vintage][name]) for name in personas]
         draw = partial(panels.draw_dots, dots, outcomes[vintage], x_range)
-        return Panel(draw, f"Vintage {in_words(vintage)}", view.words.forecast_axis)
+        return Panel(draw, f"Vintage {in_words(vintage)}", view.words.axis)
 
     shown = left_out(personas=(personas, view.personas), vintages=(vintages, view.vintages))
     legend, note = [OUTCOME] if outcomes.count() else [], sentences(view.scope, shown)
+    if view.run.asked.series:
+        note = sentences(f"Each is the {view.words.headline}.", note)
     height = panels.dots_height(len(personas))
     return Figure("means", _caption(view), list(map(panel, vintages)), legend, height, note=note)
 
@@ -165,10 +173,11 @@ def _paths_figure(view: View) -> Figure:
     if any(map(len, outcomes.values())):
         legend.append(OUTCOME)
     whose = "each persona’s" if view.words.has_personas else "the"
+    labels = view.words.period.capitalize(), view.words.axis
     return Figure(
         "paths",
         f"{view.words.period.capitalize()}ly paths: {whose} mean in bold, its single runs faint.",
-        [Panel(partial(draw, v), f"Vintage {in_words(v)}", "", view.words.axis) for v in vintages],
+        [Panel(partial(draw, v), f"Vintage {in_words(v)}", *labels) for v in vintages],
         legend,
         height=2.9,
         note=note.strip(),

@@ -9,7 +9,7 @@ from analysis.methods.learning import LEARNERS, THETA
 from harness.report import style
 from harness.report.diagnostics.parts import gap_panel
 from harness.report.document import Block, Figure, Notice, Section, Table
-from harness.report.panels import FEW_VINTAGES, LEARNING, Line, line_limits
+from harness.report.panels import FEW_VINTAGES, LEARNING, Line, line_limits, lines_with_intervals
 from harness.report.prose import left_out, sentences, span
 from harness.report.published import paper_gaps
 from harness.report.view import INTERVAL, MAX_PANELS, View
@@ -40,8 +40,9 @@ def gap_figure(view: View) -> Figure:
     if not view.run.asked.is_calendar_year:
         measures = {"gap": f"Δ, {view.words.headline}" if view.run.asked.series else "Δ"}
     facets = [(variant, measure) for variant in variants for measure in measures]
-    keys = dict(view.model_keys) if len(view.models) > 1 else {}
-    keys[POOLED] = style.Key("All models" if keys else view.models[0], style.INK, "o")
+    keys = {POOLED: view.model_keys[view.models[0]]}
+    if len(view.models) > 1:
+        keys = view.model_keys | {POOLED: style.Key("All models", style.INK, "o")}
 
     panels = []
     for variant, measure in facets[: MAX_PANELS * len(measures)]:
@@ -58,11 +59,10 @@ def gap_figure(view: View) -> Figure:
     vintages, y_range = sorted(view.run.means["vintage"].unique()), line_limits(every_line, 0)
     references = [key for key in (LEARNING, _PAPER) if any(line.key == key for line in every_line)]
     high, low = view.study.pair
-    intervals = ", with 95% intervals" if gaps["ci_low"].notna().any() else ""
     omitted = left_out(panels=(panels, facets), models=(view.model_keys, view.models))
     return Figure(
         "gap",
-        f"The gap, {high} less {low}{intervals}.",
+        f"The gap, {high} less {low}{lines_with_intervals(every_line)}.",
         [gap_panel(view, title, lines, vintages, y_range) for title, lines in panels],
         [*keys.values(), *references],
         wide=len(vintages) > FEW_VINTAGES,

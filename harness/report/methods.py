@@ -91,7 +91,7 @@ def _figure(view: View, frame: pd.DataFrame) -> Figure:
         keys = [_METHOD if sound else _DOUBTFUL for sound in own["note"].isna()]
         dots += zip(methods, keys, own["headline"], strict=True)
         draw = partial(draw_dots, dots, outcomes[vintage], x_range)
-        return Panel(draw, f"Vintage {in_words(vintage)}", "Forecast, percent")
+        return Panel(draw, f"Vintage {in_words(vintage)}", view.words.axis)
 
     legend = {_METHOD: len(ran), _DOUBTFUL: ran["note"].count(), OUTCOME: outcomes.count()}
     return Figure(
@@ -101,6 +101,7 @@ def _figure(view: View, frame: pd.DataFrame) -> Figure:
         [key for key, count in legend.items() if count],
         height=dots_height(len(view.featured) + len(methods)),
         note=sentences(
+            f"Each is the {view.words.headline}.",
             _notes(frame),
             _state(view) if "kernel" in methods else "",
             view.scope,
@@ -156,11 +157,11 @@ def _weights(view: View, comparison: Comparison) -> Iterator[Block]:
         "weights",
         f"The weight given to each past month, at the vintage of {in_words(comparison.vintage)}.",
         [
-            Panel(partial(_draw_weights, key, values), key.label, y_label="Percent")
+            Panel(partial(_draw_weights, key, values), key.label, "Past month", "Weight, percent")
             for key, values in weights.items()
         ],
         [style.Key("1973 to 1980", style.LIGHT, line="")] if _covers_era(given.index) else [],
-        height=1.7,
+        height=1.9,
         note=sentences(
             "These methods fit nearly the same equation, and differ in which months count. Each "
             "panel’s weights sum to 100, on a scale of its own. Experience is counted from birth.",

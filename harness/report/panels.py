@@ -1,12 +1,13 @@
 """The two kinds of panel that a run's report repeats: lines across vintages, and rows of dots."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from analysis.inference.welch import ROUNDING
 from harness.report import style
@@ -26,6 +27,21 @@ class Line:
     values: pd.Series
     """By vintage."""
     interval: tuple[pd.Series, pd.Series] | None = None
+
+
+def with_intervals(values: ArrayLike, low: ArrayLike, high: ArrayLike) -> str:
+    """The end of a caption, which promises no interval that is not drawn."""
+    widths = np.asarray(high, float) - np.asarray(low, float)
+    widths = widths[~np.isnan(np.asarray(values, float))]
+    if not (widths > ROUNDING).any():
+        return ""
+    return ", with 95% intervals" + (" where available" if np.isnan(widths).any() else "")
+
+
+def lines_with_intervals(lines: Iterable[Line]) -> str:
+    """`with_intervals`, for those of the lines that are meant to have them."""
+    columns = [np.column_stack([line.values, *line.interval]) for line in lines if line.interval]
+    return with_intervals(*np.vstack(columns).T) if columns else ""
 
 
 def limits(*values: pd.Series | Sequence[float]) -> tuple[float, float]:

@@ -19,7 +19,16 @@ def under_question(view: View, sections: Sequence[Section]) -> list[Section]:
             is_open = section.title == findings.TITLE
             blocks += section.blocks if is_open else [replace(section, folded=True)]
         sections = [Section(view.title, blocks)]
-    return [suffixed(section, view.suffix) for section in sections]
+    return [of_question(section, view) for section in sections]
+
+
+def of_question(block: Part, view: View) -> Part:
+    """`block` with the question's name in those of its files, and its words in saved figures."""
+    if isinstance(block, Section):
+        return replace(block, blocks=[of_question(inner, view) for inner in block.blocks])
+    if isinstance(block, Figure):
+        return replace(block, name=block.name + view.suffix, context=view.words.key_to_axis)
+    return suffixed(block, view.suffix)
 
 
 def suffixed(block: Part, suffix: str) -> Part:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from harness.report import opening, provenance, scores
 from harness.report.analyses import Analyses
 from harness.report.document import Document, Section
-from harness.report.prose import counted, sentences
+from harness.report.prose import counted, listed, sentences
 from harness.report.questions import under_question
 from harness.report.view import View
 from harness.report.write import write_document
@@ -78,11 +78,23 @@ def _sections(analyses: Analyses) -> list[Section]:
 
 
 def stamp(run: Results) -> str:
-    """What must travel with a figure or table: the models' notes, and the kind of data."""
-    notes = dict.fromkeys(model.note for model in run.study.model.values())
-    real_time = all(record.real_time for record in run.manifest.vintages.values())
-    data = "Real-time data." if real_time else "Revised data, not real-time."
-    return sentences(*notes, data if opening.shows_data(run) else "The prompts showed no table.")
+    """What must travel with a figure or table: who answered, as whom, and on which data."""
+    study = run.study
+    who = "a language model" if len(study.models) == 1 else "language models"
+    parts = [f"Answers by {who}: {listed(study.models)}."]
+    parts += dict.fromkeys(model.note for model in study.model.values())
+    if study.population:
+        parts.append(
+            f"The respondents are simulated from the rows of {study.population.file.name}."
+        )
+    if study.documents:
+        parts.append(f"The prompts showed texts from {study.documents.path.name}.")
+    if opening.shows_data(run):
+        real_time = all(record.real_time for record in run.manifest.vintages.values())
+        parts.append("Real-time data." if real_time else "Revised data, not real-time.")
+    elif study.series:
+        parts.append("The prompts gave no table of the series’ history.")
+    return sentences(*parts)
 
 
 def _kind(run: Results) -> str:

@@ -13,13 +13,16 @@ from analysis.scoring.densities import DENSITY_SCORES
 from analysis.scoring.scoreboard import Scoreboard
 from harness.report import style
 from harness.report.document import Block, Bullets, Figure, Panel, Section, Table
+from harness.report.looks import Looks
 from harness.report.panels import OUTCOME
 from harness.report.prose import left_out
 from harness.report.score_findings import LOSSES, leading
+from harness.results.words import Words
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from harness.results.results import Results
     from harness.results.scores import Scores
 
 _HEADINGS = {
@@ -50,6 +53,7 @@ HELD_IN = {
     "scoreboard_densities": ["scores"],
 }
 """The files in `results/` that hold each table's numbers."""
+_CALIBRATION = "Stated probability", "Share of outcomes below"
 _ROWS, _MAX_QUESTIONS, _MAX_LINES = 200, 6, 6
 _HOW_TO_READ = (
     "The horizon counts periods after the vintage's own, and n counts vintages. RMSE is the root "
@@ -62,7 +66,7 @@ _HOW_TO_READ = (
 )
 
 
-def sections(scores: Scores | None) -> list[Section]:
+def sections(scores: Scores | None, run: Results) -> list[Section]:
     """What leads the report of a run that has been scored."""
     if scores is None:
         return []
@@ -83,10 +87,10 @@ def sections(scores: Scores | None) -> list[Section]:
         blocks.append(
             _table("scoreboard_by_cutoff", caption, leading(board, board.by_cutoff), headings)
         )
-    blocks += [_against_outcomes(board), _regressions(board)]
+    blocks += [_against_outcomes(run, board), _regressions(board)]
     found = [Section("Scoreboard", blocks)]
     if len(board.calibration):
-        found.append(Section("Stated uncertainty", _uncertainty(board, main)))
+        found.append(Section("Stated uncertainty", _uncertainty(run, board, main)))
     return found
 
 
@@ -124,17 +128,17 @@ def _accuracy(board: Scoreboard) -> list[Table]:
     return [_table("scoreboard_accuracy", caption, rows, headings, note)]
 
 
-def _keys(board: Scoreboard, names: Iterable[str]) -> dict[str, style.Key]:
+def _keys(run: Results, board: Scoreboard, names: Iterable[str]) -> dict[str, style.Key]:
     """One look for a forecaster in every figure. If there are too many, the models go first."""
     rows = leading(board, board.scores).sort_values("persona", ascending=False, kind="stable")
-    keys = style.series_keys(rows["name"].unique()[:_MAX_LINES])
+    keys = Looks(run).of("model", rows["name"].unique()[:_MAX_LINES])
     return {name: keys[name] for name in names if name in keys}
 
 
-def _against_outcomes(board: Scoreboard) -> Figure:
+def _against_outcomes(run: Results, board: Scoreboard) -> Figure:
     rows = leading(board, board.forecasts).query("scored")
     questions, names = board.scores.query("n > 0")["question"].unique(), rows["name"].unique()
-    keys = _keys(board, names)
+    keys = _keys(run, board, names)
 
     def draw(own: pd.DataFrame, axes: Axes) -> None:
         own = own.assign(year=1970 + month_numbers(own["vintage"], "start") / 12).sort_values(
@@ -152,7 +156,8 @@ def _against_outcomes(board: Scoreboard) -> Figure:
         own = rows[rows["question"] == question]
         for horizon in sorted({own["horizon"].min(), own["horizon"].max()}):
             title = f"{style.shorten(question, 20)}, horizon {horizon}"
-            panels.append(Panel(partial(draw, own[own["horizon"] == horizon]), title, "Vintage"))
+            drawn = partial(draw, own[own["horizon"] == horizon])
+            panels.append(Panel(drawn, title, "Vintage", Words(run.question(question)).axis))
     return Figure(
         "scoreboard-forecasts",
         "Each vintage's forecast and its outcome, at the nearest and the farthest horizon.",
@@ -194,9 +199,9 @@ def _regressions(board: Scoreboard) -> Table:
     )
 
 
-def _uncertainty(board: Scoreboard, main: pd.DataFrame) -> list[Block]:
+def _uncertainty(run: Results, board: Scoreboard, main: pd.DataFrame) -> list[Block]:
     rows = leading(board, board.calibration)
-    keys = _keys(board, rows["name"].unique())
+    keys = _keys(run, board, rows["name"].unique())
 
     def draw(own: pd.DataFrame, axes: Axes) -> None:
         axes.plot([0, 1], [0, 1], color=style.GREY, linewidth=0.6)
@@ -215,7 +220,7 @@ def _uncertainty(board: Scoreboard, main: pd.DataFrame) -> list[Block]:
         "How often the outcome lay below a value, by the probability given to that. Honest "
         "probabilities lie on the diagonal, and a flatter line means too much confidence.",
         [
-            Panel(partial(draw, own), style.shorten(str(question)), "Stated", "Observed")
+            Panel(partial(draw, own), Words(run.question(str(question))).variable, *_CALIBRATION)
             for question, own in list(rows.groupby("question", sort=False))[:_MAX_QUESTIONS]
         ],
         legend=list(keys.values()),

@@ -9,7 +9,7 @@ from analysis.inference.welch import ALPHA
 from analysis.text.indicators import MENTIONS, NET_INDICATORS, VADER
 from harness.indicators import TextIndicators, text_indicators
 from harness.report.document import Block, Bullets, Figure, Panel, Section, Table
-from harness.report.panels import Line, draw_by_vintage, line_limits
+from harness.report.panels import Line, draw_by_vintage, line_limits, with_intervals
 from harness.report.prose import counted, left_out, listed_months, sentences, share, span
 from harness.report.style import shorten
 from harness.report.view import INTERVAL, PAPER_PAIR, View, in_order
@@ -159,13 +159,15 @@ def _figure(view: View, cells: pd.DataFrame, indicators: list[str]) -> Figure:
             own = table[table["persona"] == persona]
             lines.append(Line(key, own["mean"], (own["ci_low"], own["ci_high"])))
         draw = partial(draw_by_vintage, lines, view.vintages, line_limits(lines, 0))
-        unit = "Mean over sentences" if name == VADER else "Per thousand words"
+        unit = "Sentence score, −1 to 1" if name == VADER else "Per thousand words"
         return Panel(draw, title(name), "Vintage", unit)
 
     panels = [panel(name) for name in scored[:MAX_INDICATORS]]
     shown = left_out(personas=(keys, view.personas), indicators=(panels, scored))
-    intervals = ", with 95% intervals" if cells["ci_low"].notna().any() else ""
-    by_persona = " by persona" if view.words.has_personas else ""
+    drawn = cells[cells["indicator"].isin(scored[:MAX_INDICATORS])]
+    drawn = drawn[drawn["persona"].isin(view.featured)]
+    intervals = with_intervals(drawn["mean"], drawn["ci_low"], drawn["ci_high"])
+    by_persona = " by persona" if len(keys) > 1 else ""
     caption = f"Mean text indicators{by_persona}{intervals}."
     note = sentences(view.scope, shown)
     return Figure("text_indicators", caption, panels, keys, height=2.2, note=note)

@@ -10,13 +10,13 @@ import pandas as pd
 from analysis.inference.gap import POOLED
 from harness.report import statements, style
 from harness.report.document import Table
+from harness.report.looks import Looks
 from harness.report.prose import sentences
 from harness.results.diagnostics import Diagnostics
 from harness.results.estimates import EstimatedResults
 from harness.results.gap_notes import gap_notes
 from harness.results.words import Words
 from harness.study.design import Data
-from harness.study.personas import NOBODY
 
 Item = TypeVar("Item")
 
@@ -28,8 +28,7 @@ INTERVAL = {"ci_low": "95% from", "ci_high": "to"}
 PAPER_PAIR = ("experienced", "young")
 _PERIODS_OF_HISTORY = 3
 _HEADLINE_CPI = ("CPIAUCSL", "CUSR0000SA0")
-# The colours of the paper's personas come last, so that a model is not taken for one.
-_MODEL_COLOURS = (style.PURPLE, style.ORANGE, style.SKY, style.GREEN, style.BLUE)
+_MAX_MODELS = 5
 HEADINGS = {"variant": "Variant", "model": "Model", "vintage": "Vintage", "persona": "Persona"}
 
 
@@ -49,9 +48,8 @@ class View:
         self.is_alone = len(run.numeric_questions) < 2
         self.max_panels = MAX_PANELS if self.is_alone else _PANELS_AMONG_SEVERAL
         """For a figure with a panel for each vintage. Drawing takes most of a report's time."""
-        self.keys = style.persona_keys([*run.respondents.shown, *(run.study.gap or ())])
-        if not self.words.has_personas:
-            self.keys = {NOBODY: style.Key(f"Mean {self.words.noun}", style.BLUE, "o")}
+        self.looks = Looks(run)
+        self.keys = self.looks.personas
         self.models = in_order(run.study.models, run.headlines["model"])
 
     @cached_property
@@ -127,8 +125,7 @@ class View:
     @cached_property
     def model_keys(self) -> dict[str, style.Key]:
         """A look for as many models as a figure has room for."""
-        looks = zip(self.models, _MODEL_COLOURS, "s^vPX", strict=False)
-        return {model: style.Key(model, colour, marker) for model, colour, marker in looks}
+        return self.looks.of("model", self.models[:_MAX_MODELS])
 
     def asks_the_papers_question(self, variant: str) -> bool:
         """Whether the paper's figures can stand beside this variant's."""

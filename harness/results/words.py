@@ -146,21 +146,39 @@ class Words:
         return f"from the data as of {record.vintage}"
 
     @property
-    def forecast_axis(self) -> str:
-        """The label of an axis that shows the number that sums up each answer."""
-        noun = self.noun.capitalize()
-        return f"{noun}, percent" if self.is_percent else noun
+    def variable(self) -> str:
+        """What an axis calls it. A question in words has only its name, unless it has a label."""
+        if self._asked.series:
+            return self.quantity
+        return f"answer to “{self.label}”" if self.label == self._run.name else self.label
+
+    @property
+    def unit(self) -> str:
+        """Of one answer, as it follows the variable on an axis."""
+        asked = self._asked
+        if asked.is_growth:
+            is_yearly = asked.transform == "yearly" or self.period == "year"
+            return "% on a year before" if is_yearly else "annualized %"
+        if self.is_percent:
+            return "percent"
+        if asked.answer == "choice":
+            return "score of the choice"
+        return "in the series’ units" if asked.series else "in the question’s units"
 
     @property
     def axis(self) -> str:
-        """The label of an axis that shows the series."""
-        if self._asked.is_data_target:
-            return "Inflation, annualized %"
-        if not self._asked.is_growth:
-            kind = self._asked.transform.capitalize() if self._asked.series else "Answer"
-            return f"{kind}, percent" if self.is_percent else kind
-        is_yearly = self._asked.transform == "yearly" or self.period == "year"
-        return "% on a year before" if is_yearly else "Annualized %"
+        """The label of an axis that shows answers, or the series."""
+        return f"{self.variable[:1].upper()}{self.variable[1:]}, {self.unit}"
+
+    def difference_axis(self, what: str) -> str:
+        """The label of an axis that shows differences. `what` is, say, `Effect on`."""
+        return f"{what} {self.variable}, {self.points if self.is_percent else self.unit}"
+
+    @property
+    def key_to_axis(self) -> str:
+        """What a reader needs to understand `axis` without the page."""
+        asked = "" if self._asked.series else f"The question was: “{self.text}”"
+        return " ".join(filter(None, [asked, self.stands_for]))
 
 
 def much_missing(cells: pd.DataFrame) -> str:

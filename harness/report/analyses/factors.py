@@ -23,6 +23,7 @@ from harness.results.variance import variance_table
 _EFFECTS, _VARIANCE, _OTHER_PROMPTS = "The factors.", "The variance.", "Other prompts."
 _IN_OPENING = 4
 _MAX_TEXT = 60
+_PANELS = {"Effect": "effect", "Effect on a choice’s share": "share_effect"}
 
 
 class Factors(Analysis):
@@ -203,13 +204,20 @@ class Factors(Analysis):
         labels = leads["estimate"] + ": " + leads["high"] + " − " + leads["low"]
         turns = leads["turn"].where(leads["turn"] != POOLED, "")
         series = leads["question"] if leads["question"].nunique() > 1 else ""
+        is_share = leads["question"] != question
+        effects = {
+            "effect": leads["value"].mask(is_share),
+            "share_effect": leads["value"].where(is_share),
+        }
         yield dots_figure(
+            self.shared.focus,
+            question,
             self.shared.focus.name("factors", question),
-            f"The factors’ effects on “{question}”, with 95% intervals.",
-            leads.assign(line=(series + " " + turns).str.strip()),
+            f"The factors’ effects on “{question}”",
+            leads.assign(turn=(series + " " + turns).str.strip(), **effects),
             labels,
-            "line",
-            {"Effect": ("value", "")},
+            "turn",
+            {title: (column, "") for title, column in _PANELS.items()},
             zero=True,
         )
         said = factors.other_prompts(self.study, pick(self._by_level, question=question))

@@ -25,4 +25,4 @@ class Scoreboard(Analysis):
                 yield from own
 
     def sections(self) -> Iterable[Section]:
-        return scores.sections(open_scores(self.run))
+        return scores.sections(open_scores(self.run), self.run)

@@ -10,7 +10,7 @@ from harness.report import statements, style
 from harness.report.cells import number
 from harness.report.diagnostics.parts import Diagnostic
 from harness.report.document import Block, Bullets, Figure, Panel
-from harness.report.panels import LEARNING
+from harness.report.panels import LEARNING, with_intervals
 from harness.report.prose import estimate, in_words, left_out, listed_months, sentences, share
 from harness.report.view import INTERVAL, MAX_PANELS, View, rows, spread
 from harness.results.benchmark import applies
@@ -42,10 +42,13 @@ def section(view: View) -> Diagnostic | None:
         slope_columns |= {"mn_per_decade": "MN", "phi": "φ"}
         slope_columns |= {f"phi_{name}": heading for name, heading in INTERVAL.items()}
         curve_columns["mn"] = "MN"
-    caption = f"Mean {noun} by career start, with 95% intervals"
+    drawn = view.rows(curves, None)
+    drawn = drawn[drawn["vintage"].isin([row["vintage"] for row in shown])]
+    intervals = with_intervals(drawn["headline"], drawn["ci_low"], drawn["ci_high"])
+    caption = f"Mean {noun} by career start{intervals}"
     legend = list(view.model_keys.values())
     if learns:
-        caption += ", and the MN forecast"
+        caption += ", and the Malmendier-Nagel forecast"
         legend.append(LEARNING)
     figure = Figure(
         "cohorts",
@@ -97,7 +100,7 @@ def _sentence(view: View, row: pd.Series) -> str:
 def _panel(view: View, vintage: str) -> Panel:
     curves = view.rows(view.diagnostics.cohort_curves, None)
     draw = partial(_draw, curves[curves["vintage"] == vintage], view.model_keys)
-    return Panel(draw, f"Vintage {in_words(vintage)}", "Career start", view.words.forecast_axis)
+    return Panel(draw, f"Vintage {in_words(vintage)}", "Career start", view.words.axis)
 
 
 def _draw(curves: pd.DataFrame, keys: dict[str, style.Key], axes: "Axes") -> None:

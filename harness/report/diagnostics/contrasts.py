@@ -7,10 +7,9 @@ import pandas as pd
 from analysis.inference.contrasts import differs, placebo_contrasts, placebo_verdict
 from analysis.inference.gap import POOLED
 from analysis.inference.welch import ALPHA
-from harness.report import style
 from harness.report.diagnostics.parts import Diagnostic, gap_panel, overall
 from harness.report.document import Block, Bullets, Figure
-from harness.report.panels import Line, line_limits
+from harness.report.panels import Line, line_limits, lines_with_intervals
 from harness.report.prose import estimate, left_out, listed_months, sentences
 from harness.report.view import INTERVAL, View, pooled
 from harness.results.diagnostics import GAP, MEAN
@@ -148,7 +147,8 @@ def _effect(own: pd.DataFrame, ending: str) -> str:
 
 
 def _figure(view: View, series: dict[str, pd.DataFrame]) -> Figure:
-    keys = [replace(key, line="") for key in style.series_keys(series).values()][:MAX_SERIES]
+    looks = view.looks.of("contrast", list(series)[:MAX_SERIES])
+    keys = [replace(key, line="") for key in looks.values()]
     kinds: dict[str, list[Line]] = {}
     for key in keys:
         own = series[key.label].set_index("vintage").drop(POOLED)
@@ -160,5 +160,8 @@ def _figure(view: View, series: dict[str, pd.DataFrame]) -> Figure:
     panels = [
         gap_panel(view, kind, own, vintages, line_limits(own, 0)) for kind, own in kinds.items()
     ]
-    caption = "Contrasts by vintage, with 95% intervals."
-    return Figure("contrasts", caption, panels, keys, note=left_out(contrasts=(keys, series)))
+    intervals = lines_with_intervals(line for own in kinds.values() for line in own)
+    has_gap = view.study.gap and any("Δ" in key.label for key in keys)
+    gap = f"Δ is the gap, {' less '.join(view.study.pair)}." if has_gap else ""
+    note = sentences(gap, left_out(contrasts=(keys, series)))
+    return Figure("contrasts", f"Contrasts by vintage{intervals}.", panels, keys, note=note)

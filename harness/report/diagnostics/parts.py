@@ -30,4 +30,4 @@ def gap_panel(
 ) -> Panel:
     """Gaps across vintages."""
     draw = partial(draw_by_vintage, lines, vintages, y_range)
-    return Panel(draw, title, "Vintage", view.words.points.capitalize())
+    return Panel(draw, title, "Vintage", view.words.difference_axis("Difference in"))

@@ -100,9 +100,8 @@ def scatter(view: View, name: str, noun: str, paths: pd.DataFrame) -> list[Figur
         whose = f"{fit['model']}, {fit['variant']}" if named else fit["model"]
         return f"{style.shorten(whose, 20)}, {fit['scale']}: slope {number(fit['estimate'])}"
 
-    panels = [
-        Panel(partial(_draw, fit), title(fit), "Surprise", noun.capitalize()) for fit in rows(fits)
-    ]
+    labels = [view.words.difference_axis(it) for it in ("Surprise in", f"{noun.capitalize()} of")]
+    panels = [Panel(partial(_draw, fit), title(fit), *labels) for fit in rows(fits)]
     shown = panels[:MAX_PANELS]
     caption = f"The {noun} against the surprises, both net of the estimate’s controls."
     point = replace(_POINT, label=f"One {view.words.period} of a vintage, or one episode")

@@ -9,6 +9,7 @@ from harness.report import statements
 from harness.report.cells import number
 from harness.report.document import Block
 from harness.report.finding import THE_LIMIT, Finding, Rank, Reported
+from harness.report.looks import REAL_ANSWERS
 from harness.report.population.focus import (
     Focus,
     dots_figure,
@@ -47,10 +48,12 @@ def numbers_section(focus: Focus) -> Reported | None:
         findings += said
         blocks += [each.sentence for each in said]
         if len(own):
-            caption = f"Answers to “{name}”, with 95% intervals."
+            caption = f"Answers to “{name}”"
             measures, note = _CENTRES | _SPREAD, focus.baseline_scope(name, "")
             names = group_names(own)
-            blocks.append(dots_figure(stem, caption, own, names, "model", measures, note=note))
+            blocks.append(
+                dots_figure(focus, name, stem, caption, own, names, "model", measures, note=note)
+            )
         blocks += _arms_and_vintages(focus, name, overall(pick(summary, question=name)))
     columns = {"mean": "Mean", **INTERVAL, "median": "Median", "sd": "Std. dev.", "iqr": "IQR"}
     blocks.append(
@@ -130,13 +133,21 @@ def _arms_and_vintages(focus: Focus, question: str, everyone: pd.DataFrame) -> I
     stem, last = focus.name("answers", question), focus.run.turns_of[question][-1]
     own = pick(everyone, model=focus.model, vintage=focus.vintage)
     if len(own) > 1:
-        caption = f"Answers to “{question}” in each arm and turn, with 95% intervals."
+        caption = f"Answers to “{question}” in each arm and turn"
         yield dots_figure(
-            f"{stem}_by_arm", caption, own, own["variant"], "turn", _CENTRES, note=focus.scope()
+            focus,
+            question,
+            f"{stem}_by_arm",
+            caption,
+            own,
+            own["variant"],
+            "turn",
+            _CENTRES,
+            note=focus.scope(),
         )
     if (own := pick(everyone, turn=last))["vintage"].nunique() > 1:
-        caption = f"The mean of the last answer to “{question}”, with 95% intervals."
-        yield vintage_figure(f"{stem}_by_vintage", caption, own, "mean", focus.vintages)
+        caption = f"The mean of the last answer to “{question}”"
+        yield vintage_figure(focus, question, f"{stem}_by_vintage", caption, own, "mean")
 
 
 def choices_section(focus: Focus) -> Reported | None:
@@ -155,12 +166,13 @@ def choices_section(focus: Focus) -> Reported | None:
         balanced = _balance_sentence(focus, name, pick(balance, **last))
         results.append(sentences(top, focus.where(name, turn), balanced))
         if base["human_share"].notna().any():
-            real = base.assign(variant="real answers", share=base["human_share"])
+            label = REAL_ANSWERS.label
+            real = base.assign(model=label, variant=label, share=base["human_share"])
             own = pd.concat([own, real.assign(ci_low=float("nan"), ci_high=float("nan"))])
-        caption, note = f"Answers to “{name}”, with 95% intervals.", focus.scope(turn=turn)
+        caption, note = f"Answers to “{name}”", focus.scope(turn=turn)
         stem, measure = focus.name("shares", name), {"Share": ("share", "")}
         figure = dots_figure(
-            stem, caption, own, own["choice"], "variant", measure, zero=True, note=note
+            focus, name, stem, caption, own, own["choice"], "variant", measure, zero=True, note=note
         )
         blocks += [
             results[-1],
@@ -208,14 +220,23 @@ def _balance_sentence(focus: Focus, question: str, balance: pd.DataFrame) -> str
 def _balance_figures(focus: Focus, question: str, balance: pd.DataFrame) -> Iterator[Block]:
     stem, caption = (
         focus.name("balance", question),
-        f"The balance of “{question}”, with 95% intervals.",
+        f"The balance of “{question}”",
     )
     if balance["vintage"].nunique() > 1:
-        yield vintage_figure(stem, caption, overall(balance), "balance", focus.vintages)
+        yield vintage_figure(focus, question, stem, caption, overall(balance), "balance")
     elif len(own := pick(balance, model=focus.model)):
         measure, names = {"Up less down": ("balance", "")}, group_names(own)
         yield dots_figure(
-            stem, caption, own, names, "variant", measure, zero=True, note=focus.scope()
+            focus,
+            question,
+            stem,
+            caption,
+            own,
+            names,
+            "variant",
+            measure,
+            zero=True,
+            note=focus.scope(),
         )
 
 
@@ -255,8 +276,10 @@ def missing_section(focus: Focus) -> Reported:
             gaps_sentence(own, "share missing"),
         ),
         dots_figure(
+            focus,
+            "",
             "nonresponse",
-            "The weighted share of conversations without a last answer, with 95% intervals.",
+            "The weighted share of conversations without a last answer",
             own,
             group_names(own),
             "variant",

@@ -13,7 +13,8 @@ from harness.report import style
 from harness.report.cells import number
 from harness.report.document import Block, Figure, Panel
 from harness.report.finding import Finding, Rank, Reported
-from harness.report.panels import LEARNING
+from harness.report.looks import REAL_ANSWERS
+from harness.report.panels import LEARNING, with_intervals
 from harness.report.population import people
 from harness.report.population.focus import (
     Focus,
@@ -29,10 +30,7 @@ from harness.report.view import INTERVAL, rows
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_SIDES = {
-    "value": style.Key("Model", style.BLUE, "o"),
-    "human": style.Key("Real answers", style.VERMILION, "s"),
-}
+_SIDES = ["value", "human"]
 _MAX_POINTS = 500
 _SHOWN_SHARES = (0.025, 0.975)
 
@@ -119,22 +117,28 @@ def _human_figures(
     focus: Focus, row: pd.Series, groups: pd.DataFrame, scope: str
 ) -> Iterator[Figure]:
     question = row["question"]
-    pairs = focus.run.beside_real[question].dropna(subset=list(_SIDES))
+    pairs = focus.run.beside_real[question].dropna(subset=_SIDES)
     pairs = _answers_behind(focus, pairs, row)
-    ends = pairs[list(_SIDES)].quantile(list(_SHOWN_SHARES))
+    ends = pairs[_SIDES].quantile(list(_SHOWN_SHARES))
     low, high = float(ends.to_numpy().min()), float(ends.to_numpy().max())
     limits = low - 0.05 * (high - low or 1), high + 0.05 * (high - low or 1)
-    stem = focus.name("humans", question)
+    stem, axis = focus.name("humans", question), focus.axis(question, "mean")
+    keys = list(focus.looks.of("model", [row["model"], REAL_ANSWERS.label]).values())
+    shares = partial(_draw_shares, pairs, keys, limits)
     yield Figure(
         stem,
         f"The model’s answers to “{question}” and the real ones.",
         [
+            Panel(shares, "Distributions", axis, "Share at or below"),
             Panel(
-                partial(_draw_shares, pairs, limits), "Distributions", "Answer", "Share at or below"
+                partial(_draw_pairs, pairs, keys[0], limits),
+                "Person by person",
+                f"Real: {axis}",
+                f"Model: {axis}",
             ),
-            Panel(partial(_draw_pairs, pairs, limits), "Person by person", "Real answer", "Model"),
         ],
-        [style.Key(key.label, key.colour) for key in _SIDES.values()],
+        keys,
+        context=focus.context(question),
         note=sentences(
             "The axes leave out the most extreme answers.",
             f"The dots are a random {_MAX_POINTS} answers." if len(pairs) > _MAX_POINTS else "",
@@ -143,36 +147,42 @@ def _human_figures(
     )
     if len(groups) > 1:
         sides = [
-            groups.set_axis(groups.columns.str.removeprefix(side), axis=1).assign(side=key.label)
-            for side, key in zip(("model_", "human_"), _SIDES.values(), strict=True)
+            groups.set_axis(groups.columns.str.removeprefix(side), axis=1).assign(model=key.label)
+            for side, key in zip(("model_", "human_"), keys, strict=True)
         ]
-        both = pd.concat([side.filter(regex="^(by|group|side|mean|gap)") for side in sides])
+        both = pd.concat([side.filter(regex="^(by|group|model$|mean|gap)") for side in sides])
         measures = {"Mean": ("mean", "mean_"), "Gap from the base": ("gap", "gap_")}
-        caption = f"Mean answers to “{question}” in each group, with 95% intervals."
+        caption = f"Mean answers to “{question}” in each group"
         yield dots_figure(
+            focus,
+            question,
             f"{stem}_by_group",
             caption,
             both,
             group_names(both),
-            "side",
+            "model",
             measures,
             zero=True,
             note=scope,
         )
 
 
-def _draw_shares(pairs: pd.DataFrame, limits: tuple[float, float], axes: "Axes") -> None:
+def _draw_shares(
+    pairs: pd.DataFrame, keys: list[style.Key], limits: tuple[float, float], axes: "Axes"
+) -> None:
     grid = np.linspace(*limits, 300)
-    for column, key in _SIDES.items():
+    for column, key in zip(_SIDES, keys, strict=True):
         below = np.bincount(grid.searchsorted(pairs[column]), pairs["weight"], len(grid) + 1)
-        axes.step(grid, below.cumsum()[:-1] / below.sum(), where="post", color=key.colour)
+        axes.step(grid, below.cumsum()[:-1] / below.sum(), where="post", markevery=50, **key.style)
     axes.set(xlim=limits, ylim=(0, 1.02))
 
 
-def _draw_pairs(pairs: pd.DataFrame, limits: tuple[float, float], axes: "Axes") -> None:
+def _draw_pairs(
+    pairs: pd.DataFrame, key: style.Key, limits: tuple[float, float], axes: "Axes"
+) -> None:
     some = pairs.sample(min(len(pairs), _MAX_POINTS), random_state=0)
     axes.plot(limits, limits, color=style.GREY, linewidth=0.8)
-    axes.plot(some["human"], some["value"], ".", color=style.INK, alpha=0.3, markeredgewidth=0)
+    axes.plot(some["human"], some["value"], ".", color=key.colour, alpha=0.4, markeredgewidth=0)
     axes.set(xlim=limits, ylim=limits)
 
 
@@ -197,15 +207,7 @@ def experience_section(focus: Focus) -> Reported | None:
                 text += f" For the real answers it is {estimate(row, 'human_phi', 'human_phi_')}."
             scope = focus.baseline_scope(name)
             answers = _answers_behind(focus, focus.run.learned, row)
-            panel = Panel(partial(_draw_births, answers), "", "Year of birth", "Percent")
-            caption = f"The mean answer to “{name}” by decade of birth, with 95% intervals."
-            legend = [_SIDES["value"], LEARNING]
-            blocks += [
-                sentences(text, scope),
-                Figure(
-                    focus.name("experience", name), caption, [panel], legend, wide=True, note=scope
-                ),
-            ]
+            blocks += [sentences(text, scope), _births_figure(focus, row, answers, scope)]
     columns = {
         "mean": "Mean",
         "mn_min": "Lowest MN",
@@ -217,18 +219,32 @@ def experience_section(focus: Focus) -> Reported | None:
     return Reported("Learning from experience", blocks)
 
 
-def _draw_births(answers: pd.DataFrame, axes: "Axes") -> None:
+def _births_figure(focus: Focus, row: pd.Series, answers: pd.DataFrame, note: str) -> Figure:
+    question, key = row["question"], focus.looks.of("model", [row["model"]])[row["model"]]
     born = pd.Series(style.years(answers["born"]), answers.index)
     decades = grouped((born // 10).groupby(answers["member"]).first()).to_frame("decade")
     x, means = (
         summary(answers.assign(value=values), decades).iloc[1:]
         for values in (born, answers["value"])
     )
-    axes.vlines(x["mean"], means["ci_low"], means["ci_high"], _SIDES["value"].colour, linewidth=1)
-    axes.plot(x["mean"], means["mean"], **_SIDES["value"].style)
-    learned = answers["mn"].groupby(born).first()
-    axes.plot(learned.index, learned, **LEARNING.style)
-    axes.locator_params(axis="x", integer=True)
+
+    def draw(axes: "Axes") -> None:
+        axes.vlines(x["mean"], means["ci_low"], means["ci_high"], key.colour, linewidth=1)
+        axes.plot(x["mean"], means["mean"], **key.style)
+        learned = answers["mn"].groupby(born).first()
+        axes.plot(learned.index, learned, **LEARNING.style)
+        axes.locator_params(axis="x", integer=True)
+
+    intervals = with_intervals(means["mean"], means["ci_low"], means["ci_high"])
+    return Figure(
+        focus.name("experience", question),
+        f"The mean answer to “{question}” by decade of birth{intervals}.",
+        [Panel(draw, "", "Year of birth", focus.axis(question, "mean"))],
+        [key, LEARNING],
+        wide=True,
+        note=note,
+        context=focus.context(question),
+    )
 
 
 def _answers_behind(focus: Focus, answers: pd.DataFrame, row: pd.Series) -> pd.DataFrame:

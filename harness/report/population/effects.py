@@ -79,20 +79,41 @@ def _question(focus: Focus, question: str, findings: list[Finding]) -> Iterator[
     )
     yield Bullets([each.sentence for each in findings[:MAX_DOTS]])
     name, everyone = focus.name("effects", question), overall(latest)
-    caption, note = f"Effects on “{question}”, with 95% intervals", _when(focus, latest)
+    caption, note = (
+        f"Effects on “{question}”, against “{focus.study.control}”",
+        _when(focus, latest),
+    )
     yield dots_figure(
-        name, f"{caption}.", everyone, everyone["variant"], "model", _MEASURES, zero=True, note=note
+        focus,
+        question,
+        name,
+        caption,
+        everyone,
+        everyone["variant"],
+        "model",
+        _MEASURES,
+        zero=True,
+        note=note,
     )
     every = overall(every)
     if every["vintage"].nunique() > 1:
-        title = f"{caption}, by vintage."
-        yield vintage_figure(f"{name}_by_vintage", title, every, "effect", focus.vintages)
+        title = f"{caption}, by vintage"
+        yield vintage_figure(focus, question, f"{name}_by_vintage", title, every, "effect")
     if (own["by"] != EVERYONE).any():
         if said := gaps_sentence(own, "effect"):
             yield sentences(said, scope)
-        names, title = group_names(own), f"{caption}, by group."
+        names, title = group_names(own), f"{caption}, by group"
         yield dots_figure(
-            f"{name}_by_group", title, own, names, "variant", _MEASURES, zero=True, note=scope
+            focus,
+            question,
+            f"{name}_by_group",
+            title,
+            own,
+            names,
+            "variant",
+            _MEASURES,
+            zero=True,
+            note=scope,
         )
 
 

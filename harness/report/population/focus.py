@@ -13,11 +13,20 @@ from analysis.inference.welch import ALPHA, holm
 from analysis.population.groups import CELL, EVERYONE
 from harness.report import style
 from harness.report.document import Figure, Panel, Table
-from harness.report.panels import Line, draw_by_vintage, limits, line_limits
+from harness.report.looks import Looks
+from harness.report.panels import (
+    Line,
+    draw_by_vintage,
+    limits,
+    line_limits,
+    lines_with_intervals,
+    with_intervals,
+)
 from harness.report.prose import counted, in_words, left_out, listed, sentences
 from harness.report.statements import CORRECTED, in_detail, lead, size
 from harness.report.view import MAX_OPEN_ROWS, in_order
 from harness.results.estimates import EstimatedResults, level_table
+from harness.results.words import Words
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,13 +38,22 @@ _LABEL_WIDTH = 22
 _WIDEST = 4
 """An interval this many times the typical one may run off its axis."""
 _LABELS = {key: key.capitalize() for key in (*CELL, "by", "group")} | {"variant": "Arm"}
+_DIFFERENCES = {"effect": "Effect on", "gap": "Gap in", "iqr": "Spread of"}
+_OWN_AXES = {
+    "learning_rate": "Share of the prior’s weight that the information takes",
+    "share": "Share of answers, 0 to 1",
+    "share_effect": "Change in the share of answers, −1 to 1",
+    "balance": "Share up less share down, −1 to 1",
+    "missing": "Share of conversations, 0 to 1",
+}
+"""The axes of the columns that are not in the question's units."""
 
 
 class Focus:
     """The model, vintage and arm that a figure shows, where it has room for only one."""
 
     def __init__(self, run: EstimatedResults) -> None:
-        self.run, self.study = run, run.study
+        self.run, self.study, self.looks = run, run.study, Looks(run)
         answered = run.answer_table[["model", "vintage", "variant"]].drop_duplicates().astype(str)
         self.models = in_order(run.study.models, answered["model"])
         self.model = next(iter(self.models), "")
@@ -95,6 +113,21 @@ class Focus:
         if len(self.run.turns_of[question]) > 1:
             parts.append(f"turn “{turn}”")
         return f"This is for {listed(parts)}." if parts else ""
+
+    def axis(self, question: str, column: str) -> str:
+        """The variable and the unit of a column of results."""
+        if column in _OWN_AXES:
+            return _OWN_AXES[column]
+        words = Words(self.run.question(question))
+        return words.difference_axis(_DIFFERENCES[column]) if column in _DIFFERENCES else words.axis
+
+    def context(self, question: str) -> str:
+        """What a saved figure says of its question."""
+        words = Words(self.run.question(question))
+        each = (
+            f"Each answer is the {words.headline}." if self.study.questions[question].series else ""
+        )
+        return sentences(each, words.key_to_axis)
 
     def name(self, stem: str, question: str) -> str:
         """Of a question's figure. Names of questions can differ in their case alone."""
@@ -157,6 +190,8 @@ def table(
 
 
 def dots_figure(
+    focus: Focus,
+    question: str,
     name: str,
     caption: str,
     frame: pd.DataFrame,
@@ -169,49 +204,76 @@ def dots_figure(
 ) -> Figure:
     """A row for each of the `labels`, with a dot and an interval for each value of `series`.
 
-    `measures` has each panel's axis label, with its column and the prefix of its interval.
+    `measures` has each panel's title, with its column and the prefix of its interval. `caption`
+    has no full stop, and gains a word on the intervals. `question` is empty for the whole survey.
     """
+    if series == "variant" and len(focus.study.arms) == 1:
+        series = "model"
     every_series, every_row = frame[series].unique(), labels.unique()
-    keys = style.series_keys(every_series[:MAX_SERIES])
+    keys = focus.looks.of(series, every_series[:MAX_SERIES])
     rows = list(every_row[: max(MAX_DOTS // len(keys), MAX_OPEN_ROWS)])
     frame = frame.assign(row=pd.Index(rows).get_indexer(pd.Index(labels)), series=frame[series])
+    frame = frame[(frame["row"] >= 0) & frame["series"].isin(list(keys))]
+    measures = {title: own for title, own in measures.items() if frame[own[0]].notna().any()}
     panels = [
-        Panel(partial(_draw_dots, frame[frame["row"] >= 0], rows, keys, *columns, zero), "", title)
-        for title, columns in measures.items()
-        if frame[columns[0]].notna().any()
+        Panel(
+            partial(_draw_dots, frame, rows, keys, column, prefix, zero),
+            title,
+            focus.axis(question, column),
+        )
+        for title, (column, prefix) in measures.items()
     ]
+    drawn = (
+        frame[[column for column, _ in measures.values()]],
+        frame[[f"{prefix}ci_low" for _, prefix in measures.values()]],
+        frame[[f"{prefix}ci_high" for _, prefix in measures.values()]],
+    )
     shown = left_out(rows=(rows, every_row), series=(keys, every_series))
-    wraps = max(map(len, rows)) > _LABEL_WIDTH
-    row_height = 0.12 + 0.07 * len(keys)
-    if wraps:
-        row_height = max(row_height, 0.3)
-    height = 0.75 + len(rows) * row_height
-    legend = list(keys.values()) if len(keys) > 1 else []
-    return Figure(name, caption, panels, legend, max(height, 1.5), note=sentences(note, shown))
+    lines = max(_row_label(row).count("\n") + 1 for row in rows)
+    row_height = max(0.12 + 0.07 * len(keys), 0.15 * lines)
+    return Figure(
+        name,
+        f"{caption}{with_intervals(*drawn)}.",
+        panels,
+        [key for key in keys.values() if key.label],
+        max(1.1 + len(rows) * row_height, 1.7),
+        note=sentences(note, shown),
+        context=focus.context(question) if question else "",
+    )
 
 
 def vintage_figure(
-    name: str, caption: str, frame: pd.DataFrame, column: str, vintages: list[str]
+    focus: Focus, question: str, name: str, caption: str, frame: pd.DataFrame, column: str
 ) -> Figure:
     """`column` across the vintages, with a line for each arm and a panel for each model."""
-    arms = frame["variant"].unique()
-    keys, models = style.series_keys(arms[:MAX_SERIES]), frame["model"].unique()
+    arms, models = frame["variant"].unique(), frame["model"].unique()
+    keys, has_arms = focus.looks.of("variant", arms[:MAX_SERIES]), len(focus.study.arms) > 1
 
     def line(model: str, arm: str) -> Line:
         own = pick(frame, model=model, variant=arm).set_index("vintage")
-        return Line(keys[arm], own[column], (own["ci_low"], own["ci_high"]))
+        key = keys[arm] if has_arms else focus.looks.of("model", [model])[model]
+        return Line(key, own[column], (own["ci_low"], own["ci_high"]))
 
     lines = {model: [line(model, arm) for arm in keys] for model in models[:MAX_SERIES]}
-    y_range = line_limits([line for own in lines.values() for line in own])
+    every_line = [line for own in lines.values() for line in own]
+    y_range, axis = line_limits(every_line), focus.axis(question, column)
     panels = [
-        Panel(
-            partial(draw_by_vintage, own, vintages, y_range), model, "Vintage", column.capitalize()
-        )
+        Panel(partial(draw_by_vintage, own, focus.vintages, y_range), model, "Vintage", axis)
         for model, own in lines.items()
     ]
-    note = left_out(arms=(keys, arms), models=(lines, models))
-    legend = list(keys.values()) if len(keys) > 1 else []
-    return Figure(name, caption, panels, legend, wide=len(panels) == 1, note=note)
+    return Figure(
+        name,
+        f"{caption}{lines_with_intervals(every_line)}.",
+        panels,
+        list(keys.values()) if has_arms else [],
+        wide=len(panels) == 1,
+        note=left_out(arms=(keys, arms), models=(lines, models)),
+        context=focus.context(question),
+    )
+
+
+def _row_label(row: str) -> str:
+    return textwrap.fill(style.shorten(row, 40), _LABEL_WIDTH)
 
 
 def _draw_dots(
@@ -228,13 +290,12 @@ def _draw_dots(
     for number, (series, key) in enumerate(keys.items()):
         own = pick(frame, series=series)
         y = own["row"] + (number - (len(keys) - 1) / 2) * 0.7 / len(keys)
+        own, y = own[own[column].notna()], y[own[column].notna()]
         axes.hlines(y, own[f"{prefix}ci_low"], own[f"{prefix}ci_high"], key.colour, linewidth=1)
         axes.plot(own[column], y, **key.styled(linestyle="none"))
-    axes.set_yticks(
-        range(len(rows)), [textwrap.fill(style.shorten(r, 40), _LABEL_WIDTH) for r in rows]
-    )
+    axes.set_yticks(range(len(rows)), list(map(_row_label, rows)))
     axes.set_ylim(len(rows) - 0.5, -0.5)
-    ends = frame[[f"{prefix}ci_low", f"{prefix}ci_high"]].dropna().to_numpy(float)
+    ends = frame[[column, f"{prefix}ci_low", f"{prefix}ci_high"]].dropna().to_numpy(float)[:, 1:]
     widths = np.diff(ends).ravel()
     if len(widths) and (typical := np.median(widths)) > 0:
         axes.set_xlim(
