@@ -86,14 +86,9 @@ def compose(figure: Figure, stamp: str = "") -> matplotlib.figure.Figure:
     height = above + rows * figure.height + below
     with _styled():
         canvas = matplotlib.figure.Figure(figsize=(width, height))
-        # A panel takes two columns of the grid, so that an odd last one can stand in the middle.
-        grid = canvas.add_gridspec(rows, 2 * columns)
+        grid = canvas.add_gridspec(rows, columns)
         for number, panel in enumerate(figure.panels):
-            row, column = divmod(number, columns)
-            is_alone = columns == 2 and column == 0 and number == len(figure.panels) - 1
-            left = 1 if is_alone else 2 * column
-            axes = canvas.add_subplot(grid[row, left : left + 2])
-            _draw(panel, axes, width / columns, figure.height)
+            _draw(panel, canvas.add_subplot(grid[number]), width / columns, figure.height)
         if labels:
             handles = [
                 Line2D([], [], **key.style) if key.line or key.marker else Patch(color=key.colour)
@@ -109,6 +104,11 @@ def compose(figure: Figure, stamp: str = "") -> matplotlib.figure.Figure:
         # This also makes the ticks, which must be made under these settings.
         room = 0, below / height, 1, rows * figure.height / height
         ConstrainedLayoutEngine(h_pad=0.07, w_pad=0.06, rect=room).execute(canvas)
+    if len(figure.panels) % columns:
+        # An odd last panel stands in the middle, at the size of the others.
+        last = canvas.axes[-1]
+        last.set_position(last.get_position().translated(0.25, 0))
+        last.set_in_layout(True)
     return canvas
 
 
