@@ -36,6 +36,8 @@ class Table:
     """The page shows this many rows, and says so if there are more."""
     folded: bool = False
     """Whether the page shows only the caption until it is clicked."""
+    note_first: bool = False
+    """Whether the page shows the note above the rows, as a key to them."""
 
 
 @dataclass(frozen=True)

@@ -70,6 +70,8 @@ class Lead:
     held_in: Sequence[str] = ("estimates",)
     limit: str = ""
     """A sentence that goes before the run's main limit."""
+    is_whole_limit: bool = False
+    """Whether `limit` takes the place of the run's, because it knows better."""
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from harness.report.prose import (
     span,
 )
 from harness.report.view import MAX_PERSONAS, View, rows
+from harness.results.scores import open_scores
 from harness.results.words import beyond_intervals
 
 Point = tuple[str, str]
@@ -326,6 +327,7 @@ def _outcome(view: View) -> Iterator[Point]:
     hindsight = "A model may have seen the outcome in training, so a small error need not be skill."
     detail = sentences(
         f"The outcome was {span(known['outcome'], view.digits)}{words.sign}.",
+        scored.two_outcomes(view.run.name) if (scored := open_scores(view.run)) else "",
         distances(view, known),
         f"The outcome is not known yet for {listed_months(pending)}." if pending else "",
         "" if words.is_past else hindsight,

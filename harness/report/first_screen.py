@@ -72,10 +72,11 @@ def opened(views: Sequence[View], findings: Sequence[Finding], lead: Lead | None
     every = ({THE_FINDING: lead.answer} if lead else found) | others
     points = list(zip(every, weights_once(every.values()), strict=True))
     count = len(points) - len(others)
+    limit = sentences(lead.limit if lead else "", frame[THE_LIMIT])
     return Opening(
         sentences(lead.aim if lead else _aim(views, rank), frame[THE_QUESTION]),
         points[:count],
-        sentences(lead.limit if lead else "", frame[THE_LIMIT]),
+        lead.limit if lead and lead.is_whole_limit else limit,
         points[count:],
         lead,
     )

@@ -10,6 +10,7 @@ from harness.report.document import Block, Bullets, Code, Section, Table
 from harness.report.prose import counted, sentences
 from harness.report.view import HEADINGS
 from harness.results.results import Results
+from harness.results.scores import open_scores
 from harness.results.words import Words
 from harness.study.personas import NOBODY
 
@@ -43,7 +44,10 @@ def _data(run: Results) -> Iterator[Block]:
         ("First vintage." if len(manifest.vintages) > 1 else "Vintage.", first.provenance)
     )
     outcomes = dict.fromkeys(source.provenance for source in manifest.outcomes.values())
-    yield Bullets([*points, ("Outcomes.", sentences(*outcomes) or "The run has none.")])
+    points.append(("Outcomes.", sentences(*outcomes) or "The run has none."))
+    if (scored := open_scores(run)) and (which := scored.two_outcomes()):
+        points.append(("Outcomes of the scores.", f"{which} data/scoring/ keeps those scored."))
+    yield Bullets(points)
     sources = [*manifest.vintages.items(), *(("outcomes", s) for s in manifest.outcomes.values())]
     rows = [
         (use, source.source, source.real_time, name, digest)

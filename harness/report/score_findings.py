@@ -14,24 +14,15 @@ from harness.results.estimates import HIGHER, LOWER
 from harness.results.scores import accuracy_estimates
 
 LOSSES = {"error": "absolute error", "crps": "CRPS", "rps": "RPS"}
-_TOPIC = "Against the benchmarks."
-_UNTESTED = "untested"
-_ACCURACY = {
-    LOWER: "was more accurate than {rivals} for {questions} at a typical vintage, by more than "
-    "chance would explain.",
-    HIGHER: "was less accurate than {rivals} for {questions} at a typical vintage, by more than "
-    "chance would explain.",
-    CANNOT_TELL: "could not be told apart from {rivals} for {questions}, which does not show that "
-    "they are equal.",
-    _UNTESTED: "has no verdict against {rivals} for {questions}. There are too few vintages to "
-    "find even a perfect forecaster: the test needs {need}, and has {have}.",
-}
+UNTESTED = "untested"
+ACCURACY = {LOWER: "more accurate", HIGHER: "less accurate"}
 _CALIBRATION = {
-    TOO_SURE: "are not calibrated: outcomes fell further into the tails than chance would explain.",
-    TOO_UNSURE: "are not calibrated: they are too wide, by more than chance would explain.",
-    CANNOT_TELL: "cannot be told from calibrated ones, which does not show that they are.",
-    _UNTESTED: "have too few vintages or stated values to test whether they are calibrated.",
+    TOO_SURE: "are not calibrated, but too narrow",
+    TOO_UNSURE: "are not calibrated, but too wide",
+    CANNOT_TELL: "cannot be told from calibrated ones",
+    UNTESTED: "have too few vintages or stated values for a test of calibration",
 }
+_TOPIC = "Against the benchmarks."
 
 
 def leading(board: Scoreboard, table: pd.DataFrame) -> pd.DataFrame:
@@ -45,8 +36,31 @@ def leading(board: Scoreboard, table: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(name=pd.Series(names, rows.index, dtype=str))
 
 
+def accuracy_verdicts(board: Scoreboard) -> pd.DataFrame:
+    """The panels' tests of accuracy, with a `kind` that is the verdict or `UNTESTED`."""
+    verdicts = accuracy_estimates(board)["verdict"].mask(board.accuracy["p_value"].isna(), UNTESTED)
+    return leading(board, board.accuracy.assign(kind=verdicts))
+
+
+def calibration_verdicts(board: Scoreboard) -> pd.DataFrame:
+    """The panels' tests of calibration, with a `kind` as in `accuracy_verdicts`."""
+    tests = board.calibration_tests
+    return leading(
+        board, tests.assign(kind=tests["verdict"].mask(tests["p_value"].isna(), UNTESTED))
+    )
+
+
+def judged_scores(board: Scoreboard) -> pd.DataFrame:
+    """The models' scores on the forecasts that their verdicts rest on, with the `cutoff` or ""."""
+    after = board.by_cutoff.query("sample == 'after' and persona != ''")
+    split = {*after["forecaster"], *board.accuracy.query("cutoff != ''")["forecaster"]}
+    others = board.scores[~board.scores["forecaster"].isin(split)]
+    parts = [others.query("persona != '' and n > 0").assign(cutoff=""), after]
+    return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
+
+
 def findings(board: Scoreboard) -> list[str]:
-    """A paragraph on each model."""
+    """A paragraph on each model, and one on what holds for all."""
     return [sentences(*(each.sentence for each in own)) for own in model_findings(board)]
 
 
@@ -54,66 +68,123 @@ def model_findings(board: Scoreboard) -> list[list[Finding]]:
     """The verdicts on each model's panel, from its forecasts after its cutoff if it has any."""
     if not board.scores["n"].any() and board.accuracy.empty:
         return [[Finding(_TOPIC, "No forecast can be scored yet.")]]
-    estimates = accuracy_estimates(board)
-    tests = leading(board, board.accuracy.assign(verdict=estimates["verdict"]))
-    densities = leading(board, board.calibration_tests)
-    found = (
-        [] if len(tests) else [[Finding(_TOPIC, "No benchmark has a forecast to compare with.")]]
-    )
+    estimates, scores = accuracy_estimates(board), leading(board, judged_scores(board))
+    tests, densities = accuracy_verdicts(board), calibration_verdicts(board)
+    found = []
     models = pd.concat([tests, densities]).drop_duplicates("name")
     for name, label, cutoff in models[["name", "forecaster", "cutoff"]].itertuples(index=False):
-        subject = f"After its cutoff of {cutoff}, {name}" if cutoff else name
+        subject = subject_of(name, cutoff)
         own = list(_accuracy(subject, tests[tests["name"] == name], estimates))
-        said = [_by_horizon(board, name, cutoff)]
-        said += _calibration("Its" if own else f"{subject}'s", densities[densities["name"] == name])
+        said = [_by_horizon("It" if own else subject, scores[scores["name"] == name])]
+        for _, row in densities[densities["name"] == name].iterrows():
+            said.append(calibration("Its" if own or any(said) else f"{subject}’s", row))
         if label in board.cutoffs and not cutoff:
-            said.append("All of this comes before its cutoff, and may be memory.")
+            said.append(f"All that {name} forecast comes before its cutoff, and may be memory.")
         found.append([*own, *(Finding(_TOPIC, text) for text in said if text)])
-    return found
+    found.append([Finding(_TOPIC, text) for text in _for_all(tests, densities) if text])
+    return [own for own in found if own]
+
+
+def subject_of(name: str, cutoff: str) -> str:
+    return f"After its cutoff of {cutoff}, {name}" if cutoff else name
 
 
 def _accuracy(subject: str, tests: pd.DataFrame, estimates: pd.DataFrame) -> Iterator[Finding]:
-    """A sentence for the questions that share a verdict, with the estimate of the first."""
-    tests = tests.assign(
-        kind=tests["verdict"].mask(tests["p_value"].isna(), _UNTESTED),
-        about=tests["question"] + tests["loss"].map({"crps": " (by CRPS)", "rps": " (by RPS)"}),
-    ).fillna({"about": tests["question"]})
-    needs = tests["overlap"].astype(int).map(vintages_needed).where(tests["kind"] == _UNTESTED, 0)
-    alike = tests.groupby(["benchmark", "kind", needs])["about"].transform(listed)
-    for (kind, questions), rows in tests.groupby(["kind", alike], sort=False):
-        worst = rows.sort_values("overlap").iloc[-1]
-        said = _ACCURACY[str(kind)].format(
-            rivals=listed(rows["benchmark"].unique()),
-            questions=questions,
-            need=vintages_needed(int(worst["overlap"])),
-            have=worst["n"],
+    """A sentence for the questions that share a clear verdict, and one for the other tests.
+
+    Each has the estimate of its first test.
+    """
+    clear, unclear = tests[tests["kind"].isin(ACCURACY)], tests[tests["kind"] == CANNOT_TELL]
+    about = pd.Series(_questions(clear), clear.index, dtype=str)
+    alike = about.groupby([clear["benchmark"], clear["kind"]]).transform(listed)
+    for (kind, questions), rows in clear.groupby(["kind", alike], sort=False):
+        said = f"was {ACCURACY[str(kind)]} than {listed(rows['benchmark'].unique())}"
+        yield Finding(
+            _TOPIC, f"{subject} {said} for {questions}.", estimate=estimates.iloc[rows.index[0]]
         )
-        yield Finding(_TOPIC, f"{subject} {said}", estimate=estimates.iloc[rows.index[0]])
         subject = "It"
+    if unclear.empty:
+        return
+    rivals, questions = unclear["benchmark"].unique(), dict.fromkeys(_questions(unclear))
+    said = f"{listed(rivals)} for {listed(questions)}"
+    if len(unclear) < len(rivals) * len(questions):
+        said = f"the benchmark in {len(unclear)} of its {len(tests)} comparisons"
+    sentence = f"{subject} could not be told apart from {said}."
+    yield Finding(_TOPIC, sentence, estimate=estimates.iloc[unclear.index[0]])
 
 
-def _by_horizon(board: Scoreboard, name: str, cutoff: str) -> str:
+def _questions(tests: pd.DataFrame) -> list[str]:
+    """Each with its score, where densities were compared."""
+    return [
+        question if loss == "error" else f"{question} (by {LOSSES[loss]})"
+        for question, loss in tests[["question", "loss"]].itertuples(index=False)
+    ]
+
+
+def _by_horizon(subject: str, rows: pd.DataFrame) -> str:
     """How often the RMSE was the lower. It can disagree with a verdict on the typical vintage."""
-    table = board.by_cutoff.query("sample == 'after'") if cutoff else board.scores
-    rows = leading(board, table).dropna(subset="baseline")
-    rows = rows[(rows["name"] == name) & (rows["n"] > 0)]
+    rows = rows.dropna(subset="baseline")
     if rows.empty:
         return ""
-    lower = share(int((rows["relative_rmse"] < 1 - 1e-6).sum()), len(rows))
     names = rows["baseline"].unique()
     rival = names[0] if len(names) == 1 else f"its baseline ({' or '.join(names)})"
+    if where := where_lower(rows):
+        return f"{subject} had a lower RMSE than {rival} {where}."
+    if _is_lower(rows).any():
+        return f"{subject} had a lower RMSE than {rival}."
+    return f"{subject} had no lower RMSE than {rival}{' at any horizon' if len(rows) > 1 else ''}."
+
+
+def _is_lower(scores: pd.DataFrame) -> pd.Series:
+    return scores["relative_rmse"] < 1 - 1e-6
+
+
+def where_lower(scores: pd.DataFrame) -> str:
+    """`at 2 of 5 horizons`, for one forecaster's scores. Nothing if there is no place to name."""
+    count = int(_is_lower(scores).sum())
+    if len(scores) == 1 or not count:
+        return ""
+    if scores["question"].nunique() == 1:
+        return f"at {share(count, len(scores))} horizons"
+    return f"in {share(count, len(scores))} pairs of question and horizon"
+
+
+def calibration(whose: str, test: pd.Series) -> str:
+    """The verdict on one question's densities, and its size."""
+    said = f"{whose} probabilities for {test['question']} {_CALIBRATION[test['kind']]}"
+    if pd.isna(test["coverage"]):
+        return f"{said}."
     return (
-        f"It had a lower RMSE than {rival} in {lower} "
-        f"{'comparison' if len(rows) == 1 else 'comparisons'} (one for each question and horizon)."
+        f"{said}: over {counted(test['n'], 'vintage')}, the range to which it gave "
+        f"{test['stated_coverage']:.0%} held {test['coverage']:.0%} of the outcomes."
     )
 
 
-def _calibration(whose: str, tests: pd.DataFrame) -> Iterator[str]:
-    for _, row in tests.iterrows():
-        kind = _UNTESTED if pd.isna(row["p_value"]) else row["verdict"]
-        yield f"{whose} densities for {row['question']} {_CALIBRATION[kind]}"
-        if pd.notna(row["coverage"]):
-            yield (
-                f"Over {counted(row['n'], 'vintage')}, the range to which it gave "
-                f"{row['stated_coverage']:.0%} held {row['coverage']:.0%} of the outcomes."
-            )
+def too_few(tests: pd.DataFrame) -> str:
+    """One sentence for all the tests of accuracy that lack vintages, with the nearest to enough."""
+    short = tests[tests["kind"] == UNTESTED]
+    if short.empty:
+        return ""
+    parts = []
+    for column, word in ("name", "on"), ("benchmark", "against"), ("question", "for"):
+        if len(names := short[column].unique()) < tests[column].nunique():
+            parts.append(f" {word} {listed(names, 4)}")
+    which = "".join(parts)
+    scope = tests[["name", "benchmark", "question"]]
+    if scope.isin(short[list(scope)].to_dict("list")).all(axis=1).sum() > len(short):
+        which = f" in {len(short)} of the {len(tests)} comparisons"
+    needs = short["overlap"].astype(int).map(vintages_needed)
+    nearest = (needs - short["n"]).idxmin()
+    at_best = "at best, " if len(set(zip(needs, short["n"], strict=True))) > 1 else ""
+    return (
+        f"There are too few vintages for a verdict{which}: {at_best}the test needs "
+        f"{needs[nearest]}, and has {short['n'][nearest]}."
+    )
+
+
+def _for_all(tests: pd.DataFrame, densities: pd.DataFrame) -> Iterator[str]:
+    yield too_few(tests) if len(tests) else "No benchmark has a forecast to compare with."
+    if (tests["kind"] != UNTESTED).any():
+        yield "Each verdict on accuracy is a test at the 5% level, for a typical vintage."
+    if CANNOT_TELL in {*tests["kind"], *densities["kind"]}:
+        yield "Where a test finds no difference, there may still be one."

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,7 @@ from harness.report import style
 from harness.report.document import Block, Bullets, Figure, Panel, Section, Table
 from harness.report.looks import Looks
 from harness.report.panels import OUTCOME
-from harness.report.prose import left_out
+from harness.report.prose import left_out, sentences
 from harness.report.score_findings import LOSSES, leading
 from harness.results.words import Words
 
@@ -54,9 +55,11 @@ HELD_IN = {
 }
 """The files in `results/` that hold each table's numbers."""
 _CALIBRATION = "Stated probability", "Share of outcomes below"
+_LONG = 16
+"""A table with more rows is folded."""
 _ROWS, _MAX_QUESTIONS, _MAX_LINES = 200, 6, 6
 _HOW_TO_READ = (
-    "The horizon counts periods after the vintage's own, and n counts vintages. RMSE is the root "
+    "n counts vintages. RMSE is the root "
     "mean squared error, and Relative divides it by that of the first benchmark. Bias is forecast "
     "less outcome, and MAE is the mean absolute error. p is from the Diebold-Mariano test against "
     "the first benchmark, for squared errors at one horizon. It is weak, and the verdicts do not "
@@ -77,9 +80,9 @@ def sections(scores: Scores | None, run: Results) -> list[Section]:
     blocks: list[Block] = [
         "Are the models' forecasts any better than the benchmarks'? Each model is represented by "
         "the median of its personas or, with fewer than two, of its repetitions.",
+        Bullets(scores.notes),
         *_accuracy(board),
         _table("scoreboard", "Errors by question and horizon.", main, _HEADINGS, _HOW_TO_READ),
-        Bullets(scores.notes),
     ]
     if len(board.by_cutoff):
         caption = "The same, before and after the training cutoff. Only the second is a forecast."
@@ -91,7 +94,23 @@ def sections(scores: Scores | None, run: Results) -> list[Section]:
     found = [Section("Scoreboard", blocks)]
     if len(board.calibration):
         found.append(Section("Stated uncertainty", _uncertainty(run, board, main)))
-    return found
+    return [replace(part, blocks=[_keyed(scores, each) for each in part.blocks]) for part in found]
+
+
+def _keyed(scores: Scores, block: Block) -> Block:
+    """A table or figure with what it needs to be read alone. A table's key goes above it."""
+    if not isinstance(block, Table | Figure):
+        return block
+    if isinstance(block, Figure):
+        horizons = scores.horizon_key if block.name == "scoreboard-forecasts" else ""
+        return replace(block, note=sentences(horizons, block.note, scores.outcome_key))
+    horizons = scores.horizon_key if "horizon" in block.frame else ""
+    return replace(
+        block,
+        note=sentences(horizons, block.note, scores.outcome_key),
+        note_first=True,
+        folded=block.folded or len(block.frame) > _LONG,
+    )
 
 
 def _table(
@@ -120,8 +139,9 @@ def _accuracy(board: Scoreboard) -> list[Table]:
         "At each vintage, A is the model's loss summed over the horizons, and B is the "
         "benchmark's. Difference is the mean of (A − B) / (A + B), with its 95% interval. It is 0 "
         "for equal losses, −0.33 for half the benchmark's and −1 for none. p has Holm's correction "
-        "for a model's questions and variants. Where a model has forecasts after its cutoff, only "
-        "those count."
+        "for a model's questions and variants, and the interval does not. So an interval can "
+        "exclude 0 where p, which gives the verdict, is above 0.05. Where a model has forecasts "
+        "after its cutoff, only those count."
     )
     caption = "Accuracy at a typical vintage, with one test for each question."
     rows = rows.assign(loss=rows["loss"].map(LOSSES))

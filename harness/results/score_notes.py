@@ -7,6 +7,7 @@ import pandas as pd
 from analysis.scoring.scoreboard import Scoreboard
 from harness.results.rivals import PLACE
 from harness.store.manifest import VintageRecord
+from harness.study.questions import Question
 
 # By how many months of the survey's quarter the prompt shows.
 _TIMING = (
@@ -23,8 +24,8 @@ _UNSURE_TIMING = (
 )
 
 
-def on_memory(board: Scoreboard) -> Iterator[str]:
-    """Which models may remember the outcomes. An answer given before its period ended cannot."""
+def may_remember(board: Scoreboard) -> list[str]:
+    """The models without a cutoff that answered after a period had ended."""
     answers = board.answers[~board.answers["forecaster"].isin(board.cutoffs)]
     ends = {text: str(pd.Period(text).asfreq("M", "end")) for text in answers["period"].unique()}
     asked = answers.groupby(["forecaster", "period"], sort=False)["asked_at"].max().str[:7]
@@ -33,7 +34,12 @@ def on_memory(board: Scoreboard) -> Iterator[str]:
         for (label, period), month in zip(asked.index, asked, strict=True)
         if not "" < month <= ends[period]
     )
-    if late:
+    return list(late)
+
+
+def on_memory(board: Scoreboard) -> Iterator[str]:
+    """Which models may remember the outcomes."""
+    if late := may_remember(board):
         yield (
             f"No training cutoff is stated for {', '.join(late)}, and a model may remember the "
             "outcomes. Give it a `cutoff` in the study to score what came after apart."
@@ -103,14 +109,32 @@ def on_vintages(board: Scoreboard, against: list[str]) -> Iterator[str]:
         )
 
 
-def on_data(editions: Mapping[str, str], records: Iterable[VintageRecord]) -> str:
-    """Where each question's outcomes came from, and whether the prompts were real-time."""
+def on_horizons(questions: Mapping[str, Question]) -> str:
+    """What a horizon counts, for each question where they differ."""
+    meanings: dict[str, list[str]] = {}
+    for name, asked in questions.items():
+        meaning = f"counts {asked.frequency}s after the vintage’s own"
+        if asked.year_end and asked.frequency != "year":
+            meaning = f"counts years, and 0 is the last {asked.frequency} of the vintage’s own year"
+        meanings.setdefault(meaning, []).append(name)
+    if len(meanings) == 1:
+        return f"The horizon {next(iter(meanings))}."
+    return " ".join(f"For {', '.join(own)}, the horizon {text}." for text, own in meanings.items())
+
+
+def editions_in_words(editions: Mapping[str, str]) -> str:
+    """Where each question's outcomes came from, as it reads after "are"."""
     words = {"first-release": "as first released", "": "not available"}
     questions: dict[str, list[str]] = {}
     for name, edition in editions.items():
         questions.setdefault(words.get(edition, f"from vintage {edition}"), []).append(name)
     parts = [f"{text} for {', '.join(names)}" for text, names in questions.items()]
-    said = f"Outcomes are {'; '.join(parts if len(parts) > 1 else questions)}."
+    return "; ".join(parts if len(parts) > 1 else questions)
+
+
+def on_data(editions: Mapping[str, str], records: Iterable[VintageRecord]) -> str:
+    """Where the outcomes came from, and whether the prompts were real-time."""
+    said = f"Outcomes are {editions_in_words(editions)}."
     if all(record.real_time for record in records):
         return said
     return f"{said} The models and methods had revised data, and not real-time data."

@@ -1,6 +1,7 @@
 """A run's scoreboard, from its folder alone, so that it follows every later answer."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -45,6 +46,33 @@ class Scores:
 
     board: Scoreboard
     notes: list[str]
+    horizon_key: str = ""
+    """What the horizons count."""
+    editions: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    """For a question that was not scored against the study's outcomes, the edition of the scores'
+    and that of the study's."""
+
+    @property
+    def outcome_key(self) -> str:
+        """For a table or figure of scores, where the study's outcomes are others."""
+        if not self.editions:
+            return ""
+        scored = {name: pair[0] for name, pair in self.editions.items()}
+        return f"The outcomes of {', '.join(scored)} are {score_notes.editions_in_words(scored)}."
+
+    def two_outcomes(self, *questions: str) -> str:
+        """Which outcomes are used where, if there are two sets: for `questions`, or for all."""
+        names = [name for name in questions or self.editions if name in self.editions]
+        if not names:
+            return ""
+        scored, own = (
+            score_notes.editions_in_words({name: self.editions[name][side] for name in names})
+            for side in (0, 1)
+        )
+        return (
+            f"There are two sets of outcomes for {', '.join(names)}. Those of the scores are "
+            f"{scored}. All other findings, figures and tables use the study’s, which are {own}."
+        )
 
     def _repr_html_(self) -> str:
         scores = self.board.scores
@@ -144,9 +172,12 @@ def _scores(run: Results, rivals: Rivals) -> Scores | None:
         is_rotating=bool(run.respondents.sampled)
         or len(planned) < len(run.personas) * len(run.manifest.vintages),
     )
+    questions = {name: run.study.questions[name] for name in answers["question"].unique()}
+    horizon_key = score_notes.on_horizons(questions)
     notes = [
         *dict.fromkeys(filter(None, (model.note for model in models.values()))),
         *(["Forecasts are averaged over the factors' levels."] if run.study.factor else []),
+        *([horizon_key] if any(asked.year_end for asked in questions.values()) else []),
         *score_notes.on_memory(board),
         *score_notes.on_served(run.usage[run.usage["model"].isin(run.study.models)]),
         *(
@@ -158,7 +189,10 @@ def _scores(run: Results, rivals: Rivals) -> Scores | None:
         *problems,
         score_notes.on_data(editions, run.manifest.vintages.values()),
     ]
-    return Scores(board, notes)
+    own = {name: record.vintage for name, record in run.manifest.outcomes.items()}
+    both = {name: (editions[name], own[name]) for name in editions if name in own}
+    different = {name: pair for name, pair in both.items() if pair[0] != pair[1]}
+    return Scores(board, notes, horizon_key, different)
 
 
 def _over_levels(run: Results, forecasts: pd.DataFrame) -> pd.DataFrame:

@@ -104,8 +104,10 @@ class Words:
             return _periods(list(range(1, months + 1)), "month") if months else "the calendar year"
         horizons = sorted(set(self._asked.horizons))
         if self._asked.year_end and self.period != "year":
-            each = "each of " if len(horizons) > 1 else ""
-            return f"the last {self.period} of {each}{_periods(horizons, 'year')}"
+            years = _periods(horizons, "year")
+            if len(horizons) > 1:
+                years = f"each of {years} (its horizons count years)"
+            return f"the last {self.period} of {years}"
         return _periods(horizons, self.period)
 
     @property

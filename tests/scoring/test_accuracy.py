@@ -53,9 +53,9 @@ def test_each_benchmark_and_persona_has_a_row_and_a_short_benchmark_costs_the_ot
     assert shown.loc["seer", "spf"].tolist() == [40, -1, 0, "lower"]
     assert shown.loc["copy", "spf"].tolist() == [40, 0, 1, "cannot tell"]
     assert table.loc["all", "verdict"].to_dict() == {"spf": "lower", "own": "cannot tell"}
-    won, short, _ = model_findings(found)[0]
-    assert (won.verdict, won.estimate["low"], short.estimate["low"]) == ("lower", "spf", "own")
-    assert short.sentence.endswith("even a perfect forecaster: the test needs 12, and has 5.")
+    (won, _), (short, _) = model_findings(found)
+    assert (won.verdict, won.estimate["low"]) == ("lower", "spf")
+    assert short.sentence.endswith("for a verdict against own: the test needs 12, and has 5.")
 
 
 def test_the_correction_covers_a_models_questions_and_variants():
@@ -97,8 +97,11 @@ def test_densities_around_one_point_differ_by_their_own_score_and_their_calibrat
     assert set(found.accuracy["loss"]) == {loss}
     assert accuracy_estimates(found)["verdict"].tolist()[::2] == ["cannot tell", "higher"]
     assert found.calibration_tests["verdict"].tolist() == ["cannot tell", "too sure", "too unsure"]
-    said = [re.search("densities for cpi (.*?)(:| ones)", text)[1] for text in findings(found)]
-    assert said == ["cannot be told from calibrated", "are not calibrated", "are not calibrated"]
+    assert re.findall("probabilities for cpi (.*?):", " ".join(findings(found))) == [
+        "cannot be told from calibrated ones",
+        "are not calibrated, but too narrow",
+        "are not calibrated, but too wide",
+    ]
 
 
 def test_a_true_densitys_extremity_is_a_half_whatever_its_bins():

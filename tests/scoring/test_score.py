@@ -230,7 +230,7 @@ def test_the_report_leads_with_the_scoreboard_and_follows_it(cli):
     assert "not a recording" in " ".join(cli("score pilot --against last-year").out.split())
     assert cli("report runs/pilot").status == 0
     page = Path("runs/pilot/report.html").read_text("utf-8")
-    assert page.partition("<h2>")[2].startswith("Scoreboard")
+    assert page.split("<h2>")[2].startswith("Scoreboard")
     assert "lower RMSE than last-year" in page
     cli("score runs/pilot --against constant")
     assert "lower RMSE than constant" in Path("runs/pilot/report.html").read_text("utf-8")
@@ -255,7 +255,7 @@ def verdict_rate(scale, draws):
     for _ in range(draws):
         panel = answers(lambda _, period: TRUTH[period] + scale * rng.uniform(-1, 1))
         rival = forecasts("spf", lambda _, period: TRUTH[period] + rng.uniform(-1, 1))
-        said += findings(board(panel, rivals=[rival]))
+        said.append(" ".join(findings(board(panel, rivals=[rival]))))
     return {
         kind: np.mean([f"{kind} accurate" in text for text in said]) for kind in ("more", "less")
     }

@@ -1,19 +1,31 @@
 """The forecasts against benchmarks."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
 
 import pandas as pd
 
-from harness.report import scores
+from harness.data import spf
+from harness.report import score_leads, scores
 from harness.report.analyses.base import Analysis
 from harness.report.document import Section
-from harness.report.finding import Finding
+from harness.report.finding import THE_LIMIT, Finding, Lead, Rank
+from harness.report.prose import listed, sentences
 from harness.report.score_findings import model_findings
-from harness.results.scores import accuracy_estimates, open_scores
+from harness.report.style import shorten
+from harness.results.scores import accuracy_estimates, open_scores, targets
+from harness.results.words import much_missing
+
+_MAX_VARIANTS, _MAX_TEXT = 4, 80
+_NOT_SCORED = (
+    "This run is not scored yet: `harness score` compares it with the Survey of Professional "
+    "Forecasters (SPF)."
+)
 
 
 class Scoreboard(Analysis):
-    """For a run that has been scored."""
+    """For a run that has been scored, or that the SPF could be set against."""
 
     def estimates(self) -> Iterable[pd.DataFrame]:
         if scored := open_scores(self.run):
@@ -21,8 +33,50 @@ class Scoreboard(Analysis):
 
     def findings(self) -> Iterable[Finding]:
         if scored := open_scores(self.run):
+            rank = Rank.SCORES if self._lead else Rank.OTHER
             for own in model_findings(scored.board):
-                yield from own
+                yield from (replace(finding, rank=rank) for finding in own)
+            if which := scored.two_outcomes():
+                yield Finding("The outcomes.", which, rank)
+        elif self._is_in_spf():
+            yield Finding(THE_LIMIT, _NOT_SCORED, Rank.LIMIT)
+
+    def lead(self) -> Lead | None:
+        return self._lead
 
     def sections(self) -> Iterable[Section]:
         return scores.sections(open_scores(self.run), self.run)
+
+    @cached_property
+    def _lead(self) -> Lead | None:
+        scored = open_scores(self.run)
+        if not scored or (self.study.gap and not score_leads.is_long_enough(scored.board)):
+            return None
+        percent = [view.run.name for view in self.shared.numeric_views if view.words.is_percent]
+        if not (lead := score_leads.lead(scored, percent)):
+            return None
+        if table := lead.exhibit:
+            note = sentences(*self._variants_key(), table.note, scored.outcome_key)
+            lead = replace(lead, exhibit=replace(table, note=note))
+        limit = sentences(much_missing(self.run.cells), lead.limit)
+        return replace(lead, limit=limit, is_whole_limit=True)
+
+    def _variants_key(self) -> Iterator[str]:
+        """The values that each of a few variants gives to the prompt."""
+        variants = self.study.variants
+        if not 1 < len(variants) <= _MAX_VARIANTS:
+            return
+        for name, variant in variants.items():
+            values = [
+                f"{key} to “{shorten(str(value), _MAX_TEXT).rstrip('.')}”"
+                for key, value in variant.values.items()
+                if value != ""
+            ]
+            if values:
+                yield f"The variant “{name}” sets {listed(values, 2)}."
+
+    def _is_in_spf(self) -> bool:
+        return any(
+            spf.covers(target) and max(self.study.questions[name].horizons) >= 0
+            for name, target in targets(self.run).items()
+        )
