@@ -245,7 +245,7 @@ def test_quantiles_are_scored_beside_a_methods_and_drawn(server, tmp_path):
     assert row(scores, GPT, "median")["quantile_score"] == pytest.approx(pinball)
     assert row(scores, "arma")["crps"] > 0
     assert np.isnan(row(scores, "last-year")["crps"])
-    page = write_document(Document("Scores", sections(run.scoreboard)), tmp_path / "page")
+    page = write_document(Document("Scores", sections(run.scoreboard, run)), tmp_path / "page")
     assert "figure-scoreboard-calibration" in page.read_text("utf-8")
 
 
