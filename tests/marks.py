@@ -41,7 +41,7 @@ KINDS = {
     ),
 }
 # Whole studies, and the publishers' files.
-SLOW_FIXTURES = {"server", "shared_data", "pilot", "risky_run"}
+SLOW_FIXTURES = {"server", "shared_data", "pilot", "risky_run", "conversing"}
 
 
 def marks_of(test):

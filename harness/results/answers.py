@@ -12,6 +12,7 @@ import pandas as pd
 
 from analysis.inference.gap import CELL
 from analysis.inference.odd import odd_among_others, odd_answers
+from harness._util.output import in_parts
 from harness.results.respondents import Respondents
 from harness.results.starts import starts
 from harness.store.accepted import Shelf
@@ -29,6 +30,7 @@ _RESPONSE = [*CELL, "rep", "turn", "question", "value", "weight"]
 _FORECAST = "forecaster persona variant rep question vintage period horizon value weight asked_at"
 _ROWS_AT_A_TIME = 100_000
 _ALL = slice(None)
+EXPLANATIONS_AT_A_TIME = 1000
 
 
 @dataclass(frozen=True)
@@ -279,6 +281,28 @@ def responses_frame(answers: pd.DataFrame, study: Study, people: pd.DataFrame) -
     drawn = answers[list(design)].astype(dict.fromkeys(design.keys() - {"position"}, str))
     table = labels.join(own).join(answers[last]).join(drawn.rename(columns=design))
     return table.reset_index(drop=True)
+
+
+def explanations_in_parts(manifest: Manifest, logged: LogSummary) -> Iterator[pd.DataFrame]:
+    """The rows of explanations.csv. A turn that variants share has a row under each of them."""
+    study, labels = manifest.study, [*CELL, "rep", "turn"]
+    rows = [
+        (*cell.place, rep, cell.turn or ONLY_TURN, position)
+        for cell in manifest.cells
+        if cell.form.explanation
+        for rep, position in sorted(logged.answers(cell).positions.items())
+    ]
+    table = in_design(pd.DataFrame(rows, columns=[*labels, "shelved"]), manifest)
+    factors = {level_column(name): factor_in_explanations(name) for name in study.factor}
+    for part in in_parts(table, EXPLANATIONS_AT_A_TIME):
+        texts = [logged.shelf.get(position).answer.reasoning for position in part["shelved"]]
+        shown = part[[*labels, *factors]].astype(str).astype({"rep": int})
+        yield shown.rename(columns=factors).assign(explanation=texts)
+
+
+def factor_in_explanations(factor: str) -> str:
+    """The heading of its column in explanations.csv."""
+    return "explanation_own" if factor == "explanation" else factor
 
 
 def forecast_table(

@@ -8,11 +8,11 @@ import pandas as pd
 
 from harness._util.files import read_text, write_atomically
 from harness._util.output import in_parts, printable, write_csv
+from harness.results.answers import EXPLANATIONS_AT_A_TIME
 from harness.results.population import PopulationResults
 from harness.results.scores import open_scores
 
 _INDEX = ".written"
-_EXPLANATIONS_AT_A_TIME = 1000
 
 Table = pd.DataFrame | Iterable[pd.DataFrame]
 """Whole, or in parts."""
@@ -52,14 +52,19 @@ def answers_table(answers: pd.DataFrame, is_explained: bool) -> pd.DataFrame:
     numbers = answers.drop(columns=["reasoning", "explanation"])
     if not is_explained:
         return numbers
+    return for_a_file(numbers.assign(explanation=answers["explanation"]))
+
+
+def for_a_file(table: pd.DataFrame) -> pd.DataFrame:
+    """With no control character in its `explanation`."""
     # A lone carriage return would start a new row in a spreadsheet.
-    texts = [printable(re.sub(r"\r\n?", "\n", text)) for text in answers["reasoning"]]
-    return numbers.assign(explanation=texts)
+    texts = [printable(re.sub(r"\r\n?", "\n", text)) for text in table["explanation"]]
+    return table.assign(explanation=texts)
 
 
 def _tables(run: PopulationResults, report: bool) -> dict[str, Table]:
     unused = ["variant"] if list(run.study.variants) == ["base"] else []
-    answers = map(run.explained, in_parts(run.headlines, _EXPLANATIONS_AT_A_TIME))
+    answers = map(run.explained, in_parts(run.headlines, EXPLANATIONS_AT_A_TIME))
     tables: dict[str, Table] = {
         "forecasts": (part.drop(columns=unused) for part in run.forecasts_in_parts()),
         "answers": (answers_table(part, run.study.is_explained) for part in answers),
@@ -76,6 +81,9 @@ def _tables(run: PopulationResults, report: bool) -> dict[str, Table]:
         tables["errors"] = run.errors
     if run.study.question or run.study.turn or run.study.population:
         tables["responses"] = run.responses
+    # answers.csv has only the last turn that asks for a number.
+    if run.study.is_explained and (run.study.turns[1:] or not run.numeric_questions):
+        tables["explanations"] = map(for_a_file, run.explanations_in_parts())
     tables |= run.population_tables
     other_tasks = {"recalls": run.recalls, "date_guesses": run.date_guesses}
     tables |= {name: table for name, table in other_tasks.items() if len(table)}

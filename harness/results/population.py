@@ -228,14 +228,6 @@ class PopulationResults(Results):
                     found[-1] += " If they are amounts, give the question `edges`."
         return found
 
-    def explanations(
-        self, model: str, persona: str, vintage: str, variant: str, rep: int
-    ) -> dict[str, str]:
-        """The model's explanation in each turn of a conversation that it answered."""
-        cells = self._cells_at[model, persona, vintage, variant]
-        found = ((cell.turn or ONLY_TURN, self._logged.answers(cell).get(rep)) for cell in cells)
-        return {turn: accepted.answer.reasoning for turn, accepted in found if accepted}
-
     @cached_property
     def _summary(self) -> pd.DataFrame:
         return self._estimated(describe.summary, self.numbers)

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cached_property, wraps
+from functools import cached_property, lru_cache, wraps
 from itertools import groupby
-from typing import Self, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 import pandas as pd
 
@@ -23,12 +23,14 @@ from harness.results.answers import (
     Gathered,
     answer_table,
     explained,
+    explanations_in_parts,
     forecast_table,
     gather,
     responses_frame,
 )
 from harness.results.opened import Opened
 from harness.results.respondents import Respondents
+from harness.store.accepted import Accepted
 from harness.store.folder import series_file
 from harness.store.manifest import Cell, Manifest, OutcomeRecord, Trial
 from harness.study.answers.form import Task
@@ -40,6 +42,15 @@ NO_UNDERLYING = (
     "An older release did not keep the months or quarters behind these figures, so the method "
     "knows less than the prompt showed. Run the study and `score` again, with its data at hand."
 )
+
+
+class Exchange(NamedTuple):
+    """One turn of one conversation."""
+
+    cell: Cell
+    sent: list[tuple[str, str]]
+    """The role and the text of each message that the turn adds."""
+    accepted: Accepted | None
 
 
 def _by_question(table: Callable[[R], pd.DataFrame]) -> cached_property[pd.DataFrame]:
@@ -104,18 +115,33 @@ class Results:
         self, model: str, persona: str, vintage: str, variant: str, rep: int
     ) -> list[tuple[str, str]]:
         """Each message's role and text, as far as the conversation got."""
+        messages = []
+        for cell, sent, accepted in self.exchanges(model, persona, vintage, variant, rep):
+            messages += sent
+            if accepted:
+                messages.append(("assistant", accepted.text or cell.form.written(accepted.answer)))
+        return messages
+
+    def exchanges(
+        self, model: str, persona: str, vintage: str, variant: str, rep: int
+    ) -> list[Exchange]:
+        """Each turn of a conversation, up to the first that has no answer."""
         if variant not in self.study.variants:  # With factors, a variant's name has its levels.
             raise unknown("variant", variant, self.study.variants)
-        messages = []
+        found = []
         for cell in self._cells_at[model, persona, vintage, variant]:
-            text = self._logged.prompt(Trial(cell, rep), self.prompt)
+            text = self._logged.prompt(Trial(cell, rep), self._recent_prompts)
+            sent = [("user", text[cell.system_length :])]
             if cell.system_length:
-                messages.append(("system", text[: cell.system_length]))
-            messages.append(("user", text[cell.system_length :]))
-            if (accepted := self._logged.answers(cell).get(rep)) is None:
+                sent.insert(0, ("system", text[: cell.system_length]))
+            found.append(Exchange(cell, sent, self._logged.answers(cell).get(rep)))
+            if found[-1].accepted is None:
                 break
-            messages.append(("assistant", accepted.text or cell.form.written(accepted.answer)))
-        return messages
+        return found
+
+    @cached_property
+    def _recent_prompts(self) -> Callable[[str], str]:
+        return lru_cache(1024)(self._folder.prompt)
 
     @cached_property
     def _cells_at(self) -> dict[tuple[str, ...], list[Cell]]:
@@ -287,6 +313,15 @@ class Results:
         if self.focus:
             answers = answers[answers["question"] == self.focus]
         return responses_frame(answers, self.study, self.respondents.columns)
+
+    @cached_property
+    def explanations(self) -> pd.DataFrame:
+        """A row for the explanation of each turn, under the labels that `responses` has."""
+        return pd.concat(self.explanations_in_parts(), ignore_index=True)
+
+    def explanations_in_parts(self) -> Iterator[pd.DataFrame]:
+        """`explanations`, without holding all of its texts at once."""
+        return explanations_in_parts(self.manifest, self._logged)
 
     @cached_property
     def answer_table(self) -> pd.DataFrame:

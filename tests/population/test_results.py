@@ -9,10 +9,12 @@ import pytest
 import harness
 from analysis.methods.learning import learn
 from harness._util.errors import InputError
+from harness.report.analyses import Analyses
 from harness.report.document import Browser, Bullets
 from harness.report.population import conversations
 from harness.report.run_report import run_document
 from harness.report.terminal import results_text
+from tests.report.pages import unpacked
 from tests.server import Say
 from tests.studies import CLAUDE, GPT, write
 
@@ -192,15 +194,17 @@ def test_readers_of_several_documents_are_not_more_people(server):
 
 
 def test_a_large_run_keeps_whole_respondents_in_its_browser(server, monkeypatch):
-    found, records = run(server, 'control = "control"', POPULATION, EXPECTED, turns(), ARMS), []
+    found = run(server, 'control = "control"', POPULATION, EXPECTED, turns(), ARMS)
     monkeypatch.setattr(conversations, "MAX_CONVERSATIONS", 6)
-    monkeypatch.setattr(conversations, "pack", lambda some: (records.extend(some), len(records)))
-    _, notice, browser = conversations.section(found).blocks
+    (section,) = Analyses(found).each[-1].sections()
+    _, notice, browser = section.blocks
     assert "6 of the 24 conversations" in notice.text and isinstance(browser, Browser)
-    assert pd.Series([record.persona for record in records]).value_counts().tolist() == [2] * 3
-    prior = PRIORS[int(records[0].persona)]
-    assert records[0].summary == f"{prior:.2f} → {prior + 0.5:.2f}"
-    assert [role for role, _ in records[0].conversation] == ["user", "assistant"] * 2
+    records = pd.DataFrame(unpacked(browser.data))
+    assert records["persona"].value_counts().tolist() == [2] * 3
+    first = records.iloc[0]
+    prior = PRIORS[int(first["persona"])]
+    assert first["summary"] == f"{prior:.2f} → {prior + 0.5:.2f}"
+    assert [role for sent, *_ in first["turns"] for role, _ in sent] == ["user"] * 2
 
 
 def test_two_models_with_repetitions_are_pooled_over_the_same_respondents(server):

@@ -1,6 +1,9 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from harness import run_study
+from tests.report.conversing import converse
 from tests.report.pages import RISKY
 from tests.report.simulated import simulate
 
@@ -8,6 +11,13 @@ from tests.report.simulated import simulate
 @pytest.fixture(scope="session")
 def pilot(tmp_path_factory):
     return run_study("pilot", out=tmp_path_factory.mktemp("pilot"))
+
+
+@pytest.fixture(scope="session")
+def conversing(tmp_path_factory):
+    # A server cannot start in a thread that holds Playwright's event loop.
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(converse, tmp_path_factory.mktemp("conversing")).result()
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,8 @@ import zlib
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
+from harness.report.analyses import Analyses
+
 RISKY = ["<script>alert(1)</script>", "=1+1", "$x$", "\\input{x}", "[red]"]
 
 
@@ -47,5 +49,15 @@ class Page(HTMLParser):
 
     @property
     def answers(self):
-        lines = zlib.decompress(base64.b64decode(self.browser_data["records"])).splitlines()
-        return list(map(json.loads, lines))
+        return unpacked(self.browser_data)
+
+
+def unpacked(browser_data):
+    lines = zlib.decompress(base64.b64decode(browser_data["records"])).splitlines()
+    return list(map(json.loads, lines))
+
+
+def cards(run):
+    """Those of the page's last section, without making the others."""
+    (section,) = Analyses(run).each[-1].sections()
+    return unpacked(section.blocks[-1].data)

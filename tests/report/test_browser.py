@@ -9,11 +9,13 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from harness.report.browser import Record, pack
+from harness.report.browser import Passage, Record, Turn, pack
 from harness.report.document import Browser, Document, Section
 from harness.report.write import write_document
+from tests.report.conversing import FIRST, PLAN, later
 from tests.report.pages import RISKY
 from tests.report.programs import chromium, pdf_text
+from tests.studies import GPT
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +56,7 @@ def status(page):
 
 
 def shown(page):
-    return page.locator(".reasoning").all_text_contents()
+    return page.locator("article .reasoning").all_text_contents()
 
 
 def download(page, selector):
@@ -95,6 +97,84 @@ def test_search_covers_every_persona_and_lists_only_what_matches(visit, pilot):
         assert set(page.locator("mark.found").all_text_contents()) == {"1970s"}
         for words in ('"up pent"', "(.*", "[\\"):
             assert search(page, words).startswith("No answer on this page matches.")
+
+
+def names(page):
+    return page.locator("article header b").all_text_contents()
+
+
+def test_search_reads_what_a_card_shows_but_not_its_labels(visit, conversing):
+    expected = {"rent": ["p0", "p3"], "p1": ["p1"], "bees": ["p2"], "Volcker": ["p1"]}
+    expected |= {"petrol own": ["p1", "p2"], "4.25 rent": ["p0"], '"no valid answer"': ["p3"]}
+    expected |= {"save alert rent": ["p0"], "29.5% 6.75 -0.5 bees": ["p2"]}
+    with visit(conversing.path) as page:
+        assert "description" in page.text_content("#searched")
+        choose(page, variant="told")
+        assert "bees" not in page.text_content(".groups")
+        for words, people in expected.items():
+            search(page, words)
+            assert names(page) == people
+            assert page.locator("article:has(mark.found)").count() == len(people)
+        assert "bees" in page.locator(".about mark.found").all_text_contents()
+        for words in ("prior", "turn", "expected", "quantile", "explanation", '"home it’s"'):
+            assert search(page, words).startswith("No answer on this page matches.")
+
+
+def test_a_word_list_is_a_filter_over_every_turn(visit, conversing, pilot):
+    with visit(conversing.path) as page:
+        choose(page, wordlist="1970s")
+        assert names(page) == ["p1", "p1"]
+        assert status(page).endswith("Filters: word list 1970s.")
+        assert page.locator("article mark[title='1970s']").all_text_contents() == ["Volcker"] * 2
+    counts = pd.read_csv(pilot.path / "results/text_answers.csv")
+    with visit(pilot.path) as page:
+        for name in ("1970s", "certain"):
+            choose(page, wordlist=name)
+            assert f" of {(counts[f'count_{name}'] > 0).sum()} answers." in status(page)
+
+
+def test_a_card_and_its_conversation_show_every_turn_as_text_and_values(visit, conversing):
+    bins = ["below −1", "0.5%", "−1 to 2.5", "70%", "2.5 or more", "29.5%"]
+    quantiles = ["10% quantile", "−0.5", "50% quantile", "3", "90% quantile", "6.75"]
+    with visit(conversing.path, width=360) as page:
+        choose(page, persona="p0", variant="told")
+        assert page.text_content("article header span") == "3.25 → 4.25"
+        page.click("article button")
+        for place in ("article", "dialog"):
+            texts = page.locator(f"{place} .reasoning").all_text_contents()
+            assert texts == [FIRST, f"plan: {PLAN}", f"explanation: {later('p0', is_told=True)}"]
+            figures = page.locator(f"{place} :is(dt, dd:not(.bar))").all_text_contents()
+            assert figures == [*bins, *quantiles] * 2
+            assert "expected: 4.25" in page.locator(f"{place} .values").all_text_contents()
+        assert f"Arm “told” · Model {GPT}" in page.text_content("#conversation-title")
+        sent = conversing.conversation(GPT, "p0", "2021-10", "told", 1)
+        prompts = [text for role, text in sent if role != "assistant"]
+        assert page.locator("dialog pre").all_text_contents() == prompts
+        assert page.locator("dialog").evaluate("it => it.scrollWidth <= it.clientWidth")
+
+
+def test_the_page_stays_still_behind_a_conversation_and_back_closes_it(visit, pilot):
+    with visit(pilot.path) as page:
+        search(page, "Volcker")
+        page.locator("article button").nth(1).click()
+        title, top, address = page.text_content("dialog b"), page.evaluate("scrollY"), page.url
+        for x in (5, 550):
+            page.mouse.move(x, 400)
+            for _ in range(2):
+                page.mouse.wheel(0, -3000)
+                page.wait_for_timeout(100)
+        assert page.evaluate("scrollY") == top > 0
+        page.go_back()
+        page.wait_for_selector("dialog", state="hidden")
+        assert (page.url, page.evaluate("scrollY")) == (address, top)
+        assert page.input_value("input[name=words]") == "Volcker"
+        page.go_forward()
+        assert page.wait_for_selector("dialog b").text_content() == title
+        # Closing it by hand leaves no step in the history, so Back then leaves the page.
+        page.click("dialog button")
+        page.wait_for_function("() => !history.state.reading")
+        page.go_back()
+        assert page.url == "about:blank"
 
 
 def test_controls_and_list_agree_after_back(visit, pilot):
@@ -237,11 +317,11 @@ def test_twelve_thousand_conversations_make_a_small_page_that_draws_a_few(visit,
     shared = "What rate do you expect? " * 200
 
     def turns(n):
-        return [("user", f"You are {n}.\n\n{shared}"), ("assistant", f"<b>{n}"), ("user", "Now?")]
+        first = Turn([("user", f"You are {n}.\n\n{shared}")], "", [], [Passage("", f"<b>{n}")])
+        return [first, Turn([("user", "Now?")], "", [], [])]
 
     records = (
-        Record("m", f"id{n}", "2021-10", "base", 1, "3%", "", f"Answer {n}.", turns(n))
-        for n in range(12_000)
+        Record("m", f"id{n}", "2021-10", "base", 1, "3%", "", turns(n)) for n in range(12_000)
     )
     packed, count = pack(records)
     section = Section("Answers", [Browser({"records": packed})])
@@ -251,7 +331,7 @@ def test_twelve_thousand_conversations_make_a_small_page_that_draws_a_few(visit,
         assert status(page) == "Showing 6 of 12,000 answers."
         assert page.locator("#browser *").count() < 200
         page.fill("input[name=persona]", "id11999")
-        assert shown(page) == ["Answer 11999."]
+        assert shown(page) == ["<b>11999"]
         page.click("article >> text=Conversation")
-        roles, texts = (page.locator(f"dialog {tag}").all_text_contents() for tag in ("h4", "pre"))
-        assert list(zip(roles, texts, strict=True)) == turns(11_999)
+        messages = page.locator("dialog :is(pre, .reasoning)").all_text_contents()
+        assert messages == [f"You are 11999.\n\n{shared}", "<b>11999", "Now?"]

@@ -1,11 +1,8 @@
 """The results and the report of studies with factors, on responders with known rules."""
 
-import base64
-import json
 import random
 import re
 import shutil
-import zlib
 
 import pandas as pd
 import pytest
@@ -14,9 +11,10 @@ import harness
 from harness.report.analyses import Analyses
 from harness.report.analyses.base import Shared
 from harness.report.analyses.factors import Factors
-from harness.report.document import Browser, Figure
+from harness.report.document import Figure
 from harness.report.drawing import compose
 from harness.report.paper.codebook import Codebook
+from tests.report.pages import cards
 from tests.server import Say
 from tests.studies import GPT, ROOT, write
 from tests.test_recipes import follow  # noqa: F401
@@ -101,14 +99,6 @@ def opening(run):
     return dict(Analyses(run, in_full=False).opening.points)
 
 
-def cards(run):
-    *_, reader = Analyses(run).each
-    (section,) = reader.sections()
-    (browser,) = (block for block in section.blocks if isinstance(block, Browser))
-    lines = zlib.decompress(base64.b64decode(browser.data["records"])).splitlines()
-    return list(map(json.loads, lines))
-
-
 def test_a_population_gives_effects_shares_and_each_estimate_by_level(server):
     found = run(server, f'{PEOPLE}[question.q]\ntext = "{TEXT}"\n{FACTORS}', people=24)
     effects = results(found, "estimates").set_index("estimate")
@@ -149,7 +139,8 @@ def test_arms_turns_choices_and_words_keep_the_levels_apart_from_the_arms(server
     shown = cards(found)
     assert len(shown) == 12 * 8
     for card in shown:
-        assert f"why: Alarm is {'alarmed' in card['variant']}." in card["text"]
+        said = [passage[:2] for *_, passages in card["turns"] for passage in passages]
+        assert ["why", f"Alarm is {'alarmed' in card['variant']}."] in said
     codebook = pd.read_csv(next(found.path.rglob("codebook.csv")))
     assert codebook["meaning"].notna().all()
     for name in "factors", "variance", "by_level":
@@ -211,7 +202,7 @@ def test_a_card_follows_its_own_order_of_the_turns(server, no_results):
     found = run(server, f'{PEOPLE}[question.q]\ntext = "?"\n{turns}', 'shuffle = ["x", "y", "z"]')
     orders = found.responses.sort_values("position").groupby("persona")["turn"].agg(list)
     assert len(set(map(tuple, orders))) > 2
-    shown = {card["persona"]: re.findall("Turn “(.)”", card["text"]) for card in cards(found)}
+    shown = {card["persona"]: re.findall("Turn “(.)”", str(card["turns"])) for card in cards(found)}
     assert shown == orders.to_dict()
     assert all(each.meaning for each in Codebook(found).entries("responses", list(found.responses)))
 

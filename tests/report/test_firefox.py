@@ -5,9 +5,11 @@ import time
 
 import pytest
 
+from tests.report.conversing import FIRST, later
 from tests.report.programs import firefox, pdf_text
+from tests.studies import GPT
 
-ENTER = "\ue007"
+ENTER, ESCAPE = "\ue007", "\ue00c"
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +42,43 @@ def test_search_and_highlights_survive_back(driver, find):
     assert find("[name=words]").get_property("value") == "Volcker 1970s"
     assert not find("[name=list0]").is_selected()
     assert not driver.execute_script("return document.querySelector('mark[title=hawkish]')")
+
+
+def test_a_conversation_is_found_read_and_closed_by_back(driver, conversing):
+    def find(selector):
+        return driver.find_element("css selector", selector)
+
+    driver.get((conversing.path / "report.html").as_uri())
+    find("[name=wordlist] [value='1970s']").click()
+    assert find("[role=status]").text.startswith("Showing 2 of 2 answers.")
+    find("[name=wordlist] option").click()
+    find("[name=words]").send_keys("rent petrol")
+    assert find("[role=status]").text.startswith("Showing 1 of 1 answer.")
+    find("article button").click()
+    said = find("dialog[open]").text
+    for part in (FIRST, later("p0", is_told=True), "29.5%", f"Arm “told” · Model {GPT}"):
+        assert part in said
+    driver.back()
+    assert not find("dialog:not([open])").is_displayed()
+    assert find("[name=words]").get_property("value") == "rent petrol"
+
+
+def test_the_page_stays_still_behind_a_prompt_and_escape_leaves_no_history(driver, find):
+    from selenium.webdriver import ActionChains
+    from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
+
+    find("article button").click()
+    find("dialog[open]")
+    top = driver.execute_script("return scrollY")
+    backdrop = ScrollOrigin.from_viewport(3, 200)
+    ActionChains(driver).scroll_from_origin(backdrop, 0, -300).pause(0.3).perform()
+    assert driver.execute_script("return scrollY") == top > 0
+    ActionChains(driver).send_keys(ESCAPE).perform()
+    driver.execute_async_script(
+        "const wait = () => history.state.reading ? setTimeout(wait) : arguments[0](); wait()"
+    )
+    driver.back()
+    assert driver.current_url == "about:blank"
 
 
 def test_show_more_moves_the_focus(driver, find):

@@ -143,10 +143,12 @@ def test_two_quarterly_questions_share_a_page_and_a_folder(server, cli):
     assert len(pd.read_csv("runs/s/results/text_answers.csv")) == 18
     page = Page(run.path / "report.html")
     assert len(page.answers) == 18
-    assert re.match(
-        r"cpi, 2021Q2 to 2022Q2: [\d., ]+ · index, 2021Q2 to 2021Q4: [\d.]+, [\d.]+",
-        page.answers[0]["detail"],
-    )
+    ((_, _, lines, _),) = page.answers[0]["turns"]
+    assert [(label, len(path.split(", "))) for label, path, _ in lines] == [
+        ("cpi, 2021Q2 to 2022Q2", 5),
+        ("index, 2021Q2", 1),
+        ("index, 2021Q4", 1),
+    ]
     assert "Q3" in page.figure_text
     assert not {"Apr", "Jul"} & set(page.figure_text)
     with pytest.raises(InputError, match=r"run\.question\('cpi'\)"):

@@ -7,7 +7,8 @@ import pandas as pd
 
 from analysis.inference.differences import POOLED
 from harness.report import answers, statements, text
-from harness.report.analyses.base import Analysis
+from harness.report.analyses.base import Analysis, Shared
+from harness.report.cards import Cards
 from harness.report.document import Bullets, Section
 from harness.report.population import conversations
 from harness.report.questions import suffixed
@@ -73,7 +74,7 @@ class Answers(Analysis):
 
     def sections(self) -> Iterable[Section]:
         if any(view.variants for view in self.shared.views):
-            yield answers.section(self.shared.views, self.shared.texts)
+            yield answers.section(self.study, _cards(self.shared))
 
 
 class Conversations(Analysis):
@@ -83,4 +84,8 @@ class Conversations(Analysis):
         return bool(self.run.respondents.sampled)
 
     def sections(self) -> Iterable[Section | None]:
-        return [conversations.section(self.run)]
+        return [conversations.section(_cards(self.shared))]
+
+
+def _cards(shared: Shared) -> Cards:
+    return Cards(shared.views, (found for _, found in shared.texts))

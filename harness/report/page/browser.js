@@ -3,15 +3,17 @@
   const FIRST_CARDS = 6;
   const MORE_CARDS = 18;
   const MAX_OPTIONS = 500;
+  const MAX_DESCRIPTION = 240;
   const root = document.getElementById("browser");
   const find = (selector) => root.querySelector(selector);
-  const data = { personas: [], lists: [], ...JSON.parse(find("script").textContent) };
+  const data = { personas: [], lists: [], variant_word: "Variant", ...JSON.parse(find("script").textContent) };
   const form = find("form");
+  const dialog = find("dialog");
   const controls = form.elements;
   const colours = new Map(data.personas);
   const { answers, paragraphs } = await unpack(data.records);
   let limit = FIRST_CARDS;
-  controls.words.parentElement.hidden = !answers.some((answer) => answer.text);
+  let goingBack; // Settles once a closed conversation has left the browser's history.
 
   // browser.py describes the format.
   async function unpack(packed) {
@@ -21,7 +23,7 @@
     const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
     const lines = (await new Response(stream).text()).split("\n").filter(Boolean);
     const answers = lines.map((line) => JSON.parse(line));
-    const parts = answers.flatMap((answer) => answer.conversation.flatMap(([, some]) => some));
+    const parts = answers.flatMap(({ turns }) => turns.flatMap(([sent]) => sent.flatMap(([, some]) => some)));
     return { answers, paragraphs: parts.filter((part) => typeof part === "string") };
   }
 
@@ -51,7 +53,7 @@
     return mark;
   }
 
-  function highlighted({ text, marks }, patterns) {
+  function highlighted(text, patterns, marks = []) {
     const places = [0]; // Python counts code points, where JavaScript counts UTF-16.
     for (const letter of text) places.push(places.at(-1) + letter.length);
     const counted = marks
@@ -62,8 +64,7 @@
       .map((match) => [match.index, match.index + match[0].length]);
     const ends = [...counted, ...found].flatMap((span) => span.slice(0, 2));
     const cuts = [...new Set([0, text.length, ...ends])].sort((a, b) => a - b);
-    const reasoning = element("p", "reasoning");
-    cuts.slice(1).forEach((to, index) => {
+    return cuts.slice(1).map((to, index) => {
       const covers = ([start, end]) => start <= cuts[index] && to <= end;
       const over = counted.filter(covers);
       let piece = text.slice(cuts[index], to);
@@ -74,9 +75,8 @@
         piece.classList.toggle("negated", over.some((match) => match[3]));
         piece.title = over.map(([, , [name], not]) => name + (not ? " (by negation)" : "")).join(", ");
       }
-      reasoning.append(piece);
+      return piece;
     });
-    return reasoning;
   }
 
   // Prose wraps, but the rows of a table stay whole and scroll sideways.
@@ -90,35 +90,131 @@
     return pre;
   }
 
-  function showConversation({ conversation, persona, vintage }) {
-    const several = conversation.length > 1;
-    const title = `The ${several ? "conversation" : "prompt as sent"}: ${persona}, ${vintage}`;
-    const messages = () => conversation.flatMap(([role, parts]) =>
-      several ? [element("h4", "role", role), message(parts)] : [message(parts)]);
-    find("dialog b").textContent = title;
+  function labelled(label, className, ...children) {
+    if (label) children.unshift(element("span", "label", `${label}: `));
+    return element("p", className, ...children);
+  }
+
+  function distribution(rows, patterns) {
+    const list = element("dl", "distribution");
+    for (const [label, text, share] of rows) {
+      const bar = element("dd", "bar");
+      bar.style.width = `${100 * share}%`;
+      list.append(element("dt", "", label), element("dd", "", ...highlighted(text, patterns)), bar);
+    }
+    return list;
+  }
+
+  // One turn's answer, as both its card and its conversation show it.
+  function reply([, , lines, passages], patterns) {
+    const nodes = [];
+    for (const [label, text, rows] of lines) {
+      nodes.push(labelled(label, "values", ...highlighted(text, patterns)));
+      if (rows.length) nodes.push(distribution(rows, patterns));
+    }
+    for (const [label, text, marks] of passages) {
+      nodes.push(labelled(label, "reasoning", ...highlighted(text, patterns, marks)));
+    }
+    return nodes;
+  }
+
+  function showConversation({ model, persona, vintage, variant, rep, turns }) {
+    const title = `${turns.length > 1 ? "Conversation" : "Prompt and answer"}: ${persona}, ${vintage}`;
+    const arm = variant === "base" && names.variant.length < 2 ? [] : [`${data.variant_word} “${variant}”`];
+    const place = [...arm, `Model ${model}`, `Repetition ${rep}`].join(" · ");
+    const patterns = searchPatterns(controls.words.value);
+    const messages = () => turns.flatMap((turn) => {
+      const [sent, label] = turn;
+      return [
+        ...(label ? [element("h3", "turn", label)] : []),
+        ...sent.flatMap(([role, parts]) => [element("h4", "role", role), message(parts)]),
+        element("h4", "role", "answer"),
+        element("div", "reply", ...reply(turn, patterns)),
+      ];
+    });
+    find("#conversation-title").replaceChildren(element("b", "", title), element("span", "note", place));
     find(".messages").replaceChildren(...messages());
     // A dialog would be printed over every page, so paper gets a copy in the flow of the text.
-    find(".printed").replaceChildren(element("h3", "", title), ...messages());
-    find("dialog").showModal();
-    find("dialog").scrollTop = 0;
+    find(".printed").replaceChildren(element("h3", "", title), element("p", "note", place), ...messages());
+    if (!dialog.open) dialog.showModal();
+    dialog.scrollTop = 0;
+  }
+
+  // An open conversation has an entry of its own in the history, so that Back closes it.
+  async function openConversation(answer) {
+    await goingBack;
+    history[history.state?.reading ? "replaceState" : "pushState"]({ ...history.state, reading: key(answer) }, "");
+    followHistory();
+  }
+
+  function followHistory() {
+    const reading = history.state?.reading;
+    const answer = reading && answers.find((each) => key(each) === reading);
+    if (answer) showConversation(answer);
+    else dialog.close();
+  }
+
+  function leaveHistory() {
+    if (dialog.open || !history.state?.reading) return;
+    goingBack = new Promise((done) => addEventListener("popstate", done, { once: true }));
+    history.back();
+  }
+
+  function key({ model, persona, vintage, variant, rep }) {
+    return [model, persona, vintage, variant, rep].join("\n");
+  }
+
+  // A long description is cut short, unless the search finds something in what would be cut.
+  function description(about, patterns) {
+    const start = about.slice(0, MAX_DESCRIPTION).replace(/\s+\S*$/, "");
+    const count = (text, pattern) => text.match(pattern)?.length ?? 0;
+    const isWhole = about.length <= MAX_DESCRIPTION
+      || patterns.some((pattern) => count(about, pattern) > count(start, pattern));
+    return element("p", "note about", ...highlighted(isWhole ? about : `${start} …`, patterns));
   }
 
   function card(answer, patterns) {
-    const button = element("button", "", answer.conversation.length > 1 ? "Conversation" : "Prompt");
-    button.onclick = () => showConversation(answer);
-    const heading = [element("b", "", answer.persona), element("span", "", answer.summary), button];
-    const body = [element("p", "note", answer.detail), highlighted(answer, patterns)];
-    const article = element("article", "", element("header", "", ...heading), ...body);
+    const button = element("button", "", answer.turns.length > 1 ? "Conversation" : "Prompt");
+    button.onclick = () => openConversation(answer);
+    const name = element("b", "", ...highlighted(answer.persona, patterns));
+    const summary = element("span", "", ...highlighted(answer.summary, patterns));
+    const article = element("article", "", element("header", "", element("div", "", name, summary), button));
+    if (answer.about) article.append(description(answer.about, patterns));
+    for (const turn of answer.turns) {
+      const [, label] = turn;
+      if (label) article.append(element("h4", "turn", label));
+      article.append(...reply(turn, patterns));
+    }
     article.style.setProperty("--colour", colours.get(answer.persona) ?? "gray");
     article.tabIndex = -1;
     return article;
   }
 
-  function matching(personas, fields, patterns) {
+  // All that a card shows but its labels.
+  function searched({ persona, summary, about, turns }) {
+    const texts = [persona, summary, about];
+    for (const [, , lines, passages] of turns) {
+      for (const [, text] of [...passages, ...lines, ...lines.flatMap(([, , rows]) => rows)]) texts.push(text);
+    }
+    return texts;
+  }
+
+  function holds(answer, pattern) {
+    answer.searched ??= searched(answer);
+    return answer.searched.some((text) => text.search(pattern) >= 0);
+  }
+
+  function usesList({ turns }, name) {
+    const isOfList = ([, , list]) => data.lists[list][0] === name;
+    return turns.some(([, , , passages]) => passages.some(([, , marks]) => marks.some(isOfList)));
+  }
+
+  function matching(personas, fields, list, patterns) {
     const chosen = answers.filter((answer) =>
       (!personas.length || personas.includes(answer.persona))
       && fields.every(([field, value]) => answer[field] === value)
-      && patterns.every((pattern) => answer.text.search(pattern) >= 0));
+      && (!list || usesList(answer, list))
+      && patterns.every((pattern) => holds(answer, pattern)));
     const side = (answer) => personas.indexOf(answer.persona);
     return chosen.sort((a, b) => a.group - b.group || side(a) - side(b));
   }
@@ -132,7 +228,8 @@
       .map((field) => [field, controls[field].value])
       .filter(([, value]) => value);
     const patterns = searchPatterns(words);
-    const chosen = matching(personas, fields, patterns);
+    const list = controls.wordlist.value;
+    const chosen = matching(personas, fields, list, patterns);
     const groups = [];
     chosen.slice(0, limit).forEach((answer, n) => {
       if (answer.group !== chosen[n - 1]?.group) {
@@ -143,7 +240,9 @@
     find(".groups").replaceChildren(...groups);
     find(".more").hidden = chosen.length <= limit;
 
-    const filters = fields.map((field) => field.join(" "));
+    const filters = fields.map(([field, value]) =>
+      `${field === "variant" ? data.variant_word.toLowerCase() : field} ${value}`);
+    if (list) filters.push(`word list ${list}`);
     if (personas.length) filters.unshift(`persona ${personas.join(" or ")}`);
     if (words) filters.unshift(`search “${words}”`);
     const [shown, all] = [Math.min(limit, chosen.length), chosen.length];
@@ -156,7 +255,7 @@
 
   function remember() {
     const values = [...controls].map((it) => (it.type === "checkbox" ? it.checked : it.value));
-    history.replaceState({ values, limit }, "");
+    history.replaceState({ ...history.state, values, limit }, "");
   }
 
   function restore() {
@@ -168,6 +267,7 @@
       limit = history.state.limit;
     }
     render();
+    followHistory();
   }
 
   function offer(select, names, any) {
@@ -212,6 +312,7 @@
   arrange(names);
   for (const field of ["persona", "model", "vintage", "variant"]) offer(controls[field], names[field], "All");
   offer(controls.beside, names.persona, "No one");
+  offer(controls.wordlist, data.lists.map(([name]) => name), "No filter");
   data.lists.forEach((list, n) => {
     const box = Object.assign(element("input"), { type: "checkbox", name: `list${n}`, checked: true });
     find(".lists").append(element("label", "", box, marked(list[0], list)));
@@ -230,5 +331,7 @@
   // Browsers put the controls back in their own way after Back, so this comes after that.
   addEventListener("pageshow", () => setTimeout(restore));
   addEventListener("hashchange", remember);
+  addEventListener("popstate", followHistory);
+  dialog.onclose = leaveHistory;
   restore();
 })();

@@ -10,6 +10,7 @@ from typing import Any
 
 from harness.data.rows import spelled
 from harness.report.paper import units
+from harness.results.answers import factor_in_explanations
 from harness.results.results import Results
 
 Wording = str | list[str]
@@ -48,6 +49,8 @@ class Codebook:
         known = {name: text for own in (self._shared, *sections) for name, text in own.items()}
         terms = self._terms(self._questions_of(suffix, columns))
         theirs = self._respondents_columns(columns) if stem == "responses" else {}
+        if stem == "explanations":
+            theirs = self._factors_columns(factor_in_explanations)
         return [theirs.get(name) or self._entry(name, known, terms) for name in columns]
 
     def _questions_of(self, suffix: str, columns: Sequence[str]) -> list[str]:
@@ -111,9 +114,14 @@ class Codebook:
                 found[f"{name}_own"] = replace(entry, column=f"{name}_own")
             elif name != "weight":
                 found[name] = entry
-        for name, factor in study.factor.items():
-            found[name] = Entry(name, f"The level of the factor {name}.", ", ".join(factor.levels))
-        return found
+        return found | self._factors_columns(str)
+
+    def _factors_columns(self, heading: Callable[[str], str]) -> dict[str, Entry]:
+        entries = (
+            Entry(heading(name), f"The level of the factor {name}.", ", ".join(factor.levels))
+            for name, factor in self._run.study.factor.items()
+        )
+        return {entry.column: entry for entry in entries}
 
 
 def _worded(

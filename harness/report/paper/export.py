@@ -11,7 +11,7 @@ from harness._util.output import write_csv
 from harness.report.paper import appendix, methods, references
 from harness.report.paper.codebook import Codebook
 from harness.report.paper.stata import stata_file
-from harness.results.files import answers_table
+from harness.results.files import answers_table, for_a_file
 from harness.results.population import PopulationResults
 from harness.store.log_summary import LogSummary
 
@@ -32,6 +32,8 @@ def write_paper_files(
     tables = {"answers": answers_table(run.answers, run.study.is_explained)}
     if "responses.csv" in entries:
         tables["responses"] = run.responses
+    if "explanations.csv" in entries:
+        tables["explanations"] = for_a_file(run.explanations)
     if "combined.csv" in entries:
         tables["combined"] = run.combined
     for stem, table in tables.items():
