@@ -128,7 +128,7 @@ def test_a_word_list_is_a_filter_over_every_turn(visit, conversing, pilot):
         assert page.locator("article mark[title='1970s']").all_text_contents() == ["Volcker"] * 2
     counts = pd.read_csv(pilot.path / "results/text_answers.csv")
     with visit(pilot.path) as page:
-        for name in ("1970s", "certain"):
+        for name in ("1970s", "uncertain"):
             choose(page, wordlist=name)
             assert f" of {(counts[f'count_{name}'] > 0).sum()} answers." in status(page)
 
