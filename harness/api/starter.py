@@ -59,7 +59,8 @@ def _copied(study: str, name: str) -> dict[str, str]:
         choices = ", ".join(sorted(known))
         raise InputError(f"Unknown study {study!r}. Start from one of these: {choices}.")
     text = read_text(known[study])
-    settings, others = tomllib.loads(text), {}
+    settings = tomllib.loads(text)
+    others: dict[str, str] = {}
     if parent := settings.get("extends"):
         text = text.replace(f'extends = "{parent}"', f'extends = "{parent}.toml"')
         others |= _copied(parent, f"{parent}.toml")

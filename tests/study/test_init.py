@@ -6,6 +6,7 @@ import pytest
 
 import harness
 from harness.experiment.prepare import prepare
+from harness.experiment.runner.access import environment
 from tests.studies import ROOT, write
 
 SOURCES = {
@@ -111,3 +112,10 @@ def test_nothing_is_overwritten(cli):
     assert (status, files("b")) == (2, {"households.toml"})
     assert "households.toml exists already" in said
     assert {path.read_text("utf-8") for path in mine} == {"Mine."}
+
+
+def test_its_blank_keys_do_not_hide_those_of_the_working_folder(workspace, monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    write(".env", "OPENAI_API_KEY=made-up\n")
+    study = harness.load_study(harness.init_study("mine", "households"))
+    assert environment(*study.folders).get("OPENAI_API_KEY") == "made-up"

@@ -20,12 +20,12 @@ _NO_KEY = "no-key"
 
 
 def environment(*folders: Path) -> dict[str, str]:
-    """The process's variables, over those in each folder's `.env`."""
-    found: dict[str, str | None] = {}
+    """The process's variables, over those in each folder's `.env`. A blank one hides nothing."""
+    found: list[tuple[str, str | None]] = []
     for path in (folder / ".env" for folder in reversed(folders)):
         if path.is_file():
-            found |= dotenv_values(stream=io.StringIO(read_text(path)))
-    pairs = (*found.items(), *os.environ.items())
+            found += dotenv_values(stream=io.StringIO(read_text(path))).items()
+    pairs = (*found, *os.environ.items())
     return {name: value.strip() for name, value in pairs if value and value.strip()}
 
 
