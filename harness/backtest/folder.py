@@ -26,7 +26,8 @@ def prepare(folder: Path) -> Path:
 def save(result: Backtest, folder: Path) -> None:
     """Write every table, and the record of the request and the data."""
     # An earlier backtest's page and exports would contradict the new tables.
-    tables = {*SERIES_TABLES, *PANEL_TABLES, "coverage_of_mean", "episodes", "overall_by_period"}
+    of_the_page = "verdicts", "coverage_of_mean", "episodes", "overall_by_period"
+    tables = {*SERIES_TABLES, *PANEL_TABLES, *of_the_page}
     for pattern in (
         *("report.html", "results/figures/backtest-*"),
         *(f"results/{name}.csv" for name in tables),

@@ -23,7 +23,9 @@ class PanelReader:
     ) -> None:
         self._plan, self._panel, self._adjust = plan, panel, plan.target.has_seasons
         hashes = {plan.series: panel.digest}
-        self.sources = Sources(plan.series, plan.series, [], hashes, refused=panel.left_out)
+        self.sources = Sources(
+            plan.series, plan.series, [], hashes, refused=panel.left_out, names=panel.names
+        )
         self.outcomes = self._outcomes()
         self._state = None
         if plan.state or {"kernel", "pooled"} & set(plan.methods):

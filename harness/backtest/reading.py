@@ -33,6 +33,8 @@ class Sources:
     notes: list[str] = field(default_factory=list)
     refused: Mapping[str, str] = field(default_factory=dict)
     """Why each series that failed its checks could not be used."""
+    names: Mapping[str, str] = field(default_factory=dict)
+    """What a panel's file calls each series besides its code, such as Germany for DEU."""
 
 
 class Reader(Protocol):

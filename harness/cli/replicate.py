@@ -51,7 +51,7 @@ def replicate(**options: Any) -> None:
         click.echo(f"{topic}\n{'paper':>12}{'ours':>8}")
         for row in rows.to_dict("records"):
             verdict = "depends" if row["verdict"] == DEPENDS else row["verdict"]
-            line = f"{row['paper']:>12}{row['ours']:>8}  {verdict:9}{row['figure']}"
+            line = f"{row['paper']:>12}{row['ours']:>8}  {verdict:8} {row['figure']}"
             if row["unit"] not in ("yes or no", "count"):
                 line += f", {row['unit']}"
             if not isnan(row["low"]):

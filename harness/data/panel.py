@@ -1,7 +1,8 @@
 """A file of many series, such as every country's CPI. It holds today's values, not editions."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Self
@@ -40,6 +41,8 @@ class Panel:
     frequency: str
     series: Mapping[str, CheckedSeries]
     left_out: Mapping[str, str]
+    names: Mapping[str, str] = field(default_factory=dict)
+    """What the file calls each series besides its code, where it says."""
 
     @classmethod
     def read(
@@ -79,7 +82,8 @@ class Panel:
                 series[name] = one
             except InputError as error:
                 left_out[name] = cause(error)
-        return cls(file, sha256(content), transform, frequency, series, left_out)
+        in_full = {code: name for code, name in _names(labels).items() if code in series}
+        return cls(file, sha256(content), transform, frequency, series, left_out, in_full)
 
     @cached_property
     def published(self) -> pd.DataFrame:
@@ -97,6 +101,19 @@ class Panel:
         last = pd.Period(month, "M") - self.file.lag
         known = pd.PeriodIndex(whole.levels.index).asfreq("M").asi8 <= last.ordinal
         return _Passed(whole.levels.iloc[: known.sum()], month, whole.meaning, whole.unvetted)
+
+
+def _names(labels: Mapping[str, str]) -> dict[str, str]:
+    """Germany, from "DE:Germany" or from the one label in words that no other series has."""
+    parts = {code: label.split("; ") for code, label in labels.items()}
+    uses = Counter(part for own in parts.values() for part in own)
+    names = {}
+    for code, own in parts.items():
+        unique = [part.removeprefix(f"{code}:") for part in own if uses[part] == 1]
+        words = [part for part in unique if part != code and not any(map(str.isdigit, part))]
+        if len(words) == 1 and len(labels) > 1:
+            names[code] = words[0]
+    return names
 
 
 def cause(error: InputError) -> str:

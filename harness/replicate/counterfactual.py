@@ -32,5 +32,20 @@ def counterfactual(inputs: Inputs) -> Findings:
         Panel(lines, y_label="Year over year, percent"),
     )
     frame = paths.reset_index(names="quarter")
-    table = Table("counterfactual", "The paths by quarter, in percent.", frame, folded=True)
-    return Findings([figure, table], {"svar": Score(ours.peak_reduction, note, longer)})
+    said = on_the_peak(ours)
+    table = Table(
+        "counterfactual", "The paths by quarter, in percent.", frame, note=said, folded=True
+    )
+    return Findings([said, figure, table], {"svar": Score(ours.peak_reduction, note, longer)})
+
+
+def on_the_peak(result: svar.Counterfactual) -> str:
+    """The fall in the peak, and why it cannot be read off the median path."""
+    actual, drawn = result.paths["actual"].max(), result.paths["counterfactual"].max()
+    return (
+        f"Without the demand shocks, inflation peaks at {actual - result.peak_reduction:.2f}% "
+        f"instead of {actual:.2f}%, a fall of {result.peak_reduction:.2f} points. That is the "
+        "median over the model's draws, each at its own peak. The path shows each quarter's "
+        f"median, whose top ({drawn:.2f}%) can be lower, because the draws peak in different "
+        "quarters."
+    )

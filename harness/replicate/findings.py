@@ -18,6 +18,8 @@ class Score:
     note: str = ""
     alternatives: Sequence[float] = ()
     """The values under other reasonable choices, where the paper leaves one open."""
+    cause: str = ""
+    """Why it may differ from the paper's, in a few words for the top of the page."""
 
 
 @dataclass(frozen=True)

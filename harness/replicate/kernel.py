@@ -54,9 +54,11 @@ def scores(result: Comparison) -> dict[str, Score]:
     return {
         "bandwidth": Score(
             ours,
-            f"Ours leaves out single months. Leaving out {_FOLDS} blocks gives {blocked:.0f}, "
+            f"Ours leaves out single months, and forecasts {means['kernel']:.2f}. Leaving out "
+            f"{_FOLDS} blocks gives {blocked:.0f}, "
             f"which forecasts {kernel.forecast(history, 12, bandwidth=blocked).path.mean():.2f}.",
             [blocked],
+            "The paper does not give its scheme.",
         ),
         "kernel-1970s": Score(
             float(lost > added / 2 > 0),

@@ -40,8 +40,10 @@ def later_vintages(inputs: Inputs) -> Findings:
     scores = {
         f"later-{name}": Score(
             ahead[name].max(),
-            f"Our fit follows the latest months of high inflation up, and peaks in vintage "
+            f"The mean of the months left, from vintages {VINTAGES[0]} to {VINTAGES[-1]}. "
+            "Our fit follows the latest months of high inflation up, and peaks in vintage "
             f"{ahead[name].idxmax()}. By {VINTAGES[-1]} it gives {ahead[name].iloc[-1]:.2f}.",
+            cause="Ours follows the latest high months.",
         )
         for name in ("arma", "ms-ar")
     }

@@ -23,10 +23,11 @@ from harness.replicate.forecasts import forecasts
 from harness.replicate.indexes import other_indexes
 from harness.replicate.inputs import TARGET, VINTAGE, Inputs
 from harness.replicate.later_vintages import later_vintages, updating
-from harness.replicate.scorecard import NOT_COMPUTED, RULE, in_words, scorecard, summary
+from harness.replicate.opening import opening
+from harness.replicate.scorecard import NOT_COMPUTED, RULE, in_words, scorecard
 from harness.replicate.sensitivity import sensitivity, surge_of_1979
 from harness.replicate.years import YEAR
-from harness.report.document import Block, Document, Notice, Section, Table, slug
+from harness.report.document import Document, Section, Table, slug
 from harness.report.published import CITATION
 from harness.report.run_report import stamp
 from harness.report.write import write_document
@@ -59,8 +60,10 @@ class Replication:
     """What `replicate` found, and where its report is."""
 
     scorecard: pd.DataFrame
-    """`key, topic, figure, relation, paper, ours, difference, verdict, note, unit`, then
-    `paper_upper` where the paper gives a range, and `low, high` over the choices it leaves open."""
+    """`key, topic, figure, unit, verdict, note`, and both figures as they are read, in `paper_text`
+    and `ours_text`. As numbers, they are `relation, paper, paper_upper` and `ours`. `difference`
+    is how far ours lies outside the paper's value, range or bound, and `cause` says why in a few
+    words. `low, high` span the choices that the paper leaves open."""
     not_run: pd.DataFrame
     """`what, reason, command`."""
     caveats: Sequence[str]
@@ -115,8 +118,10 @@ def replicate(
     ]
     document = Document(
         "Replication of “Who Saw It Coming?”",
-        [_opening(card, caveats), _scorecard(card, not_run), *sections],
+        [_scorecard(card, not_run, caveats[0]), *sections],
         subtitle=CITATION,
+        opening=opening(card),
+        caveats=caveats[1:],
         stamp=f"{caveats[0]} Persona figures: {stamp(inputs.run)}" if inputs.run else caveats[0],
     )
     return Replication(card, not_run, caveats, write_document(document, folder, export))
@@ -132,30 +137,7 @@ def _attempt(title: str, inputs: Inputs) -> Findings:
         return Findings(not_run=[(title, str(error), "")])
 
 
-def _opening(card: pd.DataFrame, caveats: Sequence[str]) -> Section:
-    """The question, the finding and its main limit."""
-    ours = card.set_index("key")["ours"]
-    finding = "The main forecasts could not be made, so this page cannot say."
-    if ours[["realized", "arma", "similarity"]].notna().all():
-        finding = (
-            f"Consumer prices rose by {ours['realized']:.1f}% in {YEAR}. From January's data, a "
-            f"standard model (arma) forecasts {ours['arma']:.1f}%, and the same model estimated "
-            f"on 1973 to 1980 alone (similarity) forecasts {ours['similarity']:.1f}%."
-        )
-    blocks: list[Block] = [
-        "The paper argues that forecasters missed the inflation of 2021 because they gave too "
-        "little weight to the 1970s. Do its numbers come out again from the public data?",
-        f"{finding} {summary(card)}",
-        "The main limit is that we worked from the paper's main text, without its appendix or "
-        "code, so some settings are our own. That a number comes out again does not show that "
-        "the method would work in another year. A vintage is the data as they stood in a given "
-        f"month. {caveats[0]}",
-        *map(Notice, caveats[1:]),
-    ]
-    return Section("Summary", blocks)
-
-
-def _scorecard(card: pd.DataFrame, not_run: pd.DataFrame) -> Section:
+def _scorecard(card: pd.DataFrame, not_run: pd.DataFrame, on_data: str) -> Section:
     names = ("figure", "unit", "paper", "ours", "verdict")
     headings = {name: name.capitalize() for name in names} | {"note": "Why"}
     topics = [
@@ -164,9 +146,12 @@ def _scorecard(card: pd.DataFrame, not_run: pd.DataFrame) -> Section:
         if (rows["verdict"] != NOT_COMPUTED).any()
     ]
     caption = "Every published figure, with those that were not computed."
-    whole = Table("scorecard", caption, card, headings, max_rows=len(card), folded=True)
+    as_text = {"paper": "paper_text", "ours": "ours_text"}
+    shown = {as_text.get(name, name): heading for name, heading in headings.items()}
+    whole = Table("scorecard", caption, card, shown, max_rows=len(card), folded=True)
     missing = Table("not-run", "What was not run, and the command that gets it.", not_run)
-    return Section("Scorecard", [RULE, *topics, whole, missing])
+    data = f"A vintage is the data as they stood in a given month. {on_data}"
+    return Section("Scorecard", [RULE, data, *topics, whole, missing])
 
 
 def _label(series: str | Path | OwnSeries) -> str:

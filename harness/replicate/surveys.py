@@ -42,8 +42,8 @@ def households(inputs: Inputs) -> Findings:
         "sce-gap-2024": Score(year_mean(gap, 2024)),
         "sce-uncertainty": Score(
             surer.median(),
-            f"The median from {surer.index[0]} to {surer.index[-1]}. The over-60s are surer in "
-            f"{(surer > 0).mean():.0%} of those months, but by 1 to 2 points in "
+            f"The SCE's median from {surer.index[0]} to {surer.index[-1]}. The over-60s are surer "
+            f"in {(surer > 0).mean():.0%} of those months, but by 1 to 2 points in "
             f"{surer.between(1, 2).mean():.0%}.",
         ),
     }
@@ -81,7 +81,11 @@ def supply_chains(inputs: Inputs) -> Findings:
     note = "Ours is from the New York Fed's current file, and each release revises the past."
     if len(high):
         note += f" There it first passes 4 in {high.index[0]}."
-    score = Score(float(in_year(pressure, YEAR - 1).iloc[-1]), note)
+    score = Score(
+        float(in_year(pressure, YEAR - 1).iloc[-1]),
+        note,
+        cause="Perhaps revisions: ours is today's.",
+    )
     panel = over_time({REALIZED: between(pressure, 2018, 2023)}, unit="Standard deviations")
     caption = "The Global Supply Chain Pressure Index (New York Fed), as revised."
     return Findings([Figure("gscpi", caption, [panel])], {"gscpi": score})

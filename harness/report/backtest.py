@@ -9,14 +9,16 @@ from harness._util.files import user_path
 from harness.backtest import Backtest
 from harness.report import backtest_figures as figures
 from harness.report import backtest_findings as findings
+from harness.report.backtest_opening import opening
 from harness.report.backtest_parts import methods, period_note, table
-from harness.report.document import Block, Bullets, Document, Notice, Section, Table
+from harness.report.document import Block, Bullets, Document, Section, Table
+from harness.report.prose import sentences
 from harness.report.write import write_document
 
 _ON_P_VALUES = (
     "Typical is the mean over vintages of (A − B) / (A + B), where A is the size of the method's "
-    "error and B that of the baseline's. The summary rests on its test, which a few large errors "
-    "cannot decide. Each p is two-sided and is for one comparison, and the summary corrects for "
+    "error and B that of the baseline's. A verdict rests on its test, which a few large errors "
+    "cannot decide. Each p is two-sided and is for one comparison, and a verdict corrects for "
     "their number by Holm's method. A dash means too few vintages to test."
 )
 _MEAN_ERRORS = "Errors in the mean over the horizon."
@@ -29,35 +31,37 @@ def write_report(result: Backtest, folder: Path | str, export: bool = False) -> 
 
 
 def document(result: Backtest) -> Document:
-    """The page: the summary first, then the evidence for it."""
+    """The page: the answer first, then the evidence for it."""
     plan = result.plan
     if plan.is_panel:
-        title, evidence = f"Backtest across the series of {plan.series}", _across_series(result)
+        what = "inflation forecasts" if plan.is_inflation else "forecasts"
+        title = f"Backtest of {what} across {len(result.series)} series"
+        evidence = _across_series(result)
     else:
         title, evidence = f"Backtest of {findings.subject(plan)} forecasts", _of_one_series(result)
     return Document(
         title,
-        [_summary(result), methods(plan), *evidence, _accounting(result)],
+        [*_by_period(result), methods(plan), *evidence, _accounting(result)],
         subtitle=findings.description(result),
+        opening=opening(result),
+        caveats=_caveats(result),
         stamp="Revised data, not real-time." if plan.is_panel or result.sources.revised else "",
         held_in={"overall_by_period": ["by_period"]},
     )
 
 
-def _summary(result: Backtest) -> Section:
+def _caveats(result: Backtest) -> list[str]:
+    """The notes that the main limit has not already given, as one paragraph."""
     limit = findings.main_limit(result)
-    points = [
-        ("The finding.", findings.finding(result.overall, result.baseline, result.plan.is_panel)),
-        ("The main limit.", limit),
-        *findings.by_period(result),
-    ]
-    blocks: list[Block] = [findings.question(result), Bullets(points)]
     notes = [note for note in result.notes if not limit.startswith(note.rstrip("."))]
     if result.plan.is_panel and len(result.left_out):
         notes.insert(0, f"{len(result.left_out)} series left out: the last section says why.")
-    if notes:
-        blocks.append(Notice(" ".join(notes)))
-    return Section("Summary", blocks)
+    return [" ".join(notes)] if notes else []
+
+
+def _by_period(result: Backtest) -> list[Section]:
+    points = findings.by_period(result)
+    return [Section("By period", [Bullets(points)])] if points else []
 
 
 def _of_one_series(result: Backtest) -> list[Section]:
@@ -76,7 +80,10 @@ def _across_series(result: Backtest) -> list[Section]:
         return []
     note = "Among so many tests, some p-values are small by chance."
     scores = table("scores", "Scores of each series.", result.scores, note, folded=True)
-    return [_overall(result), Section("By series", [_counting_forecasts(scores)])]
+    names = result.sources.names
+    each = [f"{code} is {names[code]}" for code in result.series if code in names]
+    key = [f"{'; '.join(each)}."] if each else []
+    return [_overall(result), Section("By series", [*key, _counting_forecasts(scores)])]
 
 
 def _accuracy(result: Backtest) -> Section:
@@ -86,6 +93,7 @@ def _accuracy(result: Backtest) -> Section:
         f"{result.baseline}. DM is the Diebold-Mariano statistic against it, negative for the more "
         f"accurate method, with a variance that allows for overlapping horizons. {_ON_P_VALUES}"
     )
+    note = sentences(note, findings.despite_small_p(scores))
     blocks: list[Block] = [table("scores", _MEAN_ERRORS, scores, note)]
     if (scores["n"] > 0).sum() > 1:
         blocks.append(figures.cumulative_loss(result))
@@ -105,6 +113,7 @@ def _overall(result: Backtest) -> Section:
         "accurate method. It adds up the series at each vintage, so a shock that they share counts "
         f"once. {_ON_P_VALUES}"
     )
+    note = sentences(note, findings.despite_small_p(result.overall))
     blocks.append(_counting_forecasts(table("overall", _MEAN_ERRORS, result.overall, note)))
     if len(periods := result.overall_by_period):
         note = period_note(result.plan, periods["period"].unique().tolist())

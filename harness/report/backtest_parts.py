@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from analysis.methods import ML_METHODS
 from harness.backtest.notes import span
 from harness.backtest.plan import Plan
 from harness.report.document import Bullets, Section, Table
@@ -52,6 +53,29 @@ _METHODS = {
     "random-forest": f"{_LEARNS} an average of regression trees.",
     "neural-net": f"{_LEARNS} a small neural network.",
 }
+_IN_BRIEF = {
+    "arma": "Standard time-series model",
+    "no-change": "Repeats the last value",
+    "last-year": "Repeats the last year",
+    "constant": "Always says 2%",
+    "similarity": "arma fitted to the 1970s",
+    "ic": "arma plus its errors of 1978",
+    "robust-ic": "arma plus its errors of the 1970s",
+    "kernel": "arma weighted to similar months",
+    "analogue": "arma corrected by precedents",
+    "pooled": "One regression for many countries",
+    "mn": "Learns from a lifetime",
+    "ms-ar": "Two regimes",
+    "tvp-ar": "Drifting coefficients",
+    **dict.fromkeys(ML_METHODS, "Machine learning"),
+}
+
+
+def in_brief(plan: Plan, name: str) -> str:
+    """A method in a few words, which hold only for its default settings."""
+    if settings := plan.methods[name]:
+        return "With " + ", ".join(f"{key} = {value}" for key, value in settings.items())
+    return _IN_BRIEF.get(name, "From a plug-in")
 
 
 def methods(plan: Plan) -> Section:

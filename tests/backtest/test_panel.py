@@ -9,6 +9,7 @@ from harness.cli.backtest import backtest as command
 from harness.data import OwnSeries
 from harness.data.panel import Panel
 from harness.report.backtest import document
+from harness.report.backtest_findings import question
 from tests.backtest.simulated import MONTHS, countries, levels_of, write_panel
 
 RATES = countries(4).add(np.where(MONTHS.month == 1, -11, 1), axis=0)
@@ -119,24 +120,46 @@ def test_the_command_writes_scores_by_series_and_a_page(data, tmp_path):
     scores = pd.read_csv(tmp_path / "out" / "scores.csv").set_index(["method", "series"])
     ratios = scores.loc["pooled", "relative_rmse"]
     assert ratios["all"] == pytest.approx(ratios.drop("all").mean())
-    assert f"{ratios['all']:.2f} for pooled" in shown
+    assert f"{ratios['all']:.2f} times the error of arma" in shown
     page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
     assert "&lt;b&gt;$x^$" in page
     assert "<svg" in page
+    assert (verdicts := tmp_path / "out" / "results" / "verdicts.csv").exists()
+    CliRunner().invoke(command, [*words.split(), "--no-report"], catch_exceptions=False)
+    assert not verdicts.exists()
 
 
 def test_the_page_opens_with_the_question_the_finding_and_the_limit(file, data):
-    summary = document(run(file, data)).sections[0]
-    assert summary.blocks[0].startswith("Which method would have forecast inflation best")
-    (_, finding), (_, limit) = summary.blocks[1].items
-    assert "too few vintages to tell" in finding
-    assert "revisions" in limit
+    page = document(run(file, data, ["last-year", "constant", "pooled"]))
+    top, table, end = page.opening
+    (_, asked), (_, finding), (_, limit) = *top.items, *end.items
+    assert "inflation best for AAA, BBB, CCC and DDD?" in asked
+    ratio = table.frame.set_index("method")["relative_rmse"]["pooled"]
+    for part in ("was not run", f"{ratio:.2f} times the error of last-year", "too few vintages"):
+        assert part in finding
+    assert "revisions" in limit and "flatters" in limit
+    assert "flatters" not in " ".join(page.caveats)
+
+
+@pytest.mark.parametrize(
+    ("labels", "named"),
+    [
+        (["Code,Country", 'AAA,"Korea, Rep."', "BBB,Peru"], "Korea (Rep.) and Peru"),
+        (["Area,Unit", "AAA:Chile,Index", "BBB:Peru,Index"], "Chile and Peru"),
+        (["Code,Base", "AAA,Index 2010 = 100", "BBB,Index 2015 = 100"], "AAA and BBB"),
+    ],
+)
+def test_series_go_by_the_names_that_their_file_gives_them(data, tmp_path, labels, named):
+    rows = levels_of(RATES)[["AAA", "BBB"]].T.to_csv(index=False).splitlines()
+    path = tmp_path / "named.csv"
+    path.write_text("\n".join(map(",".join, zip(labels, rows, strict=True))), encoding="utf-8")
+    assert f"best for {named}?" in question(run(path, data, "last-year"))
 
 
 def test_nothing_scored_still_gives_a_page(file, data):
     result = backtest_panel(file, "2001-06", "2001-06", "last-year", data_dir=data)
     assert result.overall["n"].tolist() == [0]
-    assert document(result).sections[0].blocks[1].items[0][1] == "No forecast could be scored."
+    assert document(result).opening[0].items[1][1] == "No forecast could be scored."
 
 
 @pytest.mark.parametrize(
@@ -170,4 +193,5 @@ def test_the_publishers_files_as_served(shared_data, name, sound, unsound):
     file = OwnSeries(path=shared_data / "international" / name)
     panel = Panel.read(file, "log-growth", chosen=[sound, *unsound])
     assert list(panel.series) == [sound]
+    assert panel.names == {sound: "United States" if sound == "USA" else "Japan"}
     assert all(word in panel.left_out[code] for code, word in unsound.items())

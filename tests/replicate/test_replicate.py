@@ -10,8 +10,10 @@ from harness.cli.replicate import replicate as command
 from harness.compare import compare
 from harness.replicate import paper, replicate
 from harness.replicate.findings import Score
+from harness.replicate.opening import opening
 from harness.replicate.plots import METHOD_KEYS
-from harness.replicate.scorecard import DEPENDS, in_words, scorecard
+from harness.replicate.scorecard import DEPENDS, NOT_COMPARABLE, in_words, scorecard
+from harness.report.latex import table_latex
 from harness.report.published import paper_gaps, published
 from tests.methods.simulated import levels, write_vintage
 
@@ -60,11 +62,14 @@ def test_verdicts_respect_bounds():
     [
         ("svar", Score(1.0, "", [2.7]), DEPENDS),
         ("svar", Score(2.5, "", [1.0]), DEPENDS),
-        ("svar", Score(2.5, "", [2.45, 2.55]), "agrees"),
+        ("svar", Score(2.3, "", [2.45, 2.7]), "agrees"),
+        ("svar", Score(1.0, "", [1.8, 2.8]), "differs"),
+        ("bandwidth", Score(21.73, "", [162.5]), "differs"),
+        ("bandwidth", Score(21.73, "", [23, 162.5]), DEPENDS),
         ("svar", Score(1.0, "", [0.5, 2.0]), "differs"),
         ("svar", Score(alternatives=[2.5]), "not computed"),
         ("surge-1979", Score(0.9, "", [0.1]), DEPENDS),
-        ("young-net_sentiment", Score(7), DEPENDS),
+        ("young-net_sentiment", Score(7), NOT_COMPARABLE),
         ("sce-uncertainty", Score(0.8), "differs"),
         ("sce-uncertainty", Score(1.5), "agrees"),
         ("sce-uncertainty", Score(2.2), "differs"),
@@ -74,6 +79,44 @@ def test_verdicts_respect_bounds():
 )
 def test_verdicts_on_open_choices_ranges_and_rough_figures(key, score, verdict):
     assert scorecard({key: score}, {}).set_index("key").loc[key, "verdict"] == verdict
+
+
+def test_ranges_and_bounds_stay_as_published_on_the_page_and_in_its_files():
+    scores = {"later-ms-ar": 6, "later-arma": 4, "sce-uncertainty": 1.5, "kernel-1970s": 1}
+    card = scorecard({key: Score(value) for key, value in scores.items()}, {})
+    whole = paper._scorecard(card, pd.DataFrame(), "").blocks[-2]
+    rows = whole.frame.set_index("key")
+    expected = {
+        "later-ms-ar": "3 to 4",
+        "later-arma": "at most 5",
+        "origins-low": "at least 6",
+        "sce-under_40-highest": "below 5",
+        "svar": "about 2.5",
+        "young-net_sentiment": "−10 to −4",
+        "kernel-1970s": "yes",
+        "gscpi": "4.0",
+    }
+    assert rows["paper_text"][list(expected)].to_dict() == expected
+    not_points = rows.loc[rows["relation"] != "equal", "paper_text"]
+    assert not_points.str.contains("[a-z]").all()
+    assert rows["difference"][list(scores)].tolist() == [2, 0, 0, 0]
+    latex = table_latex(whole)
+    for cells in ("& 3 to 4 & 6.00 &", "& at most 5 & 4.00 &", "& yes & yes &"):
+        assert cells in latex
+
+
+def test_the_opening_says_when_the_main_result_differs_and_where_the_rest_are():
+    scores = {"realized": Score(6.9), "arma": Score(3.5), "similarity": Score(6.2)}
+    top, _ = opening(scorecard(scores, {}))
+    assert top.items[1][1].startswith("The main result comes out again.")
+    scores |= dict.fromkeys(published().query("topic == 'Personas'").index[:9], Score(50))
+    top, table, _ = opening(scorecard(scores | {"similarity": Score(3)}, {}))
+    assert top.items[1][1].startswith("The main result differs.")
+    assert table.frame["why"].tolist()[:2] == [
+        "We have found no cause.",
+        "The run has other models or prompts than the paper.",
+    ]
+    assert table.note == "The rows after the first 7 are on “Personas”."
 
 
 def test_no_two_methods_share_a_colour():
@@ -99,9 +142,9 @@ def test_our_figures_come_from_the_data_and_not_from_the_paper(simulated, tmp_pa
     assert ours["similarity"] < 5
     assert result.not_run["what"].tolist() == ["Machine learning", "Households by age"]
     page = result.report.read_text(encoding="utf-8")
-    opening = page[page.index("<main>") : page.index("<h2>Scorecard")]
+    top = page[page.index("<header>") : page.index("</header>")]
     for part in ("Do its numbers come out", f"forecasts {ours['similarity']:.1f}%", "main limit"):
-        assert part in opening
+        assert part in top
     assert 'id="table-scorecard-forecasts-for-2021"' in page and ">Unit</th>" in page
     assert "headline" not in page.lower()
 
@@ -127,7 +170,7 @@ def test_a_run_is_set_beside_the_papers_gaps_with_its_provenance(tmp_path, monke
     assert card.loc["young-2021-10-for-2021-12", "ours"] == pytest.approx(4.62)
     assert card.loc[["gap-positive", "young-net_temporal"], "verdict"].tolist() == [
         "agrees",
-        DEPENDS,
+        NOT_COMPARABLE,
     ]
     assert (card.loc[card["verdict"] == "differs", "note"] != "").all()
     assert card.loc["claude-2021-01", "verdict"] == "not computed"
@@ -189,7 +232,7 @@ def test_reference_values(card):
 
 def test_our_own_reading_is_not_held_against_the_paper(card):
     depends = card.index[card["verdict"] == DEPENDS]
-    assert set(depends) == {"svar", "surge-1979", "bandwidth", "windows", "ml"}
+    assert set(depends) == {"svar", "surge-1979", "windows", "ml"}
     assert card.loc["svar", ["low", "high"]].tolist() == pytest.approx([1.0, 2.69], abs=0.05)
     assert card.loc[["indexes", "kernel-1970s"], "verdict"].tolist() == ["agrees", "agrees"]
     assert card["note"]["indexes"].startswith("7 of 7")
@@ -199,6 +242,28 @@ def test_our_own_reading_is_not_held_against_the_paper(card):
 def test_each_difference_has_a_reason(card):
     differs = card[card["verdict"] == "differs"]
     assert "sce-uncertainty" in differs.index and (differs["note"] != "").all()
+
+
+def test_the_page_opens_with_every_figure_that_differs(replication, card):
+    table = pd.read_csv(replication.report.parent / "results/differences.csv")
+    assert table["figure"].tolist() == card.loc[card["verdict"] == "differs", "figure"].tolist()
+    assert table[["paper", "ours"]].to_numpy().tolist() == [
+        ["23.18 points", "21.73 points"],
+        ["1.73%", "1.93%"],
+        ["at most 5%", "6.82%"],
+        ["3 to 4%", "6.08%"],
+        ["4.88%", "6.25%"],
+        ["1 to 2 points", "0.81 points"],
+        ["4.0 s.d.", "1.67 s.d."],
+    ]
+    assert table["why"].str.len().between(10, 45).all()
+
+
+def test_the_fall_in_the_peak_is_one_figure(replication, card):
+    assert card["ours_text"]["svar"] == "1.01"
+    page = replication.report.read_text(encoding="utf-8")
+    assert "peaks at 7.23% instead of 8.24%, a fall of 1.01 points" in page
+    assert "top (6.95%) can be lower, because the draws peak in different quarters" in page
 
 
 def test_no_count_of_topics_stands_in_for_fomc_sentiment(replication, card):
