@@ -61,15 +61,19 @@ def opened(views: Sequence[View], findings: Sequence[Finding], lead: Lead | None
     ordered, rank = ranked(findings), leading_rank(findings)
     frame = by_topic(each for each in ordered if each.rank in (Rank.QUESTION, Rank.LIMIT))
     results = [each for each in ordered if Rank.QUESTION < each.rank < Rank.LIMIT]
-    first = [each for each in results if each.rank == rank and not lead]
-    topics = {each.topic for each in first}
+    first = [] if lead else [each for each in results if each.rank == rank]
+    # Whether the model answers like people decides what a later test is worth.
+    before = [each for each in results if each.rank == Rank.PEOPLE < rank]
+    topics = {each.topic for each in [*before, *first]}
     found = by_topic(
-        replace(each, topic=THE_FINDING) if each.topic == first[0].topic else each
+        replace(each, topic=THE_FINDING) if first and each.topic == first[0].topic else each
         for each in results
         if each.topic in topics
     )
+    if lead:
+        found[THE_FINDING] = lead.answer
     others = by_topic(each for each in results if each.topic not in topics)
-    every = ({THE_FINDING: lead.answer} if lead else found) | others
+    every = found | others
     points = list(zip(every, weights_once(every.values()), strict=True))
     count = len(points) - len(others)
     limit = sentences(lead.limit if lead else "", frame[THE_LIMIT])

@@ -1,7 +1,7 @@
 """A study's own comparisons for the first screen: a few sentences, and a small table."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import pandas as pd
@@ -32,6 +32,8 @@ class Compared:
     outcome: str = ""
     """What the subject raised or lowered. Without it, the subject is a difference."""
     digits: int = 2
+    meanings: Mapping[str, str] = field(default_factory=dict)
+    """For a verdict, a sentence that says it more plainly."""
 
     @cached_property
     def first(self) -> pd.Series:
@@ -54,6 +56,8 @@ class Compared:
         elif self.outcome:
             side = "raised" if row["verdict"] == HIGHER else "lowered"
             text = f"{self.subject} clearly {side} {self.outcome}, by {size}."
+        elif meaning := self.meanings.get(row["verdict"]):
+            text = f"{self.subject} is {signed}. {meaning}"
         else:
             text = f"{self.subject} is {signed}, which is clearly {row['verdict']} than zero."
         return sentences(text, hidden)
@@ -70,6 +74,7 @@ def lead(
     each: Sequence[Compared],
     without_odd: pd.DataFrame | None = None,
     exhibit: Table | None = None,
+    limit: str = "",
 ) -> Lead | None:
     """The clear comparisons or, if there is none, the first."""
     if not each:
@@ -81,7 +86,7 @@ def lead(
             said.append(own.said(without_odd))
     if len(said) < len(each):
         said.append(_count(each, len(clear)))
-    return Lead(rank, aim, sentences(*said), exhibit or table(each))
+    return Lead(rank, aim, sentences(*said), exhibit or table(each), limit=limit)
 
 
 def _count(each: Sequence[Compared], clear: int) -> str:

@@ -92,7 +92,7 @@ def test_personas_who_meet_are_tested_over_their_meetings(server):
     opening = dict(Analyses(found).opening.points)
     assert "hears the others in a meeting?" in opening["The question."]
     assert "clearly converged" in opening["The finding."]
-    assert all(f"of 6 meetings in “{arm}”" in opening["The finding."] for arm in ("calm", "told"))
+    assert all(f"of 6 meetings in “{arm}”" in opening["The meetings."] for arm in ("calm", "told"))
     methods = [claim.text for each in Analyses(found).each for claim in each.methods()]
     assert "Welch" not in " ".join(methods)
 
@@ -170,8 +170,9 @@ def test_memory_is_tested_over_chains_and_a_rule_of_learning_is_recovered(server
     assert (row["n"], row["value"], row["se"]) == pytest.approx(expected)
     opening = dict(Analyses(found).opening.points)
     assert "sees its own earlier forecasts?" in opening["The question."]
-    assert opening["The finding."].startswith("Leaving out each respondent’s first vintage")
-    assert "more accurate" in opening["The finding."] and "The variants." not in opening
+    assert opening["The finding."].startswith("Memory clearly lowered the mean absolute error")
+    assert opening["Memory."].startswith("Leaving out each respondent’s first vintage")
+    assert "more accurate" in opening["Memory."] and "The variants." not in opening
     gaps = found.responses.query("variant == 'with'").groupby(["persona", "rep"])["value"].mean()
     welch = stats.ttest_ind(gaps["c"], gaps["a"], equal_var=False)
     gap = rows(found, estimate="gap", variant="with", vintage="all")
@@ -236,6 +237,8 @@ def test_a_study_opens_with_its_papers_result(
     found = harness.run_study(name, vintages=[vintages], models=[GPT], reps=2, report=False)
     assert (found.complete, server.count) == (True, calls)
     analyses, book = Analyses(found, in_full=False), Codebook(found)
-    assert result in dict(analyses.opening.points)["The finding."]
+    assert result in analyses.opening.in_full[0][1]
+    measure = "the share who dissent" if name == "committee.toml" else "the mean absolute error"
+    assert measure in set(analyses.lead.exhibit.frame["Measure"])
     for each in (each for analysis in analyses.each for each in analysis.tables()):
         assert all(entry.meaning for entry in book.entries(each.name, list(each.frame)))

@@ -10,11 +10,11 @@ import harness
 from analysis.methods.learning import learn
 from harness._util.errors import InputError
 from harness.report.analyses import Analyses
-from harness.report.document import Browser, Bullets
+from harness.report.document import Browser
 from harness.report.population import conversations
 from harness.report.run_report import run_document
 from harness.report.terminal import results_text
-from tests.report.pages import unpacked
+from tests.report.pages import points_of, unpacked
 from tests.server import Say
 from tests.studies import CLAUDE, GPT, write
 
@@ -62,8 +62,7 @@ def run(server, *parts, respond=rule, vintages='["2021-10"]'):
 
 
 def opening(found):
-    blocks = [block for block in run_document(found).opening if isinstance(block, Bullets)]
-    return dict(item for block in blocks for item in block.items)
+    return points_of(run_document(found))
 
 
 def everyone(table):
@@ -212,4 +211,4 @@ def test_two_models_with_repetitions_are_pooled_over_the_same_respondents(server
     found = harness.run_study("s.toml", models=[GPT, CLAUDE], reps=2, report=False)
     assert found.effects["model"].tolist() == [GPT, CLAUDE, "all"]
     assert found.effects[["effect", "se", "n"]].round(9).nunique().tolist() == [1, 1, 1]
-    assert "Models are weighted equally" in opening(found)["The finding."]
+    assert "Models are weighted equally" in opening(found)["Effects."]

@@ -7,6 +7,7 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 from harness.report.analyses import Analyses
+from harness.report.document import Bullets
 
 RISKY = ["<script>alert(1)</script>", "=1+1", "$x$", "\\input{x}", "[red]"]
 
@@ -61,3 +62,11 @@ def cards(run):
     """Those of the page's last section, without making the others."""
     (section,) = Analyses(run).each[-1].sections()
     return unpacked(section.blocks[-1].data)
+
+
+def points_of(document):
+    """The first screen's sentences by their topics, and then the results in full."""
+    blocks = list(document.opening)
+    if document.sections[0].title == "The results in full":
+        blocks += document.sections[0].blocks
+    return dict(item for block in blocks if isinstance(block, Bullets) for item in block.items)

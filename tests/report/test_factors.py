@@ -114,7 +114,7 @@ def test_a_population_gives_effects_shares_and_each_estimate_by_level(server):
     # The same people answer at both levels, so their own differences cancel in the change.
     assert senior.loc["alarmed", "change_se"] < 0.05 < 0.3 < senior.loc["alarmed", "se"]
     said = opening(found)
-    assert list(said)[1:4] == ["The finding.", "The variance.", "Other prompts."]
+    assert list(said)[1:5] == ["The finding.", "The factors.", "The variance.", "Other prompts."]
     assert said["The finding."].startswith("Against “calm”, tone “alarmed” clearly raised “q”")
     assert re.search(
         r"senior “1” less “0” is \S+ with tone “calm” and (2.0|1.9)", said["Other prompts."]
@@ -177,7 +177,7 @@ def test_a_level_without_answers_has_no_effect_and_no_share(server, monkeypatch,
     monkeypatch.setattr(f"{__name__}.respond", refuse_alarm)
     found = run(server, f'{PEOPLE}[question.q]\ntext = "{TEXT}"\n{FACTORS}', people=4)
     said = opening(found)
-    assert "tone “alarmed” cannot be estimated" in said["The finding."]
+    assert "tone “alarmed” cannot be estimated" in said["The main limit."]
     assert "tone" not in said["The variance."]
 
 
@@ -188,7 +188,7 @@ def test_the_conjoint_example_opens_with_marginal_effects_and_shares(server, no_
     found = harness.run_study(study, report=False)
     assert (found.complete, server.count) == (True, 12 * 6 * 2)
     said = opening(found)
-    assert list(said)[1:4] == ["The finding.", "The variance.", "Other prompts."]
+    assert list(said)[1:5] == ["The finding.", "The factors.", "The variance.", "Other prompts."]
     assert "tone “alarmed” clearly raised “expected”" in said["The finding."]
     assert re.match(r"Of the variance of “expected”, 9\d% is due to “tone”", said["The variance."])
     (section,) = Factors(Shared(found, in_full=False)).sections()

@@ -16,7 +16,7 @@ from harness.report.document import Bullets, Notice, Section, Table
 from harness.report.drawing import compose
 from harness.report.run_report import run_document
 from harness.report.terminal import results_text
-from tests.report.pages import Page
+from tests.report.pages import Page, points_of
 from tests.studies import GPT, write
 
 HEAD = f'models = ["{GPT}"]\n'
@@ -103,7 +103,7 @@ def all_words(run):
 
 
 def opening_of(run):
-    return dict(document_of(run).opening[0].items)
+    return points_of(document_of(run))
 
 
 def named(blocks, name):
@@ -120,9 +120,9 @@ def test_two_quarterly_questions_share_a_page_and_a_folder(server, cli):
     run = open_run("runs/s")
     said = opening_of(run)
     assert "its vintage: 2021Q2 and 2021Q3." in said["The question."]
-    assert "higher forecasts at both vintages" in said["The finding for “cpi”."]
-    assert "is 1.00 percentage points" in said["The finding for “cpi”."]
-    assert "is 80.00 units" in said["The finding for “index”."]
+    assert "higher forecasts at both vintages" in said["The gap for “cpi”."]
+    assert "is 1.00 percentage points" in said["The gap for “cpi”."]
+    assert "is 80.00 units" in said["The gap for “index”."]
     assert "hindsight" in said["The main limit."]
 
     sections = {section.title: words_of(section) for section in document_of(run).sections}
@@ -260,7 +260,7 @@ def test_past_figures_with_no_persona_and_no_data(server):
     said = opening_of(run)
     assert "for the previous quarter, with no persona" in said["The question."]
     assert "no table of data" in said["The question."]
-    assert "“asked” less “plain”, is 0.00" in said["The finding."]
+    assert "“asked” less “plain”, is 0.00" in said["The variants."]
     assert said["The answers."].startswith("The mean answer is 3.00%. The outcome was")
     assert "shows recall" in said["The main limit."]
     assert "The change in the answer averages 0.00" in all_words(run)

@@ -12,7 +12,7 @@ from harness.report.drawing import compose
 from harness.report.latex import table_latex
 from harness.report.run_report import figures, run_document, write_report
 from harness.report.view import View
-from tests.report.pages import RISKY, Page
+from tests.report.pages import RISKY, Page, points_of
 from tests.report.programs import pdf_text, typeset
 from tests.report.simulated import LEVELS, by_persona, simulate
 
@@ -89,7 +89,7 @@ def test_a_design_that_tests_something_opens_with_that_result(tmp_path):
     # The simulated answers to this one are all invalid, which limits no forecast.
     variants["date"] = {"task": "date", "hide_dates": True}
     document = run_document(simulate(tmp_path, variants=variants, horizon=12, **APRIL))
-    said = dict(document.opening[0].items)
+    said = points_of(document)
     assert "Δ is unaffected" in said["Hidden dates."]
     assert "hindsight" in said["The main limit."]
 

@@ -74,5 +74,5 @@ def test_an_example_runs(cli, server, shared_data, all_vintages_and_more, monkey
     if name in BENCHMARKS:
         assert cli(f"score runs/{name} {BENCHMARKS[name]}").status == 0
     page = run.report().read_text("utf-8")
-    opening = page[: page.index("<h2")]
+    opening = page[: page.index("</section>")]
     assert not [words for words in OPENINGS.get(name, ()) if words not in opening]

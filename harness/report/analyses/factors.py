@@ -59,7 +59,7 @@ class Factors(Analysis):
         # A share of a choice has no estimate without the odd answers.
         has_shares = any(own.first["question"] not in self.study.questions for own in each)
         without_odd = others.factors if others and not has_shares else None
-        return in_short.lead(Rank.FACTORS, aim, each, without_odd)
+        return in_short.lead(Rank.FACTORS, aim, each, without_odd, limit=self._limits)
 
     def _compared(self, row: pd.Series) -> in_short.Compared:
         name, levels = row["estimate"], self.study.factor[row["estimate"]].levels

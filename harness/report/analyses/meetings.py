@@ -16,6 +16,7 @@ from harness.report.paper.references import Claim
 from harness.report.prose import counted, listed, sentences
 from harness.results.estimates import HIGHER, LOWER, stacked
 from harness.results.meetings import ESTIMATES, QuestionInMeetings
+from harness.results.words import waiting_aim
 
 _IN_OPENING = 3
 _TOPIC = "The meetings."
@@ -59,6 +60,7 @@ class Meetings(Analysis):
         }
         if not asked.has_scores:
             measures = {"dispersion": ("the chance that two members differ", "")}
+        measures["dissent"] = ("the share who dissent", "")
         each = []
         for variant in self.study.arms:
             for measure, (what, unit) in measures.items():
@@ -68,9 +70,10 @@ class Meetings(Analysis):
                 labels = {"Measure": what, "Variant": variant}
                 labels |= zip(["Before", "After"], self._ends(asked, variant, measure), strict=True)
                 start = f"In “{variant}”, the" if len(self.study.arms) > 1 else "The"
-                each.append(in_short.Compared(rows, labels, unit, f"{start} change in {what}"))
+                subject, meanings = f"{start} change in {what}", _VERDICTS[measure]
+                each.append(in_short.Compared(rows, labels, unit, subject, meanings=meanings))
         caption = "How “{}” changed from turn “{}” to turn “{}”".format(asked.name, *asked.turns)
-        aim = "How do a language model’s answers change when it hears the others in a meeting?"
+        aim = waiting_aim(self.study, "answer")
         exhibit = in_short.table(each, caption, "Change") if each else None
         return in_short.lead(Rank.MEETINGS, aim, each, self._without_odd(asked), exhibit)
 

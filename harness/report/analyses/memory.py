@@ -15,6 +15,7 @@ from harness.report.paper.references import Claim
 from harness.report.prose import estimate, listed, sentences
 from harness.results.estimates import HIGHER, LOWER, stacked
 from harness.results.memory import ERROR, GAP, RESPONSE, REVISION, QuestionWithMemory, estimate_name
+from harness.results.words import Words, waiting_aim
 
 _IN_OPENING = 3
 _VERDICTS = {
@@ -75,7 +76,7 @@ class Memory(Analysis):
             unit = "per unit of error" if measure == RESPONSE else points
             own = _of(rows, vintage=statements.lead(rows)["vintage"])
             each.append(in_short.Compared(own, labels, unit, "Memory", what))
-        aim = "How do a language model’s answers change when it sees its own earlier ones?"
+        aim = waiting_aim(self.study, Words(self.run.question(asked.name)).noun)
         caption = f"Answers to “{asked.name}” with memory and without, from the second date on"
         exhibit = in_short.table(each, caption) if each else None
         return in_short.lead(Rank.MEMORY, aim, each, self._without_odd(asked), exhibit)

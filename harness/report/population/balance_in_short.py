@@ -7,7 +7,7 @@ from harness.report.cells import number
 from harness.report.document import Table
 from harness.report.finding import Lead, Rank
 from harness.report.population.focus import Focus, overall, pick
-from harness.report.prose import in_words, sentences
+from harness.report.prose import counted, in_words, sentences
 
 _MOST_SPANS = 4
 _FEW_ANSWERS = 5
@@ -39,7 +39,7 @@ def lead(focus: Focus) -> Lead | None:
     caption = "The shares and their balance, with equal weight for each date and model."
     limit = ""
     if (most := round(dated["n"].max())) < _FEW_ANSWERS:
-        limit = f"A single date says little, since its answers number {most} at most."
+        limit = f"A single date says little, since it has at most {counted(most, 'answer')}."
     return Lead(
         Rank.CHOICES,
         "Which way does a language model expect things to go, and how does that change over time?",
