@@ -128,7 +128,7 @@ def test_two_quarterly_questions_share_a_page_and_a_folder(server, cli):
     sections = {section.title: words_of(section) for section in document_of(run).sections}
     index, cpi = (
         sections["Question “index”: U.S. energy price index"],
-        next(iter(list(sections.values())[1:])),
+        next(words for title, words in sections.items() if title.startswith("Question “cpi”")),
     )
     # Trends across vintages are by the month, and levels of tests and intervals in percent.
     assert not re.search(

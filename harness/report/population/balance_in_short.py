@@ -22,11 +22,12 @@ def lead(focus: Focus) -> Lead | None:
     own = pick(overall(balance), question=name, turn=turn, variant=focus.variant)
     own = own[own["model"].isin(focus.run.manifest.pool)]
     dated = own.groupby("vintage", observed=True)[["n", "up", "down", "balance"]].mean()
-    if len(dated) < 2:
+    ends = focus.study.questions[name].up_and_down
+    if ends is None or len(dated) < 2:
         return None
     parts = np.array_split(np.arange(len(dated)), min(len(dated), _MOST_SPANS))
     spans = pd.DataFrame([_span(dated.iloc[part]) for part in parts])
-    up, down = focus.study.questions[name].up_and_down or ()
+    up, down = ends
     first, last = spans.iloc[0], spans.iloc[-1]
     answer = sentences(
         f"The balance of “{name}” is the share who say “{up}” less the share who say “{down}”, "
