@@ -61,6 +61,11 @@ def sha256(content: str | bytes) -> str:
     return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()
 
 
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def check_output_folder(folder: Path, kind: str, marks: Iterable[str], *also: str) -> None:
     """Refuse a folder where writing would replace files that `kind` of work did not write.
 

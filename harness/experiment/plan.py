@@ -7,6 +7,7 @@ from functools import partial
 
 from harness import wordlists
 from harness._util.errors import HarnessError, InputError, unknown
+from harness._util.files import file_sha256
 from harness._util.output import tell
 from harness.data import DataFolder
 from harness.data.names import LATEST, vintage_month
@@ -23,7 +24,7 @@ from harness.store.memory import Asked, Draws
 from harness.study.contrasts import check_contrasts
 from harness.study.definitions import prompt_mark, study_marks
 from harness.study.design import Study
-from harness.study.documents import Document
+from harness.study.documents import Document, files_in
 from harness.study.factors import Conditions
 from harness.study.personas import Respondent, plain_id
 from harness.study.prompt import PromptMaker, Scene
@@ -119,9 +120,18 @@ def make_plan(
     manifest = Manifest(
         study, planner.records, outcomes, cells, planner.definitions(), written.models, listed,
         asked=asked.model_copy(update={"unkept": sorted(scenes.lost)}), draws=draws,
-        coders=coders,
+        coders=coders, own_files=_own_files(study),
     )  # fmt: skip
     return Plan(manifest, planner.prompts | manifest.coder_texts, files | texts), rest
+
+
+def _own_files(study: Study) -> dict[str, dict[str, str]]:
+    files = {}
+    if study.population:
+        files["population"] = [study.located(study.population.file)]
+    if study.documents:
+        files["documents"] = files_in(study.located(study.documents.path))
+    return {use: {path.name: file_sha256(path) for path in own} for use, own in files.items()}
 
 
 def _covered(written: Study, asked: Asked, before: Asked) -> Covered:

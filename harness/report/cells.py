@@ -10,6 +10,8 @@ from harness._util.output import printable
 from harness.report.document import Table
 
 MISSING = "–"
+_MOST_LABELS = 6
+_LONGEST_LABEL = 60
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,36 @@ def columns(table: Table, max_rows: int | None = None) -> list[Column]:
             cells = [f"<{least}" if cell == zero else cell for cell in cells]
         shown.append(Column(heading, cells, numeric))
     return shown
+
+
+def further_labels(shown: list[Column]) -> tuple[int, str, list[str]]:
+    """The columns after the first that help to name a row, which a phone shows under the first.
+
+    It gives how many they are, their headings as one text, and each row's cells as one text.
+    """
+    further = shown[1 : _label_count(shown)]
+    cells = [
+        [f"{column.heading} {cell}" if column.numeric else cell for cell in column.cells]
+        for column in further
+    ]
+    heading = " · ".join(column.heading for column in further)
+    return (
+        len(further),
+        heading,
+        [" · ".join(filter(None, row)) for row in zip(*cells, strict=True)],
+    )
+
+
+def _label_count(shown: list[Column]) -> int:
+    """The fewest first columns that tell all rows apart, short of any measure or long text."""
+    count = 1
+    while count < min(len(shown) - 1, _MOST_LABELS):
+        rows = list(zip(*(column.cells for column in shown[:count]), strict=True))
+        is_measure = shown[count].numeric and any("." in cell for cell in shown[count].cells)
+        if len(set(rows)) == len(rows) or is_measure or shown[count].longest > _LONGEST_LABEL:
+            break
+        count += 1
+    return count
 
 
 def _cell(value: object, digits: int) -> str:

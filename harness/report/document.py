@@ -157,8 +157,11 @@ def walk(blocks: Sequence[Block]) -> Iterator[Block]:
 
 
 def code_parts(text: str) -> list[str]:
-    """Plain text and code in turn. Messages put a key or a command between backticks."""
-    return re.split(r"`([^`\n]+)`", text)
+    """Plain text and code in turn. Messages put a key or a command between backticks.
+
+    What stands in quotation marks is a user's or a model's text, and keeps its backticks.
+    """
+    return re.split(r"`([^`“”\n]+)`(?![^“”]*”)", text)
 
 
 def slug(text: str) -> str:

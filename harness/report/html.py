@@ -10,7 +10,7 @@ import jinja2
 
 from harness._util.output import csv_text, printable
 from harness.report import cells
-from harness.report.document import Browser, Document, Figure, Table, slug
+from harness.report.document import Browser, Document, Figure, Table, code_parts, slug
 from harness.report.latex import table_latex
 
 _PAGE = Path(__file__).parent / "page"
@@ -51,6 +51,8 @@ def page(document: Document) -> str:
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         kind=lambda block: type(block).__name__,
         columns=cells.columns,
+        further_labels=cells.further_labels,
+        code_parts=code_parts,
         images=_images,
         downloads=_downloads,
         next_figure=count(1).__next__,

@@ -5,7 +5,7 @@ import textwrap
 import unicodedata
 
 from harness.report.cells import Column, columns
-from harness.report.document import Table
+from harness.report.document import Table, code_parts
 
 _ROWS_ON_A_PAGE = 40
 _SIZES = {
@@ -57,6 +57,12 @@ def escape(text: str) -> str:
     return "-{}-".join("".join(map(_character, part)) for part in text.split("--"))
 
 
+def _prose(text: str) -> str:
+    """`escape`, with keys and commands in the typewriter font."""
+    parts = enumerate(map(escape, code_parts(text)))
+    return "".join(rf"\texttt{{{part}}}" if number % 2 else part for number, part in parts)
+
+
 def table_latex(table: Table, stamp: str = "") -> str:
     """A float to `\\input`, or a longtable if it would not fit on a page."""
     shown = columns(table)
@@ -65,8 +71,8 @@ def table_latex(table: Table, stamp: str = "") -> str:
     end = r" \tabularnewline" if any(widths) else r" \\"
     body = [" & ".join(row) + end for row in zip(*map(_cells, shown, widths), strict=True)]
     head = [r"\toprule", " & ".join(map(_heading, shown, widths)) + r" \\", r"\midrule"]
-    caption = f"\\caption{{{escape(table.caption)}}}\\label{{tab:{table.name}}}"
-    note = escape(f"{table.note} {stamp}".strip())
+    caption = f"\\caption{{{_prose(table.caption)}}}\\label{{tab:{table.name}}}"
+    note = _prose(f"{table.note} {stamp}".strip())
     notes = (
         [rf"\par\smallskip\noindent\parbox{{\linewidth}}{{\footnotesize {note}}}"] if note else []
     )

@@ -30,34 +30,57 @@ def section(run: Results) -> Section:
 
 
 def _data(run: Results) -> Iterator[Block]:
-    manifest, targets = run.manifest, [name for name, q in run.study.questions.items() if q.series]
-    first = next(iter(manifest.vintages.values()))
-    if not run.study.series:
-        yield first.provenance
+    manifest = run.manifest
+    points = [*_series(run), *_own_files(run)]
+    if not points:
+        yield "No data were used."
         return
-    points = []
-    for name in targets:
-        words, lead = Words(run.question(name)), f"Target “{name}”." if targets[1:] else "Target."
-        seasons = words.adjustment or "No seasonal adjustment was made here."
-        points.append((lead, f"Each figure is {words.definition}. {seasons}"))
-    points.append(
-        ("First vintage." if len(manifest.vintages) > 1 else "Vintage.", first.provenance)
-    )
-    outcomes = dict.fromkeys(source.provenance for source in manifest.outcomes.values())
-    points.append(("Outcomes.", sentences(*outcomes) or "The run has none."))
-    if (scored := open_scores(run)) and (which := scored.two_outcomes()):
-        points.append(("Outcomes of the scores.", f"{which} data/scoring/ keeps those scored."))
     yield Bullets(points)
     sources = [*manifest.vintages.items(), *(("outcomes", s) for s in manifest.outcomes.values())]
-    rows = [
+    rows: list[tuple[object, ...]] = [
+        (use, "the study’s own", None, name, digest)
+        for use, hashes in manifest.own_files.items()
+        for name, digest in hashes.items()
+    ]
+    rows += (
         (use, source.source, source.real_time, name, digest)
         for use, source in sources
         for name, digest in source.hashes.items()
-    ]
-    columns = {"use": "Vintage", "source": "Source", "real_time": "Real-time", "file": "File"}
-    columns["sha256"] = "SHA-256"
-    frame = pd.DataFrame(rows, columns=list(columns)).drop_duplicates()
-    yield Table("sources", "The data files and their hashes.", frame, columns, folded=True)
+    )
+    if rows:
+        columns = {"use": "Used for", "source": "Source", "real_time": "Real-time", "file": "File"}
+        columns["sha256"] = "SHA-256"
+        frame = pd.DataFrame(rows, columns=list(columns)).drop_duplicates()
+        yield Table("sources", "The data files and their hashes.", frame, columns, folded=True)
+
+
+def _series(run: Results) -> Iterator[tuple[str, str]]:
+    if not run.study.series:
+        return
+    manifest, targets = run.manifest, [name for name, q in run.study.questions.items() if q.series]
+    for name in targets:
+        words, lead = Words(run.question(name)), f"Target “{name}”." if targets[1:] else "Target."
+        seasons = words.adjustment or "No seasonal adjustment was made here."
+        yield lead, f"Each figure is {words.definition}. {seasons}"
+    first, *later = manifest.vintages.values()
+    yield "First vintage." if later else "Vintage.", first.provenance
+    outcomes = dict.fromkeys(source.provenance for source in manifest.outcomes.values())
+    yield "Outcomes.", sentences(*outcomes) or "The run has none."
+    if (scored := open_scores(run)) and (which := scored.two_outcomes()):
+        yield "Outcomes of the scores.", f"{which} data/scoring/ keeps those scored."
+
+
+def _own_files(run: Results) -> Iterator[tuple[str, str]]:
+    population, documents = run.study.population, run.study.documents
+    said = {}
+    if population:
+        said["population"] = f"The respondents are rows of “{population.file.name}”."
+    if documents:
+        said["documents"] = f"The prompts showed texts from “{documents.path.name}”."
+    for use, text in said.items():
+        if use not in run.manifest.own_files:
+            text += " The run folder has no hash of it. The next `run` of the study records one."
+        yield f"{use.capitalize()}.", text
 
 
 def _models(run: Results) -> Iterator[Block]:

@@ -44,6 +44,7 @@ class _Stored(Settings):
     replacements: list[Replacement]
     coders: dict[str, Coder] = {}
     uncoded: list[TrialKey] = []
+    own_files: dict[str, dict[str, str]] = {}
     cells: list[Cell]
 
 

@@ -217,6 +217,8 @@ class Manifest:
     """By coding."""
     uncoded: list[TrialKey] = field(default_factory=list)
     """The coders' trials that were never asked, and are no longer wanted."""
+    own_files: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For the "population" and the "documents", each file's hash when the study was last run."""
 
     @cached_property
     def coding(self) -> list[Cell]:

@@ -74,9 +74,15 @@ class Documents(Settings):
         return rows
 
 
+def files_in(path: Path) -> list[Path]:
+    """The files that documents are read from: a folder's texts, or the table itself."""
+    if not path.is_dir():
+        return [path]
+    return sorted(file for file in path.glob("[!.]*") if file.suffix.lower() in (".txt", ".md"))
+
+
 def _in_folder(folder: Path) -> list[tuple[str, str, str]]:
-    files = (path for path in folder.glob("[!.]*") if path.suffix.lower() in (".txt", ".md"))
-    dates = {path: _DATE_IN_NAME.search(path.stem) for path in files}
+    dates = {path: _DATE_IN_NAME.search(path.stem) for path in files_in(folder)}
     return [(str(path), at[0] if at else path.stem, read_text(path)) for path, at in dates.items()]
 
 

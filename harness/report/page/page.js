@@ -7,10 +7,10 @@ addEventListener("beforeprint", () => {
   addEventListener("afterprint", refold, { once: true });
 });
 
-// A figure is saved as one image: its legend, its panels, and the notes that must travel with it.
+// A figure is saved as one image: its caption, legend and panels, and the notes that must go with it.
 // It is put together here from the panels, since drawing each figure twice would slow every report.
 (() => {
-  const WIDTH = 490; // Points: 6.8 inches, as in the exported files.
+  const MOST_WIDTH = 490; // Points: 6.8 inches, as in the exported files.
   const LINE = 12;
   const FONT = "Helvetica, Arial, sans-serif";
   const ruler = document.createElement("canvas").getContext("2d");
@@ -27,11 +27,11 @@ addEventListener("beforeprint", () => {
     return ruler.measureText(text).width;
   }
 
-  function wrapped(text, size) {
+  function wrapped(text, size, width) {
     const lines = [];
     for (const word of text.split(/\s+/).filter(Boolean)) {
       const longer = `${lines.at(-1)} ${word}`;
-      if (lines.length && textWidth(longer, size) < WIDTH - 16) lines[lines.length - 1] = longer;
+      if (lines.length && textWidth(longer, size) < width) lines[lines.length - 1] = longer;
       else lines.push(word);
     }
     return lines;
@@ -44,34 +44,60 @@ addEventListener("beforeprint", () => {
   }
 
   function wholeFigure(figure) {
-    const parts = [svgElement("rect", { width: "100%", height: "100%", fill: "#fff" })];
-    let [x, y, rowHeight] = [0, 4, 0];
-    // Sets a part after the last one, or on a new row if it does not fit.
-    function place(part, width, height) {
-      if (x + width > WIDTH) [x, y, rowHeight] = [0, y + rowHeight, 0];
-      parts.push(svgElement("g", { transform: `translate(${x} ${y})` }, part));
-      [x, rowHeight] = [x + width, Math.max(rowHeight, height)];
-    }
-    const label = (text, left, size) =>
-      svgElement("text", { x: left, y: 9, "font-size": size, "font-family": FONT }, text);
-
-    for (const key of figure.querySelectorAll(".legend li")) {
-      const swatch = key.querySelector("svg").cloneNode(true);
-      swatch.setAttribute("x", 6);
-      const entry = svgElement("g", {}, swatch, label(key.textContent, 38, 8.5));
-      place(entry, 44 + textWidth(key.textContent, 8.5), LINE + 2);
-    }
-    x = WIDTH;
-    for (const svg of [...figure.querySelectorAll("img")].map(panel)) {
+    const panels = [...figure.querySelectorAll("img")].map(panel).map((svg) => {
       const [, , width, height] = svg.getAttribute("viewBox").split(" ").map(Number);
       svg.setAttribute("width", width);
       svg.setAttribute("height", height);
-      place(svg, width, height);
+      return { part: svg, width, height };
+    });
+    // One narrow panel makes a narrow image, which fits a column of a paper.
+    const width = panels.length === 1 ? panels[0].width : MOST_WIDTH;
+    const parts = [svgElement("rect", { width: "100%", height: "100%", fill: "#fff" })];
+    let y = 4;
+    const put = (part, x) => parts.push(svgElement("g", { transform: `translate(${x} ${y})` }, part));
+    const label = (text, left, size) =>
+      svgElement("text", { x: left, y: 9, "font-size": size, "font-family": FONT }, text);
+
+    function paragraph(text, size) {
+      for (const line of wrapped(text, size, width - 14)) {
+        put(label(line, 0, size), 6);
+        y += 1.3 * size;
+      }
     }
-    const notes = [figure.querySelector(".note")?.textContent ?? "", document.body.dataset.stamp];
-    for (const line of notes.flatMap((note) => wrapped(note, 7))) place(label(line, 6, 7), WIDTH, 9);
-    const height = y + rowHeight + 6;
-    const size = { width: `${WIDTH}pt`, height: `${height}pt`, viewBox: `0 0 ${WIDTH} ${height}` };
+
+    // Each row takes as many items as fit, and is centred.
+    function inRows(items) {
+      const span = (row) => row.reduce((sum, item) => sum + item.width, 0);
+      const rows = [];
+      for (const item of items) {
+        if (rows.length && span(rows.at(-1)) + item.width <= width) rows.at(-1).push(item);
+        else rows.push([item]);
+      }
+      for (const row of rows) {
+        let x = Math.max(width - span(row), 0) / 2;
+        for (const item of row) {
+          put(item.part, x);
+          x += item.width;
+        }
+        y += Math.max(...row.map((item) => item.height));
+      }
+    }
+
+    function legendEntry(key) {
+      const swatch = key.querySelector("svg").cloneNode(true);
+      swatch.setAttribute("x", 6);
+      const part = svgElement("g", {}, swatch, label(key.textContent, 38, 8.5));
+      return { part, width: 44 + textWidth(key.textContent, 8.5), height: LINE + 2 };
+    }
+
+    paragraph(figure.querySelector("figcaption span").textContent, 9.5);
+    y += 4;
+    inRows([...figure.querySelectorAll(".legend li")].map(legendEntry));
+    inRows(panels);
+    const note = figure.querySelector(".note")?.textContent ?? "";
+    for (const text of [note, figure.dataset.context, document.body.dataset.stamp]) paragraph(text, 7);
+    const height = y + 6;
+    const size = { width: `${width}pt`, height: `${height}pt`, viewBox: `0 0 ${width} ${height}` };
     return new XMLSerializer().serializeToString(svgElement("svg", size, ...parts));
   }
 
