@@ -239,7 +239,7 @@ def test_tables_and_figures_can_be_downloaded(visit, pilot):
             text.text for text in ElementTree.fromstring(content).iterfind(".//{*}text")
         )
         assert name == "gap.svg"
-        for part in ("Stevanovic (2026)", "Percentage points", "not real-time"):
+        for part in ("Stevanovic (2026)", "percentage points", "not real-time"):
             assert part in words
         image = Image.open(io.BytesIO(download(page, "#figure-gap >> text=PNG")[1]))
         assert image.width == 2040
