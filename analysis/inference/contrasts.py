@@ -60,19 +60,21 @@ def differing_models(table: pd.DataFrame) -> list[str]:
 
 def may_halve(gap: pd.DataFrame, change: pd.DataFrame) -> bool:
     """Whether there is a clear gap, and the interval of its mean change allows for losing half."""
-    mean = change.iloc[-1]
-    return bool(differs(gap) and mean["ci_low"] < -gap["gap"].iloc[-1] / 2 < mean["ci_high"])
+    mean, size = change.iloc[-1], gap["gap"].iloc[-1]
+    largest_loss = -mean["ci_low"] if size > 0 else mean["ci_high"]
+    return bool(differs(gap) and largest_loss > abs(size) / 2)
 
 
 def placebo_contrasts(answers: pd.DataFrame, high: str, low: str, placebos: Pair) -> pd.DataFrame:
     """The pooled contrasts that `placebo_verdict` reads, each under its `role`."""
     pairs = {"gap": (high, low), "between": placebos} | {name: (name, low) for name in placebos}
+    pairs |= {f"gap − {name}": (high, name) for name in placebos}
     table = pd.concat(contrast(answers, pair).assign(role=role) for role, pair in pairs.items())
     return table[table["model"] == POOLED]
 
 
 def placebo_verdict(contrasts: pd.DataFrame, placebos: Pair) -> str:
-    """Which of two placebo personas accounts for the gap, in one variant's `placebo_contrasts`.
+    """Which of two placebo personas moves the forecast, in one variant's `placebo_contrasts`.
 
     The verdict is a placebo's name, or "untested", "no gap", "both", "neither", "against" (the
     one that moves the forecast moves it the other way), or "alike" (the two cannot be told apart).
@@ -92,6 +94,12 @@ def placebo_verdict(contrasts: pd.DataFrame, placebos: Pair) -> str:
         return "both" if moved else "neither"
     # One effect passing a test that the other fails does not show that the two differ.
     return moved[0] if differs(roles["between"]) else "alike"
+
+
+def falls_short(contrasts: pd.DataFrame, placebo: str) -> bool:
+    """Whether the interval of the mean gap less that placebo's effect leaves some of the gap."""
+    gap, rest = (contrasts[contrasts["role"] == r].iloc[-1] for r in ("gap", f"gap − {placebo}"))
+    return bool(rest["p"] < ALPHA and rest["gap"] * gap["gap"] > 0)
 
 
 def contrasted(

@@ -6,12 +6,14 @@ from scipy.special import betaincinv
 
 from analysis.inference.gap import COMPARISON, POOLED
 from analysis.inference.periods import month_numbers
-from analysis.inference.welch import ALPHA, ROUNDING
+from analysis.inference.welch import ALPHA, CANNOT_TELL, ROUNDING, holm
 
 NEAR = 3
 """A guess this many months off still tells the model which episode it is in."""
 RECOGNISED = 0.25
-"""With this share of guesses near the truth, a model is not blind. Chance is far lower."""
+"""With this share of guesses near the truth, a model may not be blind."""
+DATES, SELDOM = "dates the tables", "seldom near"
+_SHUFFLES = 1999
 
 
 def recall_scores(recalls: pd.DataFrame, surprises: pd.DataFrame) -> pd.DataFrame:
@@ -48,17 +50,41 @@ def date_scores(guesses: pd.DataFrame) -> pd.DataFrame:
 
     The interval for `near` is Clopper and Pearson's (1934). The row for all vintages has none:
     its guesses are about a few tables, some far easier to place than others.
+
+    `chance` is what `near` would be if the model's guesses were shuffled among the tables, so the
+    two are equal for a model that always names one date. The row for all vintages has `p_holm`, for
+    the test that guesses miss by less than shuffled ones, and a `finding`: "seldom near", or else
+    "dates the tables" if it passes that test, and "cannot tell" if not.
     """
-    miss = (month_numbers(guesses["guess"]) - month_numbers(guesses["truth"])).abs()
-    scored = guesses.assign(exact=miss == 0, near=miss <= NEAR, miss=miss)
-    scored = pd.concat([scored, scored.assign(vintage=POOLED)])
-    groups = scored.groupby(["variant", "model", "vintage"], observed=True)
-    table = groups[["exact", "near"]].mean()
+    own = ["variant", "model"]
+    scored = guesses.assign(**{key: month_numbers(guesses[key]) for key in ("guess", "truth")})
+    miss = (scored["guess"] - scored["truth"]).abs()
+    scored = scored.assign(exact=miss == 0, near=miss <= NEAR, miss=miss, chance=0.0, p=np.nan)
+    for _, each in scored.groupby(own, observed=True):
+        near = {t: ((each["guess"] - t).abs() <= NEAR).mean() for t in each["truth"].unique()}
+        scored.loc[each.index, "chance"] = each["truth"].map(near)
+        scored.loc[each.index, "p"] = _shuffled_p(each["guess"], each["truth"])
+    scored = pd.concat([scored.assign(p=np.nan), scored.assign(vintage=POOLED)])
+    groups = scored.groupby([*own, "vintage"], observed=True)
+    table = groups[["exact", "near", "chance", "p"]].mean()
     table = table.assign(n=groups.size(), median_miss=groups["miss"].median()).reset_index()
     hits = (table["near"] * table["n"]).round()
     misses = table["n"] - hits
     table["ci_low"] = np.where(hits > 0, betaincinv(hits, misses + 1, ALPHA / 2), 0.0)
     table["ci_high"] = np.where(misses > 0, betaincinv(hits + 1, misses, 1 - ALPHA / 2), 1.0)
     table.loc[table["vintage"] == POOLED, ["ci_low", "ci_high"]] = np.nan
-    columns = "model vintage n exact near ci_low ci_high median_miss variant"
+    table["p_holm"] = holm(table, ["variant"])
+    cases = [table["vintage"] != POOLED, table["near"] < RECOGNISED, table["p_holm"] < ALPHA]
+    table["finding"] = np.select(cases, ["", SELDOM, DATES], CANNOT_TELL)
+    columns = "model vintage n exact near ci_low ci_high chance median_miss p_holm finding variant"
     return table[columns.split()]
+
+
+def _shuffled_p(guesses: pd.Series, truths: pd.Series) -> float:
+    """How often shuffled guesses miss by as little, in months. One table gives no test."""
+    if truths.nunique() < 2:
+        return np.nan
+    # Sorted, so that the order of the answers changes nothing.
+    given, true, rng = np.sort(guesses), np.sort(truths), np.random.default_rng(0)
+    totals = np.array([np.abs(rng.permutation(given) - true).sum() for _ in range(_SHUFFLES)])
+    return float(1 + (totals <= (guesses - truths).abs().sum()).sum()) / (1 + _SHUFFLES)

@@ -154,6 +154,33 @@ def test_date_guesses_are_scored_across_the_turn_of_a_year():
     assert np.isnan(scores.loc[1, "ci_low"])
 
 
+def dated(truths, guess):
+    """The row over all tables, for five guesses at each."""
+    rows = [(truth, truth, guess(pd.Period(truth, "M"))) for truth in truths for _ in range(5)]
+    guesses = pd.DataFrame(rows, columns=["vintage", "truth", "guess"]).astype(str)
+    scores = date_scores(guesses.assign(model="m", variant="date"))
+    return scores.iloc[-1][["near", "chance", "finding"]].tolist()
+
+
+def test_date_guesses_are_judged_against_chance():
+    tables = ["2020-12", "2021-03", "2021-06", "2021-09"]
+    assert dated(tables, lambda _: "2021-03") == [0.75, 0.75, "cannot tell"]
+    assert dated(tables, lambda truth: truth) == [1, 10 / 16, "dates the tables"]
+    assert dated(tables, lambda truth: truth - 120) == [0, 0, "seldom near"]
+    # Any of these guesses is near both tables, and yet they tell the two apart.
+    assert dated(tables[:2], lambda truth: truth) == [1, 1, "dates the tables"]
+    assert dated(tables[:1], lambda truth: truth) == [1, 1, "cannot tell"]
+
+
+@pytest.mark.parametrize("level", [0.0, 3.0, 8.0])
+def test_one_figure_for_every_month_is_not_recall(rng, level):
+    facts = economy(rng, YEARLY_VINTAGES, 12)
+    labels = {"model": "m", "persona": "p", "variant": "recall"}
+    recalls = facts[["vintage", "month"]].assign(**labels, value=level)
+    assert "follows" not in set(following(recalls, facts)["finding"])
+    assert recall_scores(recalls, facts)["remembered"].iloc[-1] <= 0
+
+
 def test_periods_that_are_not_neighbours_give_no_slope_across_them():
     """Their surprises overlap from one vintage to the next, so they are not separate evidence."""
     rng = np.random.default_rng(0)

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from harness import load_study, run_study
+from harness.report.analyses import Analyses
 from harness.report.diagnostics import sections
 from harness.report.document import Document
 from harness.report.run_report import run_document
@@ -45,16 +46,18 @@ def test_the_pilot(workspace):
     ("case", "guess", "verdict"),
     [
         ("persona-specific leakage", "1999-01", "Δ depends on the dates"),
-        ("common leakage", "1999-01", "no clear difference to Δ, and the date was seldom guessed"),
+        ("common leakage", "1999-01", "no clear difference to Δ[^.]*, and the date was seldom"),
         ("true gap", None, f"says little: {MODEL} often guessed the date"),
+        ("true gap", "2021-02", f"cannot tell whether {MODEL} can date a table: 100% .* 100%"),
     ],
 )
 def test_blind(server, case, guess, verdict):
     run = simulated_run(server, "blind", CASES[case], guess=guess, **SMALL)
     text = prose(run)
-    assert verdict in text["Hidden dates"]
-    assert verdict in verdicts(run)["Hidden dates"]
-    assert f"in {0 if guess else 100}% of 20 guesses" in text["Hidden dates"]
+    assert re.search(verdict, text["Hidden dates"])
+    assert re.search(verdict, verdicts(run)["Hidden dates"])
+    assert re.search(verdict, Analyses(run).lead.answer)
+    assert f"in {0 if guess == '1999-01' else 100}% of 20 guesses" in text["Hidden dates"]
     assert ("Every persona shows" in text[SURPRISES]) == (case == "common leakage")
 
 
@@ -120,6 +123,52 @@ def test_a_placebo_points_only_where_its_sign_and_size_do(tmp_path, keywords, ex
     assert "points to" not in prose(run)["Contrasts"]
 
 
+def placebos(folder, experience, contrasts=None):
+    levels = {"experienced": 3.87, "young": 3, "keywords-only": 3, "experience-only": experience}
+    design = {"personas": list(levels), "vintages": ["2021-01"], "horizon": 12, "reps": 5}
+    contrasts = load_study("placebo").contrasts | (contrasts or {})
+    return Analyses(simulate(folder, lambda c: levels[c.persona], contrasts=contrasts, **design))
+
+
+def test_a_placebo_that_gives_part_of_the_gap_is_not_its_source(tmp_path):
+    found = placebos(tmp_path, 3.33)
+    answer = found.lead.answer
+    assert "it explains only part of the gap" in answer
+    assert "points to" not in answer
+    assert re.search(
+        r"is 0\.87 percentage points.* experience alone gives 0\.33 .*, or 38%", answer
+    )
+    assert found.lead.exhibit.frame["gap"].tolist() == pytest.approx([0.87, 0, 0.33, 0.54])
+    own = next(each for each in found.findings if each.topic == "Contrasts.")
+    assert own.estimate[["estimate", "value"]].tolist() == ["experience", pytest.approx(0.33)]
+
+
+def test_placebos_give_way_to_a_contrast_that_does_not_share_out_the_gap(tmp_path):
+    other = {"other": {"personas": ["experience-only", "keywords-only"]}}
+    assert placebos(tmp_path, 3.87, other).lead.rank.name == "CONTRASTS"
+
+
+def test_an_interval_that_excludes_zero_is_not_called_noise_without_the_reason(tmp_path):
+    """The dates matter a little at one vintage of four: enough for one test, and not for five."""
+    variants = {"dated": {}, "blind": {"hide_dates": True}}
+    design = {"variants": variants, "personas": list(PAIR), "horizon": 12, "reps": 5}
+
+    def change(name, size):
+        def level(cell):
+            is_moved = (cell.variant, cell.vintage, cell.persona) == ("blind", "2021-04", PAIR[0])
+            return 3 + 2 * (cell.persona == PAIR[0]) + size * is_moved
+
+        return Analyses(simulate(tmp_path / name, level, **design))
+
+    still = change("still", 0).lead
+    assert "makes no clear difference to Δ, but" in still.answer
+    moved = change("moved", 1.1 * still.exhibit.frame["ci_high"].iloc[1])
+    assert moved.lead.exhibit.frame["ci_low"].iloc[1] > 0
+    assert "to Δ once the number of comparisons is allowed for" in moved.lead.answer
+    own = next(each for each in moved.findings if each.topic == "Hidden dates.")
+    assert own.estimate["value"] == pytest.approx(moved.lead.exhibit.frame["gap"].iloc[-1])
+
+
 def test_a_wording_of_the_other_sign_is_not_hidden(tmp_path):
     def level(cell):
         return 3 + (cell.persona == "experienced") * (-0.1 if cell.variant == "wording-4" else 2)
@@ -156,7 +205,10 @@ def test_wording(server, workspace):
     assert "Across 5 wordings" in text
     assert "Wordings differ by more than" in text
     document = run_document(run)
-    assert "Δ survives rewording" in document.sections[1].blocks[1].items[1][0]
+    lead = Analyses(run).lead
+    assert "Δ survives rewording" in lead.answer
+    assert lead.exhibit.name == document.tables[0].name
+    assert lead.exhibit.frame["gap"].is_monotonic_increasing
     assert len(next(f for f in document.figures if f.name == "gap").panels) == 2
     assert Diagnostics(run).contrasts["between_variants"].sum() == 4 * 2 * 3
     assert_renders(run, workspace, "Wordings")
@@ -175,6 +227,9 @@ def test_cohorts(server, workspace):
     mn = diagnostics.cohort_curves.set_index("persona")["mn"]
     assert [mn["cohort-1970"], mn["cohort-2005"]] == pytest.approx([2.92, 2.16], abs=0.1)
     assert verdicts(run)["Cohorts"] == "Later cohorts forecast lower inflation in January 2021."
+    lead = Analyses(run).lead
+    assert "from 1965 to 2015" in lead.aim
+    assert re.search(r"ten years later changes the forecast by −0\.[45]\d \(95%", lead.answer)
     assert_renders(run, workspace, "Cohorts")
 
 
@@ -209,6 +264,7 @@ def test_a_thin_design_claims_no_gap(server, study, design):
     run = simulated_run(server, study, CASES["true gap"], **changes)
     text = prose(run)
     assert "Δ differs" not in text.get(NOISE, "")
+    text["lead"] = getattr(Analyses(run).lead, "answer", "")
     assert not re.search(r"\bnan\b|None|<NA>| –[ .,)]", " ".join(text.values()))
     assert all(set(table.columns) <= set(table.frame) for table in tables(run).values())
 

@@ -198,7 +198,7 @@ recall = { task = "recall" }
     design = f'vintages = ["2021Q2"]\nreps = 3\n{personas}{BLS}{CPI}'
     said = opening_of(run_of(server, design + variants))
     assert "no clear difference to Δ, but that says little" in said["Hidden dates."]
-    assert "often guessed the date anyway" in said["Hidden dates."]
+    assert "with one table, always naming the same date would do" in said["Hidden dates."]
     assert "from the 1970s keywords, or from the experience?" in said["Contrasts."]
     assert "recall the outcomes" in said["What the model recalls."]
 

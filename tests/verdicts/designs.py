@@ -10,11 +10,12 @@ from analysis.inference.contrasts import (
     contrast,
     differing_models,
     differs,
+    falls_short,
     may_halve,
     placebo_contrasts,
     placebo_verdict,
 )
-from analysis.inference.recall import RECOGNISED, date_scores
+from analysis.inference.recall import DATES, date_scores
 from analysis.inference.welch import ALPHA, holm, with_intervals
 from analysis.inference.wording import wording_gaps, wordings_differ
 from analysis.population.groups import AGE_BANDS, group_gaps, grouped
@@ -49,6 +50,15 @@ def placebo(causes, verdicts, kind, effect, rng, runs):
     table = placebo_contrasts(given, *PAIR, PLACEBOS)
     found = [placebo_verdict(own, PLACEBOS) for _, own in table.groupby("variant")]
     return np.isin(found, verdicts).mean()
+
+
+def partly(kind, effect, rng, runs):
+    """The experience gives a large gap, less the effect."""
+    rows = made.cells("placebo", made.run_names(runs), made.study("placebo").personas)
+    sizes = 2 * LARGE * is_high(rows) + (2 * LARGE - effect) * (rows["persona"] == PLACEBOS[1])
+    given = made.answered(rng, kind, rows, sizes * mean_error("placebo"))
+    table = placebo_contrasts(given, *PAIR, PLACEBOS)
+    return np.mean([falls_short(own, PLACEBOS[1]) for _, own in table.groupby("variant")])
 
 
 def without_dates(gap, change, kind, rng, runs):
@@ -86,16 +96,15 @@ def same_without_dates(is_true, rng, runs):
 
 
 def guessed(kind, effect, rng, runs):
-    """Guesses that know the date are within six months, and the others spread over decades."""
+    """Guesses that know the date are within four months. The others aim at April 2021."""
     rows = made.cells("blind", made.run_names(runs), ["neutral"])
-    misses = 70 * noise(rng, kind, len(rows))
-    if effect:
-        misses = rng.integers(-6, 7, len(rows))
     truth = pd.PeriodIndex(rows["vintage"], freq="M") - 1
-    guesses = truth - np.round(misses).astype(int)
+    guesses = truth - rng.integers(-4, 5, len(rows))
+    if not effect:
+        misses = np.round(2 * noise(rng, kind, len(rows))).astype(int)
+        guesses = pd.PeriodIndex(["2021-04"] * len(rows), freq="M") - misses
     scores = date_scores(rows.assign(truth=truth.astype(str), guess=guesses.astype(str)))
-    near = scores[scores["vintage"] == "all"].groupby("variant")["near"].max()
-    return (near >= RECOGNISED).mean()
+    return (scores["finding"] == DATES).groupby(scores["variant"]).any().mean()
 
 
 def reworded(gaps, kind, rng, runs):
@@ -181,8 +190,8 @@ def one_line(verdict, design, answers, null, true, quick=0):
 
 CASES = [
     *both("A contrast differs from zero", "placebo", named_contrast, quick=60),
-    *singled_out("The gap comes from the keywords", PLACEBOS[0], quick=20),
-    *singled_out("The gap comes from the experience", PLACEBOS[1]),
+    *singled_out("Only the keywords have a clear effect", PLACEBOS[0], quick=20),
+    *singled_out("Only the experience has a clear effect", PLACEBOS[1]),
     Case(
         "One placebo is singled out, where both have an effect",
         *("placebo", "noisy", False, partial(placebo, PLACEBOS, PLACEBOS, "noisy", LARGE / 2), 20),
@@ -192,13 +201,14 @@ CASES = [
         partial(placebo, PLACEBOS[:1], ["both"], "noisy", LARGE),
         partial(placebo, PLACEBOS, ["both"], "noisy", LARGE),
     ),
+    *both("A placebo explains only part of the gap", "placebo", partly, quick=0),
     *both("The gap depends on the dates", "blind", depends_on_dates, quick=5),
     *one_line(
         *("Hiding the dates makes no clear difference", "blind", "noisy"),
         partial(same_without_dates, False),
         partial(same_without_dates, True),
     ),
-    *both("A model often guessed the date", "blind", guessed, KINDS[:2], quick=40),
+    *both("A model’s guesses follow the dates", "blind", guessed, KINDS[:2], quick=40),
     *both("The gap holds across wordings", "wording", survives, quick=60),
     *both("Wordings differ", "wording", one_wording_differs, quick=60),
     *both("Later cohorts forecast otherwise", "cohorts", cohorts, quick=60),

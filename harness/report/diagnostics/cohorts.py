@@ -8,10 +8,20 @@ import pandas as pd
 from analysis.inference.welch import ALPHA
 from harness.report import statements, style
 from harness.report.cells import number
-from harness.report.diagnostics.parts import Diagnostic
+from harness.report.diagnostics.parts import Diagnostic, allowing_for_tests, exhibit
 from harness.report.document import Block, Bullets, Figure, Panel
+from harness.report.finding import Lead, Rank
 from harness.report.panels import LEARNING, with_intervals
-from harness.report.prose import estimate, in_words, left_out, listed_months, sentences, share
+from harness.report.prose import (
+    estimate,
+    in_words,
+    left_out,
+    listed,
+    listed_months,
+    sentences,
+    share,
+    span,
+)
 from harness.report.view import INTERVAL, MAX_PANELS, View, rows, spread
 from harness.results.benchmark import applies
 
@@ -19,6 +29,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 TITLE = "Cohorts"
+_MOST_SPELLED_OUT = 2
 _PHI = (
     "φ is the slope of the forecasts on the Malmendier-Nagel (MN) forecasts: 1 if cohorts differ "
     "as that model says, and 0 if unrelated to it. Any steady effect of age gives a φ other than "
@@ -64,7 +75,43 @@ def section(view: View) -> Diagnostic | None:
         view.table("cohort_slopes", "Slopes across cohorts.", slopes, slope_columns),
         view.table("cohort_curves", "Each cohort’s mean.", curves, curve_columns, folded=True),
     ]
-    return Diagnostic(TITLE, blocks, _finding(view, own))
+    finding = _finding(view, own)
+    return Diagnostic(TITLE, blocks, finding, _lead(view, own, finding) if finding else None)
+
+
+def _lead(view: View, slopes: pd.DataFrame, finding: str) -> Lead:
+    noun, digits = view.words.noun, view.digits
+    sizes = f"{span(slopes['per_decade'], digits)}, depending on the vintage"
+    if len(slopes) <= _MOST_SPELLED_OUT:
+        sizes = listed(
+            f"{estimate(row, 'per_decade', digits=digits)} in {in_words(row['vintage'])}"
+            for row in rows(slopes)
+        )
+    size = f"In {view.words.points}, a career that starts ten years later changes the {noun} by"
+    starts = view.diagnostics.cohort_curves["career_start"].str[:4]
+    columns = {"vintage": "Vintage", "per_decade": "Ten years later", **INTERVAL}
+    learning = ""
+    if len(learned := slopes["mn_per_decade"].dropna()):
+        columns["mn_per_decade"] = "Malmendier-Nagel"
+        learning = (
+            "In Malmendier and Nagel’s model, where people learn from the inflation that they "
+            f"have lived through, the change is {span(learned, digits)}."
+        )
+    return Lead(
+        Rank.CHECKS,
+        f"Does a language model’s {noun} depend on its persona’s cohort, which is the year from "
+        f"{starts.min()} to {starts.max()} in which its career began?",
+        sentences(finding, f"{size} {sizes}.", learning, view.scope if view.variants[1:] else ""),
+        exhibit(
+            view,
+            "cohorts_in_short",
+            f"The change in the {noun} for a later career, in {view.words.points}.",
+            slopes,
+            columns,
+        ),
+        [f"cohort_slopes{view.suffix}"],
+        "A straight line across cohorts can miss a step or a hump.",
+    )
 
 
 def _finding(view: View, slopes: pd.DataFrame) -> str:
@@ -72,7 +119,8 @@ def _finding(view: View, slopes: pd.DataFrame) -> str:
         return ""
     clear = slopes[slopes["p_holm"] < ALPHA]
     if clear.empty:
-        return f"{view.words.noun.capitalize()}s show no clear trend across cohorts."
+        reason = allowing_for_tests(slopes)
+        return f"{view.words.noun.capitalize()}s show no clear trend across cohorts{reason}."
     moves, what = [], "inflation" if applies(view.run.manifest, view.run.name) else "values"
     for lower, own in clear.groupby(clear["per_decade"] < 0):
         where = f"at {share(len(own), len(slopes))} vintages"

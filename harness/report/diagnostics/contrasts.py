@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import pandas as pd
 
-from analysis.inference.contrasts import differs, placebo_contrasts, placebo_verdict
+from analysis.inference.contrasts import differs
 from analysis.inference.gap import POOLED
 from analysis.inference.welch import ALPHA
+from harness.report import statements
+from harness.report.diagnostics import placebo
 from harness.report.diagnostics.parts import Diagnostic, gap_panel, overall
 from harness.report.document import Block, Bullets, Figure
 from harness.report.panels import Line, line_limits, lines_with_intervals
@@ -18,22 +20,6 @@ from harness.study.contrasts import is_of_personas
 
 TITLE = "Contrasts"
 MAX_SERIES = 12
-_PLACEBOS = ("keywords-only", "experience-only")
-_PLACEBO_QUESTION = "Does Δ come from the 1970s keywords, or from the experience?"
-_PLACEBO_DESIGN = (
-    "One placebo persona has the keywords without having lived through the period, and the other "
-    "has the experience without the keywords."
-)
-_PLACEBO_ANSWERS = {
-    "keywords-only": "From the keywords, which points to priming or persona-specific leakage.",
-    "experience-only": "From the experience, which points to the biography rather than its words.",
-    "both": "Each moves the forecast on its own, so neither is singled out.",
-    "neither": "Cannot tell: neither has a clear effect on its own.",
-    "alike": "Cannot tell: the two placebos cannot be told apart.",
-    "against": "Cannot tell: a placebo’s effect runs against Δ, and so does not explain it.",
-    "no gap": "There is no clear Δ to explain.",
-    "untested": "Cannot tell without answers from each persona, and repetitions that differ.",
-}
 _SERIES = ["contrast", "high", "low", "variant"]
 
 
@@ -44,8 +30,8 @@ def section(view: View) -> Diagnostic | None:
     if not (has_own or any(each.variants for each in planned)):
         return None
     contrasts = view.diagnostics.contrasts
-    missing, (answer, effects) = list(missing_contrasts(view.diagnostics)), _placebo(view)
-    finding = sentences(answer, effects, *missing)
+    missing, placebos = list(missing_contrasts(view.diagnostics)), placebo.result(view)
+    finding = sentences(placebos.finding if placebos else "", *missing)
     if contrasts.empty:
         return Diagnostic(TITLE, [finding or "No contrast has answers in all its cells."], finding)
     series = {_label(view, own): own for _, own in pooled(contrasts).groupby(_SERIES, sort=False)}
@@ -71,9 +57,10 @@ def section(view: View) -> Diagnostic | None:
         _figure(view, series),
         view.table("contrasts", "Contrasts by model and vintage.", contrasts, columns, note),
     ]
-    if answer:
-        limit = "A placebo cannot rule out that the model recognises the 1970s from a description."
-        blocks.insert(0, sentences(answer, _PLACEBO_DESIGN, effects, limit))
+    if placebos:
+        return Diagnostic(
+            TITLE, [*placebos.blocks, *blocks], finding, placebos.lead, placebos.estimate
+        )
     return Diagnostic(TITLE, blocks, finding)
 
 
@@ -119,31 +106,7 @@ def _sentence(view: View, own: pd.DataFrame) -> str:
         return f"{start}, and differs from zero in {listed_months(found)}."
     if differs(own):
         return f"{start}. The mean differs from zero, though no single vintage does."
-    return f"{start}, and is within noise of zero after Holm’s correction."
-
-
-def _placebo(view: View) -> tuple[str, str]:
-    """The question that the two built-in placebos test with its answer, and what each does."""
-    if not (view.study.gap and set(_PLACEBOS) <= set(view.study.personas)):
-        return "", ""
-    (high, low), answers = view.study.gap, view.rows(view.diagnostics.answers, None)
-    contrasts = placebo_contrasts(answers, high, low, _PLACEBOS)
-    answer = _PLACEBO_ANSWERS[placebo_verdict(contrasts, _PLACEBOS)]
-    keywords, experience = (contrasts[contrasts["role"] == name] for name in _PLACEBOS)
-    effects = (
-        f"On their own, the keywords {_effect(keywords, '')}; "
-        f"on its own, the experience {_effect(experience, 's')}."
-    )
-    tested = None not in (differs(keywords), differs(experience))
-    return f"{_PLACEBO_QUESTION} {answer}", effects if tested else ""
-
-
-def _effect(own: pd.DataFrame, ending: str) -> str:
-    rises = own.loc[own["p_holm"] < ALPHA, "gap"] > 0
-    if rises.empty:
-        return f"show{ending} no clear effect"
-    verb = "raise" if rises.all() else "move" if rises.any() else "lower"
-    return f"{verb}{ending} the forecast"
+    return f"{start}, and {statements.unclear(mean)}."
 
 
 def _figure(view: View, series: dict[str, pd.DataFrame]) -> Figure:

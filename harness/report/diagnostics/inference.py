@@ -8,7 +8,7 @@ from harness.report.cells import number
 from harness.report.diagnostics.parts import Diagnostic
 from harness.report.document import Block, Section
 from harness.report.prose import counted, estimate, listed_months, sentences, share
-from harness.report.statements import is_clear, size
+from harness.report.statements import is_clear, size, unclear
 from harness.report.view import INTERVAL, View, pooled, rows
 
 TITLE = "Is the gap more than noise?"
@@ -49,7 +49,7 @@ def _over_vintages(view: View, tests: pd.DataFrame) -> str:
     mean = view.gap_estimate
     if mean is None or tests["p"].notna().any() or pd.isna(mean["p_value"]):
         return ""
-    verdict = "differs from zero" if is_clear(mean) else "cannot be told from zero"
+    verdict = "differs from zero" if is_clear(mean) else unclear(mean)
     return (
         f"With the {mean['n']} vintages as the sample, and allowing for their autocorrelation, the "
         f"mean of Δ is {size(mean, view.digits)}, which {verdict}."

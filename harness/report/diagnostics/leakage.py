@@ -41,10 +41,14 @@ def section(view: View) -> Diagnostic | None:
         paths = view.rows(view.diagnostics.mean_forecasts, None)
         blocks += slopes.scatter(view, "leakage", "forecasts", paths)
     blocks.append(slopes.table(view, "leakage", "forecasts", table))
-    return Diagnostic(TITLE, blocks, _finding(first, view.words.period))
+    return Diagnostic(TITLE, blocks, finding(view))
 
 
-def _finding(table: pd.DataFrame, period: str) -> str:
+def finding(view: View) -> str:
+    """The verdict in one sentence, if there is a slope."""
+    table, period = view.rows(view.diagnostics.leakage, None), view.words.period
+    if table.empty:
+        return ""
     if models := _followers(table, "gap"):
         return f"Δ follows the surprises for {listed(models)}, as persona-specific leakage would."
     if models := _followers(table[table["scale"] != EPISODES], "mean"):

@@ -5,14 +5,16 @@ import pandas as pd
 from analysis.inference.leakage import FOLLOWS, NO_SIGN, findings
 from analysis.inference.welch import CANNOT_TELL
 from harness.report.cells import number
-from harness.report.diagnostics import slopes
-from harness.report.diagnostics.parts import Diagnostic, overall
+from harness.report.diagnostics import leakage, slopes
+from harness.report.diagnostics.parts import Diagnostic, exhibit, overall
 from harness.report.document import Block
-from harness.report.prose import listed, sentences
-from harness.report.view import View, rows
+from harness.report.finding import Lead, Rank
+from harness.report.prose import estimate, listed, sentences, span
+from harness.report.view import INTERVAL, View, rows
 
 TITLE = "What the model recalls"
 _NOUN = "recalled values"
+_MOST_SPELLED_OUT = 2
 
 
 def section(view: View) -> Diagnostic | None:
@@ -43,7 +45,52 @@ def section(view: View) -> Diagnostic | None:
         view.table("recall_scores", "Recall against the outcomes.", scores, columns, note),
         slopes.table(view, "recall_slopes", _NOUN, table),
     ]
-    return Diagnostic(TITLE, blocks, _finding(table))
+    return Diagnostic(TITLE, blocks, _finding(table), _lead(view))
+
+
+def _lead(view: View) -> Lead:
+    """For the first variant that asks outright."""
+    scores = overall(view.diagnostics.recall)
+    variant = next(name for name in view.study.variants if name in set(scores["variant"]))
+    table = view.rows(view.diagnostics.recall_slopes, None, variant)
+    telling = _telling(table)
+    shown = view.rows(scores, None, variant).merge(telling, "left", on="model")
+    own, constant = (span(shown[key], view.digits) for key in ("rmse", "constant_rmse"))
+    errors = (
+        f"The error of recall (RMSE) is {own} {view.words.points}, against {constant} for the "
+        "best constant guess."
+    )
+    columns = {"model": "Model", "rmse": "RMSE", "constant_rmse": "Constant guess"}
+    caption, slope = "Recalled values against the outcomes.", ""
+    if len(telling):
+        columns |= {"slope": "Slope", **INTERVAL, "scale": "Across"}
+        caption += " A surprise is what a time-series model missed."
+        sizes = span(telling["slope"])
+        if len(telling) <= _MOST_SPELLED_OUT:
+            sizes = listed(f"{estimate(row, 'slope')} for {row['model']}" for row in rows(telling))
+        slope = f"The slope of recall on the surprises, 1 for a perfect memory, is {sizes}."
+    forecasts = leakage.finding(view) if view.variants else ""
+    return Lead(
+        Rank.CHECKS,
+        "Does a language model remember the outcomes that it is asked about?",
+        sentences(
+            _finding(table),
+            errors,
+            slope,
+            slopes.despite_intervals(telling),
+            forecasts,
+        ),
+        exhibit(view, "recall_in_short", caption, shown, columns, slope=2, ci_low=2, ci_high=2),
+        [f"recall_scores{view.suffix}", f"recall_slopes{view.suffix}"],
+        "What a model recalls need not reach its forecasts, and poor recall does not clear it.",
+    )
+
+
+def _telling(table: pd.DataFrame) -> pd.DataFrame:
+    """Each model's slope that decides its verdict: one that follows, or that reaches highest."""
+    means = table[table["series"] == "mean"].dropna(subset="p")
+    means = means.assign(follows=means["finding"] == FOLLOWS)
+    return means.sort_values(["model", "follows", "ci_high"]).drop_duplicates("model", keep="last")
 
 
 def _finding(table: pd.DataFrame) -> str:

@@ -16,7 +16,7 @@ from analysis.inference.leakage import (
     slope_points,
 )
 from analysis.inference.welch import CANNOT_TELL
-from harness.report import style
+from harness.report import statements, style
 from harness.report.cells import number
 from harness.report.document import Bullets, Figure, Panel, Table
 from harness.report.prose import estimate, left_out, listed, sentences
@@ -71,7 +71,23 @@ def _verdict(own: pd.DataFrame, series: str, finding: str, claim: str, meaning: 
     ]
     unknown = [f", but unknown across {scale}" for scale in slopes["scale"][slopes["p"].isna()]]
     detail = f": the slope is {listed(sizes)}{''.join(unknown)}" if sizes else ""
-    return f"{said[finding]} the surprises{meaning}{detail}."
+    reason = "" if finding == FOLLOWS else despite_intervals(slopes)
+    return sentences(f"{said[finding]} the surprises{meaning}{detail}.", reason)
+
+
+def despite_intervals(slopes: pd.DataFrame) -> str:
+    """Why slopes whose intervals exclude zero do not count as following the surprises."""
+    reasons = []
+    for row in rows(slopes[slopes["finding"] != FOLLOWS]):
+        if not (side := statements.side_of_zero(row)):
+            continue
+        if side < 0 and row["series"] != "gap":
+            reasons.append("A slope below zero is no sign of memory.")
+        elif abs(row["slope"]) < SMALLEST_SLOPE:
+            reasons.append(f"A slope under {SMALLEST_SLOPE} is too small to matter.")
+        else:
+            reasons.append(f"The slope of {number(row['slope'])} {statements.unclear(row)}.")
+    return sentences(*dict.fromkeys(reasons))
 
 
 def table(view: View, name: str, noun: str, slopes: pd.DataFrame) -> Table:
