@@ -5,6 +5,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import aclosing, contextmanager, suppress
+from functools import cached_property
 from types import ModuleType
 from typing import Any
 
@@ -32,7 +33,7 @@ _NEVER_SENT = (
 
 
 class SdkConnection(ABC):
-    """Calls by the SDK's generic request, which takes any parameter and parses no response."""
+    """Calls that take any parameter and parse no response, on the SDK's client and headers."""
 
     sdk: ModuleType
     request_options: Json = {}
@@ -40,14 +41,15 @@ class SdkConnection(ABC):
     """Whether the client finds the route in the body, which it then has to encode itself."""
 
     def __init__(self, provider: SdkProvider, model: Model, access: Access) -> None:
-        self._route, self._url = provider.route, access.endpoint + provider.route
+        self._route, self._url = provider.route, httpx2.URL(access.endpoint + provider.route)
+        # A redirect would take the call to a host that the log does not name.
+        self._http = self.sdk.DefaultAioHttpClient(follow_redirects=False)
         options = {
             "base_url": access.endpoint,
             "default_headers": dict(access.headers),
             "timeout": self.sdk.Timeout(response_timeout(model), connect=10),
             "max_retries": 0,
-            # A redirect would take the call to a host that the log does not name.
-            "http_client": self.sdk.DefaultAioHttpClient(follow_redirects=False),
+            "http_client": self._http,
         }
         # The user's account is no business of a server that a study names.
         prefixes = () if model.base_url else provider.account_variables
@@ -62,7 +64,7 @@ class SdkConnection(ABC):
         if self.routes_by_model:
             request = self._client.post(self._route, body=body, **self._raw())
         else:
-            request = self._client.post(self._url, content=json.dumps(body).encode(), **self._raw())
+            request = self._http.send(self._request(body), stream=True)
         content = bytearray()
         with self.failures():
             async with aclosing(await request) as response:
@@ -74,6 +76,24 @@ class SdkConnection(ABC):
                         )
                         return Exchange(response.status_code, error=error)
         return _exchange(response, content)
+
+    def _request(self, body: Json) -> httpx2.Request:
+        """What the SDK's `post` would send. That works the headers out anew for every call."""
+        return httpx2.Request(
+            "POST",
+            self._url,
+            headers=self._headers,
+            content=json.dumps(body).encode(),
+            extensions={"timeout": self._client.timeout.as_dict()},
+        )
+
+    @cached_property
+    def _headers(self) -> httpx2.Headers:
+        headers = httpx2.Headers(self._http.headers)
+        for name, value in (self._client.auth_headers | self._client.default_headers).items():
+            if not isinstance(value, self.sdk.Omit):
+                headers[name] = value
+        return headers
 
     async def download(self, route: str, **options: object) -> AsyncIterator[Any]:
         """The records in a batch's results. Only a line feed ends one: a model can write U+2028."""

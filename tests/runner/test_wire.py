@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 
 import pytest
 
@@ -72,6 +73,36 @@ def test_a_recorded_body_is_classified(server, shared_data, name, expected):
         assert fatal_cause(exchange) is None
     else:
         assert expected in fatal_cause(exchange)
+
+
+@pytest.mark.parametrize("name", ["anthropic", "openai", "openai-responses"])
+def test_a_call_has_the_headers_that_the_sdk_would_give_it(server, name):
+    provider, model = get_provider(name), resolve_model(f"{name}:any", {})
+    variables = server.env | {
+        "OPENAI_ORG_ID": "our-department",
+        "OPENAI_ADMIN_KEY": "sk-admin-0123456789",
+        "OPENAI_CUSTOM_HEADERS": "user-agent: ours\nX-Team: macro",
+        "ANTHROPIC_CUSTOM_HEADERS": "X-Team: macro",
+        "ANTHROPIC_WORKSPACE_ID": "our-workspace",
+    }
+    body = provider.parameters(model, paper_form(["2021-12"]).answer_schema)
+    body |= provider.prompt_fields(model, "a", "b")
+
+    async def send_both_ways():
+        connection = provider.connect(model, find_access(model, variables))
+        await connection.send(body)
+        connection.routes_by_model = True  # Which leaves the whole request to the SDK.
+        await connection.send(body)
+        await connection.close()
+
+    asyncio.run(send_both_ways())
+    ours, theirs = ({k.lower(): v for k, v in call.headers.items()} for call in server.calls)
+    # The SDK writes its JSON without spaces, and reports on its own retries and timeouts.
+    differing = {name for name in ours | theirs if ours.get(name) != theirs.get(name)}
+    assert all(
+        re.fullmatch("content-length|x-stainless-(retry-count|.*timeout)", n) for n in differing
+    )
+    assert len({(call.url, json.dumps(call.body)) for call in server.calls}) == 1
 
 
 @pytest.mark.skipif(
