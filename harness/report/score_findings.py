@@ -105,9 +105,9 @@ def _accuracy(subject: str, tests: pd.DataFrame, estimates: pd.DataFrame) -> Ite
         subject = "It"
     if unclear.empty:
         return
-    rivals, questions = unclear["benchmark"].unique(), dict.fromkeys(_questions(unclear))
-    said = f"{listed(rivals)} for {listed(questions)}"
-    if len(unclear) < len(rivals) * len(questions):
+    rivals, asked = unclear["benchmark"].unique(), dict.fromkeys(_questions(unclear))
+    said = f"{listed(rivals)} for {listed(asked)}"
+    if len(unclear) < len(rivals) * len(asked):
         said = f"the benchmark in {len(unclear)} of its {len(tests)} comparisons"
     sentence = f"{subject} could not be told apart from {said}."
     yield Finding(_TOPIC, sentence, estimate=estimates.iloc[unclear.index[0]])
@@ -136,7 +136,7 @@ def _by_horizon(subject: str, rows: pd.DataFrame) -> str:
 
 
 def _is_lower(scores: pd.DataFrame) -> pd.Series:
-    return scores["relative_rmse"] < 1 - 1e-6
+    return scores["relative_rmse"].round(2) < 1  # As it is printed.
 
 
 def where_lower(scores: pd.DataFrame) -> str:
@@ -174,11 +174,11 @@ def too_few(tests: pd.DataFrame) -> str:
     if scope.isin(short[list(scope)].to_dict("list")).all(axis=1).sum() > len(short):
         which = f" in {len(short)} of the {len(tests)} comparisons"
     needs = short["overlap"].astype(int).map(vintages_needed)
-    nearest = (needs - short["n"]).idxmin()
+    nearest = (needs - short["n"]).argmin()
     at_best = "at best, " if len(set(zip(needs, short["n"], strict=True))) > 1 else ""
     return (
         f"There are too few vintages for a verdict{which}: {at_best}the test needs "
-        f"{needs[nearest]}, and has {short['n'][nearest]}."
+        f"{needs.iloc[nearest]}, and has {short['n'].iloc[nearest]}."
     )
 
 

@@ -24,6 +24,8 @@ from harness.study.personas import NOBODY
 
 _NAME = "scoreboard_summary"
 _MAX_ROWS, _MAX_QUESTIONS, _MAX_HORIZONS, _MAX_TOLD = 8, 4, 7, 2
+_ENOUGH_FOR_HALF = 76
+"""The vintages at which the test finds half a benchmark's errors nine times in ten."""
 _VERDICTS = {LOWER: "better", HIGHER: "worse", CANNOT_TELL: "cannot tell", UNTESTED: "no test"}
 _WIDTHS = {TOO_SURE: "too narrow", TOO_UNSURE: "too wide"}
 _CALIBRATED = _VERDICTS | {kind: f"no, {width}" for kind, width in _WIDTHS.items()}
@@ -107,8 +109,9 @@ def _grid(scores: Scores, ratios: pd.DataFrame, tests: pd.DataFrame) -> Lead:
         answer = list(_on_models(ratios, tests))
     limit = ""
     if len(unclear := tests[tests["kind"] == CANNOT_TELL]):
+        size = "even a large" if unclear["n"].min() < _ENOUGH_FOR_HALF else "a real"
         limit = (
-            f"With {span(unclear['n'], 0)} vintages, the test can miss a real difference, so "
+            f"With {span(unclear['n'], 0)} vintages, the test can miss {size} difference, so "
             "“cannot tell” does not mean equal."
         )
     whom = "the Survey of Professional Forecasters (SPF)" if rival == "the SPF" else rival
@@ -296,9 +299,9 @@ def _on_recall(board: Scoreboard, rows: pd.DataFrame, percent: Collection[str]) 
     own = rows[rows["forecaster"] == label].sort_values("horizon", ascending=False, kind="stable")
     questions = own["question"].unique()[:_MAX_TOLD]
     own = own[own["question"].isin(questions)].drop_duplicates(["variant", "question"])
-    parts = []
+    parts: list[str] = []
     for variant, each in list(own.groupby("variant", sort=False))[:_MAX_TOLD]:
-        errors = []
+        errors: list[str] = []
         for _, row in each.iterrows():
             sizes = {"": row["mae"]}
             if label in board.cutoffs:
@@ -311,8 +314,14 @@ def _on_recall(board: Scoreboard, rows: pd.DataFrame, percent: Collection[str]) 
         who = "it" if parts else f"{label} on average"
         where = f"In “{variant}”, " if rows["variant"].nunique() > 1 else ""
         parts.append(f"{where}{who} missed {', and '.join(errors)}.")
-    cutoff = board.cutoffs.get(label)
-    return sentences(*parts, f"The cutoff is {in_words(cutoff)}." if cutoff else "")
+    if len(parts) > 1:
+        columns = ["before_mae", "after_mae"] if label in board.cutoffs else ["mae"]
+        groups = own.groupby("question")[columns]
+        most = (groups.max() - groups.min()).max().max()
+        parts.append(f"The variants differ by at most {number(most)}.")
+    if cutoff := board.cutoffs.get(label):
+        parts.append(f"The model’s training cutoff is {in_words(cutoff)}.")
+    return sentences(*parts)
 
 
 def _waiting(board: Scoreboard, percent: Collection[str]) -> Lead:

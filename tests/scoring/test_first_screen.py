@@ -68,7 +68,7 @@ def test_only_what_came_after_a_cutoff_is_in_the_grid():
     ]
     assert found.held_in == ["scores", "scores_by_cutoff", "estimates"]
     assert "No training cutoff is stated for other" in found.limit
-    assert "With 14 vintages, the test can miss" in found.limit
+    assert "With 14 vintages, the test can miss even a large" in found.limit
     assert "may be memory" in lead(board(tables[0], cutoffs={"llm": "2020-01"})).limit
 
 
@@ -138,6 +138,7 @@ def test_past_figures_show_the_errors_on_each_side_of_the_cutoff():
         ["llm (pretend)", "cpi", 1, 30, 1, 10],
     ]
     assert "cpi by 0.10 percentage points before the cutoff and 2.00 after" in found.answer
+    assert "The variants differ by at most 1.00." in found.answer
     assert shown(lead(board(tables[1], **options))) == [["llm", "cpi", 1, 40]]
 
 
@@ -180,5 +181,6 @@ def test_a_horizon_in_years_and_a_second_set_of_outcomes_are_named(server, cli):
     assert [years in table.note for table in scores] == [True, False, True, True]
     which = "Those of the scores are from vintage 2015-01. All other findings"
     assert which in str(document.sections[0])
+    assert any(which in str(claim) for claim in Analyses(run).each[0].methods())
     assert which in str(document.sections[-1])
     assert which in str(document.sections[1:-1])

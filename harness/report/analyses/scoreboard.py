@@ -11,6 +11,7 @@ from harness.report import score_leads, scores
 from harness.report.analyses.base import Analysis
 from harness.report.document import Section
 from harness.report.finding import THE_LIMIT, Finding, Lead, Rank
+from harness.report.paper.references import Claim
 from harness.report.prose import listed, sentences
 from harness.report.score_findings import model_findings
 from harness.report.style import shorten
@@ -46,6 +47,10 @@ class Scoreboard(Analysis):
 
     def sections(self) -> Iterable[Section]:
         return scores.sections(open_scores(self.run), self.run)
+
+    def methods(self) -> Iterable[Claim]:
+        if (scored := open_scores(self.run)) and (which := scored.two_outcomes()):
+            yield Claim(which)
 
     @cached_property
     def _lead(self) -> Lead | None:
