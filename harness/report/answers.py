@@ -14,12 +14,7 @@ def section(study: Study, cards: Cards) -> Section:
     """The browser, with every conversation or with as many as keep the page small."""
     browser, kept = cards.browser(_most_wanted_first(cards.trials))
     unit = "one conversation" if study.turns[1:] else "one answer, from a call of its own"
-    figure = ""
-    if cards.lead:
-        which = f" in “{cards.lead.run.name}”" if len(study.questions) > 1 else ""
-        figure = f"Its figure is the {cards.lead.words.headline}{which}."
-        figure = sentences(figure, cards.lead.words.stands_for)
-    blocks: list[Block] = [sentences(f"Each card is {unit}.", figure, cards.on_highlights)]
+    blocks: list[Block] = [sentences(f"Each card is {unit}.", cards.key)]
     if kept < len(cards.trials):
         blocks.append(
             Notice(

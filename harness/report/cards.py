@@ -17,6 +17,7 @@ from harness.report import style
 from harness.report.browser import Line, Passage, Record, Row, Turn, pack
 from harness.report.cells import number
 from harness.report.document import Browser
+from harness.report.prose import sentences
 from harness.report.view import View
 from harness.results.answers import ONLY_TURN
 from harness.results.results import Exchange
@@ -51,9 +52,9 @@ class Cards:
         self._answers = answers.assign(variant=answers["condition"])
         self.trials = self._answers[TRIAL].drop_duplicates(ignore_index=True)
         """Each conversation that has an answer."""
-        numeric = (view for view in views if view.run.asked.is_numeric)
-        self.lead = next((view for view in numeric if not view.run.asked.choices), None)
-        """The question whose figure stands beside a card's name."""
+        self._shown = self._study.compare or _first_number(views)
+        """The questions whose figures stand beside a card's name."""
+        self._lead = self._views[self._shown[0]] if self._shown else None
 
     def browser(self, trials: pd.DataFrame) -> tuple[Browser, int]:
         """The browser of as many of `trials` as keep the page small, and how many those are."""
@@ -75,12 +76,23 @@ class Cards:
         return Browser(data), kept
 
     @property
-    def on_highlights(self) -> str:
+    def key(self) -> str:
+        """How to read a card."""
+        figure = ""
+        if self._lead:
+            which = f" in “{self._lead.run.name}”" if len(self._views) > 1 else ""
+            figure = f"The figure beside its name is the {self._lead.words.headline}{which}."
+            if self._study.compare:
+                figure = "The figures beside its name are the answers before and after."
+            elif sum(self._lead.run.name in turn.ask for turn in self._study.turns) > 1:
+                figure += " Arrows lead from one turn to the next."
+            figure = sentences(figure, self._lead.words.stands_for)
         if not self._scored:
-            return "There are no explanations, and so no text indicators."
-        return (
+            return sentences(figure, "There are no explanations, and so no text indicators.")
+        return sentences(
+            figure,
             "Highlighted words are on the word lists of the text indicators. Those in italics are "
-            "negated, and count for the opposite side."
+            "negated, and count for the opposite side.",
         )
 
     def _records(self, trials: pd.DataFrame) -> Iterator[Record]:
@@ -111,14 +123,16 @@ class Cards:
 
     @cached_property
     def _figures(self) -> dict[tuple[object, ...], str]:
-        """The lead question's answer as one number, by trial and turn."""
-        if not self.lead:
-            return {}
-        name, digits, sign = self.lead.run.name, self.lead.digits, self.lead.words.sign
-        pair = self._study.compare or ()
-        rows = self._answers[self._answers["question"].isin(pair if name in pair else [name])]
-        each = rows[[*TRIAL, "turn", "headline"]].itertuples(index=False, name=None)
-        return {row[:-1]: number(row[-1], digits) + sign for row in each}
+        """Each answer that is shown beside a name as one number, by trial and turn."""
+        found = {}
+        for name in self._shown:
+            digits, sign = self._views[name].digits, self._views[name].words.sign
+            rows = self._answers.loc[
+                self._answers["question"] == name, [*TRIAL, "turn", "headline"]
+            ]
+            for *place, headline in rows.itertuples(index=False, name=None):
+                found[tuple(place)] = number(headline, digits) + sign
+        return found
 
     @cached_property
     def _odd(self) -> set[tuple[object, ...]]:
@@ -148,6 +162,12 @@ class Cards:
             texts.append(("explanation" if texts else "", explanation))
         passages = [Passage(heading, text, marks[text].tolist()) for heading, text in texts]
         return Turn(sent, label, lines, passages)
+
+
+def _first_number(views: Sequence[View]) -> list[str]:
+    """A choice may count as a number, but reads better as itself."""
+    names = [view.run.name for view in views if view.run.asked.answer not in ("choice", "text")]
+    return names[:1]
 
 
 def _lines(

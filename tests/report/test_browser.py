@@ -117,7 +117,7 @@ def test_search_reads_what_a_card_shows_but_not_its_labels(visit, conversing):
             assert page.locator("article:has(mark.found)").count() == len(people)
         assert "bees" in page.locator(".about mark.found").all_text_contents()
         for words in ("prior", "turn", "expected", "quantile", "explanation", '"home it’s"'):
-            assert search(page, words).startswith("No answer on this page matches.")
+            assert search(page, words).startswith("No conversation on this page matches.")
 
 
 def test_a_word_list_is_a_filter_over_every_turn(visit, conversing, pilot):
@@ -328,7 +328,7 @@ def test_twelve_thousand_conversations_make_a_small_page_that_draws_a_few(visit,
     assert count == 12_000
     assert write_document(Document("Survey", [section]), tmp_path).stat().st_size < 500_000
     with visit(tmp_path) as page:
-        assert status(page) == "Showing 6 of 12,000 answers."
+        assert status(page) == "Showing 6 of 12,000 conversations."
         assert page.locator("#browser *").count() < 200
         page.fill("input[name=persona]", "id11999")
         assert shown(page) == ["<b>11999"]

@@ -6,6 +6,7 @@ import harness
 from harness.report.paper.codebook import Codebook
 from tests.report.conversing import FIRST, FIRST_OF_P1, later
 from tests.report.pages import cards
+from tests.server import Say
 from tests.studies import GPT, write
 
 HEAD = f'models = ["{GPT}"]\nvintages = ["2021-04"]\nreps = 1\npersonas = ["young"]\n'
@@ -66,3 +67,11 @@ def test_a_path_with_gaps_names_each_of_its_periods(server):
     (card,) = cards(harness.run_study(write("s.toml", HEAD + design), report=False))
     ((_, _, lines, _),) = card["turns"]
     assert [line[:2] for line in lines] == [["2021-04", "2"], ["2021-05", "3"], ["2021-10", "4"]]
+
+
+def test_turns_with_no_valid_answer_give_an_empty_file_and_a_page(server, no_figures):
+    server.respond = lambda call: Say("I would rather not.")
+    turns = 'turn = [{ name = "a", ask = ["q"] }, { name = "b", text = "Again.", ask = ["q"] }]'
+    run = harness.run_study(write("s.toml", f'{HEAD}question.q.text = "How high?"\n{turns}'))
+    assert results(run, "explanations").shape == (0, len(LABELS) + 1)
+    assert (run.path / "report.html").is_file()

@@ -50,10 +50,10 @@ def test_a_conversation_is_found_read_and_closed_by_back(driver, conversing):
 
     driver.get((conversing.path / "report.html").as_uri())
     find("[name=wordlist] [value='1970s']").click()
-    assert find("[role=status]").text.startswith("Showing 2 of 2 answers.")
+    assert find("[role=status]").text.startswith("Showing 2 of 2 conversations.")
     find("[name=wordlist] option").click()
     find("[name=words]").send_keys("rent petrol")
-    assert find("[role=status]").text.startswith("Showing 1 of 1 answer.")
+    assert find("[role=status]").text.startswith("Showing 1 of 1 conversation.")
     find("article button").click()
     said = find("dialog[open]").text
     for part in (FIRST, later("p0", is_told=True), "29.5%", f"Arm “told” · Model {GPT}"):

@@ -12,6 +12,7 @@
   const controls = form.elements;
   const colours = new Map(data.personas);
   const { answers, paragraphs } = await unpack(data.records);
+  const unit = answers.some(({ turns }) => turns.length > 1) ? "conversation" : "answer";
   let limit = FIRST_CARDS;
   let goingBack; // Settles once a closed conversation has left the browser's history.
 
@@ -247,8 +248,8 @@
     if (words) filters.unshift(`search “${words}”`);
     const [shown, all] = [Math.min(limit, chosen.length), chosen.length];
     const count = all
-      ? `Showing ${shown.toLocaleString("en")} of ${all.toLocaleString("en")} answer${all > 1 ? "s" : ""}.`
-      : "No answer on this page matches.";
+      ? `Showing ${shown.toLocaleString("en")} of ${all.toLocaleString("en")} ${unit}${all > 1 ? "s" : ""}.`
+      : `No ${unit} on this page matches.`;
     find("[role=status]").textContent = count + (filters.length ? ` Filters: ${filters.join("; ")}.` : "");
     remember();
   }

@@ -21,7 +21,7 @@ def section(cards: Cards) -> Section | None:
     browser, kept = cards.browser(chosen)
     blocks: list[Block] = [
         "Each card is one conversation, with the respondent’s description and answers. Its button "
-        f"opens every message. {cards.on_highlights}"
+        f"opens every message. {cards.key}"
     ]
     if kept < len(trials):
         blocks.append(
