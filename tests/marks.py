@@ -4,7 +4,7 @@ from fnmatch import fnmatchcase
 
 # Patterns for the start of a test's id, after `tests/`. A test of any of these kinds is also slow.
 KINDS = {
-    "browser": ("report/test_browser.py", "report/test_firefox.py"),
+    "browser": ("report/test_browser.py", "report/test_firefox.py", "report/test_run_to_page.py"),
     "tex": (
         "paper/test_methods.py::test_the_pilot",
         "report/test_latex.py::*_within_the_margins",

@@ -149,7 +149,7 @@ def _gap(view: View) -> Iterator[Point]:
     # A sign alone is no finding, so the lead says at once when it may be noise.
     mean = statements.lead(view.gap_estimates)
     is_noise = (tests["p_holm"] >= ALPHA).all() and not statements.is_clear(mean)
-    noise = ", but within noise" if is_noise else ""
+    noise = ", but within noise" if is_noise and gaps["gap"].round(digits).any() else ""
     among = " that have one" if missing and len(gaps) > 1 else ""
     lead = f"Δ is {_signs(gaps, digits)}{among}{noise}."
     lacking = f"It cannot be computed for {listed_months(missing)}." if missing else ""

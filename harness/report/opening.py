@@ -140,9 +140,10 @@ def gap(view: View) -> str:
 def _verdict(view: View, high: str, low: str) -> str:
     rows, mean = view.gap_estimates, statements.lead(view.gap_estimates)
     dated, sides = statements.by_vintage(rows), []
+    among = " that have a gap" if len(dated) < len(view.study.vintages) else ""
     for side in HIGHER, LOWER:
         if count := int((dated == side).sum()):
-            where = f" at {share(count, len(dated))} vintages" if len(dated) > 1 else ""
+            where = f" at {share(count, len(dated))} vintages{among}" if len(dated) > 1 else ""
             sides.append(f"{side} {view.words.noun}s{where}")
     if not sides and statements.is_clear(mean):
         sides = [f"{mean['verdict']} {view.words.noun}s on average over the {len(dated)} vintages"]

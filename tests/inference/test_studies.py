@@ -57,7 +57,8 @@ def test_blind(server, case, guess, verdict):
     assert re.search(verdict, text["Hidden dates"])
     assert re.search(verdict, verdicts(run)["Hidden dates"])
     assert re.search(verdict, Analyses(run).lead.answer)
-    assert f"in {0 if guess == '1999-01' else 100}% of 20 guesses" in text["Hidden dates"]
+    scores = tables(run)["date_scores"].frame.iloc[-1]
+    assert scores[["n", "near"]].tolist() == [20, guess != "1999-01"]
     assert ("Every persona shows" in text[SURPRISES]) == (case == "common leakage")
 
 

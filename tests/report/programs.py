@@ -37,6 +37,7 @@ def firefox(downloads):
     webdriver = pytest.importorskip("selenium.webdriver", reason="needs selenium")
     options = webdriver.FirefoxOptions()
     options.add_argument("-headless")
+    options.enable_bidi = True  # For the errors of a page's script.
     options.binary_location = program("firefox", "firefox-esr")
     options.set_preference("network.dns.disabled", True)
     options.set_preference("layout.css.prefers-color-scheme.content-override", 0)

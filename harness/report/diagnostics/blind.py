@@ -19,7 +19,7 @@ from harness.report.diagnostics.parts import (
 from harness.report.document import Block
 from harness.report.finding import Lead, Rank
 from harness.report.prose import estimate, in_words, listed, sentences, span
-from harness.report.view import INTERVAL, View, pooled, rows, spread
+from harness.report.view import INTERVAL, View, pooled, spread
 
 _LIMITS = (
     "A change in Δ shows that the date matters more to one persona. Leakage would do that, and so "
@@ -36,10 +36,9 @@ def section(view: View) -> Diagnostic | None:
     dates, pair, pairs = view.diagnostics.dates, view.study.gap, _pairs(view)
     changes = [_change(view, levels) for levels in pairs if view.diagnostics.subject]
     failed, guessed = _failed_guesses(view), _guessed(dates)
-    guesses = map(_guesses, rows(overall(dates)))
     said = [sentences(*change) for change in changes]
     unmeasured = ["No gap was measured both with and without dates."] if pair else []
-    told = sentences(failed, *guesses, guessed, *(said or unmeasured))
+    told = sentences(failed, guessed, *(said or unmeasured))
     if not told:
         return None
     blocks: list[Block] = [told, _LIMITS] if pair else [told]
@@ -94,6 +93,7 @@ def _lead(view: View, levels: Pair, change: str, guessed: str) -> Lead:
             columns | INTERVAL,
         ),
         ["estimates"] if view.study.gap else ["means", "estimates"],
+        "A change may be leakage, which is knowledge of what came later, or fair use of the date.",
     )
 
 
@@ -129,14 +129,6 @@ def _failed_guesses(view: View) -> str:
     return (
         f"{failed:,} of {asked:,} requests to guess the date got no valid answer. They are "
         f"separate calls, so {'Δ is' if view.study.gap else 'the other answers are'} unaffected."
-    )
-
-
-def _guesses(row: pd.Series) -> str:
-    return (
-        f"Model {row['model']} was within {NEAR} months of the date in {row['near']:.0%} of "
-        f"{row['n']:,} guesses, and would be in {row['chance']:.0%} if they were shuffled among "
-        "the tables."
     )
 
 

@@ -30,7 +30,7 @@ _DESIGN = (
 )
 _LIMIT = "A placebo cannot rule out that the model recognises the 1970s from a description."
 _POINTS_TO = {
-    "keywords-only": "priming or persona-specific leakage",
+    "keywords-only": "priming, or to a memory of later events that those words set off",
     "experience-only": "the biography rather than its words",
 }
 _ANSWERS = {

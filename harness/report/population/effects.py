@@ -95,13 +95,13 @@ def _question(focus: Focus, question: str, findings: list[Finding]) -> Iterator[
         zero=True,
         note=note,
     )
-    every = overall(every)
     if every["vintage"].nunique() > 1:
         title = f"{caption}, by vintage"
-        yield vintage_figure(focus, question, f"{name}_by_vintage", title, every, "effect")
+        yield vintage_figure(focus, question, f"{name}_by_vintage", title, overall(every), "effect")
     if (own["by"] != EVERYONE).any():
-        if said := gaps_sentence(own, "effect"):
-            yield sentences(said, scope)
+        model = own["model"].iloc[0]
+        if said := gaps_sentence(pick(every, model=model), "effect"):
+            yield sentences(said, f"This is for model “{model}”." if focus.models[1:] else "")
         names, title = group_names(own), f"{caption}, by group"
         yield dots_figure(
             focus,

@@ -167,8 +167,9 @@ def gaps_sentence(table: pd.DataFrame, subject: str) -> str:
     found = dict.fromkeys(
         f"{'higher' if gap > 0 else 'lower'} for “{name}” than for “{base}”"
         + (f" in arm “{arm}”" if table["variant"].nunique() > 1 else "")
-        for name, gap, base, arm in zip(
-            group_names(clear), clear["gap"], clear["base"], clear["variant"], strict=True
+        + (f" in {in_words(vintage)}" if table["vintage"].nunique() > 1 else "")
+        for name, (gap, base, arm, vintage) in zip(
+            group_names(clear), clear[["gap", "base", "variant", "vintage"]].to_numpy(), strict=True
         )
     )
     return (
