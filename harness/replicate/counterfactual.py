@@ -29,7 +29,7 @@ def counterfactual(inputs: Inputs) -> Findings:
         "counterfactual",
         "CPI inflation in a sign-restricted VAR of output and prices, estimated before the "
         "pandemic on revised data. The band holds 68% of the posterior.",
-        Panel(lines, y_label="Year over year, percent"),
+        Panel(lines, y_label="CPI inflation, % on a year before"),
     )
     frame = paths.reset_index(names="quarter")
     said = on_the_peak(ours)

@@ -119,5 +119,8 @@ def _figure(run: Run, means: pd.DataFrame, gaps: pd.DataFrame) -> Figure:
         style.Key("gap ahead", style.GREY, "s", "--"): by_vintage(gaps, "gap_ahead"),
         style.Key("the paper's gap", style.PURPLE, "D", "", True): by_vintage(paper, "gap"),
     }
-    panels = over_time(levels, "Forecast", "Percent"), over_time(differences, "Gap", "Points")
+    panels = (
+        over_time(levels, "Forecast"),
+        over_time(differences, "Gap", "Gap in forecasts, percentage points"),
+    )
     return chart("personas", "Mean forecasts and the persona gap, by vintage.", *panels)

@@ -43,7 +43,7 @@ class Lines:
 
 
 def over_time(
-    series: Mapping[Key, pd.Series], title: str = "", unit: str = "Annualized, percent"
+    series: Mapping[Key, pd.Series], title: str = "", unit: str = "CPI inflation, annualized %"
 ) -> Panel:
     """A panel with a line for each series."""
     return Panel(Lines(series), title, y_label=unit)

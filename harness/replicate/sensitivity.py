@@ -153,4 +153,4 @@ def _panel(method: str, grid: pd.DataFrame, label: str, realized: float) -> Pane
         else:
             style.month_axis(axes)
 
-    return Panel(draw, method, label, "Percent")
+    return Panel(draw, method, label, "Mean forecast of inflation, annualized %")

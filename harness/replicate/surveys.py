@@ -64,9 +64,17 @@ def households(inputs: Inputs) -> Findings:
             ),
         }
     panels = [
-        over_time({key: expected[age] for age, key in _AGES.items()}, "Expected", "Percent"),
-        over_time({REALIZED: gap}, "Over 60 less under 40", "Percentage points"),
-        over_time({key: unsure[age] for age, key in _AGES.items()}, "Uncertainty", "Points"),
+        over_time(
+            {key: expected[age] for age, key in _AGES.items()},
+            "Expected",
+            "Median expected inflation, percent",
+        ),
+        over_time({REALIZED: gap}, "Over 60 less under 40", "Gap in medians, percentage points"),
+        over_time(
+            {key: unsure[age] for age, key in _AGES.items()},
+            "Uncertainty",
+            "Uncertainty, percentage points",
+        ),
     ]
     caption = "Survey of Consumer Expectations (New York Fed): inflation a year ahead, by age."
     table = expected.join(gap).reindex(in_year(gap).index).reset_index(names="month")
@@ -86,7 +94,7 @@ def supply_chains(inputs: Inputs) -> Findings:
         note,
         cause="Perhaps revisions: ours is today's.",
     )
-    panel = over_time({REALIZED: between(pressure, 2018, 2023)}, unit="Standard deviations")
+    panel = over_time({REALIZED: between(pressure, 2018, 2023)}, unit="Index, standard deviations")
     caption = "The Global Supply Chain Pressure Index (New York Fed), as revised."
     return Findings([Figure("gscpi", caption, [panel])], {"gscpi": score})
 
@@ -98,7 +106,10 @@ def oil(inputs: Inputs) -> Findings:
     key = Key("oil", style.ORANGE)
     panels = [
         *(over_time({REALIZED: between(inflation, *e)}, f"CPI, {n}") for n, e in eras.items()),
-        *(over_time({key: between(price, *e)}, f"Oil, {n}", "Dollars") for n, e in eras.items()),
+        *(
+            over_time({key: between(price, *e)}, f"Oil, {n}", "Oil price, dollars a barrel")
+            for n, e in eras.items()
+        ),
     ]
     return Findings([Figure("oil", "Inflation and the price of oil.", panels, height=1.9)])
 
@@ -106,7 +117,10 @@ def oil(inputs: Inputs) -> Findings:
 def attention(inputs: Inputs) -> Findings:
     """The user's series of attention to inflation, such as Google Trends."""
     table = files.attention(inputs.folder)
-    panels = [over_time({REALIZED: between(s, 2019, 2023)}, str(n), "") for n, s in table.items()]
+    panels = [
+        over_time({REALIZED: between(s, 2019, 2023)}, str(n), "Attention, in the file’s units")
+        for n, s in table.items()
+    ]
     return Findings([Figure("attention", "Attention to inflation, monthly means.", panels)])
 
 

@@ -12,7 +12,7 @@ from analysis.scoring.across import ALL
 from analysis.transforms import GROWTH_RATES
 from harness.backtest import Backtest
 from harness.report import style
-from harness.report.backtest_findings import units
+from harness.report.backtest_findings import description, measure, units
 from harness.report.document import Figure, Panel
 from harness.report.style import Key
 
@@ -45,6 +45,7 @@ def cumulative_loss(result: Backtest) -> Figure:
             for title, lines in views.items()
         ],
         legend=[keys[name] for name in loss.columns],
+        context=description(result),
     )
 
 
@@ -63,7 +64,7 @@ def forecasts(result: Backtest) -> Figure:
     unit = "percent" if result.plan.transform in GROWTH_RATES else units(result.plan)
     return Figure(
         "backtest-forecasts",
-        "Each vintage's forecast of the mean over the horizon, and the outcome.",
+        f"Each vintage's forecast of the {measure(result.plan)}, and the outcome.",
         [
             Panel(
                 partial(draw, name),
@@ -75,6 +76,7 @@ def forecasts(result: Backtest) -> Figure:
         ],
         legend=[_OUTCOME],
         height=1.9,
+        context=description(result),
     )
 
 
@@ -104,6 +106,7 @@ def by_horizon(result: Backtest) -> Figure:
             for column, title in (("rmse", "RMSE"), ("bias", "Bias"))
         ],
         legend=[keys[name] for name in result.by_horizon["method"].unique()],
+        context=description(result),
     )
 
 
@@ -138,6 +141,7 @@ def by_series(result: Backtest) -> Figure | None:
         legend=[keys[name] for name in result.plan.methods if name in ratios],
         height=0.8 + _INCHES_A_ROW * rows,
         wide=len(parts) == 1,
+        context=description(result),
     )
 
 
