@@ -139,10 +139,10 @@ def _draw(panel: Panel, axes: Axes, width: float, height: float) -> None:
 
 
 def _axis_label(text: str, letters: int) -> str:
-    """One that is too long for a line has its unit, which follows the last comma, on its own."""
+    """In the fewest lines. It breaks before its unit or before a bracket, if that adds none."""
     text = style.shorten(text, 110)
-    parts = [text] if len(text) <= letters else re.split(r"(?<=,) (?=[^,]*$)", text)
-    return "\n".join(_lines(parts, letters))
+    ways = [re.split(r"(?<=,) (?=[^,]*$)", text), re.split(r" (?=\()", text), [text]]
+    return "\n".join(min((_lines(parts, letters) for parts in ways), key=len))
 
 
 def _lines(texts: Iterable[str], letters: int) -> list[str]:
