@@ -162,7 +162,8 @@ def _count(tests: pd.DataFrame, start: str, clear: Mapping[str, str], unclear: s
         if kind in kinds
     ]
     if parts:
-        return f"{start} clearly {', and '.join(parts)}."
+        alone = " in the one test that can be made" if len(kinds) == 1 < len(tests) else ""
+        return f"{start} clearly {', and '.join(parts)}{alone}."
     return unclear if kinds else ""
 
 

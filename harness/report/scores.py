@@ -145,6 +145,9 @@ def _accuracy(board: Scoreboard) -> list[Table]:
     )
     caption = "Accuracy at a typical vintage, with one test for each question."
     rows = rows.assign(loss=rows["loss"].map(LOSSES))
+    if rows["loss"].nunique() == 1:
+        caption += f" The loss is the {rows['loss'].iloc[0]}."
+        del headings["loss"]
     return [_table("scoreboard_accuracy", caption, rows, headings, note)]
 
 
