@@ -40,16 +40,15 @@ def last_errors(forecasts: pd.DataFrame, published: pd.DataFrame, memory: int | 
     `published` has `vintage, period, outcome`, as each vintage knew them. A memory reaches back
     that many steps, or with None to the start.
     """
-    waiting, found = forecasts[[*ANSWER, "vintage"]].drop_duplicates(), []
-    for vintage, answers in waiting.groupby("vintage", observed=True):
-        known = published[published["vintage"] == vintage].set_index("period")["outcome"]
-        earlier = forecasts[forecasts["period"].isin(known.index)]
-        pairs = answers[ANSWER].merge(
-            earlier[[*ANSWER, "period", "value"]], on="chain", suffixes=("", "_then")
-        )
-        age = pairs["step"] - pairs["step_then"]
-        shown = pairs[(age > 0) & (age <= (memory or age))].sort_values(["period", "step_then"])
-        last = shown.drop_duplicates(ANSWER, keep="last").set_index(ANSWER)
-        found.append(last["period"].map(known).astype(float) - last["value"])
-    errors: pd.Series = pd.concat(found)
-    return errors
+    answers = forecasts[[*ANSWER, "vintage"]].drop_duplicates()
+    made = forecasts[[*ANSWER, "period", "value"]]
+    steps = int(forecasts["step"].max())
+    shown: list[pd.DataFrame] = []
+    # From the oldest to the newest, so that the latest forecast of a period comes last.
+    for age in range(min(memory or steps, steps) or 1, 0, -1):
+        pairs = answers.merge(made.assign(step=made["step"] + age), on=ANSWER)
+        shown.append(pairs.merge(published, on=["vintage", "period"]))
+        last = pd.concat(shown).sort_values("period", kind="stable")
+        shown = [last.drop_duplicates(ANSWER, keep="last")]
+    last = shown[0].set_index(ANSWER)
+    return (last["outcome"].astype(float) - last["value"]).rename(None)

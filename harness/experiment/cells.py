@@ -1,9 +1,11 @@
 """The cells of a conversation, with their keys and what each waits for."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from analysis.population.codes import code_text
@@ -153,18 +155,20 @@ class Conversations:
         memory = self._study.memory
         if not (memory and self._study.variants[seat.variant].remembers):
             return []
-        month, (listed, every) = vintage_month(vintage), self._covered
-        own = [
+        listed, every = self._covered
+        earlier = every[: bisect_left(every, vintage_month(vintage), key=vintage_month)]
+        newest_first = (
             name
-            for name in every
+            for name in reversed(earlier)
             if (name in listed or vintage not in listed)
-            and vintage_month(name) < month
             and seat.respondent.id in self._taking_part(name)
-        ]
-        if own and (seat.respondent.id, own[-1], seat.variant) not in self._made:
-            for name in own:  # Oldest first, or a long history would be a deep recursion.
+        )
+        own = list(islice(newest_first, None if memory == "all" else memory))
+        if own and (seat.respondent.id, own[0], seat.variant) not in self._made:
+            # Oldest first, or a long history would be a deep recursion.
+            for name in reversed([*own, *newest_first]):
                 self.of(seat.respondent, name, seat.variant)
-        return own if memory == "all" else own[-memory:]
+        return own[::-1]
 
     def _memories(self, label: str, seat: Seat, earlier: list[str]) -> list[str]:
         keys = []
