@@ -142,7 +142,8 @@ def _axis_label(text: str, letters: int) -> str:
     """In the fewest lines. It breaks before its unit or before a bracket, if that adds none."""
     text = style.shorten(text, 110)
     ways = [re.split(r"(?<=,) (?=[^,]*$)", text), re.split(r" (?=\()", text), [text]]
-    return "\n".join(min((_lines(parts, letters) for parts in ways), key=len))
+    lines = min((_lines(parts, letters) for parts in ways), key=len)
+    return "\n".join(lines)
 
 
 def _lines(texts: Iterable[str], letters: int) -> list[str]:

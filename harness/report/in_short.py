@@ -97,10 +97,8 @@ def _count(each: Sequence[Compared], clear: int) -> str:
         return f"{'Both' if clear == 2 else f'All {clear:,}'} comparisons show a clear difference."
     if clear:
         return f"Of {len(each):,} comparisons, {clear:,} {'are' if clear > 1 else 'is'} clear."
-    return (
-        f"None of the {len(each):,} comparisons is clear, which does not show that there is no "
-        "difference."
-    )
+    none = "Neither comparison" if len(each) == 2 else f"None of the {len(each):,} comparisons"
+    return f"{none} is clear, which does not show that there is no difference."
 
 
 def table(

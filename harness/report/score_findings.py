@@ -17,8 +17,8 @@ LOSSES = {"error": "absolute error", "crps": "CRPS", "rps": "RPS"}
 UNTESTED = "untested"
 ACCURACY = {LOWER: "more accurate", HIGHER: "less accurate"}
 _CALIBRATION = {
-    TOO_SURE: "are not calibrated, but too narrow",
-    TOO_UNSURE: "are not calibrated, but too wide",
+    TOO_SURE: "are not calibrated, as their spread is too narrow",
+    TOO_UNSURE: "are not calibrated, as their spread is too wide",
     CANNOT_TELL: "cannot be told from calibrated ones",
     UNTESTED: "have too few vintages or stated values for a test of calibration",
 }

@@ -90,7 +90,7 @@ def sections(scores: Scores | None, run: Results) -> list[Section]:
         blocks.append(
             _table("scoreboard_by_cutoff", caption, leading(board, board.by_cutoff), headings)
         )
-    blocks += [_against_outcomes(run, board), _regressions(board)]
+    blocks += [_against_outcomes(run, scores), _regressions(board)]
     found = [Section("Scoreboard", blocks)]
     if len(board.calibration):
         found.append(Section("Stated uncertainty", _uncertainty(run, board, main)))
@@ -102,8 +102,7 @@ def _keyed(scores: Scores, block: Block) -> Block:
     if not isinstance(block, Table | Figure):
         return block
     if isinstance(block, Figure):
-        horizons = scores.horizon_key if block.name == "scoreboard-forecasts" else ""
-        return replace(block, note=sentences(horizons, block.note, scores.outcome_key))
+        return replace(block, note=sentences(block.note, scores.outcome_key))
     horizons = scores.horizon_key if "horizon" in block.frame else ""
     return replace(
         block,
@@ -158,7 +157,8 @@ def _keys(run: Results, board: Scoreboard, names: Iterable[str]) -> dict[str, st
     return {name: keys[name] for name in names if name in keys}
 
 
-def _against_outcomes(run: Results, board: Scoreboard) -> Figure:
+def _against_outcomes(run: Results, scores: Scores) -> Figure:
+    board = scores.board
     rows = leading(board, board.forecasts).query("scored")
     questions, names = board.scores.query("n > 0")["question"].unique(), rows["name"].unique()
     keys = _keys(run, board, names)
@@ -181,13 +181,16 @@ def _against_outcomes(run: Results, board: Scoreboard) -> Figure:
             title = f"{style.shorten(question, 20)}, horizon {horizon}"
             drawn = partial(draw, own[own["horizon"] == horizon])
             panels.append(Panel(drawn, title, "Vintage", Words(run.question(question)).axis))
+    selection = left_out(
+        questions=(questions[:_MAX_QUESTIONS], questions), forecasters=(keys, names)
+    )
     return Figure(
         "scoreboard-forecasts",
         "Each vintage's forecast and its outcome, at the nearest and the farthest horizon.",
         panels,
         legend=[OUTCOME, *keys.values()],
         height=2.1,
-        note=left_out(questions=(questions[:_MAX_QUESTIONS], questions), forecasters=(keys, names)),
+        note=sentences(scores.horizon_key, selection),
     )
 
 

@@ -182,7 +182,7 @@ def test_a_smoke_test_does_not_stay_in_the_pool(cli, server):
     small_study(models=[GPT, CLAUDE])
     cli(f"{RUN} --model {CHEAP}")
     assert pooled_gap() == pytest.approx(-1.25)
-    assert f"pool {GPT}, {CLAUDE}." in " ".join(cli("run --study s.toml").out.split())
+    assert f"cover {GPT}, {CLAUDE}." in " ".join(cli("run --study s.toml").out.split())
     cli(f"{RUN} --model {GPT} --reps 3")
     cli(f"{RUN} --model {CHEAP}")
     run = harness.open_run("runs/s")

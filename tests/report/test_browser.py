@@ -186,6 +186,7 @@ def test_controls_and_list_agree_after_back(visit, pilot):
         page.uncheck(".lists >> text=hawkish")
         before = status(page), shown(page)
         page.click("nav a")
+        page.wait_for_function("() => history.state")  # The page learns of the jump a moment later.
         page.goto((pilot.path / "other.html").as_uri())
         page.evaluate("setTimeout(() => history.back())")
         page.wait_for_selector("article")

@@ -65,7 +65,7 @@ def test_an_interval_without_zero_has_the_reason_beside_it():
     lead = in_short.lead(Rank.ARMS, "", [compared("a", 0.21, 0.08), compared("b", 0.1, 0.3)])
     reason = "not clear once the number of comparisons is allowed for"
     assert lead.exhibit.frame["Verdict"].tolist() == [reason, "cannot tell"]
-    assert reason in lead.answer and "None of the 2 comparisons is clear" in lead.answer
+    assert reason in lead.answer and "Neither comparison is clear" in lead.answer
 
 
 def test_many_comparisons_keep_to_one_screen():

@@ -38,6 +38,7 @@ def test_results_that_are_made_in_parts_are_the_same(tmp_path, monkeypatch):
 
     whole = written("whole")
     monkeypatch.setattr("harness.results.answers._ROWS_AT_A_TIME", 150)
-    monkeypatch.setattr("harness.results.files._EXPLANATIONS_AT_A_TIME", 7)
+    for module in "answers", "files":
+        monkeypatch.setattr(f"harness.results.{module}.EXPLANATIONS_AT_A_TIME", 7)
     assert written("parts") == whole
     assert whole["answers.csv"].count(b"\n") > 60 and b"2021-12" in whole["paths.csv"]

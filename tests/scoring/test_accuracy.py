@@ -99,8 +99,8 @@ def test_densities_around_one_point_differ_by_their_own_score_and_their_calibrat
     assert found.calibration_tests["verdict"].tolist() == ["cannot tell", "too sure", "too unsure"]
     assert re.findall("probabilities for cpi (.*?):", " ".join(findings(found))) == [
         "cannot be told from calibrated ones",
-        "are not calibrated, but too narrow",
-        "are not calibrated, but too wide",
+        "are not calibrated, as their spread is too narrow",
+        "are not calibrated, as their spread is too wide",
     ]
 
 

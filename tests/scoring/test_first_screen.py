@@ -107,7 +107,9 @@ def test_quantiles_lead_with_their_calibration():
         ["a", "cpi", 90, inside, "no, too narrow"],
         ["b", "cpi", 90, 100, "no, too wide"],
     ]
-    assert found.answer.startswith("a’s probabilities for cpi are not calibrated, but too narrow")
+    assert found.answer.startswith(
+        "a’s probabilities for cpi are not calibrated, as their spread is too narrow"
+    )
     assert f"gave 90% held {inside}% of the outcomes" in found.answer
 
 

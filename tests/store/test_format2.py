@@ -58,6 +58,11 @@ def assert_whole(folder, name, ignoring=()):
             tests = ["gap_se", "gap_ci_low", "gap_ci_high", "gap_p"]
             then.loc[widened, tests] = now.loc[widened, tests]
         now = now[then.columns]
+        if "forecaster" in then:
+            # The ARMA is fitted anew, by a search whose last digits differ between processors.
+            pd.testing.assert_frame_equal(now, then, check_dtype=False, rtol=1e-5, obj=table)
+            then = then.query("forecaster != 'arma'").drop(columns="relative_rmse", errors="ignore")
+            now = now.loc[then.index, then.columns]
         pd.testing.assert_frame_equal(now, then, check_dtype=False, rtol=1e-9, obj=table)
 
 

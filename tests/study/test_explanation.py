@@ -157,7 +157,7 @@ def test_the_outputs_of_a_run_without_text(server, cli, monkeypatch):
     done = run()
     assert cli("report runs/s --export").status == 0
     results, page = Path("runs/s/results"), Path("runs/s/report.html").read_text("utf-8")
-    assert "asked for no explanations" in page and "What the reasoning says" not in page
+    assert "There are no explanations" in page and "What the reasoning says" not in page
     assert not list(results.glob("text_*")) and len(done.gaps)
     assert "explanation" not in pd.read_csv(results / "answers.csv")
     methods = (results / "methods.tex").read_text("utf-8")

@@ -126,7 +126,7 @@ def test_a_contrast_of_one_persona_compares_its_variants(tmp_path):
 
 def test_a_gap_that_prints_as_zero_has_no_sign(tmp_path):
     run = simulate(tmp_path, lambda cell: 3 - 0.001 * by_persona(cell), **APRIL)
-    assert "Δ is zero in April 2021, but within noise." in found(run)
+    assert found(run)["Δ is zero in April 2021."].startswith("It is 0.00 (95% interval −0.18")
 
 
 def test_the_recall_figure_shows_the_slope_that_is_stated(tmp_path):
