@@ -402,7 +402,13 @@ class Study(Settings):
         """A study that needs no persona file or table outside itself."""
         personas = {respondent.id: respondent.persona for respondent in respondents}
         gap = self.gap
-        if gap and self.persona_names in ([], [NOBODY]) and not set(gap) <= set(personas):
+        absent = [name for name in gap or () if name not in personas]
+        if absent and self.population and gap != _DEFAULT_GAP:
+            raise InputError(
+                f"The gap names {absent[0]!r}, who is not among the respondents. Name two of "
+                "their ids, or take `gap` out of the study."
+            )
+        if absent and self.persona_names in ([], [NOBODY]):
             gap = None
         return self.model_copy(update={"personas": list(personas), "persona": personas, "gap": gap})
 

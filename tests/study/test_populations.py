@@ -143,6 +143,15 @@ def test_a_population_can_be_asked_the_papers_question(server):
     assert "Forecast U.S. CPI inflation" in server.calls[0].prompt
 
 
+def test_a_gap_with_an_unknown_respondent_is_refused_before_any_call(server):
+    study(top='gap = ["p0", "p9"]', people=many(3))
+    with pytest.raises(harness.InputError, match="'p9', who is not among the respondents"):
+        run()
+    assert server.count == 0
+    study(top='gap = ["p0", "p2"]', people=many(3))
+    assert run().study.gap == ("p0", "p2")
+
+
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
