@@ -1,16 +1,19 @@
 """Every command and its Python call, on an input of the usual size and one ten times as large.
 
-    HARNESS_DATA=FOLDER python benchmarks/commands.py [paper] [questions] [populations] [data]
+    HARNESS_DATA=FOLDER python benchmarks/commands.py [GROUP]...
 
-The folder holds every FRED-MD vintage, and what `harness data fetch spf worldbank` gets. Times are
-CPU seconds. A command is a fresh process, imports included. A Python call is made in this process,
-after the imports. Models are simulated on a loopback server, whose own time is left out.
+The groups are paper, questions, populations, designs and data. The folder holds every FRED-MD
+vintage, and what `harness data fetch spf worldbank` gets. Times are CPU seconds on one core. A
+command is a fresh process, imports included. A Python call is made in this process, after the
+imports. Each column starts with an empty cache. Models are simulated on a loopback server, whose
+own time is left out.
 """
 
 import contextlib
 import io
 import json
 import os
+import random
 import resource
 import shlex
 import subprocess
@@ -34,21 +37,41 @@ from tests.server import Server
 
 DATA = Path(os.environ["HARNESS_DATA"]).resolve()
 REASONING = harness.open_run("runs/recorded/pilot").answers["reasoning"].tolist()
-SERVER = Server(lambda call: call.answer(reasoning=REASONING[call.serial % 60]), keep_calls=False)
+SERVER = Server(
+    # No two texts are alike, or most would take no time to score or code.
+    lambda call: call.answer(reasoning=f"{call.serial}. {REASONING[call.serial % 60]}"),
+    keep_calls=False,
+)
 ONE_MODEL = 'models = ["openai:gpt-6.2-sol"]'
 COUNTRIES = [
     *("AUT", "BEL", "CAN", "CHE", "DEU", "DNK", "ESP", "FIN", "FRA", "GBR"),
     *("GRC", "IRL", "ITA", "JPN", "KOR", "NLD", "NOR", "PRT", "SWE", "USA"),
 ]
-NEWS = """
+NEWS = f"""
+{ONE_MODEL}
 vintages = ["2021-02..2022-01"]
 personas = []
 reps = 1
-documents = { path = "news.csv", each = true }
+documents = {{ path = "news.csv", each = true }}
 [question.direction]
 text = "After this news, will inflation go up or down?"
 answer = "choice"
 choices = ["up", "down", "unsure"]
+"""
+CODING = """
+[coding.reason]
+model = "openai:gpt-6-luna"
+codes = { supply = "Firms' costs change.", demand = "People spend more or less." }
+"""
+CASES = """
+shuffle = ["oil", "rate"]
+turn = [
+    { name = "baseline", ask = ["expected"] },
+    { name = "oil", text = "Suppose that the price of oil doubles.", ask = ["expected"] },
+    { name = "rate", text = "Suppose that interest rates rise.", ask = ["expected"] },
+]
+contrasts.oil = { turns = ["oil", "baseline"] }
+contrasts.oil-by-sex = { turns = ["oil", "baseline"], levels = { female = [1, 0] } }
 """
 
 Step = tuple[str, str, Callable[[], object]]
@@ -61,7 +84,7 @@ def paper_steps(scale: int) -> Iterator[Step]:
     study.write_text(f'extends = "paper"\nvintages = {json.dumps(vintages)}\n', encoding="utf-8")
     long = Path("long.toml")
     long.write_text(f'extends = "s.toml"\ndata.months = {24 * scale}\n', encoding="utf-8")
-    yield "`init`", "init", harness.init_study
+    yield "`init --study`", "init --study shocks", lambda: harness.init_study(study="shocks")
     yield "`prompt`, 24 months", f"prompt --study {long}", lambda: harness.render_prompt(long)
     yield "`run --dry-run`", f"run --study {study} --dry-run", lambda: harness.estimate(study)
     yield (
@@ -80,6 +103,7 @@ def paper_steps(scale: int) -> Iterator[Step]:
         lambda: harness.run_study(replay="runs/s", report=False),
     )
     yield "`status`", "status runs/s", lambda: harness.open_run("runs/s").cells
+    yield "`plan`", "plan runs/s --detect 0.1", lambda: harness.open_run("runs/s").plan(0.1)
     yield "`report`", "report runs/s", lambda: harness.open_run("runs/s").report()
     yield (
         "`report --export`",
@@ -117,20 +141,37 @@ def paper_steps(scale: int) -> Iterator[Step]:
         f"data add {shlex.join(map(str, files))} --data-dir d",
         lambda: [list(store.add(DataFolder("d"), file, None, None)) for file in files],
     )
-    yield "`data list`", "data list --data-dir d", lambda: DataFolder("d").contents()
     if scale == 1:
         yield "`replicate --ml none`", "replicate --ml none", lambda: replicate("r", ml="none")
 
 
-def run_steps(name: str, study: str, text: str) -> Iterator[Step]:
-    """A study's run and its report."""
-    Path(file := f"{study}.toml").write_text(f"{ONE_MODEL}\n{text}", encoding="utf-8")
-    yield (
-        f"`run --no-report`, {name}",
-        f"run --study {file} --no-report --max-cost 999 --concurrency 64",
-        lambda: harness.run_study(file, report=False, max_cost=999, concurrency=64),
+def run_step(name: str, study: str, *lines: str) -> Step:
+    """A study's run, with its report."""
+    Path(file := f"{study}.toml").write_text("\n".join(lines), encoding="utf-8")
+    return (
+        f"`run`, {name}",
+        f"run --study {file} --max-cost 9999 --concurrency 64",
+        lambda: harness.run_study(file, max_cost=9999, concurrency=64),
     )
-    yield "`report` of that", f"report runs/{study}", lambda: opened(study).report()
+
+
+def based_on(example: str) -> str:
+    """The lines that start a study from a built-in one or an example."""
+    return f'extends = "{harness.init_study(example, example).as_posix()}"\n{ONE_MODEL}'
+
+
+def people(count: int, waves: int = 1) -> str:
+    """The line that names a made-up survey's file. One person in five has a real answer."""
+    months = pd.period_range(end="2021-04", periods=waves, freq="M").strftime("%Y%m")
+    rows = (
+        f"r{i},{month},{1 + i % 5},{18 + i % 70},{i % 2},{1 + i % 4},{i // 7 % 2},"
+        f"{(i + at) % 11},{i % 9 if random.Random(i).random() < 0.2 else ''}\n"
+        for at, month in enumerate(months)
+        for i in range(count)
+    )
+    header = "id,wid,weight,age,female,educ,owner,inflation,real\n"
+    Path("people.csv").write_text(header + "".join(rows), encoding="utf-8")
+    return 'population.file = "people.csv"'
 
 
 def opened(study: str) -> harness.Run:
@@ -138,39 +179,48 @@ def opened(study: str) -> harness.Run:
 
 
 def question_steps(scale: int) -> Iterator[Step]:
-    last = pd.Period("2005Q2") + 8 * scale - 1
-    yield from run_steps(
-        "the SPF's questions at 8 surveys", "q", f'extends = "spf"\nvintages = ["2005Q2..{last}"]'
-    )
+    vintages = f'vintages = ["2005Q2..{pd.Period("2005Q2") + 8 * scale - 1}"]'
+    yield run_step("the SPF's questions at 8 surveys", "q", based_on("spf"), vintages)
     yield "`score` of that", "score runs/q", lambda: opened("q").score()
-    yield from run_steps("bins, 51 calls", "bins", f'extends = "spf-bins"\nreps = {scale}')
+    yield run_step("bins, 51 calls", "bins", based_on("spf-bins"), f"reps = {scale}")
     yield "`score` of that", "score runs/bins", lambda: opened("bins").score()
+    days = pd.date_range("2021-01-01", "2021-12-31", periods=100 * scale)
+    texts = [f"{number}. {REASONING[number % 60]}" for number in range(len(days))]
+    pd.DataFrame({"date": days.date, "text": texts}).to_csv("news.csv", index=False)
+    yield run_step("a choice on 100 news items", "n", NEWS)
 
 
 def population_steps(scale: int) -> Iterator[Step]:
-    people = (
-        f"r{i},{1 + i % 5},{18 + i % 70},{i % 2},{1 + i % 4},{i // 7 % 2}\n"
-        for i in range(200 * scale)
-    )
-    table = "id,weight,age,female,educ,owner\n" + "".join(people)
-    Path("people.csv").write_text(table, encoding="utf-8")
-    population = 'population.file = "people.csv"'
-    yield from run_steps("200 respondents", "h", f'extends = "households"\n{population}')
-    yield from run_steps("200 in three arms", "i", f'extends = "information"\n{population}')
+    households, sample = based_on("households"), people(200 * scale)
+    yield run_step("200 respondents", "h", households, sample)
+    yield run_step("the same with a coding", "c", households, sample, CODING)
+    real = 'question.expected = { text = "What inflation do you expect?", human = "real" }'
+    yield run_step("the same beside 40 real answers", "r", households, sample, real)
+    yield run_step("200 in three arms", "i", based_on("information"), sample)
     yield (
         "`run --dry-run` of that",
         "run --study i.toml --dry-run --out new",
         lambda: harness.estimate("i.toml", out="new"),
     )
+    yield "`plan` of that", "plan runs/i --detect 0.1", lambda: opened("i").plan(0.1)
     yield (
         "`report --export` of that",
         "report runs/i --export",
         lambda: opened("i").report(export=True),
     )
-    days = pd.date_range("2021-01-01", "2021-12-31", periods=100 * scale)
-    texts = [f"{number}. {REASONING[number % 60]}" for number in range(len(days))]
-    pd.DataFrame({"date": days.date, "text": texts}).to_csv("news.csv", index=False)
-    yield from run_steps("a choice on 100 news items", "n", NEWS)
+    waves = 'vintages = ["2021-03", "2021-04"]', 'population.id = "id"'
+    panel = people(100 * scale, waves=100), f"population.sample = {100 * scale}"
+    name = "two waves of a panel with 10,000 rows"
+    yield run_step(name, "p", based_on("few-real-answers"), *waves, *panel)
+
+
+def design_steps(scale: int) -> Iterator[Step]:
+    sample = people(100 * scale)
+    yield run_step("100 in three shuffled turns", "t", based_on("households"), sample, CASES)
+    yield run_step("50 under three factors", "f", based_on("conjoint"), people(50 * scale))
+    vintages = f'vintages = ["2002-01..{2001 + scale}-12"]'
+    yield run_step("a memory over 12 vintages", "m", based_on("memory-panel"), vintages)
+    yield run_step("30 meetings of five", "g", based_on("committee"), f"reps = {15 * scale}")
 
 
 def data_steps(scale: int) -> Iterator[Step]:
@@ -211,6 +261,7 @@ GROUPS = {
     "paper": paper_steps,
     "questions": question_steps,
     "populations": population_steps,
+    "designs": design_steps,
     "data": data_steps,
 }
 
@@ -224,6 +275,7 @@ def cpu_seconds() -> float:
 
 def timed(group: str, scale: int, by_command: bool) -> Iterator[tuple[str, str]]:
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        os.environ["HARNESS_CACHE"] = str(Path(folder, "cache"))
         for name, arguments, call in GROUPS[group](scale):
             started = cpu_seconds()
             if by_command:
@@ -241,11 +293,11 @@ def main(groups: Iterable[str]) -> None:
     print("| CPU seconds | Command | Command, ×10 | Python | Python, ×10 |")
     print("| --- | ---: | ---: | ---: | ---: |")
     with SERVER:
-        os.environ.update(SERVER.env, HARNESS_DATA=str(DATA))
+        # The time of a worker process that is still alive cannot be counted.
+        os.environ.update(SERVER.env, HARNESS_DATA=str(DATA), LOKY_MAX_CPU_COUNT="1")
         for group in groups:
-            names = [
-                name for name, _ in timed(group, 1, by_command=False)
-            ]  # This does the imports.
+            # This pass does the imports.
+            names = [name for name, _ in timed(group, 1, by_command=False)]
             columns = [
                 [seconds for _, seconds in timed(group, scale, by_command)]
                 for by_command in (True, False)

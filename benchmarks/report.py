@@ -1,66 +1,97 @@
-"""Seconds from command to report: the pilot, and simulated runs of up to 24,000 answers.
+"""The time from `report` to the page, for 24,000 simulated answers of 250 words.
 
-The simulated answers borrow the pilot's reasoning, so that they have a real answer's length.
+    python benchmarks/report.py [--against CHECKOUT] [--answers N]
+
+The first report has all but 60 of the answers, and starts with an empty cache. The second follows
+when those have come. CHECKOUT is a clone at another commit, which does the same job in turn.
 """
 
+import argparse
+import csv
 import os
+import random
+import re
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
-from statistics import median
-
-import pandas as pd
 
 ROOT = Path(__file__).resolve().parents[1]
-sys.path[0] = str(ROOT)
+WORDS = 250
+NEW_ANSWERS = 60
+# Each checkout writes the run in its own format, for two models, four vintages and three personas.
+SIMULATE = """
+import sys
+from pathlib import Path
+from tests.report.simulated import simulate
 
-from harness import open_run  # noqa: E402
-from tests.report.simulated import simulate  # noqa: E402
-
-REPEATS = 3
-MONTHS = [str(month) for month in pd.period_range("2006-01", periods=200, freq="M")]
-DESIGNS = {
-    "4 vintages, 250 repetitions": {"reps": 250},
-    "4 vintages, 500 repetitions": {"reps": 500},
-    "4 vintages, 1,000 repetitions": {"reps": 1000},
-    "200 vintages, 20 repetitions": {"reps": 20, "vintages": MONTHS},
-}
-
-
-def seconds(folder: Path, *arguments: str) -> float:
-    """Wall time of the command, with bytecode cached as it is after an ordinary install."""
-    environment = os.environ | {"PYTHONPATH": str(ROOT), "PYTHONPYCACHEPREFIX": str(folder / "pyc")}
-    environment.pop("PYTHONDONTWRITEBYTECODE", None)
-    command = [sys.executable, "-m", "harness", *arguments]
-    start = time.perf_counter()
-    subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)
-    return time.perf_counter() - start
+texts = sys.stdin.read().splitlines()
+design = {"models": ["one", "two"], "reps": len(texts) // 24}
+simulate(Path(sys.argv[1]), reasoning=lambda trial: texts.pop(), **design)
+"""
 
 
-def show(name: str, answers: int, times: list[float], run: Path) -> None:
-    megabytes = (run / "report.html").stat().st_size / 1e6
-    print(f"| {name} | {answers:,} | {median(times):.1f} | {megabytes:.1f} |", flush=True)
+def explanations(count: int) -> list[str]:
+    """The pilot's sentences, with other figures and some words moved, so that few occur twice."""
+    with (ROOT / "tests/text/model_labels.csv").open(encoding="utf-8", newline="") as file:
+        pool = [row["text"] for row in csv.DictReader(file)]
+    draw = random.Random(count)
+    texts = []
+    for _ in range(count):
+        text = " ".join(draw.sample(pool, 25))
+        words = re.sub(r"\d+\.\d", lambda _: f"{draw.uniform(0, 20):.2f}", text).split()[:WORDS]
+        for place in draw.sample(range(len(words)), len(words) // 10):
+            words[place] = draw.choice(words)
+        texts.append(" ".join(words))
+    return texts
+
+
+def two_reports(checkout: Path, texts: list[str], folder: Path) -> tuple[str, str]:
+    variables = {"PYTHONPATH": str(checkout), "HARNESS_CACHE": str(folder), "PYTHONUTF8": "1"}
+
+    def seconds(*arguments: str, given: str = "") -> str:
+        """Two cells of the table: wall time and CPU time."""
+        before = os.times()
+        subprocess.run(
+            [sys.executable, *arguments],
+            input=given.encode(),
+            stdout=subprocess.DEVNULL,
+            cwd=folder,
+            env=os.environ | variables,
+            check=True,
+        )
+        after = os.times()
+        user = after.children_user - before.children_user
+        system = after.children_system - before.children_system
+        return f"{after.elapsed - before.elapsed:.1f} | {user + system:.1f}"
+
+    seconds("-m", "compileall", "-q", str(checkout / "harness"), str(checkout / "analysis"))
+    seconds("-c", SIMULATE, "run", given="\n".join(texts))
+    log = folder / "run" / "calls.jsonl"
+    lines = log.read_bytes().splitlines(keepends=True)
+    log.write_bytes(b"".join(lines[:-NEW_ANSWERS]))
+    first = seconds("-m", "harness", "report", "run")
+    log.write_bytes(b"".join(lines))
+    return first, seconds("-m", "harness", "report", "run")
 
 
 def main() -> None:
-    print("| Run | Answers | Seconds | Page (MB) |\n| --- | ---: | ---: | ---: |")
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        outs = [f"pilot-{n}" for n in range(REPEATS + 1)]
-        times = [seconds(folder, "run", "--study", "pilot", "--out", out) for out in outs]
-        texts = open_run(folder / outs[0]).answers["reasoning"].tolist()
-        show("`run --study pilot`", len(texts), times[1:], folder / outs[0])
-        for number, (label, design) in enumerate(DESIGNS.items()):
-            run = simulate(
-                folder / f"simulated-{number}",
-                reasoning=lambda trial: f"{texts[trial.rep % len(texts)]} {trial}",
-                models=["one", "two"],
-                **design,
-            )
-            times = [seconds(folder, "report", str(run.path)) for _ in range(REPEATS)]
-            show(f"`report`, 2 models, {label}", len(run.answers), times, run.path)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--against", metavar="CHECKOUT", type=Path)
+    parser.add_argument("--answers", metavar="N", type=int, default=24_000)
+    options = parser.parse_args()
+    checkouts = {"This version": ROOT}
+    if options.against:
+        command = ["git", "-C", options.against, "rev-parse", "--short", "HEAD"]
+        commit = subprocess.check_output(command, text=True).strip()
+        checkouts[f"Commit {commit}"] = options.against.resolve()
+    texts = explanations(options.answers)
+    print("| Seconds | First report, wall | Its CPU | Second report, wall | Its CPU |")
+    print("| --- | ---: | ---: | ---: | ---: |")
+    for name, checkout in checkouts.items():
+        with tempfile.TemporaryDirectory() as folder:
+            first, second = two_reports(checkout, texts, Path(folder))
+        print(f"| {name} | {first} | {second} |", flush=True)
 
 
 if __name__ == "__main__":
