@@ -1,5 +1,6 @@
 """A study folder to edit."""
 
+import os
 import tomllib
 from pathlib import Path
 
@@ -30,7 +31,7 @@ def init_study(folder: str | Path = "my-study", study: str | None = None) -> Pat
         files = _copied(study, _STUDY)
     studies = [name for name in files if name.endswith(".toml")]
     for name in studies:
-        if (folder / name).exists():
+        if os.path.lexists(folder / name):
             raise InputError(f"{folder / name} exists already. Name another folder.")
     for name in studies:
         write_atomically(folder / name, files.pop(name))
@@ -40,7 +41,7 @@ def init_study(folder: str | Path = "my-study", study: str | None = None) -> Pat
     parts += [f"personas/{name}.toml" for name in written.personas if name not in written.persona]
     files |= {name: read_text(BUILTIN / name) for name in parts if (BUILTIN / name).is_file()}
     for name, text in (files | _WRITTEN).items():
-        if not (path := written.folder / name).exists():
+        if not os.path.lexists(path := written.folder / name):
             write_atomically(path, text)
     return folder / _STUDY
 

@@ -114,6 +114,13 @@ def test_nothing_is_overwritten(cli):
     assert {path.read_text("utf-8") for path in mine} == {"Mine."}
 
 
+def test_a_link_to_a_file_that_is_not_there_stays_a_link(workspace):
+    Path("mine").mkdir()
+    Path("mine/.env").symlink_to(workspace / "unplugged" / "keys")
+    harness.init_study("mine")
+    assert Path("mine/.env").is_symlink()
+
+
 def test_its_blank_keys_do_not_hide_those_of_the_working_folder(workspace, monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     write(".env", "OPENAI_API_KEY=made-up\n")
