@@ -144,6 +144,24 @@ def test_a_placebo_that_gives_part_of_the_gap_is_not_its_source(tmp_path):
     assert own.estimate[["estimate", "value"]].tolist() == ["experience", pytest.approx(0.33)]
 
 
+@pytest.mark.parametrize(
+    ("shared", "said"), [([], "Cannot tell without answers"), (["2021-07"], "do not cover")]
+)
+def test_placebos_that_answered_at_other_vintages_get_no_share(tmp_path, shared, said):
+    levels = {"experienced": 5, "young": 3, "keywords-only": 4, "experience-only": 3}
+
+    def level(cell):
+        own = "2021-01" if cell.persona == "experienced" else "2021-04"
+        if cell.persona == "young" or cell.vintage in [own, *shared]:
+            return levels[cell.persona] + (cell.persona == "experienced") * (cell.vintage == own)
+        return None
+
+    design = {"personas": list(levels), "vintages": ["2021-01", "2021-04", *shared], "horizon": 12}
+    run = simulate(tmp_path, level, contrasts=load_study("placebo").contrasts, **design)
+    told = " ".join(text for _, text in Analyses(run).opening.points)
+    assert said in told and "% of it" not in told
+
+
 def test_placebos_give_way_to_a_contrast_that_does_not_share_out_the_gap(tmp_path):
     other = {"other": {"personas": ["experience-only", "keywords-only"]}}
     assert placebos(tmp_path, 3.87, other).lead.rank.name == "CONTRASTS"
@@ -266,6 +284,8 @@ def test_a_thin_design_claims_no_gap(server, study, design):
     text = prose(run)
     assert "Δ differs" not in text.get(NOISE, "")
     text["lead"] = getattr(Analyses(run).lead, "answer", "")
+    if design == "one repetition" or study == "recall":
+        assert Analyses(run).lead.rank.name == "CHECKS"
     assert not re.search(r"\bnan\b|None|<NA>| –[ .,)]", " ".join(text.values()))
     assert all(set(table.columns) <= set(table.frame) for table in tables(run).values())
 

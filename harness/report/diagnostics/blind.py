@@ -164,7 +164,7 @@ def _change(view: View, levels: Pair) -> tuple[str, str]:
     which = f" in “{levels[1]}”" if len(_pairs(view)) > 1 else ""
     size = _size(view, change, name, which)
     if differs(change) is None:
-        return f"{size} Without repetitions that differ, that cannot be told from noise.", ""
+        return size, f"Without repetitions that differ, a change in {name}{which} has no test."
     depends = f"{name[0].upper()}{name[1:]} depends on the dates{which}"
     if differs(change):
         kind = "persona-specific leakage" if view.study.gap else "leakage, or fair use of the date"

@@ -76,7 +76,7 @@ def section(view: View) -> Diagnostic | None:
         view.table("cohort_curves", "Each cohort’s mean.", curves, curve_columns, folded=True),
     ]
     finding = _finding(view, own)
-    return Diagnostic(TITLE, blocks, finding, _lead(view, own, finding) if finding else None)
+    return Diagnostic(TITLE, blocks, finding, _lead(view, own, finding))
 
 
 def _lead(view: View, slopes: pd.DataFrame, finding: str) -> Lead:
@@ -116,7 +116,7 @@ def _lead(view: View, slopes: pd.DataFrame, finding: str) -> Lead:
 
 def _finding(view: View, slopes: pd.DataFrame) -> str:
     if slopes["p_holm"].isna().all():
-        return ""
+        return "Without repetitions that differ, a trend across cohorts has no test."
     clear = slopes[slopes["p_holm"] < ALPHA]
     if clear.empty:
         reason = allowing_for_tests(slopes)

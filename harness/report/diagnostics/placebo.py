@@ -6,7 +6,7 @@ import pandas as pd
 
 from analysis.inference.contrasts import differs, falls_short, placebo_contrasts, placebo_verdict
 from analysis.inference.gap import POOLED
-from analysis.inference.welch import ALPHA
+from analysis.inference.welch import ALPHA, ROUNDING
 from harness.report import statements
 from harness.report.cells import number
 from harness.report.diagnostics.parts import (
@@ -29,6 +29,7 @@ _DESIGN = (
     "has the experience without the keywords."
 )
 _LIMIT = "A placebo cannot rule out that the model recognises the 1970s from a description."
+_UNEVEN = "Answers are missing, so the parts do not cover the same models and vintages as the gap."
 _POINTS_TO = {
     "keywords-only": "priming, or to a memory of later events that those words set off",
     "experience-only": "the biography rather than its words",
@@ -50,6 +51,8 @@ def result(view: View) -> Diagnostic | None:
     (high, low), answers = view.study.gap, view.rows(view.diagnostics.answers, None)
     contrasts = placebo_contrasts(answers, high, low, _PLACEBOS)
     verdict = placebo_verdict(contrasts, _PLACEBOS)
+    if not {f"gap − {name}" for name in _PLACEBOS} <= set(contrasts["role"]):
+        verdict = "untested"  # A placebo never answered where the gap's high persona did.
     answer, effects, lead, row = _answer(contrasts, verdict), "", None, None
     if verdict != "untested":
         keywords, experience = (_role(contrasts, name) for name in _PLACEBOS)
@@ -116,8 +119,10 @@ def _estimate(view: View, contrasts: pd.DataFrame) -> pd.Series | None:
 def _lead(view: View, contrasts: pd.DataFrame, answer: str) -> Lead:
     means, larger, digits = _means(contrasts), _larger(contrasts), view.digits
     gap = means["gap"]["gap"]
-    # A share of a gap that may be zero means nothing.
-    has_shares = means["p_holm"]["gap"] < ALPHA
+    # A share means nothing if the gap may be zero, or was measured at other vintages than its part.
+    sums = [means["gap"][[name, f"gap − {name}"]].sum() for name in _PLACEBOS]
+    adds_up = all(abs(total - gap) < ROUNDING for total in sums)
+    has_shares = adds_up and means["p_holm"]["gap"] < ALPHA
     shares = 100 * means["gap"] / (gap if has_shares else math.nan)
     sizes = [f"The {the_gap(view)} is {number(gap, digits)} {view.words.points}."]
     for name, gives in zip(_PLACEBOS, ("give", "gives"), strict=True):
@@ -141,5 +146,5 @@ def _lead(view: View, contrasts: pd.DataFrame, answer: str) -> Lead:
         sentences(answer, *sizes, view.scope if view.variants[1:] else ""),
         exhibit(view, "placebos_in_short", caption, shown, columns, share=0),
         [f"contrasts{view.suffix}"],
-        _LIMIT,
+        sentences("" if adds_up else _UNEVEN, _LIMIT),
     )

@@ -13,6 +13,7 @@ from harness.report.prose import estimate, listed, sentences, span
 from harness.report.view import INTERVAL, View, rows
 
 TITLE = "What the model recalls"
+_AIM = "Does a language model remember the outcomes that it is asked about?"
 _NOUN = "recalled values"
 _MOST_SPELLED_OUT = 2
 
@@ -23,10 +24,10 @@ def section(view: View) -> Diagnostic | None:
     if "recall" not in tasks or not view.run.asked.series:
         return None
     if view.run.recalls.empty:
-        return Diagnostic(TITLE, ["No request for the outcomes has a valid answer."])
+        return _unscored("No request for the outcomes has a valid answer.")
     scores, table = view.diagnostics.recall, view.diagnostics.recall_slopes
     if scores.empty:
-        return Diagnostic(TITLE, [slopes.nothing_to_score(view)])
+        return _unscored(slopes.nothing_to_score(view))
     columns = {
         **{"recalled": "Recalled", "outcome": "Outcome", "rmse": "RMSE"},
         **{"benchmark_rmse": "ARMA", "constant_rmse": "Constant", "remembered": "Remembered"},
@@ -46,6 +47,10 @@ def section(view: View) -> Diagnostic | None:
         slopes.table(view, "recall_slopes", _NOUN, table),
     ]
     return Diagnostic(TITLE, blocks, _finding(table), _lead(view))
+
+
+def _unscored(why: str) -> Diagnostic:
+    return Diagnostic(TITLE, [why], why, Lead(Rank.CHECKS, _AIM, why))
 
 
 def _lead(view: View) -> Lead:
@@ -72,18 +77,27 @@ def _lead(view: View) -> Lead:
     forecasts = leakage.finding(view) if view.variants else ""
     return Lead(
         Rank.CHECKS,
-        "Does a language model remember the outcomes that it is asked about?",
+        _AIM,
         sentences(
             _finding(table),
             errors,
             slope,
             slopes.despite_intervals(telling),
+            _untested(table),
             forecasts,
         ),
         exhibit(view, "recall_in_short", caption, shown, columns, slope=2, ci_low=2, ci_high=2),
         [f"recall_scores{view.suffix}", f"recall_slopes{view.suffix}"],
         "What a model recalls need not reach its forecasts, and poor recall does not clear it.",
     )
+
+
+def _untested(table: pd.DataFrame) -> str:
+    """Why a narrow interval around zero may not clear a model: that takes both scales."""
+    means = table[table["series"] == "mean"]
+    if not means["p"].isna().any() or (means["finding"] == FOLLOWS).any():
+        return ""
+    return f"There is no test across {listed(means.loc[means['p'].isna(), 'scale'].unique())}."
 
 
 def _telling(table: pd.DataFrame) -> pd.DataFrame:
