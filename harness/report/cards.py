@@ -207,7 +207,7 @@ def _bin(low: float, high: float) -> str:
 
 
 def _figure(value: Value) -> str:
-    return f"{value:.7g}".replace("-", "−")
+    return f"{value:.12g}".replace("-", "−")
 
 
 def _label(*parts: str) -> str:

@@ -32,6 +32,8 @@ class Rank(IntEnum):
     GAP = auto()
     CODES = auto()
     CHOICES = auto()
+    MEMORY_ALONE = auto()
+    """A memory that the study does not set against its absence."""
     ANSWERS = auto()
     OTHER = auto()
     LIMIT = auto()
@@ -39,6 +41,14 @@ class Rank(IntEnum):
     @property
     def is_test(self) -> bool:
         return Rank.QUESTION < self <= Rank.GAP and self != Rank.PEOPLE
+
+
+def meeting_aim(noun: str) -> str:
+    return f"How do a language model’s {noun}s change when it hears the others in a meeting?"
+
+
+def memory_aim(noun: str) -> str:
+    return f"How do a language model’s {noun}s change when it sees its own earlier {noun}s?"
 
 
 @dataclass(frozen=True)

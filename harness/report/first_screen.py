@@ -13,12 +13,13 @@ from harness.report.finding import (
     Rank,
     by_topic,
     leading_rank,
+    meeting_aim,
+    memory_aim,
     ranked,
 )
 from harness.report.prose import sentences
 from harness.report.statements import weights_once
 from harness.report.view import View
-from harness.results.words import waiting_aim
 
 Point = tuple[str, str]
 """A topic and its sentences."""
@@ -92,8 +93,10 @@ def _aim(views: Sequence[View], rank: Rank) -> str:
     noun = "forecast" if any(view.words.noun == "forecast" for view in views) else "answer"
     if not any(variant.task == "forecast" for variant in study.variants.values()):
         return "What does a language model know already?"
-    if aim := waiting_aim(study, noun):
-        return aim
+    if rank == Rank.MEETINGS:
+        return meeting_aim(noun)
+    if rank in (Rank.MEMORY, Rank.MEMORY_ALONE):
+        return memory_aim(noun)
     if study.control:
         return "Does what a language model is told change its answers?"
     if study.factor:

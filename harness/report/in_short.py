@@ -34,6 +34,8 @@ class Compared:
     digits: int = 2
     meanings: Mapping[str, str] = field(default_factory=dict)
     """For a verdict, a sentence that says it more plainly."""
+    note: str = ""
+    """For the table."""
 
     @cached_property
     def first(self) -> pd.Series:
@@ -65,7 +67,10 @@ class Compared:
 
 def unit_of(run: Results, question: str) -> str:
     """Of a difference. A share, such as that of a choice, has none."""
-    return Words(run.question(question)).points if question in run.study.questions else ""
+    if question not in run.study.questions:
+        return ""
+    words = Words(run.question(question))
+    return f"points on a scale {words.scale}" if words.scale else words.points
 
 
 def lead(
@@ -85,20 +90,24 @@ def lead(
         if len(" ".join(said).split()) < _MOST_WORDS:
             said.append(own.said(without_odd))
     if len(said) < len(each):
-        said.append(_count(each, len(clear)))
+        said.append(_count(each, clear))
     return Lead(rank, aim, sentences(*said), exhibit or table(each), limit=limit)
 
 
-def _count(each: Sequence[Compared], clear: int) -> str:
-    tested = sum(pd.notna(own.first["p_adjusted"]) for own in each)
-    if not tested:
-        return ""
-    if clear == len(each):
-        return f"{'Both' if clear == 2 else f'All {clear:,}'} comparisons show a clear difference."
-    if clear:
-        return f"Of {len(each):,} comparisons, {clear:,} {'are' if clear > 1 else 'is'} clear."
-    none = "Neither comparison" if len(each) == 2 else f"None of the {len(each):,} comparisons"
-    return f"{none} is clear, which does not show that there is no difference."
+def _count(each: Sequence[Compared], clear: Sequence[Compared]) -> str:
+    """The table's verdicts are overall, so a comparison that is clear only in a part says so."""
+    if not clear:
+        if all(pd.isna(own.first["p_adjusted"]) for own in each):
+            return ""
+        none = "Neither comparison" if len(each) == 2 else f"None of the {len(each):,} comparisons"
+        return f"{none} is clear, which does not show that there is no difference."
+    count, where = len(clear), ""
+    if not all(statements.is_clear(own.first) for own in clear):
+        where = ", overall or for some model, date or horizon"
+    if count == len(each):
+        every = "Both" if count == 2 else f"All {count:,}"
+        return f"{every} comparisons show a clear difference{where}."
+    return f"Of {len(each):,} comparisons, {count:,} {'are' if count > 1 else 'is'} clear{where}."
 
 
 def table(
@@ -128,8 +137,5 @@ def table(
             | {"95% interval": MISSING if pd.isna(row["ci_low"]) else " to ".join(ends)}
             | {"Verdict": statements.verdict(row)}
         )
-    frame = pd.DataFrame(rows)
-    # A label that every row has is in the sentences already.
-    same = [name for name in list(shown[0].labels)[1:] if frame[name].nunique() == 1 < len(frame)]
-    digits = max(own.digits for own in shown)
-    return Table("main_result", caption, frame.drop(columns=same), digits=digits)
+    digits, notes = max(own.digits for own in shown), dict.fromkeys(own.note for own in shown)
+    return Table("main_result", caption, pd.DataFrame(rows), digits=digits, note=sentences(*notes))

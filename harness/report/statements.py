@@ -14,6 +14,7 @@ from harness.results.estimates import HIGHER, LOWER, WHERE
 
 COMPARISON = ["question", "estimate", "high", "low", "variant", "turn", "persona"]
 _MOST_LISTED = 4
+_SHOWN_DIFFERENCE = 0.01
 CORRECTED = "once the number of comparisons is allowed for"
 _UNEVEN = (
     "Models are weighted equally, but they do not cover the same vintages. Each figure is the mean "
@@ -99,6 +100,16 @@ def why_untested(row: pd.Series) -> str:
             f"{FEWEST_UNITS} or more respondents or repetitions on each side."
         )
     return "It has no test, since there are too few respondents or repetitions."
+
+
+def unlike_its_sides(row: pd.Series, high: float, low: float) -> str:
+    """Why a difference is not that of the two levels shown beside it, if it is not."""
+    if abs(high - low - row["value"]) < _SHOWN_DIFFERENCE:
+        return ""
+    return (
+        "Where answers are missing, a difference uses only those that can be compared, so it is "
+        "not that of the two figures."
+    )
 
 
 def in_detail(

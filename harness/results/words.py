@@ -50,7 +50,13 @@ class Words:
         self.short_points = "points" if self.is_percent else "units"
         self.stands_for = _STANDS_FOR.get(asked.answer, "")
         """How an answer that is not one number becomes one."""
+        self.scale = ""
+        """The two ends of the choices' scores, as they read after "a scale"."""
         if isinstance(kind := asked.answer_type, Choice) and kind.scores:
+            ends = (pick(kind.scores, key=lambda each: each[1]) for pick in (min, max))
+            self.scale = "from {} to {}".format(
+                *(f"{score:g}".replace("-", "−") + f" (“{name}”)" for name, score in ends)
+            )
             scores = ", ".join(f"“{name}” as {score:g}" for name, score in kind.scores)
             self.stands_for = f"Choices count as numbers: {scores}."
             if unscored := " or ".join(f"“{name}”" for name in asked.unscored):
@@ -189,16 +195,6 @@ def much_missing(cells: pd.DataFrame) -> str:
     if asked - answered >= _MUCH_MISSING * asked:
         return f"Only {answered:,} of the {asked:,} answers are in, so the results may change."
     return ""
-
-
-def waiting_aim(study: Study, noun: str) -> str:
-    """The question of a study with meetings or a memory, and nothing for any other."""
-    causes = ["hears the others in a meeting"] if study.quoted else []
-    if study.memory:
-        causes.append(f"sees its own earlier {noun}s")
-    if not causes:
-        return ""
-    return f"How do a language model’s {noun}s change when it {', and when it '.join(causes)}?"
 
 
 def beyond_intervals(study: Study) -> str:

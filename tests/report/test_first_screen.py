@@ -1,5 +1,7 @@
 """The first screen gives the study's own answer, with its size and unit."""
 
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
@@ -8,15 +10,16 @@ from harness.report import in_short
 from harness.report.analyses import Analyses
 from harness.report.finding import Rank
 from harness.results.estimates import COLUMNS
-from tests.studies import GPT, write
+from tests.server import Say
+from tests.studies import CLAUDE, GPT, write
 
 pytestmark = pytest.mark.usefixtures("no_results")
 PEOPLE = '[population]\nfile = "people.csv"\nid = "id"\ntext = "You are {{ id }}."\n'
 
 
-def opening(server, design, vintages):
+def opening(server, design, vintages, models=(GPT,)):
     write("people.csv", "id\n" + "".join(f"{number}\n" for number in range(6)))
-    write("s.toml", f'models = ["{GPT}"]\nreps = 1\nvintages = {vintages}\n{design}')
+    write("s.toml", f"models = {list(models)}\nreps = 1\nvintages = {vintages}\n{design}")
     return Analyses(harness.run_study("s.toml", report=False), in_full=False).opening
 
 
@@ -73,3 +76,77 @@ def test_many_comparisons_keep_to_one_screen():
     assert lead.exhibit.frame["Arm"].tolist() == [f"a{n}" for n in range(23, 31)]
     assert "the clearest 8 of 30" in lead.exhibit.caption
     assert len(lead.answer.split()) < 70 and "All 30 comparisons" in lead.answer
+
+
+def test_a_comparison_that_is_clear_only_for_one_model_is_counted_as_such():
+    def cancelling(name):
+        pooled, part = compared(name, 0.01, 0.9), compared(name, 1, 0.0001)
+        return replace(pooled, rows=pd.concat([pooled.rows, part.rows.assign(model="one")]))
+
+    lead = in_short.lead(Rank.ARMS, "", [cancelling("a"), compared("b", 0.1, 0.3)])
+    assert lead.exhibit.frame["Verdict"].tolist() == ["cannot tell"] * 2
+    assert "1 is clear, overall or for some model, date or horizon." in lead.answer
+
+
+def test_one_arm_keeps_its_text_and_a_choice_has_its_scale(server):
+    design = f"""control = "control"
+{PEOPLE}[question.q]
+text = "{{{{ values.news }}}} Is it a good time?"
+answer = "choice"
+choices = {{ good = 1, neither = 0, bad = -1 }}
+[variants]
+control.values.news = ""
+told.values.news = "Prices fell."
+"""
+    lead = opening(server, design, ["2021-02", "2021-10"]).lead
+    assert lead.exhibit.frame["What it was told"].tolist() == ["Prices fell."] * 2
+    assert "points on a scale from −1 (“bad”) to 1 (“good”)" in lead.answer
+
+
+def test_a_model_that_drops_out_does_not_move_the_balance(server):
+    def respond(call):
+        if call.api != "messages":
+            return call.answer("down")
+        return Say("", "refused") if "2022" in call.prompt else call.answer("up")
+
+    server.respond = respond
+    question = '[question.q]\ntext = "Which way?"\nanswer = "choice"\nchoices = ["up", "down"]'
+    table = opening(server, PEOPLE + question, ["2021-11..2022-01"], [GPT, CLAUDE]).lead.exhibit
+    assert table.frame[["answers", "balance"]].to_numpy().tolist() == [[12, 0], [12, 0]]
+    assert "leaves out 1 date" in table.note
+
+
+def test_a_memory_that_is_not_tested_gives_way_to_the_arms(server):
+    design = f"""control = "control"
+memory = 1
+{PEOPLE}[question.q]
+text = "{{{{ values.news }}}} How high?"
+[variants]
+control.values.news = ""
+told.values.news = "Prices fell."
+"""
+    start = opening(server, design, ["2021-02", "2021-03"])
+    assert start.question.startswith("Does what a language model is told change its answers?")
+    assert "cannot tell what memory does" in dict(start.in_full)["Memory."]
+
+
+def test_a_difference_that_is_not_that_of_its_two_sides_says_why(server):
+    """One model moves by 10, and answers again only without its memory."""
+
+    def respond(call):
+        moves = call.api == "messages" and "March" in call.prompt
+        if moves and "February" in str(call.messages):
+            return Say("", "refused")
+        return call.answer(3 + 10 * moves)
+
+    server.respond = respond
+    design = f"""memory = 1
+{PEOPLE}[question.q]
+text = "How high?"
+[variants]
+without.hide = ["memory"]
+with = {{}}
+"""
+    table = opening(server, design, ["2021-02", "2021-03"], [GPT, CLAUDE]).lead.exhibit
+    assert table.frame.loc[0, ["With", "Without", "Difference"]].tolist() == ["0.00", "5.00", 0]
+    assert "uses only those that can be compared" in table.note

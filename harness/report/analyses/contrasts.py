@@ -89,7 +89,8 @@ class Contrasts(Analysis):
         if self.study.contrasts:
             subject, labels = f"The contrast “{row['estimate']}”", {"Contrast": row["estimate"]}
         labels["What is compared"] = shorten(what + statements.in_turn(row), _MAX_TEXT)
-        labels["Question"] = row["question"]
+        if len(self.study.questions) > 1:
+            labels["Question"] = row["question"]
         unit = in_short.unit_of(self.run, row["question"])
         return in_short.Compared(rows, labels, unit, sentences(subject, self._where(row)))
 

@@ -52,8 +52,10 @@ class Factors(Analysis):
             yield Finding(_OTHER_PROMPTS, said, Rank.FACTORS)
 
     def lead(self) -> Lead | None:
-        rows = (each.estimate for name in self._questions for each in self._findings[name])
-        each = [self._compared(row) for row in rows if row is not None]
+        found = (each.estimate for name in self._questions for each in self._findings[name])
+        rows = [row for row in found if row is not None]
+        outcomes = {(row["question"], row["turn"]) for row in rows}
+        each = [self._compared(row, names_outcome=len(outcomes) > 1) for row in rows]
         others = self.run.estimator.without_odd
         aim = "Does a language model’s answer depend on how it is asked?"
         # A share of a choice has no estimate without the odd answers.
@@ -61,13 +63,16 @@ class Factors(Analysis):
         without_odd = others.factors if others and not has_shares else None
         return in_short.lead(Rank.FACTORS, aim, each, without_odd, limit=self._limits)
 
-    def _compared(self, row: pd.Series) -> in_short.Compared:
+    def _compared(self, row: pd.Series, *, names_outcome: bool) -> in_short.Compared:
         name, levels = row["estimate"], self.study.factor[row["estimate"]].levels
         what = factors.asked(self.study, row["question"])[1] + statements.in_turn(row)
         high, low = (shorten(str(levels[row[side]]), _MAX_TEXT) for side in ("high", "low"))
+        labels = {"Factor": name, "With": high, "In place of": low}
+        if names_outcome:
+            labels["Effect on"] = what
         return in_short.Compared(
             pick(self._effects, by=POOLED, **row[statements.COMPARISON]),
-            {"Factor": name, "With": high, "In place of": low, "Effect on": what},
+            labels,
             in_short.unit_of(self.run, row["question"]),
             f"Against “{row['low']}”, {name} “{row['high']}”",
             what,

@@ -11,12 +11,11 @@ from harness.report import in_short, statements
 from harness.report.analyses.base import Analysis
 from harness.report.cells import number
 from harness.report.document import Table
-from harness.report.finding import Finding, Lead, Rank
+from harness.report.finding import Finding, Lead, Rank, meeting_aim
 from harness.report.paper.references import Claim
 from harness.report.prose import counted, listed, sentences
 from harness.results.estimates import HIGHER, LOWER, stacked
 from harness.results.meetings import ESTIMATES, QuestionInMeetings
-from harness.results.words import waiting_aim
 
 _IN_OPENING = 3
 _TOPIC = "The meetings."
@@ -67,13 +66,19 @@ class Meetings(Analysis):
                 rows = _of(asked.estimates, estimate=ESTIMATES[measure], variant=variant)
                 if rows.empty:
                     continue
-                labels = {"Measure": what, "Variant": variant}
-                labels |= zip(["Before", "After"], self._ends(asked, variant, measure), strict=True)
-                start = f"In “{variant}”, the" if len(self.study.arms) > 1 else "The"
-                subject, meanings = f"{start} change in {what}", _VERDICTS[measure]
-                each.append(in_short.Compared(rows, labels, unit, subject, meanings=meanings))
+                labels, subject = {"Measure": what}, f"The change in {what}"
+                if len(self.study.arms) > 1:
+                    labels["Variant"], subject = variant, f"In “{variant}”, the change in {what}"
+                before, after = self._ends(asked, variant, measure)
+                labels |= {"Before": number(before), "After": number(after)}
+                note = statements.unlike_its_sides(statements.lead(rows), after, before)
+                each.append(
+                    in_short.Compared(
+                        rows, labels, unit, subject, meanings=_VERDICTS[measure], note=note
+                    )
+                )
         caption = "How “{}” changed from turn “{}” to turn “{}”".format(asked.name, *asked.turns)
-        aim = waiting_aim(self.study, "answer")
+        aim = meeting_aim("answer")
         exhibit = in_short.table(each, caption, "Change") if each else None
         return in_short.lead(Rank.MEETINGS, aim, each, self._without_odd(asked), exhibit)
 
@@ -133,15 +138,15 @@ class Meetings(Analysis):
         noun = "chain" if self.study.memory else "independent set"
         return f"{counted(units, noun)} of meetings ({meetings:,} in all)"
 
-    def _ends(self, asked: QuestionInMeetings, variant: str, measure: str) -> list[str]:
+    def _ends(self, asked: QuestionInMeetings, variant: str, measure: str) -> list[float]:
         """Its level in the first turn and in the last."""
         levels = _of(self._summary, question=asked.name, variant=variant, estimate=measure)
         if levels.empty:
             return []
-        return [number(statements.lead(_of(levels, turn=turn))["value"]) for turn in asked.turns]
+        return [statements.lead(_of(levels, turn=turn))["value"] for turn in asked.turns]
 
     def _measure(self, asked: QuestionInMeetings, variant: str, measure: str, what: str) -> str:
-        if not (ends := self._ends(asked, variant, measure)):
+        if not (ends := list(map(number, self._ends(asked, variant, measure)))):
             return ""
         rows = _of(asked.estimates, estimate=ESTIMATES[measure], variant=variant)
         if rows.empty:

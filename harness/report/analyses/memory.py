@@ -10,12 +10,12 @@ from harness.report import in_short, statements
 from harness.report.analyses.base import Analysis
 from harness.report.cells import number
 from harness.report.document import Table
-from harness.report.finding import Finding, Lead, Rank
+from harness.report.finding import Finding, Lead, Rank, memory_aim
 from harness.report.paper.references import Claim
 from harness.report.prose import estimate, listed, sentences
 from harness.results.estimates import HIGHER, LOWER, stacked
 from harness.results.memory import ERROR, GAP, RESPONSE, REVISION, QuestionWithMemory, estimate_name
-from harness.results.words import Words, waiting_aim
+from harness.results.words import Words
 
 _IN_OPENING = 3
 _VERDICTS = {
@@ -71,13 +71,20 @@ class Memory(Analysis):
             rows = _of(asked.estimates, estimate=estimate_name(measure), high=pair[0], low=pair[1])
             if rows.empty:
                 continue
-            ends = (number(_level(asked, measure, name)["value"]) for name in pair)
-            labels = {"Measure": what, **dict(zip(["With", "Without"], ends, strict=True))}
+            row = statements.lead(rows)
+            high, low = (_level(asked, measure, name)["value"] for name in pair)
+            labels = {"Measure": what, "With": number(high), "Without": number(low)}
             unit = "per unit of error" if measure == RESPONSE else points
-            own = _of(rows, vintage=statements.lead(rows)["vintage"])
-            each.append(in_short.Compared(own, labels, unit, "Memory", what))
-        aim = waiting_aim(self.study, Words(self.run.question(asked.name)).noun)
-        caption = f"Answers to “{asked.name}” with memory and without, from the second date on"
+            own, note = (
+                _of(rows, vintage=row["vintage"]),
+                statements.unlike_its_sides(row, high, low),
+            )
+            each.append(in_short.Compared(own, labels, unit, "Memory", what, note=note))
+        aim = memory_aim(Words(self.run.question(asked.name)).noun)
+        which = " (“{}” and “{}”)".format(*pair) if asked.pairs[1:] else ""
+        caption = (
+            f"Answers to “{asked.name}” with memory and without{which}, from the second date on"
+        )
         exhibit = in_short.table(each, caption) if each else None
         return in_short.lead(Rank.MEMORY, aim, each, self._without_odd(asked), exhibit)
 
@@ -93,13 +100,13 @@ class Memory(Analysis):
             return [Finding("Memory.", f"There is nothing to say of memory: {why}.", Rank.OTHER)]
         # Without a comparison, further questions would only repeat that there is none.
         most = _IN_OPENING if any(len(each.estimates) for each in self._questions) else 1
-        found = []
+        found, rank = [], Rank.MEMORY if self._questions[0].pairs else Rank.MEMORY_ALONE
         for asked in self._questions[:most]:
             topic = f"Memory, for “{asked.name}”." if self._questions[1:] else "Memory."
-            found += [Finding(topic, text, Rank.MEMORY, row) for text, row in self._said(asked)]
+            found += [Finding(topic, text, rank, row) for text, row in self._said(asked)]
         if self._questions[most:]:
             more = "results/memory.csv has the other questions."
-            found.append(Finding(found[-1].topic, more, Rank.MEMORY))
+            found.append(Finding(found[-1].topic, more, rank))
         return found
 
     def _said(self, asked: QuestionWithMemory) -> Iterator[tuple[str, pd.Series | None]]:
@@ -113,7 +120,8 @@ class Memory(Analysis):
                 if rows.empty:
                     continue
                 row = statements.lead(rows)
-                ends = [number(_level(asked, measure, name)["value"]) for name in (high, low)]
+                levels = [_level(asked, measure, name)["value"] for name in (high, low)]
+                ends = list(map(number, levels))
                 names = [f" (“{name}”)" if asked.pairs[1:] else "" for name in (high, low)]
                 text = (
                     f"{what} is {ends[0]} with memory{names[0]} and {ends[1]} without"
@@ -125,7 +133,8 @@ class Memory(Analysis):
                     text += f", which {statements.unclear(row)}."
                 else:
                     text, untested = f"{text}.", untested or pd.isna(row["se"])
-                yield sentences(text, _detail(rows, others, row["vintage"], every_part=leads)), row
+                detail = _detail(rows, others, row["vintage"], every_part=leads)
+                yield sentences(text, statements.unlike_its_sides(row, *levels), detail), row
                 leads = False
         if untested:
             why = "since each answer builds on the one before"

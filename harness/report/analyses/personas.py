@@ -76,7 +76,7 @@ class Gap(Analysis):
             in_short.Compared(
                 view.gap_estimates,
                 {"Question": view.run.name},
-                view.words.points,
+                in_short.unit_of(self.run, view.run.name),
                 f"For “{view.run.name}”, the gap Δ, {pair},",
                 digits=view.words.digits,
             )

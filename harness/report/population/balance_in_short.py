@@ -21,7 +21,13 @@ def lead(focus: Focus) -> Lead | None:
     turn = focus.run.turns_of[name][-1]
     own = pick(overall(balance), question=name, turn=turn, variant=focus.variant)
     own = own[own["model"].isin(focus.run.manifest.pool)]
-    dated = own.groupby("vintage", observed=True)[["n", "up", "down", "balance"]].mean()
+    by_date = own.groupby("vintage", observed=True)
+    # Or a model that drops out would look like a change of mind.
+    is_complete = by_date["model"].nunique() == own["model"].nunique()
+    dated = by_date[["up", "down", "balance"]].mean()[is_complete]
+    answers = pick(focus.run.answer_table, question=name, turn=turn, variant=focus.variant)
+    answers = answers[answers["model"].isin(own["model"])]
+    dated["n"] = answers.groupby("vintage", observed=True)["answer"].nunique()
     ends = focus.study.questions[name].up_and_down
     if ends is None or len(dated) < 2:
         return None
@@ -38,14 +44,16 @@ def lead(focus: Focus) -> Lead | None:
     )
     headings = {"dates": "Dates", "answers": "Answers", "up": f"“{up}”", "down": f"“{down}”"}
     caption = "The shares and their balance, with equal weight for each date and model."
-    limit = ""
+    limit = note = ""
+    if missing := int((~is_complete).sum()):
+        note = f"It leaves out {counted(missing, 'date')} at which a model has no answer."
     if (most := round(dated["n"].max())) < _FEW_ANSWERS:
         limit = f"A single date says little, since it has at most {counted(most, 'answer')}."
     return Lead(
         Rank.CHOICES,
         "Which way does a language model expect things to go, and how does that change over time?",
         answer,
-        Table("main_result", caption, spans, headings | {"balance": "Balance"}),
+        Table("main_result", caption, spans, headings | {"balance": "Balance"}, note=note),
         held_in=["balance"],
         limit=limit,
     )
