@@ -141,8 +141,14 @@ def test_a_populations_codes_have_factors_groups_and_contrasts(server, coded):
 
 
 def test_the_manuals_page(follow, server, no_figures):  # noqa: F811
+    def name_the_labels(line):
+        if line.startswith("run") and Path("my-labels.csv").exists():
+            study = Path("reasons.toml").read_text("utf-8")
+            write("reasons.toml", study.replace("\nof = ", '\ncheck = "my-labels.csv"\nof = '))
+        return line
+
     server.respond = lambda call: reply(call) if is_coder(call) else None
-    follow("coding.md")
+    follow("coding.md", adapt=name_the_labels)
     assert server.count == 30 + 30 + 4
     book = pd.read_csv("runs/reasons/results/codebook.csv")
     book = book[book["file"].str.match("code[s_]")]
