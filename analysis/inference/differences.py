@@ -16,6 +16,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -23,6 +24,7 @@ import pandas as pd
 
 from analysis.inference import unvarying
 from analysis.inference.long_run import persistent_error
+from analysis.inference.numbering import group_numbers, joint
 from analysis.inference.served import one_served
 from analysis.inference.welch import ROUNDING, with_intervals
 
@@ -62,9 +64,9 @@ class Estimates:
 
     def less(self, column: str, base: object) -> Estimates:
         """Each other value of `column` less `base`, wherever the remaining labels have both."""
-        codes, places = numbered(self.places, self.places.columns.drop(column).tolist())
+        codes = group_numbers(self.places, self.places.columns.drop(column).tolist())
         is_base = (self.places[column] == base).to_numpy(bool)
-        bases = np.full(len(places), -1)
+        bases = np.full(len(codes), -1)
         bases[codes[is_base]] = np.flatnonzero(is_base)
         highs = np.flatnonzero(~is_base & (bases[codes] >= 0))
         sources = np.concatenate([highs, bases[codes[highs]]])
@@ -100,23 +102,45 @@ class Estimates:
         with the effective number of Carter, Schnepel and Steigerwald (2017), less one. Where the
         answers behind a difference agree, it is larger, by the rules of `unvarying`.
         """
-        squares = self.shifts.power(2)
+        return self.places.assign(**self._figures())
+
+    def traced_errors(self) -> pd.DataFrame:
+        """`errors`, with what each is taken `over`, and whether the estimate `varies` over it."""
+        return self.places.assign(**self._traced_figures())
+
+    def _traced_figures(self) -> dict[str, np.ndarray]:
+        is_repeated = self._repetitions.sum(axis=1) > 0
+        varies = self._squares.sum(axis=1) >= ROUNDING**2
+        over = np.where(is_repeated, REPETITIONS, SAMPLE)
+        return self._figures() | {"over": over, "varies": varies}
+
+    def _figures(self) -> dict[str, np.ndarray]:
+        squares = self._squares
         if self.unseen is not None:
             squares = squares + self.unseen.power(2)
         variance = squares.sum(axis=1)
         se = np.where(variance < ROUNDING**2, 0.0, np.sqrt(variance))
         df = np.where(se > 0, self._degrees_of_freedom(squares), np.nan)
-        n = self.loads.sign().sum(axis=1).astype(int)
-        return self.places.assign(estimate=self.values, se=se, df=df, n=n)
+        n = self._counts.sum(axis=1).astype(int)
+        return {"estimate": self.values, "se": se, "df": df, "n": n}
 
-    def traced_errors(self) -> pd.DataFrame:
-        """`errors`, with what each is taken `over`, and whether the estimate `varies` over it."""
-        is_repeated = (self.loads.sign() @ self.prompts).sum(axis=1) > 0
-        varies = self.shifts.power(2).sum(axis=1) >= ROUNDING**2
-        return self.errors().assign(over=np.where(is_repeated, REPETITIONS, SAMPLE), varies=varies)
+    @cached_property
+    def _squares(self) -> csr_array:
+        return self.shifts.power(2)
+
+    @cached_property
+    def _counts(self) -> csr_array:
+        """By estimate and unit: one if the unit has a part in it."""
+        return self.loads.sign()
+
+    @cached_property
+    def _repetitions(self) -> csr_array:
+        """By estimate and prompt: how many there are."""
+        repetitions: csr_array = self._counts @ self.prompts
+        return repetitions
 
     def _degrees_of_freedom(self, squares: csr_array) -> np.ndarray:
-        spare = self.loads.sign() @ self.prompts
+        spare = self._repetitions.copy()
         is_repeated = spare.sum(axis=1) > 0
         spare.data = 1 / np.maximum(spare.data - 1, 1)
         spread = ((squares @ self.prompts).power(2) * spare).sum(axis=1)
@@ -133,7 +157,7 @@ class Estimates:
 
     def _allowing_for_agreement(self, high: unvarying.Side, low: unvarying.Side) -> Estimates:
         variance = unvarying.borrowed_variance(high, low)
-        never_varies = self.shifts.power(2).sum(axis=1) < ROUNDING**2
+        never_varies = self._squares.sum(axis=1) < ROUNDING**2
         if never_varies.any():
             p, df = unvarying.chance_of_agreeing(high, low), self._degrees_of_freedom(self.loads)
             exact = np.nan_to_num(unvarying.matching_error(self.values, p, df))
@@ -167,13 +191,13 @@ def means(rows: pd.DataFrame, by: Sequence[str]) -> Estimates:
         rows, values, weights = rows[counts], values[counts], weights[counts]
     cells, places = numbered(rows, by)
     respondents, prompts, units = _units(rows, cells)
-    people = _joint(cells, respondents)
+    people = joint(cells, respondents)
     weights = weights / np.bincount(people)[people]
     centre = _weighted_means(values, weights, cells)
     weights /= np.bincount(cells, weights)[cells]
 
     # Each prompt is a stratum, since the study fixed them. All sampled respondents are one.
-    strata, parts = _joint(cells, prompts - SAMPLED), _joint(cells, units)
+    strata, parts = joint(cells, prompts - SAMPLED), joint(cells, units)
     totals = np.bincount(strata, weights)
     centres = np.bincount(strata, weights * values) / totals
     first = np.unique(parts, return_index=True)[1]
@@ -223,17 +247,26 @@ def pooled(each: Estimates, pool: Collection[str] | None = None, least: int = 2)
     repetition, the vintages are the units.
     """
     has_models, has_vintages = (each.places[key].nunique() >= least for key in ("model", "vintage"))
-    tables = [each.traced_errors()]
+    parts = [each]
     if has_models:
-        tables.append(each.mean_over("model", pool, least).traced_errors())
+        parts.append(each.mean_over("model", pool, least))
     if has_vintages:
-        tables.append(each.mean_over("vintage", least=least).traced_errors())
+        parts.append(each.mean_over("vintage", least=least))
+    places = [part.places for part in parts]
+    figures = [part._traced_figures() for part in parts]
     if has_models and has_vintages:
         # A model counts in the mean of everything, however few vintages it has.
         both = each.mean_over("vintage").mean_over("model", pool, least)
         spanning = each.mean_over("model", pool).mean_over("vintage", least=least)
-        tables.append(both.traced_errors().merge(spanning.places))
-    table = pd.concat(tables, ignore_index=True).astype({"model": str, "vintage": str})
+        kept = both.places.assign(row=np.arange(len(both.places))).merge(spanning.places)
+        rows = kept.pop("row").to_numpy()
+        places.append(kept)
+        figures.append({name: column[rows] for name, column in both._traced_figures().items()})
+    table = pd.concat(places, ignore_index=True)
+    table = table.assign(
+        **{key: table[key].astype(str) for key in ("model", "vintage")},
+        **{name: np.concatenate([own[name] for own in figures]) for name in figures[0]},
+    )
     return with_intervals(_tested_over_vintages(table, each, pool))
 
 
@@ -244,13 +277,10 @@ def fewest_vintages(overlap: int) -> int:
 
 def numbered(table: pd.DataFrame, keys: Sequence[str]) -> tuple[np.ndarray, pd.DataFrame]:
     """The number of each row's group, and each group's labels, in sorted order."""
-    codes = np.zeros(len(table), int)
-    for key in keys:
-        column = table[key].array
-        labels = column.codes if isinstance(column, pd.Categorical) else np.asarray(column)
-        codes = _joint(codes, pd.factorize(labels, sort=True, use_na_sentinel=False)[0])
+    codes = group_numbers(table, keys)
     first = np.unique(codes, return_index=True)[1]
-    return codes, table[list(keys)].take(first).reset_index(drop=True)
+    labels = {key: table[key].array.take(first) for key in keys}
+    return codes, pd.DataFrame(labels, pd.RangeIndex(len(first)), copy=False)
 
 
 def independent_units(rows: pd.DataFrame) -> np.ndarray:
@@ -262,12 +292,14 @@ def _tested_over_vintages(
     table: pd.DataFrame, each: Estimates, pool: Collection[str] | None
 ) -> pd.DataFrame:
     """Neighbouring vintages are alike, so the error allows for their autocorrelation."""
-    untested = np.flatnonzero((table["vintage"] == POOLED) & ~(table["se"] > 0))
     fewest = fewest_vintages(each.overlap)
-    if not len(untested) or each.places["vintage"].nunique() < fewest:
+    if each.places["vintage"].nunique() < fewest:
+        return table
+    untested = np.flatnonzero((table["vintage"] == POOLED) & ~(table["se"] > 0))
+    if not len(untested):
         return table
     # The first rows are those of `each`.
-    comparisons = numbered(table, each.places.columns.drop(["model", "vintage"]).tolist())[0]
+    comparisons = group_numbers(table, each.places.columns.drop(["model", "vintage"]).tolist())
     dated = table[: len(each.places)].assign(comparison=comparisons[: len(each.places)])
     series = {
         key: own.pivot(index="vintage", columns="model", values="estimate")
@@ -315,12 +347,7 @@ def _units(rows: pd.DataFrame, cells: np.ndarray) -> tuple[np.ndarray, np.ndarra
         return respondents, np.full(len(rows), SAMPLED), sampled
     prompts = rows["first_prompt"].to_numpy(int)
     draws = np.where(prompts == SAMPLED, sampled, rows["rep"].to_numpy(int))
-    return respondents, prompts, _joint(prompts - SAMPLED, draws)
-
-
-def _joint(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """A number for each distinct pair of numbers from zero, in sorted order."""
-    return np.unique(first * (second.max(initial=0) + 1) + second, return_inverse=True)[1]
+    return respondents, prompts, joint(prompts - SAMPLED, draws)
 
 
 def _matrix(

@@ -6,10 +6,12 @@ perhaps `served`, the name that the server gave for the model.
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from analysis.inference.differences import POOLED as POOLED
 from analysis.inference.differences import Estimates, differences
+from analysis.inference.numbering import distinct_within, group_numbers, joint
 from analysis.inference.served import one_served
 from analysis.inference.welch import ROUNDING, average, with_intervals
 
@@ -125,9 +127,10 @@ def stack_pooled(
     by_model: pd.DataFrame, pooled: pd.DataFrame, order: Sequence[str]
 ) -> pd.DataFrame:
     """One table, sorted by variant, model (the pooled rows last) and `order`."""
-    parts = [by_model.assign(pooled=False), pooled.assign(model=POOLED, pooled=True)]
-    table = pd.concat(parts).sort_values(["variant", "pooled", "model", *order], ignore_index=True)
-    return table.drop(columns="pooled")
+    table = pd.concat([by_model, pooled.assign(model=POOLED)])
+    is_pooled = np.arange(len(table)) >= len(by_model)
+    keys = group_numbers(table, ["model", *order]), is_pooled, group_numbers(table, ["variant"])
+    return table.take(np.lexsort(keys)).reset_index(drop=True)
 
 
 def poolable_cells(cells: pd.DataFrame) -> pd.DataFrame:
@@ -136,15 +139,16 @@ def poolable_cells(cells: pd.DataFrame) -> pd.DataFrame:
     They belong to the models that have every persona or, if none has, to the personas that
     every model has.
     """
+    places = group_numbers(cells, ["variant", "vintage"])
+    models, personas = group_numbers(cells, ["model"]), group_numbers(cells, ["persona"])
 
-    def distinct(column: str, *within: str) -> pd.Series:
-        groups = cells.groupby(["variant", "vintage", *within], observed=True)
-        return groups[column].transform("nunique")
+    def has_all(owners: np.ndarray, members: np.ndarray) -> np.ndarray:
+        own = distinct_within(joint(places, owners), members)
+        return np.asarray(own == distinct_within(places, members))
 
-    full_model = distinct("persona", "model") == distinct("persona")
-    full_persona = distinct("model", "persona") == distinct("model")
-    any_full = full_model.groupby([cells["variant"], cells["vintage"]], observed=True)
-    return cells[full_model | (full_persona & ~any_full.transform("any"))]
+    full_model, full_persona = has_all(models, personas), has_all(personas, models)
+    any_full = np.bincount(places, full_model)[places] > 0
+    return cells.iloc[np.flatnonzero(full_model | (full_persona & ~any_full))]
 
 
 def cell_means(rows: pd.DataFrame, by: list[str], value: str, **others: str) -> pd.DataFrame:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from analysis.inference.numbering import distinct_within, group_numbers
+
 
 def one_served(answers: pd.DataFrame, within: Sequence[str], cells: Sequence[str]) -> pd.DataFrame:
     """The answers of one served model in each group of `within`.
@@ -14,6 +16,9 @@ def one_served(answers: pd.DataFrame, within: Sequence[str], cells: Sequence[str
     `merged_rows` says of how many.
     """
     if "served" not in answers or answers["served"].nunique() < 2:
+        return answers
+    served = distinct_within(group_numbers(answers, within), group_numbers(answers, ["served"]))
+    if (served == 1).all():
         return answers
     keys = [*within, "served"]
     groups = answers.groupby(list(dict.fromkeys([*keys, *cells])), observed=True)

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from analysis.inference.numbering import group_numbers
+
 ALPHA = 0.05
 SECOND_CHANCE = 0.02
 """The level for the parts of a whole that is not clear. At 5% each, false alarms would add up."""
@@ -80,9 +82,11 @@ def holm(table: pd.DataFrame, family: Sequence[str], column: str = "p") -> pd.Se
 
     The k-th smallest of m is the largest of min(1, (m − j + 1) × p(j)) over j ≤ k.
     """
-    ordered = table.sort_values(column)
-    keys = [ordered[key] for key in family]
-    p = ordered[column].astype(float)
-    groups = p.groupby(keys, observed=True)
-    scaled = p * (groups.transform("count") - groups.cumcount())
-    return scaled.groupby(keys, observed=True).cummax().clip(upper=1).reindex(table.index)
+    p, families = table[column].to_numpy(float, na_value=np.nan), group_numbers(table, family)
+    order = np.lexsort((p, families))
+    p, families = p[order], families[order]
+    smaller = np.arange(len(p)) - np.searchsorted(families, families)
+    scaled = p * (np.bincount(families, ~np.isnan(p))[families] - smaller)
+    adjusted = np.empty(len(p))
+    adjusted[order] = pd.Series(scaled).groupby(families).cummax()
+    return pd.Series(np.minimum(adjusted, 1), table.index)

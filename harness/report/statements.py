@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+import numpy as np
 import pandas as pd
 
 from analysis.inference.differences import POOLED
@@ -34,8 +35,10 @@ def comparisons(table: pd.DataFrame) -> list[pd.DataFrame]:
 
 def lead(rows: pd.DataFrame) -> pd.Series:
     """The row of one comparison that pools the most."""
-    is_pooled = rows[["horizon", "model", "vintage"]] == POOLED
-    return rows.iloc[int((is_pooled.to_numpy() @ [4, 2, 1]).argmax())]
+    horizon, model, vintage = (
+        np.asarray(rows[column], object) == POOLED for column in ("horizon", "model", "vintage")
+    )
+    return rows.iloc[int((4 * horizon + 2 * model + vintage).argmax())]
 
 
 def is_clear(row: pd.Series) -> bool:
@@ -252,5 +255,7 @@ def _without_odd(first: pd.Series, others: pd.DataFrame | None, digits: int) -> 
 
 def matching(table: pd.DataFrame, row: pd.Series, columns: Sequence[str]) -> pd.DataFrame:
     """The rows of `table` that agree with `row` in these columns."""
-    names = list(dict.fromkeys(columns))
-    return table[(table[names].astype(str) == row[names]).all(axis=1)]
+    agrees = np.ones(len(table), bool)
+    for column in columns:
+        agrees &= np.asarray(table[column].astype(str), object) == row[column]
+    return table[agrees]

@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.inference.contrasts import contrasted
 from analysis.inference.differences import POOLED, Estimates, differences, means, pooled
+from analysis.inference.numbering import group_numbers
 from analysis.inference.welch import ALPHA, CANNOT_TELL, holm
 from analysis.population.effects import DETAILS
 from analysis.population.groups import group_gaps
@@ -208,16 +209,18 @@ class Estimator:
 
         With `together`, it also covers the questions.
         """
-        table, study = _in_columns(tables), self._run.study
+        if not (filled := [table for table in tables if len(table)]):
+            return stacked([])
+        table, study = _in_columns(filled), self._run.study
         for column, count in ("variant", len(study.arms)), ("turn", len(study.turns)):
             if count == 1:
                 table[column] = POOLED
         pooling = ["persona", "horizon", "by", *(["vintage"] if mean_apart else [])]
         family = ["model"] if together else self._family
-        families = table[[*family, *apart, "p_value"]].join(table[pooling] == POOLED)
-        keys = [*family, *apart, *pooling]
-        adjusted = holm(families, keys, "p_value")
-        table["tests"] = families.groupby(keys)["p_value"].transform("count")
+        labels = table.assign(**{column: table[column] == POOLED for column in pooling})
+        families = group_numbers(labels, [*family, *apart, *pooling])
+        adjusted = holm(table.assign(family=families), ["family"], "p_value")
+        table["tests"] = table["p_value"].groupby(families).transform("count")
         return table.assign(p_adjusted=adjusted, verdict=verdicts(table["value"], adjusted))
 
 

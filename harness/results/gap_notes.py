@@ -1,6 +1,7 @@
 """What must be said beside a run's gaps, in the terminal and in the report alike."""
 
 from collections.abc import Iterator
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -18,16 +19,21 @@ from analysis.inference.narrowing import NOT_COMPARABLE
 from analysis.inference.unvarying import FEWEST_UNITS
 from analysis.inference.welch import ALPHA, CANNOT_TELL, ROUNDING
 from harness.results.diagnostics import GAP, Diagnostics
+from harness.results.results import Results
 from harness.results.words import Words
 from harness.study.contrasts import is_of_personas
 
 _MAX_LISTED = 4
 _NO_FINDING = (CANNOT_TELL, NOT_COMPARABLE)
+# They take every test twice, and serve the page, the terminal and the notebook.
+_ON_ODD = WeakKeyDictionary[Results, list[str]]()
 
 
 def gap_notes(diagnostics: Diagnostics) -> list[str]:
     """Sentences on served models, repetitions that agree, and what odd answers change."""
-    return [*_served(diagnostics), *_identical(diagnostics), *_odd(diagnostics)]
+    if diagnostics.run not in _ON_ODD:
+        _ON_ODD[diagnostics.run] = list(_odd(diagnostics))
+    return [*_served(diagnostics), *_identical(diagnostics), *_ON_ODD[diagnostics.run]]
 
 
 def missing_contrasts(diagnostics: Diagnostics) -> Iterator[str]:

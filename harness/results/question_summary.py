@@ -88,7 +88,9 @@ class _Summary:
     def _gap_columns(self) -> pd.DataFrame:
         run, gaps = self.run, self.run.gaps
         if self.over_vintages:
-            each, pooled = (contrast(own.by_persona, run.study.pair) for own in (run, run.pooled))
+            each = pooled = contrast(run.by_persona, run.study.pair)
+            if run.pooled is not run:
+                pooled = contrast(run.pooled.by_persona, run.study.pair)
             gaps = pd.concat([each[each["model"] != POOLED], pooled[pooled["model"] == POOLED]])
         columns = gaps.set_index(KEYS)[["gap", "ci_low", "ci_high", "gap_ahead"]]
         if run.asked.follows_data:
