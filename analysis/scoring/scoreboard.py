@@ -94,6 +94,9 @@ class Scoreboard:
         Holm's correction covers a model's questions and variants, against one benchmark.
         """
         own = self._judged
+        # A benchmark has seen a past period's figure, which would count against any forecaster.
+        is_ahead = own["horizon"] >= 0
+        own = own[is_ahead | ~is_ahead.groupby(own["question"]).transform("any")]
         if self.is_rotating or self.answers["persona"].nunique() == 1:
             own = own[own["forecaster"].isin(self._numbers(self.panel))]
         losses = ["rps", "crps", "error"]

@@ -58,8 +58,8 @@ def on_panel(plan: Plan, scored: pd.DataFrame, problems: pd.DataFrame) -> Iterat
 def on_methods(plan: Plan, scored: pd.DataFrame, baseline: str) -> Iterator[str]:
     """Doubtful fits, a changed baseline, and what the methods owe to hindsight."""
     doubtful = scored.loc[scored["flags"] != "", "method"].value_counts(sort=False)
-    if flagged := [f"{name} {n}" for name, n in doubtful.items()]:
-        yield f"Flagged fits, scored like the rest: {', '.join(flagged)}."
+    if flagged := [f"{n:,} of {name}" for name, n in doubtful.items()]:
+        yield f"Some fits are flagged as doubtful, but scored like the rest: {', '.join(flagged)}."
     for flag in scored.loc[scored["method"] == "pooled", "flags"].drop_duplicates():
         if flag:
             yield f"pooled, where flagged: {flag}"
@@ -67,7 +67,7 @@ def on_methods(plan: Plan, scored: pd.DataFrame, baseline: str) -> Iterator[str]
         yield f"The baseline is {baseline}, since {plan.baseline} has no score."
     for name in DESIGNED_BEFORE_2015:
         if ((scored["method"] == name) & (scored["vintage"] < "2015")).any():
-            yield f"{name} was designed on vintages before 2015, which flatters it there."
+            yield f"Vintages before 2015 flatter {name}, which was designed on them."
     if ((scored["method"] == "pooled") & (scored["vintage"] < "2023")).any():
         yield "pooled was designed with the vintages of 1995 to 2022 in view, which flatters it."
     if chosen := [name for name in plan.with_hindsight if name in set(scored["method"])]:

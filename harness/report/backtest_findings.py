@@ -206,7 +206,7 @@ def main_limit(result: Backtest) -> str:
     rmse = result.overall.set_index("method")["rmse"].dropna()
     if len(rmse) > 1 and rmse.idxmin() == "constant" and not result.plan.methods["constant"]:
         return (
-            "The 2% of constant carries hindsight, since the Federal Reserve announced that target "
+            "Always saying 2% carries hindsight, since the Federal Reserve announced that target "
             "only in 2012. A few large swings decide the ranking, and it may not hold in other "
             "years."
         )

@@ -114,6 +114,7 @@ def table(
     each: Sequence[Compared],
     caption: str = "The study’s own comparisons",
     noun: str = "Difference",
+    note: str = "",
 ) -> Table:
     """If there are too many, those with the smallest p-values, in the study's order.
 
@@ -138,4 +139,5 @@ def table(
             | {"Verdict": statements.verdict(row)}
         )
     digits, notes = max(own.digits for own in shown), dict.fromkeys(own.note for own in shown)
-    return Table("main_result", caption, pd.DataFrame(rows), digits=digits, note=sentences(*notes))
+    note = sentences(note, *notes)
+    return Table("main_result", caption, pd.DataFrame(rows), digits=digits, note=note)

@@ -30,8 +30,10 @@ _VERDICTS = {LOWER: "better", HIGHER: "worse", CANNOT_TELL: "cannot tell", UNTES
 _WIDTHS = {TOO_SURE: "too narrow", TOO_UNSURE: "too wide"}
 _CALIBRATED = _VERDICTS | {kind: f"no, {width}" for kind, width in _WIDTHS.items()}
 _ON_VERDICTS = (
-    "The verdict is a test of all horizons together, at a typical vintage and the 5% level."
+    "The verdict is a test at the 5% level, of all horizons together, in which each vintage "
+    "counts alike however large its errors."
 )
+_LATE = "Some were asked for after their period had ended, so those are no true forecasts."
 _RMSE = "root mean squared error (RMSE)"
 
 
@@ -62,7 +64,8 @@ def lead(scores: Scores, percent: Collection[str]) -> Lead | None:
     ratios = said.judged_scores(board).merge(
         tests[["question", "benchmark"]].drop_duplicates().rename(columns={"benchmark": "baseline"})
     )
-    ratios = ratios.dropna(subset="relative_rmse")
+    # A benchmark has seen a past period's figure.
+    ratios = ratios[ratios["horizon"] >= 0].dropna(subset="relative_rmse")
     if leading(board, ratios).empty:
         return None
     personas = set(ratios["persona"]) - {board.panel}
@@ -99,6 +102,7 @@ def _grid(scores: Scores, ratios: pd.DataFrame, tests: pd.DataFrame) -> Lead:
     note = sentences(
         scores.horizon_key,
         _ON_VERDICTS if (tests["kind"] != UNTESTED).any() else "",
+        _on_samples(ratios, tests),
         selection,
         left_out(horizons=(horizons, every)),
     )
@@ -129,12 +133,21 @@ def _on_ratios(ratios: pd.DataFrame, rival: str) -> str:
     return f"The model’s RMSE divided by {rival}’s, on {vintages}. Below 1, the model did better."
 
 
+def _on_samples(ratios: pd.DataFrame, tests: pd.DataFrame) -> str:
+    if not tests["n"].max() > ratios["n"].max():
+        return ""
+    return (
+        "The ratios use only the vintages that every forecaster has, and each test uses all that "
+        "its two sides have."
+    )
+
+
 def _on_models(ratios: pd.DataFrame, tests: pd.DataFrame) -> Iterator[str]:
     """Each model's errors and its clear verdicts, and then the other tests."""
     rival, measure = _rival(tests), f"a {_RMSE}"
     for name, own in ratios.groupby("name", sort=False):
         subject = said.subject_of(str(name), own["cutoff"].iloc[0])
-        lower = f", below 1 {where}" if (where := said.where_lower(own)) else ""
+        lower = f", and the smaller error {where}" if (where := said.where_lower(own)) else ""
         yield f"{subject} had {measure} of {span(own['relative_rmse'])} times {rival}’s{lower}."
         measure, verdicts = "an RMSE", []
         for kind, words in said.ACCURACY.items():
@@ -199,6 +212,7 @@ def _settings(aim: str, ratios: pd.DataFrame, tests: pd.DataFrame) -> Lead:
         "Each figure is the geometric mean of the ratios at each horizon"
         + (", and of each persona." if ratios["persona"].nunique() > 1 else "."),
         f"The benchmark is {which}." if benchmarks.ngroups > 1 else "",
+        _on_samples(ratios, tests),
         left_out(rows=(rows, frame), questions=(shown, questions)),
     )
     caption = _on_ratios(ratios, rival)
@@ -264,9 +278,11 @@ def _recall(scores: Scores, percent: Collection[str]) -> Lead:
         rows = rows.join(own[["mae", "n"]].add_prefix(f"{sample}_"), on=place)
         rows[f"{sample}_n"] = rows[f"{sample}_n"].astype("Int64")
         if board.cutoffs:
-            columns |= {f"{sample}_mae": f"{sample.capitalize()} cutoff", f"{sample}_n": "Vintages"}
+            columns[f"{sample}_mae"] = f"{sample.capitalize()} training cutoff"
+            columns[f"{sample}_n"] = f"Vintages {sample}"
     is_unsplit = not rows["forecaster"].isin(board.cutoffs).all()
     columns |= {"mae": "Throughout", "n": "Vintages"} if is_unsplit else {}
+    rows = rows.iloc[np.argsort(rows["forecaster"].factorize()[0], kind="stable")]
     shown = rows.head(_MAX_ROWS)
     note = sentences(
         scores.horizon_key if "horizon" in columns else "", left_out(rows=(shown, rows))
@@ -306,7 +322,10 @@ def _on_recall(board: Scoreboard, rows: pd.DataFrame, percent: Collection[str]) 
         for _, row in each.iterrows():
             sizes = {"": row["mae"]}
             if label in board.cutoffs:
-                sizes = {f" {side} the cutoff": row[f"{side}_mae"] for side in ("before", "after")}
+                sizes = {
+                    f" {side} its training cutoff": row[f"{side}_mae"]
+                    for side in ("before", "after")
+                }
             (when, size), *others = ((when, size) for when, size in sizes.items() if pd.notna(size))
             unit = " percentage points" if row["question"] in percent and not parts else ""
             later = "".join(f" and {number(after)} after" for _, after in others)
@@ -321,7 +340,7 @@ def _on_recall(board: Scoreboard, rows: pd.DataFrame, percent: Collection[str]) 
         most = (groups.max() - groups.min()).max().max()
         parts.append(f"The variants differ by at most {number(most)}.")
     if cutoff := board.cutoffs.get(label):
-        parts.append(f"The model’s training cutoff is {in_words(cutoff)}.")
+        parts.append(f"The training cutoff is {in_words(cutoff)}.")
     return sentences(*parts)
 
 
@@ -354,7 +373,7 @@ def _waiting(board: Scoreboard, percent: Collection[str]) -> Lead:
         ["scored_forecasts"],
         sentences(
             "Nothing is known of their accuracy until `harness score` finds outcomes.",
-            "Some were asked after their period had ended." if may_remember(board) else "",
+            _LATE if may_remember(board) else "",
         ),
     )
 

@@ -26,7 +26,7 @@ def caveats(manifest: Manifest, logged: LogSummary, odd: int) -> Iterator[str]:
     yield from _coders(manifest, logged)
     if len(study.models) > 1:
         others = [label for label in study.models if label not in manifest.pool]
-        text = f"Pooled results, whose model is `all`, cover {', '.join(manifest.pool)}."
+        text = f"Results that name no model, or the model `all`, cover {', '.join(manifest.pool)}."
         if others:
             text += (
                 f" The study does not list {', '.join(others)}, which is left out of them and of "

@@ -83,7 +83,7 @@ class Words:
     @property
     def text(self) -> str:
         """The question in words, less the parts that each variant fills in."""
-        return " ".join(_TEMPLATE.sub("…", self._asked.text).split())
+        return fixed_words(self._asked.text)
 
     @property
     def quantity(self) -> str:
@@ -251,3 +251,8 @@ def _periods(horizons: list[int], period: str) -> str:
     if first == 1 or last == -1:
         return f"the {'next' if first == 1 else 'previous'} {count} {period}s"
     return f"{period}s {first} to {last} (the current one is 0)"
+
+
+def fixed_words(template: str) -> str:
+    """On one line, with "…" for each part that is filled in."""
+    return " ".join(_TEMPLATE.sub("…", template).split())

@@ -83,7 +83,7 @@ def test_every_vintage_is_accounted_for(own_data):
 def test_flagged_fits_are_scored_and_counted(data):
     result = run(data, ["analogue", "arma"])
     assert result.counts[["scored", "flagged"]].to_numpy().tolist() == [[7, 7], [7, 0]]
-    assert "analogue 7" in result.notes[0]
+    assert "7 of analogue" in result.notes[0]
     assert result.baseline == "arma"
 
 
@@ -109,7 +109,7 @@ def test_a_fit_that_did_not_converge_is_not_scored(data):
 
 def test_flags_are_noted_only_where_they_are_scored(data):
     notes = run(data, "analogue", "2000-12", baseline="Analogue").notes
-    assert "Flagged fits, scored like the rest: analogue 7." in notes
+    assert "Some fits are flagged as doubtful, but scored like the rest: 7 of analogue." in notes
 
 
 def test_a_file_of_ones_own_needs_no_data_folder_and_is_not_real_time(tmp_path):

@@ -164,4 +164,4 @@ def test_the_limit_of_a_winning_constant_is_its_hindsight(recent):
     result = SimpleNamespace(plan=recent.plan, sources=SimpleNamespace(revised={}))
     for ratio, named in ((0.9, True), (1.1, False)):
         result.overall = scores_of(constant=(ratio, 0, 0.5))
-        assert ("2% of constant" in main_limit(result)) == named
+        assert ("Always saying 2%" in main_limit(result)) == named

@@ -1,5 +1,6 @@
 """The first screen gives the study's own answer, with its size and unit."""
 
+import re
 from dataclasses import replace
 
 import pandas as pd
@@ -43,8 +44,50 @@ told.values.news = {{ 2021-02 = "Prices fell.", 2021-10 = "Prices soared." }}
         ["October 2021", "Prices soared.", "clearly higher"],
     ]
     assert table["Effect"].tolist() == pytest.approx([-1, 3], abs=0.02)
-    assert "percentage points overall" in start.lead.answer
-    assert "in February 2021" in start.lead.answer
+    assert start.lead.answer == (
+        "In February 2021, arm “told” clearly lowered “q”, by 1.00 percentage points. "
+        "In October 2021, arm “told” clearly raised “q”, by 3.00 percentage points."
+    )
+
+
+def test_a_contrast_shows_what_its_turns_say(server):
+    server.respond = lambda call: call.answer(4 + ("dear" in call.prompt) + call.serial % 3 / 100)
+    design = f"""{PEOPLE}[question.q]
+text = "What inflation do you expect, in percent?"
+[[turn]]
+name = "calm"
+ask = ["q"]
+[[turn]]
+name = "oil"
+text = "Oil is dear, {{{{ respondent.id }}}}."
+ask = ["q"]
+[contrasts.shock]
+turns = ["oil", "calm"]
+"""
+    table = opening(server, design, ["2021-02"]).lead.exhibit
+    assert table.frame["What is compared"].tolist() == ["turn “oil” less “calm”"]
+    assert table.note == "Turn “oil” says “Oil is dear, …”."
+
+
+def test_a_question_that_no_arm_moves_is_named(server):
+    def respond(call):
+        who, is_told = int(re.search(r"You are (\d)", call.prompt)[1]), "soared" in call.prompt
+        return call.answer(4) | {"q": is_told * (3 + who / 50), "r": is_told * (who - 2)}
+
+    server.respond = respond
+    design = f"""control = "control"
+{PEOPLE}[question.q]
+text = "{{{{ values.news }}}} What inflation do you expect, in percent?"
+[question.r]
+text = "What growth do you expect, in percent?"
+[variants]
+control.values.news = ""
+told.values.news = "Prices soared."
+"""
+    assert opening(server, design, ["2021-02"]).lead.answer == (
+        "Arm “told” clearly raised “q”, by 3.05 percentage points. "
+        "No arm has a clear effect on “r”."
+    )
 
 
 def test_a_balance_is_followed_over_spans_of_dates(server):

@@ -42,9 +42,9 @@ def test_the_grid_has_each_models_ratios_and_verdict():
     found = lead(board(late(times(0.25), model="good"), late(times(3), model="bad")))
     assert shown(found) == [["good", "cpi", 0.25, 0.25, "better"], ["bad", "cpi", 3, 3, "worse"]]
     assert found.answer == (
-        "good had a root mean squared error (RMSE) of 0.25 times the SPF’s, below 1 at both "
-        "horizons. It was clearly more accurate for cpi. bad had an RMSE of 3.00 times the SPF’s. "
-        "It was clearly less accurate for cpi."
+        "good had a root mean squared error (RMSE) of 0.25 times the SPF’s, and the smaller error "
+        "at both horizons. It was clearly more accurate for cpi. bad had an RMSE of 3.00 times the "
+        "SPF’s. It was clearly less accurate for cpi."
     )
     assert found.limit.startswith("No training cutoff is stated, and a model may remember")
 
@@ -139,9 +139,27 @@ def test_past_figures_show_the_errors_on_each_side_of_the_cutoff():
         ["llm (base)", "cpi", 0.1, 30, 2, 10],
         ["llm (pretend)", "cpi", 1, 30, 1, 10],
     ]
-    assert "cpi by 0.10 percentage points before the cutoff and 2.00 after" in found.answer
+    assert "cpi by 0.10 percentage points before its training cutoff and 2.00 after" in found.answer
     assert "The variants differ by at most 1.00." in found.answer
     assert shown(lead(board(tables[1], **options))) == [["llm", "cpi", 1, 40]]
+
+
+def test_a_past_period_counts_in_neither_the_grid_nor_the_verdict():
+    def with_past(table, error):
+        rows = table.query("horizon == 0").assign(horizon=-1)
+        rows["vintage"] = (QUARTERS[:40] + 1).astype(str)
+        rows["value"] = TRUTH[QUARTERS[:40]].to_numpy() + error
+        return pd.concat([table, rows])
+
+    rivals = [with_past(forecasts("spf", survey), 0.01)]
+    found = lead(board(with_past(late(times(0.25)), 9), rivals=rivals))
+    assert shown(found) == [["llm", "cpi", 0.25, 0.25, "better"]]
+
+
+def test_the_grid_says_when_its_tests_have_more_vintages():
+    short = late(times(2), model="short", vintages=QUARTERS[:5])
+    assert "each test uses all" in lead(board(late(times(2)), short)).exhibit.note
+    assert "each test uses all" not in lead(board(late(times(2)))).exhibit.note
 
 
 def test_live_forecasts_are_shown_until_outcomes_come_and_are_then_no_memory():

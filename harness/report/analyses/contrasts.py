@@ -6,7 +6,7 @@ import pandas as pd
 
 from analysis.inference.differences import POOLED
 from harness.data.rows import spelled
-from harness.report import in_short, statements
+from harness.report import glosses, in_short, statements
 from harness.report.analyses.base import Analysis
 from harness.report.document import Block, Bullets, Section, Table
 from harness.report.finding import Finding, Lead, Rank
@@ -80,7 +80,17 @@ class Contrasts(Analysis):
         each = list(map(self._in_short, statements.comparisons(own)))
         others = self.run.estimator.without_odd
         aim = "How do a language model’s answers differ between the cases that the study compares?"
-        return in_short.lead(rank, aim, each, others.contrasts if others else None)
+        exhibit = in_short.table(each, note=self._glosses()) if each else None
+        return in_short.lead(rank, aim, each, others.contrasts if others else None, exhibit)
+
+    def _glosses(self) -> str:
+        declared = self.study.contrasts.values()
+        turns = {name for each in declared for name in each.turns or ()}
+        variants = {name for each in declared for name in each.variants or ()}
+        return sentences(
+            glosses.on_turns(self.study, turns),
+            glosses.on_variants(self.study, variants if declared else self.study.arms),
+        )
 
     def _in_short(self, rows: pd.DataFrame) -> in_short.Compared:
         row = statements.lead(rows)
@@ -88,7 +98,8 @@ class Contrasts(Analysis):
         subject, labels = f"The difference of {what}", {}
         if self.study.contrasts:
             subject, labels = f"The contrast “{row['estimate']}”", {"Contrast": row["estimate"]}
-        labels["What is compared"] = shorten(what + statements.in_turn(row), _MAX_TEXT)
+        brief = self._what(row, is_brief=True)
+        labels["What is compared"] = shorten(brief + statements.in_turn(row), _MAX_TEXT)
         if len(self.study.questions) > 1:
             labels["Question"] = row["question"]
         unit = in_short.unit_of(self.run, row["question"])
@@ -154,21 +165,30 @@ class Contrasts(Analysis):
         if kind == COLUMN and (population := self.study.population):
             labels = population.labels.get(spelled(name, population.labels), {})
             pair = [labels.get(level, level) for level in pair]
-        return [f"{'the group' if kind == COLUMN else name} “{level}”" for level in pair]
+        return [f"“{level}”" for level in pair]
+
+    def _named_sides(self, dimension: Dimension) -> list[str]:
+        noun = {"vintage": "", COLUMN: "the group"}.get(dimension.kind, dimension.name)
+        return [sentences(noun, side) for side in self._sides(dimension)]
+
+    def _briefly(self, each: Iterable[Dimension]) -> str:
+        """For a table's cell."""
+        return ", for ".join(f"{own.name} {' less '.join(self._sides(own))}" for own in each)
 
     def _compared(self, first: Dimension, *others: Dimension) -> str:
         """A difference, or a difference in differences."""
-        text = " less ".join(self._sides(first)) + _column(first)
+        text = " less ".join(self._named_sides(first)) + _column(first)
         for each in others:
-            (high, low), at = self._sides(each), _PREPOSITIONS.get(each.kind, "in")
+            (high, low), at = self._named_sides(each), _PREPOSITIONS.get(each.kind, "in")
             text += f" {at} {high}, less the same {at} {low}{_column(each)}"
         return text
 
-    def _what(self, row: pd.Series) -> str:
+    def _what(self, row: pd.Series, *, is_brief: bool = False) -> str:
         what = f"“{row['high']}” less “{row['low']}”"
         contrast = self.study.contrasts.get(row["estimate"])
         if contrast and not is_of_personas(self.study, contrast):
-            what = self._compared(*dimensions(self.study, contrast))
+            each = dimensions(self.study, contrast)
+            what = self._briefly(each) if is_brief else self._compared(*each)
         if row["variant"] != POOLED:
             what += " in “{}”".format(row["variant"].replace(" − ", "” less the same in “"))
         return what

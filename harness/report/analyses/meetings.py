@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.inference.differences import POOLED
 from analysis.inference.welch import ROUNDING
-from harness.report import in_short, statements
+from harness.report import glosses, in_short, statements
 from harness.report.analyses.base import Analysis
 from harness.report.cells import number
 from harness.report.document import Table
@@ -69,6 +69,8 @@ class Meetings(Analysis):
                 labels, subject = {"Measure": what}, f"The change in {what}"
                 if len(self.study.arms) > 1:
                     labels["Variant"], subject = variant, f"In “{variant}”, the change in {what}"
+                if measure == "median":
+                    subject += f" answer to “{asked.name}”"
                 before, after = self._ends(asked, variant, measure)
                 labels |= {"Before": number(before), "After": number(after)}
                 note = statements.unlike_its_sides(statements.lead(rows), after, before)
@@ -79,7 +81,8 @@ class Meetings(Analysis):
                 )
         caption = "How “{}” changed from turn “{}” to turn “{}”".format(asked.name, *asked.turns)
         aim = meeting_aim("answer")
-        exhibit = in_short.table(each, caption, "Change") if each else None
+        gloss = glosses.on_variants(self.study, self.study.arms)
+        exhibit = in_short.table(each, caption, "Change", gloss) if each else None
         return in_short.lead(Rank.MEETINGS, aim, each, self._without_odd(asked), exhibit)
 
     @property

@@ -1,24 +1,22 @@
 """The forecasts against benchmarks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 
 import pandas as pd
 
 from harness.data import spf
-from harness.report import score_leads, scores
+from harness.report import glosses, score_leads, scores
 from harness.report.analyses.base import Analysis
 from harness.report.document import Section
 from harness.report.finding import THE_LIMIT, Finding, Lead, Rank
 from harness.report.paper.references import Claim
-from harness.report.prose import listed, sentences
+from harness.report.prose import sentences
 from harness.report.score_findings import model_findings
-from harness.report.style import shorten
 from harness.results.scores import accuracy_estimates, open_scores, targets
 from harness.results.words import much_missing
 
-_MAX_VARIANTS, _MAX_TEXT = 4, 80
 _NOT_SCORED = (
     "This run is not scored yet: `harness score` compares it with the Survey of Professional "
     "Forecasters (SPF)."
@@ -61,24 +59,11 @@ class Scoreboard(Analysis):
         if not (lead := score_leads.lead(scored, percent)):
             return None
         if table := lead.exhibit:
-            note = sentences(*self._variants_key(), table.note, scored.outcome_key)
+            variants = glosses.on_variants(self.study, self.study.variants)
+            note = sentences(variants, table.note, scored.outcome_key)
             lead = replace(lead, exhibit=replace(table, note=note))
         limit = sentences(much_missing(self.run.cells), lead.limit)
         return replace(lead, limit=limit, is_whole_limit=True)
-
-    def _variants_key(self) -> Iterator[str]:
-        """The values that each of a few variants gives to the prompt."""
-        variants = self.study.variants
-        if not 1 < len(variants) <= _MAX_VARIANTS:
-            return
-        for name, variant in variants.items():
-            values = [
-                f"{key} to “{shorten(str(value), _MAX_TEXT).rstrip('.')}”"
-                for key, value in variant.values.items()
-                if value != ""
-            ]
-            if values:
-                yield f"The variant “{name}” sets {listed(values, 2)}."
 
     def _is_in_spf(self) -> bool:
         return any(

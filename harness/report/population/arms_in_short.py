@@ -1,5 +1,7 @@
 """An experiment's first screen: what each arm was told, and which moved the answers."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from analysis.inference.differences import POOLED
@@ -9,11 +11,11 @@ from harness.report.finding import Lead, Rank
 from harness.report.in_short import Compared
 from harness.report.population.design import told
 from harness.report.population.focus import pick
-from harness.report.prose import in_words
+from harness.report.prose import in_words, listed, sentences
 from harness.results.estimates import EstimatedResults
 
 _MAX_TEXT = 110
-_MOST_DATED_ROWS = 6
+_MOST_DATES, _MOST_DATED_ROWS = 3, 6
 
 
 def lead(run: EstimatedResults) -> Lead | None:
@@ -23,14 +25,46 @@ def lead(run: EstimatedResults) -> Lead | None:
     each = {name: statements.comparisons(pick(arms, question=name)) for name in names}
     if not names:
         return None
+    unmoved = [name for name in names[1:] if _is_unmoved(each[name])]
+    compared = [
+        own
+        for name in names
+        if name not in unmoved
+        for rows in each[name]
+        for own in _by_text(run, rows)
+    ]
     others = run.estimator.without_odd
-    return in_short.lead(
+    found = in_short.lead(
         Rank.ARMS,
         "Does what a language model is told change its answers?",
-        [_compared(run, rows) for name in names for rows in each[name]],
+        compared,
         others.arms if others else None,
         _table(run, names[0], each[names[0]]),
     )
+    if found is None or not unmoved:
+        return found
+    rest = f"No arm has a clear effect on {listed((f'“{name}”' for name in unmoved), 4)}."
+    return replace(found, answer=sentences(found.answer, rest))
+
+
+def _is_unmoved(each: list[pd.DataFrame]) -> bool:
+    """Whether every arm's effect on a question has a test, and none is clear."""
+    return all(
+        pd.notna(statements.lead(rows)["p_adjusted"]) and not statements.is_clear_anywhere(rows)
+        for rows in each
+    )
+
+
+def _by_text(run: EstimatedResults, rows: pd.DataFrame) -> list[Compared]:
+    """An arm with another text at each of a few dates is a comparison at each."""
+    dated = _by_date(run, rows)
+    texts = {own.labels["What it was told"] for own in dated}
+    return dated if 1 < len(texts) == len(dated) <= _MOST_DATES else [_compared(run, rows)]
+
+
+def _by_date(run: EstimatedResults, rows: pd.DataFrame) -> list[Compared]:
+    dates = rows[rows["vintage"] != POOLED].groupby("vintage")
+    return [_compared(run, own, str(vintage)) for vintage, own in dates]
 
 
 def _compared(run: EstimatedResults, rows: pd.DataFrame, vintage: str = "") -> Compared:
@@ -38,16 +72,13 @@ def _compared(run: EstimatedResults, rows: pd.DataFrame, vintage: str = "") -> C
     labels = {"Arm": arm, "Date": in_words(vintage)} if vintage else {"Arm": arm}
     labels["What it was told"] = told(run.study.arms[arm], vintage, _MAX_TEXT)
     unit = in_short.unit_of(run, question)
-    return Compared(rows, labels, unit, f"Arm “{arm}”", f"“{question}”")
+    subject = f"In {in_words(vintage)}, arm “{arm}”" if vintage else f"Arm “{arm}”"
+    return Compared(rows, labels, unit, subject, f"“{question}”")
 
 
 def _table(run: EstimatedResults, question: str, each: list[pd.DataFrame]) -> Table:
     """A row for each date too, if they are few, since an arm's text can change with the date."""
-    dated = [
-        _compared(run, own, str(vintage))
-        for rows in each
-        for vintage, own in rows[rows["vintage"] != POOLED].groupby("vintage")
-    ]
+    dated = [own for rows in each for own in _by_date(run, rows)]
     if not len(each) < len(dated) <= _MOST_DATED_ROWS:
         dated = [_compared(run, rows) for rows in each]
     control = run.study.control or ""

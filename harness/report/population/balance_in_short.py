@@ -44,6 +44,8 @@ def lead(focus: Focus) -> Lead | None:
     )
     headings = {"dates": "Dates", "answers": "Answers", "up": f"“{up}”", "down": f"“{down}”"}
     caption = "The shares and their balance, with equal weight for each date and model."
+    if len(focus.study.questions[name].choices) > len(ends):
+        caption += " The rest made another choice."
     limit = note = ""
     if missing := int((~is_complete).sum()):
         note = f"It leaves out {counted(missing, 'date')} at which a model has no answer."

@@ -104,7 +104,8 @@ def _middles(row: pd.Series) -> str:
 def _left_out(row: pd.Series, is_choice: bool) -> str:
     if not row["n_left_out"]:
         return ""
-    text = f"That leaves out {counted(row['n_left_out'], 'real answer')} that no model could give."
+    count = counted(row["n_left_out"], "real answer")
+    text = f"Every comparison leaves out {count} that no model could give."
     if is_choice:
         return text
     return (

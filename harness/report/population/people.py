@@ -154,10 +154,12 @@ def _main_figures(row: pd.Series) -> str:
 def _bias(row: pd.Series) -> str:
     if pd.isna(row["difference"]):
         return ""
-    mean = "mean score" if pd.notna(row.get("n_chose")) else "mean"
+    mean = "Its mean"
+    if pd.notna(row.get("n_chose")):
+        mean = "On the scores that the study gives the choices, its mean"
     return (
-        f"Its {mean} is {number(row['model_mean'])} and theirs is {number(row['human_mean'])}, so "
-        f"its bias is {estimate(row, 'difference', 'difference_')}."
+        f"{mean} is {number(row['model_mean'])} and theirs is {number(row['human_mean'])}, so its "
+        f"bias is {estimate(row, 'difference', 'difference_')}."
     )
 
 
@@ -184,7 +186,7 @@ def _distance(row: pd.Series) -> str:
 def _link(row: pd.Series) -> str:
     said = f"Person by person, its correlation with them is {number(row['correlation'])}"
     reached = row["regression_correlation"]
-    regression = f"regression on the personas’ own columns reaches {number(reached)}."
+    regression = f"regression on the facts in their descriptions reaches {number(reached)}."
     if pd.isna(row["correlation"]):
         if pd.isna(row["sd_ratio"]):
             return ""
