@@ -1,7 +1,6 @@
 """The data folder, and vintages put together from it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from functools import partial
@@ -110,11 +109,7 @@ class DataFolder(Layout):
         now = pd.Period(date.today(), "M")
         recent = [str(now - back) for back in range(3)]
         if source == "fred-md" and not self._does_without_source(own, series):
-            held = max(self.available(), default="")
-            for month in (month for month in recent if month > held):
-                with suppress(HarnessError):  # A month's vintage comes out late in that month.
-                    self._fetch(month)
-                    break
+            self._fetch_newest(recent)
         month = min(self.latest(source, own, series).month, str(now))
         if month < recent[-1]:
             tell(f"The newest data at hand are of {month}, so the forecast is made as of then.")
@@ -223,6 +218,21 @@ class DataFolder(Layout):
         return bool(series) and all(
             resolve(name, own) or real_time_part(self, None, name) for name in series or ()
         )
+
+    def _fetch_newest(self, months: Sequence[str]) -> None:
+        """The first of `months` that is out. A month's vintage comes out late in that month."""
+        held, failure = max(self.available(), default=""), None
+        for month in (month for month in months if month > held):
+            try:
+                self._fetch(month)
+            except HarnessError as error:
+                failure = error
+            else:
+                return
+        if failure and not held:
+            raise failure
+        if failure:
+            tell(f"No vintage after {held} is to be had, perhaps since none is out yet. {failure}")
 
     def _fetch(self, month: str) -> None:
         if not self.file("fred-md", month).is_file():

@@ -48,9 +48,10 @@ def description(result: Backtest) -> str:
             f"{measure(plan)}. Vintages {span(plan.vintages)}, {len(plan.vintages)} in all."
         )
     kind = "not real-time" if sources.revised else "real-time"
+    source = kind if sources.name == "real-time" else f"{sources.name}, {kind}"
     return (
-        f"{subject(plan)}, {measure(plan)}. Vintages {span(plan.vintages)} ({sources.name}, "
-        f"{kind}); outcomes from {sources.outcomes}."
+        f"{subject(plan)}, {measure(plan)}. Vintages {span(plan.vintages)} ({source}); "
+        f"outcomes from {sources.outcomes}."
     )
 
 

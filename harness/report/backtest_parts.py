@@ -31,7 +31,7 @@ _LEARNS = "Learns from four lags of every series in the vintage, with"
 _METHODS = {
     "arma": "The benchmark: an ARMA(1,1) model, estimated on the whole history since 1960.",
     "no-change": "Repeats the last value.",
-    "last-year": "Repeats the mean of the last twelve months.",
+    "last-year": "Repeats the mean of the last year.",
     "constant": "Always says 2%, whatever the data. That is the Federal Reserve's target, which "
     "it announced only in 2012, so the number carries some hindsight.",
     "similarity": "The ARMA model, estimated on 1973 to 1980 alone.",

@@ -6,6 +6,7 @@ import pandas as pd
 
 from analysis.inference.differences import POOLED
 from analysis.inference.variance import OTHER, RESPONDENT
+from analysis.inference.welch import ROUNDING
 from harness.report import statements
 from harness.report.cells import number
 from harness.report.finding import Finding
@@ -191,3 +192,9 @@ def _name(study: Study, row: pd.Series) -> str:
         text = f"{name} {pair}"
     where = "" if row["variant"] == POOLED else f" in “{row['variant']}”"
     return text + where + statements.in_turn(row)
+
+
+def comes_before(run: PopulationResults, effect: pd.Series) -> bool:
+    """Whether it is for a turn that no level has changed yet, so that all share its answers."""
+    earlier = run.turns_of.get(effect["question"], [])[:-1]
+    return effect["turn"] in earlier and effect["se"] == 0 and abs(effect["value"]) < ROUNDING

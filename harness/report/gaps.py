@@ -13,6 +13,7 @@ from harness.report.panels import FEW_VINTAGES, LEARNING, Line, line_limits, lin
 from harness.report.prose import left_out, sentences, span
 from harness.report.published import paper_gaps
 from harness.report.view import INTERVAL, MAX_PANELS, View
+from harness.results.benchmark import has_dated_pair
 
 _PAPER = style.Key("Stevanovic (2026)", style.INK, "D", line="", hollow=True)
 _PAPER_NOTE = (
@@ -84,9 +85,7 @@ def _references(view: View, variant: str, measure: str) -> Iterator[Line]:
 
 
 def _mn_gaps(view: View) -> pd.Series:
-    """Empty where neither persona has dates, since both then learn alike by definition."""
-    personas = [view.run.personas[name] for name in view.study.gap or ()]
-    if not any(persona.career_start for persona in personas):
+    if not has_dated_pair(view.study):
         return pd.Series(dtype=float)
     table = view.run.benchmark
     table = table[table["learning"] == LEARNERS[0]].drop_duplicates("vintage")

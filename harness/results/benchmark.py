@@ -9,6 +9,7 @@ from analysis.inference.gap import POOLED, loading
 from analysis.methods.base import CannotForecastError
 from analysis.methods.learning import LEARNERS, experience_start, learn
 from harness.store.manifest import Manifest
+from harness.study.design import Study
 from harness.study.personas import Persona
 from harness.study.questions import Periods
 
@@ -32,6 +33,12 @@ def applies(manifest: Manifest, question: str) -> bool:
     is_growth = asked.transform in ("log-growth", "growth") and asked.frequency != "year"
     looks_ahead = bool(asked.series) and max(asked.horizons) >= 0
     return looks_ahead and is_growth and record.periods[question].is_price_index
+
+
+def has_dated_pair(study: Study) -> bool:
+    """Without dates, the gap's two personas learn alike by definition."""
+    pair = (study.persona.get(name) for name in study.pair)
+    return any(persona and persona.career_start for persona in pair)
 
 
 def _why_no_gap(manifest: Manifest, inflation: pd.Series, names: Iterable[str]) -> str:

@@ -7,6 +7,7 @@ import pandas as pd
 from analysis.inference.contrasts import contrast
 from analysis.inference.gap import POOLED
 from harness._util.output import table_text, wrapped
+from harness.results.benchmark import has_dated_pair
 from harness.results.results import Results
 from harness.results.words import Words, beyond_intervals
 
@@ -116,7 +117,7 @@ class _Summary:
         run, words = self.run, self.words
         errors = run.errors.groupby(KEYS, sort=False)[["outcome", "error"]].mean()
         table, notes = errors.iloc[:, :0], []
-        if benchmark and len(run.benchmark):
+        if benchmark and has_dated_pair(run.study) and len(run.benchmark):
             learned = run.benchmark.set_index(KEYS)
             birth, career = (learned[learned["learning"] == kind] for kind in ("birth", "career"))
             table = table.join(birth[["mn_high", "mn_low", "mn_gap", "phi"]])

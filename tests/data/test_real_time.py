@@ -190,9 +190,12 @@ def test_a_quarter_is_out_a_lag_after_its_last_month(folder, tmp_path, repeated)
 
 
 def test_the_newest_vintage_is_downloaded_or_else_its_age_is_told(folder, publisher, capsys):
+    with pytest.raises(InputError, match="could not be downloaded"):
+        folder.newest()
     put(folder, "2021-04")
     assert folder.newest() == "2021-04"
-    assert "newest data at hand are of 2021-04" in capsys.readouterr().err
+    said = " ".join(capsys.readouterr().err.split())
+    assert "could not be downloaded" in said and "newest data at hand are of 2021-04" in said
     month = str(pd.Period(date.today(), "M") - 1)
     publisher.files[f"{month}-md.csv"] = fred_md(month)
     assert folder.newest() == month

@@ -150,6 +150,24 @@ def test_factors_and_contrasts_each_have_a_row(server):
         assert row["calls"] == 2 * (row["need"] - PEOPLE)
 
 
+def test_a_turn_before_the_factor_needs_no_plan(server):
+    tables = """
+        [question.q]
+        text = "How high?"
+        [[turn]]
+        name = "prior"
+        ask = ["q"]
+        [[turn]]
+        name = "posterior"
+        text = "{{ values.tone }}"
+        ask = ["q"]
+        [factor.tone]
+        levels = { calm = "News of calm.", loud = "News of loud." }
+    """
+    table = designs.run(server, "population", noisy, tables, top="").plan(0.3)
+    assert table.query("estimate == 'tone'")["turn"].tolist() == ["posterior"]
+
+
 def test_with_one_repetition_the_unit_is_the_vintage(server):
     months = [str(month) for month in pd.period_range("2020-01", periods=14, freq="M")]
     study = f'extends = "pilot"\nmodels = ["{GPT}"]\nreps = 1\nvintages = {months}\nhorizon = 1'

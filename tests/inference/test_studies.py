@@ -17,6 +17,7 @@ from tests.inference.simulate import CASES, PAIR, Responder
 from tests.inference.studies import MODEL, prose, simulated_run, tables, verdicts
 from tests.report.simulated import simulate
 from tests.server import Say
+from tests.studies import write
 
 pytestmark = pytest.mark.usefixtures("no_results")
 
@@ -250,6 +251,35 @@ def test_cohorts(server, workspace):
     assert "from 1965 to 2015" in lead.aim
     assert re.search(r"ten years later changes the forecast by −0\.[45]\d \(95%", lead.answer)
     assert_renders(run, workspace, "Cohorts")
+
+
+def test_two_cohorts_open_with_their_gap(server):
+    run = simulated_run(
+        server,
+        "cohorts",
+        lambda cell: Responder(gap=2 * (cell.persona == "cohort-1970")),
+        cohorts={"career_starts": [1970, 2005]},
+        vintages=["2021-01"],
+        reps=3,
+    )
+    said = " ".join(text for _, text in Analyses(run).opening.points)
+    assert "gave clearly higher forecasts" in said and "cohorts" not in said
+
+
+@pytest.mark.with_results
+@pytest.mark.parametrize("dates", ["", ', career_start = "1970-01"'])
+def test_only_a_persona_with_dates_gets_a_learning_benchmark(server, cli, dates):
+    study = f"""extends = "pilot"
+        models = ["{MODEL}"]
+        vintages = ["2021-04"]
+        reps = 1
+        personas = ["hawk", "dove"]
+        gap = ["hawk", "dove"]
+        persona.hawk = {{ text = "You are a hawk."{dates} }}
+        persona.dove = {{ text = "You are a dove." }}
+    """
+    status, out, _ = cli(f"run --study {write('s.toml', study)} --no-report")
+    assert status == 0 and ("Malmendier" in out) == bool(dates)
 
 
 def test_more_repetitions_cost_what_the_run_paid(server):

@@ -293,6 +293,18 @@ def test_the_verdict_is_for_the_last_wave_with_real_answers(server, no_results):
     assert re.search("the 4 respondents with a real answer.*for the vintage September 2021", said)
 
 
+def test_a_clear_difference_in_an_earlier_wave_is_told(server, no_results):
+    table = made_up(12, 12)
+    alike = table.assign(wave=202110, real=table["said"] + (-1) ** table["id"] / 10)
+    server.respond = lambda call: call.answer(table["said"][who(call)])
+    path = study(
+        pd.concat([table.assign(wave=202109), alike]), NUMBER, settings='vintages = "wave"'
+    )
+    said = opening(harness.run_study(path, vintages=["2021-09", "2021-10"], report=False))
+    assert "does not clearly differ" in said
+    assert "In the wave before, though, it clearly differs" in said
+
+
 def test_the_anes_gives_its_figures_through_the_command_line(server, cli, shared_data):
     table = pd.read_csv(shared_data / "twins/anes_gpt3_2016.csv").query("V162062x in (1, 2)")
     table = table.reset_index(drop=True).rename(columns={"V160001_orig": "id"})

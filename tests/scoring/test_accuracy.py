@@ -135,6 +135,11 @@ def test_a_dry_run_says_when_a_design_is_too_short(cli, vintages, cutoff, said):
     assert (said in " ".join(err.split())) if said else ("perfect" not in err)
 
 
+def test_a_dry_run_of_the_papers_question_says_nothing_of_scores(cli):
+    status, _, err = cli(f"run --study pilot --model {GPT} --dry-run")
+    assert status == 0 and "perfect" not in err
+
+
 def test_a_forecaster_that_knows_the_outcomes_beats_the_survey_once_it_has_the_vintages(
     server, cli, tmp_path
 ):

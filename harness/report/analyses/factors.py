@@ -6,7 +6,6 @@ from functools import cached_property
 import pandas as pd
 
 from analysis.inference.differences import POOLED
-from analysis.inference.welch import ROUNDING
 from harness.report import factors, in_short, statements
 from harness.report.analyses.base import Analysis, terminal_table
 from harness.report.document import Block, Bullets, Section, Table
@@ -175,7 +174,7 @@ class Factors(Analysis):
         ]
         for rows in statements.comparisons(self._effects):
             first = statements.lead(rows)
-            if self._comes_before_the_factor(first) or first["question"] in mirrored:
+            if factors.comes_before(self.run, first) or first["question"] in mirrored:
                 continue
             is_share = first["question"] not in found
             others = without_odd.factors if without_odd and not is_share else None
@@ -184,11 +183,6 @@ class Factors(Analysis):
             question = factors.asked(self.study, first["question"])[0]
             found[question].append(Finding(_EFFECTS, said, Rank.FACTORS, first))
         return found
-
-    def _comes_before_the_factor(self, row: pd.Series) -> bool:
-        """Levels share the answers to a turn that none of them has changed yet."""
-        earlier = self.run.turns_of.get(row["question"], [])[:-1]
-        return row["turn"] in earlier and row["se"] == 0 and abs(row["value"]) < ROUNDING
 
     @property
     def _limits(self) -> str:

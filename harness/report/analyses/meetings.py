@@ -183,6 +183,8 @@ class Meetings(Analysis):
             return ""
         if not members["dissent"].any():
             return "In the end nobody dissented."
+        if own.groupby("persona", observed=True)["meetings"].sum().max() == 1:
+            return ""  # One meeting shows no habit.
         members = members.assign(distance=members["above"].abs()).round(9)
         order = members.sort_values(["dissent", "distance"], ascending=False, kind="stable")
         parts = [

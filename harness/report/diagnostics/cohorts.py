@@ -75,6 +75,8 @@ def section(view: View) -> Diagnostic | None:
         view.table("cohort_slopes", "Slopes across cohorts.", slopes, slope_columns),
         view.table("cohort_curves", "Each cohort’s mean.", curves, curve_columns, folded=True),
     ]
+    if set(view.study.cohorts.names) == set(view.study.pair):
+        return Diagnostic(TITLE, blocks)  # The slope between two cohorts is their gap.
     finding = _finding(view, own)
     return Diagnostic(TITLE, blocks, finding, _lead(view, own, finding))
 

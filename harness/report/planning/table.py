@@ -15,7 +15,7 @@ from analysis.inference.unvarying import FEWEST_UNITS
 from analysis.inference.welch import ALPHA
 from analysis.scoring.accuracy import vintages_needed
 from harness._util.errors import InputError
-from harness.report import statements
+from harness.report import factors, statements
 from harness.report.analyses import Analyses
 from harness.report.finding import ranked
 from harness.report.planning.prices import Prices
@@ -77,7 +77,9 @@ def _leading(analyses: Analyses) -> Iterator[pd.Series]:
     declared = estimator.contrasts[estimator.contrasts["estimate"].isin(study.contrasts)]
     arms = estimator.arms[estimator.arms["persona"] == POOLED]
     for table in declared, estimator.factors, arms:
-        yield from map(statements.lead, statements.comparisons(table))
+        for row in map(statements.lead, statements.comparisons(table)):
+            if row["estimate"] not in study.factor or not factors.comes_before(analyses.run, row):
+                yield row
 
 
 def _why_no_estimate(run: EstimatedResults) -> str:

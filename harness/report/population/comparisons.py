@@ -52,7 +52,8 @@ def humans_section(focus: Focus) -> Reported | None:
             row = overall(own).iloc[0]
             scope = people.where(focus, own, [name], model=True)
             left_out = _left_out(row, bool(focus.study.questions[name].choices))
-            in_full = sentences(people.verdict(focus, row), people.figures(focus, row), left_out)
+            verdict = sentences(people.verdict(focus, row), people.earlier_waves(focus, row))
+            in_full = sentences(verdict, people.figures(focus, row), left_out)
             blocks.append(sentences(in_full, people.where(focus, own, [name])))
             if is_one:
                 results = [sentences(in_full, scope), *people.not_compared(everyone)]
@@ -64,7 +65,7 @@ def humans_section(focus: Focus) -> Reported | None:
         **{"sd_ratio": "Ratio of spreads", "distance": "Distance", "correlation": "Correlation"},
         "regression_correlation": "By regression",
     }
-    note = "The regression predicts the real answers from the personas’ own columns."
+    note = "The regression predicts the real answers from the facts in their descriptions."
     blocks.append(table("humans", "The model and the real answers.", humans, columns, note))
     findings = [Finding(people.STAND_IN, result, Rank.PEOPLE) for result in results]
     return Reported(people.STAND_IN.rstrip("."), blocks, findings)

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from analysis.inference.welch import ALPHA, ROUNDING
+from analysis.inference.welch import ALPHA, ROUNDING, SECOND_CHANCE
 from analysis.population.groups import CELL
 from analysis.population.likeness import FEWEST_FOR_REGRESSION
 from harness.report.cells import number
-from harness.report.population.focus import Focus, pick
-from harness.report.prose import counted, estimate, in_words, listed, sentences
+from harness.report.population.focus import Focus, overall, pick
+from harness.report.prose import counted, estimate, in_words, listed, sentences, share
 from harness.report.view import in_order, rows
 from harness.results.people import like_real
 
@@ -103,6 +103,18 @@ def verdict(focus: Focus, row: pd.Series) -> str:
         f"The {model} does not clearly differ in its {tested} from {who}, which does not show "
         "that it can stand in for them."
     )
+
+
+def earlier_waves(focus: Focus, row: pd.Series) -> str:
+    """Where the model clearly differs before the last wave, though not in it."""
+    humans = overall(like_real(focus.run.humans, focus.study, focus.run.turns_of))
+    own = pick(humans, model=row["model"], question=row["question"])
+    earlier = own[(own["vintage"] != row["vintage"]) & (own["n"] > 0)]
+    count = sum(bool(faults(each, SECOND_CHANCE / len(earlier))) for each in rows(earlier))
+    if faults(row) or not count:
+        return ""
+    where = f"{share(count, len(earlier))} earlier waves" if len(earlier) > 1 else "the wave before"
+    return f"In {where}, though, it clearly differs from the people."
 
 
 def figures(focus: Focus, row: pd.Series) -> str:
@@ -211,6 +223,7 @@ def in_brief(focus: Focus, everyone: pd.DataFrame) -> Iterator[str]:
     for own in each_model(focus, compared):
         row, is_one = own.iloc[0], len(own) == 1
         yield _one_question(focus, row) if is_one else _several_questions(focus, own)
+        yield earlier_waves(focus, row) if is_one else ""
         changes = (_odd(focus, each, is_named=not is_one) for each in rows(own))
         yield next(filter(None, changes), "")
     yield other_models(compared)
