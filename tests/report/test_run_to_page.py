@@ -243,7 +243,8 @@ text = "You are number {{{{ id }}}}, and {{{{ owner }}}} your home. It is wave {
 
     server.respond = respond
     page = show(harness.run_study(write("s.toml", text), report=False))
-    waves = [[row[1], number(row[2]), row[-1]] for row in page.rows]
+    assert {row[2] for row in page.rows} == {"Prices are in the news."}
+    waves = [[row[1], number(row[3]), row[-1]] for row in page.rows]
     assert waves == [["February 2021", -1, "clearly lower"], ["October 2021", 1, "clearly higher"]]
     assert "lower for “owner: own” than for “rent” in February 2021" in page.below
     assert "higher for “owner: own” than for “rent” in October 2021" in page.below
