@@ -5,6 +5,7 @@ import pandas as pd
 from harness.replicate.scorecard import DIFFERS, summary
 from harness.replicate.years import YEAR
 from harness.report.document import Block, Bullets, Table
+from harness.report.finding import THE_FINDING, THE_LIMIT, THE_QUESTION
 from harness.report.prose import listed, sentences
 
 _ROWS_SHOWN = 7
@@ -22,10 +23,10 @@ _LIMIT = (
 def opening(card: pd.DataFrame) -> list[Block]:
     """The question, the finding, the figures that differ and the main limit."""
     finding = sentences(_main_result(card.set_index("key")), summary(card))
-    blocks: list[Block] = [Bullets([("The question.", _QUESTION), ("The finding.", finding)])]
+    blocks: list[Block] = [Bullets([(THE_QUESTION, _QUESTION), (THE_FINDING, finding)])]
     if len(differing := card[card["verdict"] == DIFFERS]):
         blocks.append(_table(differing))
-    return [*blocks, Bullets([("The main limit.", _LIMIT)])]
+    return [*blocks, Bullets([(THE_LIMIT, _LIMIT)])]
 
 
 def _main_result(card: pd.DataFrame) -> str:

@@ -8,6 +8,7 @@ from harness.backtest.plan import HELD_OUT
 from harness.report import backtest_findings as findings
 from harness.report.backtest_parts import in_brief
 from harness.report.document import Block, Bullets, Table
+from harness.report.finding import THE_FINDING, THE_LIMIT, THE_QUESTION
 from harness.report.prose import sentences
 from harness.report.published import CITATION
 
@@ -16,11 +17,11 @@ _ROWS_SHOWN = 6
 
 def opening(result: Backtest) -> list[Block]:
     """What a reader sees before scrolling."""
-    asked = ("The question.", findings.question(result))
-    blocks: list[Block] = [Bullets([asked, ("The finding.", findings.answer(result))])]
+    asked = (THE_QUESTION, findings.question(result))
+    blocks: list[Block] = [Bullets([asked, (THE_FINDING, findings.answer(result))])]
     if (result.overall["n"] > 0).sum() > 1:
         blocks.append(_verdicts(result))
-    return [*blocks, Bullets([("The main limit.", findings.main_limit(result))])]
+    return [*blocks, Bullets([(THE_LIMIT, findings.main_limit(result))])]
 
 
 def _verdicts(result: Backtest) -> Table:

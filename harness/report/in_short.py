@@ -89,8 +89,10 @@ def lead(
     for own in clear or each[:1]:
         if len(" ".join(said).split()) < _MOST_WORDS:
             said.append(own.said(without_odd))
-    if len(said) < len(each):
-        said.append(_count(each, clear))
+    if len(said) < len(each) and (count := _count(each, clear)):
+        if without_odd is not None:
+            count = f"With the odd answers, {count[0].lower()}{count[1:]}"
+        said.append(count)
     return Lead(rank, aim, sentences(*said), exhibit or table(each), limit=limit)
 
 

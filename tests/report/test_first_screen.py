@@ -131,6 +131,12 @@ def test_a_comparison_that_is_clear_only_for_one_model_is_counted_as_such():
     assert "1 is clear, overall or for some model, date or horizon." in lead.answer
 
 
+def test_the_count_says_that_it_includes_the_odd_answers():
+    each = [compared("a", 0.1, 0.3), compared("b", 0.1, 0.3)]
+    answer = in_short.lead(Rank.ARMS, "", each, compared("a", 1, 0.001).rows).answer
+    assert "which is clear. With the odd answers, neither comparison is clear" in answer
+
+
 def test_one_arm_keeps_its_text_and_a_choice_has_its_scale(server):
     design = f"""control = "control"
 {PEOPLE}[question.q]
