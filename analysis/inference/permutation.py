@@ -1,7 +1,7 @@
 """The permutation test of a gap, for one model or several."""
 
 from collections.abc import Iterable, Sequence
-from functools import partial, reduce
+from functools import reduce
 from math import comb, prod
 
 import numpy as np
@@ -18,6 +18,7 @@ LONGEST_LIST = 200_000
 RESAMPLES, FEWEST_RESAMPLES = 9_999, 999
 _SHUFFLED_ANSWERS = 1_000_000
 """Beyond this many in all, a test draws fewer resamples."""
+_AT_A_TIME = 200
 
 
 def permutation_test(models: Sequence[Samples]) -> tuple[float, float]:
@@ -47,25 +48,21 @@ def sign_flip_test(models: Sequence[Values]) -> tuple[float, float]:
 
 
 def _sampled_p(models: Sequence[Samples]) -> tuple[float, float]:
-    from scipy.stats import monte_carlo_test  # Slow to import, and few runs need it.
-
-    def shuffled(values: Values, size: tuple[int, int]) -> Values:
-        return rng.permuted(np.broadcast_to(values, size), axis=-1)
-
-    def gap(*dealt: Values, axis: int) -> Values:
-        highs = (own[..., : len(high)] for own, (high, _) in zip(dealt, models, strict=True))
-        total: Values = np.sum([high.sum(axis) for high in highs], axis=0)
-        return np.abs(total).round(9)
-
+    """scipy's permutation_test cannot keep each model's answers apart."""
     rng, scores = np.random.default_rng(0), [_scores(*model) for model in models]
     draws = int(np.clip(_SHUFFLED_ANSWERS // sum(map(len, scores)), FEWEST_RESAMPLES, RESAMPLES))
-    # scipy's permutation_test cannot keep each model's answers apart.
-    shuffles = [partial(shuffled, values) for values in scores]
-    # The stubs lack the documented form with one sampler for each sample.
-    test = monte_carlo_test(  # type: ignore[call-overload]
-        scores, shuffles, gap, n_resamples=draws, batch=200, alternative="greater", axis=-1
-    )
-    return float(test.pvalue), 1 / (draws + 1)
+
+    def gap(dealt: Sequence[Values]) -> Values:
+        highs = (own[..., : len(high)] for own, (high, _) in zip(dealt, models, strict=True))
+        total: Values = np.sum([high.sum(axis=-1) for high in highs], axis=0)
+        return np.abs(total)
+
+    observed, extreme = gap(scores) - ROUNDING, 0
+    for done in range(0, draws, _AT_A_TIME):
+        size = min(_AT_A_TIME, draws - done)
+        dealt = [rng.permuted(np.tile(values, (size, 1)), axis=-1) for values in scores]
+        extreme += int((gap(dealt) >= observed).sum())
+    return (extreme + 1) / (draws + 1), 1 / (draws + 1)
 
 
 def relabellings(models: Sequence[Samples]) -> int:

@@ -53,8 +53,8 @@ def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Output that is piped on Windows has a code page without Greek letters.
         sys.stdout.reconfigure(errors="replace")
-    # Imports and answers make many lasting objects, and scanning them takes a sixth of a run.
-    gc.set_threshold(50_000, 20, 100)
+    # Imports make half a million lasting objects and calls leave no cycles, so scans find little.
+    gc.set_threshold(1_000_000, 20, 100)
     exit_status = invoke()
     gc.freeze()
     sys.exit(exit_status)

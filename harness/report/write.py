@@ -1,5 +1,6 @@
 """A document on disk: the page, a CSV for each table and, on request, files for a paper."""
 
+import gc
 import re
 from collections import Counter
 from pathlib import Path
@@ -33,6 +34,7 @@ def write_document(document: Document, folder: Path, export: bool = False) -> Pa
         for figure in document.figures:
             for suffix, content in figure_files(figure, document.stamp).items():
                 write_atomically(results / "figures" / f"{figure.name}{suffix}", content)
+            gc.collect(0)  # A figure's cycles hold its pixels, and the program seldom collects.
     return path
 
 

@@ -258,7 +258,9 @@ def answer_table(
         trials = in_design(respondents.weighted(trials), manifest)
         long = each.long().drop(columns="observed")
         rows = long.pop("row").to_numpy()
-        texts = [v if isinstance(v, str) else "" for own in each.values for v in own]
+        texts = [""] * len(long)
+        if each.answer_type.name != "number":
+            texts = [v if isinstance(v, str) else "" for own in each.values for v in own]
         long = long.assign(answer=rows + count, text=pd.Series(texts, dtype=str))
         parts.append(trials.take(rows).set_axis(long.index).join(long))
         count += len(trials)

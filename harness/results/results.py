@@ -225,6 +225,12 @@ class Results:
     def _forecasts(self) -> Gathered:
         return self._gathered()
 
+    @property
+    def _in_every_turn(self) -> Gathered:
+        if sum(self.name in turn.ask for turn in self.study.turns) == 1:
+            return self._forecasts
+        return self._gathered(every_turn=True)
+
     @cached_property
     def answers(self) -> pd.DataFrame:
         """A row for each valid forecast, with its mean over the periods and its explanation."""
@@ -332,7 +338,7 @@ class Results:
             answers = self._parent.answer_table
             return answers[answers["model"].isin(self.study.models)]
         views = map(self.question, self._questions)
-        questions = ((view._gathered(every_turn=True), view._past) for view in views)
+        questions = ((view._in_every_turn, view._past) for view in views)
         return answer_table(self.manifest, self.respondents, questions).assign(overlap=self.overlap)
 
     @cached_property

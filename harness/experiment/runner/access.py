@@ -79,7 +79,8 @@ def redacted(exchange: Exchange, secrets: list[str]) -> Exchange:
         # Cheaper than the walk, and the same test for a secret that `repr` leaves as it is.
         if re.search(r"[\\'\"]", secret) or secret in repr(parts):
             parts = _without(secret, parts)
-    return replace(exchange, body=parts[0], error=parts[1], headers=parts[2])
+            exchange = replace(exchange, body=parts[0], error=parts[1], headers=parts[2])
+    return exchange
 
 
 def _without(secret: str, value: Any) -> Any:
