@@ -43,7 +43,15 @@ def init_study(folder: str | Path = "my-study", study: str | None = None) -> Pat
     for name, text in (files | _WRITTEN).items():
         if not os.path.lexists(path := written.folder / name):
             write_atomically(path, text)
+    _keep_keys_out_of_git(written.folder / ".gitignore")
     return folder / _STUDY
+
+
+def _keep_keys_out_of_git(ignored: Path) -> None:
+    """The folder may have had a list of its own, which then gains a line."""
+    if ignored.is_file() and b".env" not in ignored.read_bytes().splitlines():
+        with ignored.open("ab") as file:
+            file.write(b"\n.env\n")
 
 
 def files_to_bring(study: Study) -> list[Path]:

@@ -57,8 +57,13 @@ class Opening:
         return {lead.exhibit.name: lead.held_in} if lead and lead.exhibit else {}
 
 
-def opened(views: Sequence[View], findings: Sequence[Finding], lead: Lead | None) -> Opening:
-    """Without a lead, the findings of the leading rank are the first screen's."""
+def opened(
+    views: Sequence[View], findings: Sequence[Finding], lead: Lead | None, arms: Lead | None
+) -> Opening:
+    """Without a lead, the findings of the leading rank are the first screen's.
+
+    An experiment's `arms` get their answer there too, unless it declared its own contrasts.
+    """
     ordered, rank = ranked(findings), leading_rank(findings)
     frame = by_topic(each for each in ordered if each.rank in (Rank.QUESTION, Rank.LIMIT))
     results = [each for each in ordered if Rank.QUESTION < each.rank < Rank.LIMIT]
@@ -73,6 +78,8 @@ def opened(views: Sequence[View], findings: Sequence[Finding], lead: Lead | None
     )
     if lead:
         found[THE_FINDING] = lead.answer
+    if lead and arms and Rank.CONTRASTS < lead.rank < arms.rank:
+        found["The arms."] = arms.answer
     others = by_topic(each for each in results if each.topic not in topics)
     every = found | others
     points = list(zip(every, weights_once(every.values()), strict=True))

@@ -268,7 +268,7 @@ def test_two_cohorts_open_with_their_gap(server):
 
 @pytest.mark.with_results
 @pytest.mark.parametrize("dates", ["", ', career_start = "1970-01"'])
-def test_only_a_persona_with_dates_gets_a_learning_benchmark(server, cli, dates):
+def test_only_a_persona_with_dates_gets_a_learning_benchmark(server, cli, no_figures, dates):
     study = f"""extends = "pilot"
         models = ["{MODEL}"]
         vintages = ["2021-04"]
@@ -278,7 +278,7 @@ def test_only_a_persona_with_dates_gets_a_learning_benchmark(server, cli, dates)
         persona.hawk = {{ text = "You are a hawk."{dates} }}
         persona.dove = {{ text = "You are a dove." }}
     """
-    status, out, _ = cli(f"run --study {write('s.toml', study)} --no-report")
+    status, out, _ = cli(f"run --study {write('s.toml', study)}")
     assert status == 0 and ("Malmendier" in out) == bool(dates)
 
 

@@ -199,3 +199,19 @@ with = {{}}
     table = opening(server, design, ["2021-02", "2021-03"], [GPT, CLAUDE]).lead.exhibit
     assert table.frame.loc[0, ["With", "Without", "Difference"]].tolist() == ["0.00", "5.00", 0]
     assert "uses only those that can be compared" in table.note
+
+
+def test_an_experiment_with_a_factor_still_opens_with_its_arms(server):
+    server.respond = lambda call: call.answer(2 * ("soared" in call.prompt) + call.serial % 3 / 1e3)
+    design = f"""control = "control"
+{PEOPLE}[question.q]
+text = "{{{{ values.news }}}} {{{{ values.tone }}}} What inflation do you expect, in percent?"
+[variants]
+control.values.news = ""
+told.values.news = "Prices soared."
+[factor.tone]
+levels = {{ calm = "Relax.", loud = "Beware." }}
+"""
+    found = dict(opening(server, design, ["2021-02"]).found)
+    assert "tone “loud”" in found["The finding."]
+    assert found["The arms."] == "Arm “told” clearly raised “q”, by 2.00 percentage points."

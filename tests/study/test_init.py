@@ -126,3 +126,9 @@ def test_its_blank_keys_do_not_hide_those_of_the_working_folder(workspace, monke
     write(".env", "OPENAI_API_KEY=made-up\n")
     study = harness.load_study(harness.init_study("mine", "households"))
     assert environment(*study.folders).get("OPENAI_API_KEY") == "made-up"
+
+
+def test_a_folder_with_its_own_gitignore_still_ignores_the_keys():
+    Path(".gitignore").write_bytes(b"*.log")
+    harness.init_study(".")
+    assert Path(".gitignore").read_bytes().splitlines() == [b"*.log", b".env"]

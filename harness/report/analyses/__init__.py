@@ -18,7 +18,7 @@ from harness.report.analyses import (
     survey,
 )
 from harness.report.analyses.base import Analysis, Shared
-from harness.report.finding import Finding, Lead, leading_rank
+from harness.report.finding import Finding, Lead, Rank, leading_rank
 from harness.report.first_screen import Opening, opened
 from harness.results.estimates import EstimatedResults, stacked
 
@@ -66,11 +66,15 @@ class Analyses:
     @cached_property
     def lead(self) -> Lead | None:
         """None where the leading findings are short enough to speak for themselves."""
-        leads = filter(None, (analysis.lead() for analysis in self.each))
-        first = min(leads, key=lambda lead: lead.rank, default=None)
+        first = min(self._leads, key=lambda lead: lead.rank, default=None)
         return first if first and first.rank <= leading_rank(self.findings) else None
+
+    @cached_property
+    def _leads(self) -> list[Lead]:
+        return list(filter(None, (analysis.lead() for analysis in self.each)))
 
     @cached_property
     def opening(self) -> Opening:
         """The question, what was found, and the main limit."""
-        return opened(self.shared.views, self.findings, self.lead)
+        arms = next((lead for lead in self._leads if lead.rank == Rank.ARMS), None)
+        return opened(self.shared.views, self.findings, self.lead, arms)

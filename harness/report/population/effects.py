@@ -62,6 +62,8 @@ def section(focus: Focus) -> Reported | None:
         table("effects", "Each arm against the control.", overall(effects), columns, note)
     )
     if len(groups := effects[effects["by"] != EVERYONE]):
+        # With the group's columns, Huber's estimates would make it wider than a page.
+        columns = {name: heading for name, heading in columns.items() if name not in _HUBER}
         blocks.append(table("effects_by_group", "The same in each group.", groups, columns, note))
     opening = [each for name in names for each in _in_opening(findings[name])]
     lacking = [Finding(_TOPIC, text, Rank.ARMS) for text in not_compared]
