@@ -244,7 +244,8 @@ def test_small_units_keep_their_digits_and_cohorts_need_no_benchmark(server):
     pd.DataFrame({"date": months, "value": rates}).to_csv("yen.csv", index=False)
     data = '[data]\nsource = "own"\nregion = "Japanese"\nown.yen = { path = "yen.csv" }\n'
     question = '[question.yen]\nseries = "yen"\nlabel = "exchange rate"\ntransform = "level"\n'
-    text = f'vintages = ["2021-04"]\nreps = 3\n{COHORTS}{data}{question}'
+    cohorts = COHORTS.replace("[1985, 2018]", "[1985, 2000, 2018]")
+    text = f'vintages = ["2021-04"]\nreps = 3\n{cohorts}{data}{question}'
     run = run_of(server, text, levels={"yen": 0.009})
     said = all_words(run)
     assert "Δ is positive in April 2021. It is 0.00300 (95% interval 0.00280 to 0.00320)" in said
