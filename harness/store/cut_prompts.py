@@ -81,8 +81,9 @@ class ReplyReader:
         self.read_before: set[str] = set()
         """The ids of the attempts whose low count an earlier call explains."""
 
-    def read(self, attempt: Attempt) -> Reply:
-        reply = read_reply(attempt.provider, attempt.status, attempt.response)
+    def read(self, attempt: Attempt, reply: Reply | None = None) -> Reply:
+        """`reply` is what `read_reply` gives for it, if the caller has that already."""
+        reply = reply or read_reply(attempt.provider, attempt.status, attempt.response)
         if reply.usage is None:
             return reply
         turns = self._turns(attempt.key)

@@ -91,13 +91,13 @@ class LogSummary:
         self.attempts = self.lost_lines = self.unpriced_calls = 0
         self.logged_cost = self._logged_worst_cases = 0.0
 
-    def add(self, attempt: Attempt) -> Verdict:
+    def add(self, attempt: Attempt, reply: Reply | None = None) -> Verdict:
         self.ledger.unsettled.pop(attempt.id, None)
         self.attempts += 1
         if attempt.rejected:
             self.ledger.rejected.add(attempt.id)
         cell = self.cells.get(attempt.key)
-        reply = self.replies.read(attempt)
+        reply = self.replies.read(attempt, reply)
         is_error = reply.ending == "errors"
         # Format 1 booked an error that came with status 200 at its worst case.
         cost = 0.0 if is_error and attempt.status == 200 and attempt.worst_case else attempt.cost

@@ -205,7 +205,7 @@ class ModelRunner:
             cache_saving=tariff.cache_saving(usage) if usage else None,
             response=exchange.body,
         )
-        verdict = self.recorder.record(attempt)
+        verdict = self.recorder.record(attempt, reply)
         self.responses += verdict != "errors"
         self.valid += verdict == "valid"
         if reply.final and reply.problem not in self._policies:

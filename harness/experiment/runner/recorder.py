@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any, Self
 
 from harness._util.errors import HarnessError
+from harness.providers.base import Reply
 from harness.store.folder import RunFolder
 from harness.store.ledger import EVENT, Closed, Event, Rejected
 from harness.store.log import Attempt, LineWriter
@@ -35,10 +36,10 @@ class Recorder:
                 self._calls.sync()
                 self.note(Closed(attempts=self.logged.attempts))
 
-    def record(self, attempt: Attempt) -> Verdict:
+    def record(self, attempt: Attempt, reply: Reply | None = None) -> Verdict:
         """The response is on disk before its answer is parsed."""
         self._calls.append(attempt)
-        verdict = self.logged.add(attempt)
+        verdict = self.logged.add(attempt, reply)
         if (trial := (attempt.key, attempt.rep)) in self.logged.newly_invalid:
             self.logged.newly_invalid.remove(trial)
             self.note(Rejected(id=attempt.id))

@@ -32,8 +32,7 @@ class Throttle:
         """Whether the first call after each recent cool-down was turned away."""
         self._has_paused = False
         self._unasked_pause = 0.0
-        self._queue = asyncio.Lock()
-        self._freed = asyncio.Event()
+        self._slots, self._slot_count = asyncio.Semaphore(ceiling), ceiling
 
     async def __aenter__(self) -> int:
         """Takes a slot, and gives the load: the slots taken, this one included.
@@ -41,16 +40,17 @@ class Throttle:
         Calls sit out a cool-down in their slots. Let in one by one after it, they would meet the
         next refusal before most had left.
         """
-        async with self._queue:
-            while self._active >= int(self.limit):
-                self._freed.clear()
-                await self._freed.wait()
-            self._active += 1
-            return self._active
+        await self._slots.acquire()
+        self._active += 1
+        return self._active
 
     async def __aexit__(self, *exception: object) -> None:
+        """A call moves the limit by one at most, so its slot can go, stay or become two."""
         self._active -= 1
-        self._freed.set()
+        self._slot_count -= 1
+        while self._slot_count < int(self.limit):
+            self._slot_count += 1
+            self._slots.release()
 
     @property
     def wait(self) -> float:
