@@ -81,19 +81,17 @@ def peer_python(folder: str) -> str:
 
 
 def main(python: str) -> None:
-    three = ("--method", "arma", "--method", "similarity", "--method", "kernel")
     jobs: dict[str, Callable[[], tuple[float, float]]] = {
         "Plain loop, `arma`": lambda: loop(python, "all", "CSS-ML"),
         "Tuned loop (two columns, CSS), `arma`": lambda: loop(python, "two", "CSS"),
         "Harness, `arma`, one worker": lambda: harness("--method", "arma", "--jobs", "1"),
-        "Harness, three methods, one worker": lambda: harness(*three, "--jobs", "1"),
-        f"Harness, three methods, {os.cpu_count()} cores": lambda: harness(*three),
         "Harness, six default methods, one worker": lambda: harness("--jobs", "1"),
         f"Harness, six default methods, {os.cpu_count()} cores": harness,
     }
     rounds = [[job() for job in jobs.values()] for _ in range(REPEATS)]
     best = [min(results) for results in zip(*rounds, strict=True)]
-    print("| Job | Seconds | Share of the plain loop | RMSE of `arma` |\n| --- | --- | --- | --- |")
+    print("| Job | Wall (s) | Share of the plain loop | RMSE of `arma` |")
+    print("| --- | ---: | ---: | ---: |")
     for name, (seconds, rmse) in zip(jobs, best, strict=True):
         print(f"| {name} | {seconds:.2f} | {seconds / best[0][0]:.2f} | {rmse:.3f} |")
 

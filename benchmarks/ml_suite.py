@@ -2,7 +2,8 @@
 
 Both sides get the same grids, folds and predictors, and refit the chosen model. The searches are
 handed each fold's predictors ready-made; our time includes making them. Reads FRED-MD vintage
-2021-01 from HARNESS_DATA.
+2021-01 from HARNESS_DATA. Unless --all-horizons is given, scikit-learn runs three horizons, its
+time is scaled up to twelve, and both errors are for those three.
 """
 
 import argparse
@@ -174,17 +175,10 @@ def main():
     )
 
     print("| Model | Ours (s) | scikit-learn (s) | Ratio | Our CV RMSE | Its CV RMSE |")
-    print("| --- | --- | --- | --- | --- | --- |")
+    print("| --- | ---: | ---: | ---: | ---: | ---: |")
     for name, (ours, peer, our_mse, peer_mse) in table.iterrows():
         times = f"{ours:.1f} | {peer:.1f} | {peer / ours:.1f}"
         print(f"| {name} | {times} | {our_mse**0.5:.3f} | {peer_mse**0.5:.3f} |")
-    print(f"\nVintage {VINTAGE}, {HORIZON} horizons, CPU seconds on one thread, no cache.")
-    if len(horizons) < HORIZON:
-        print(
-            f"scikit-learn ran horizons {', '.join(map(str, horizons))} only, and its time is "
-            f"scaled up to {HORIZON}. Both errors are for those horizons. "
-            "--all-horizons runs every one."
-        )
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ in benchmarks/peers says what to install. The answers are simulated. The jobs ar
 
   calls       2,400 calls with prompts of about 8 KB
   experiment  200 respondents in three arms, with two turns
-  scale       24,000 and 100,008 calls, and 10,000 respondents, without peers
+  scale       100,008 calls, and 10,000 respondents, without peers
 
 Every run is a fresh process that makes 64 calls at a time and writes no report. The tools take
 turns, and the best of each is shown. It needs `os.wait4`, so Linux or macOS.
@@ -19,7 +19,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http.client import HTTPConnection
@@ -27,6 +26,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 PEERS = Path(__file__).resolve().parent / "peers"
+OURS = "persona-harness"
 CONCURRENCY = 64
 MODELS = 'models = ["openai:gpt-4o-2024-08-06"]'
 
@@ -36,7 +36,6 @@ Tool = Callable[[str, Path], list[str]]
 
 class Measure(NamedTuple):
     cpu: float
-    wall: float
     megabytes: float
     calls: int
 
@@ -62,7 +61,7 @@ def measure(command: list[str], url: str) -> Measure:
         "OPENAI_BASE_URL": f"{url}/v1",
         "OPENAI_API_KEY": "sk-mock-0123456789",
     }
-    before, started = calls_so_far(url), time.perf_counter()
+    before = calls_so_far(url)
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(command, env=variables, stdout=output, stderr=output)
         _, status, usage = os.wait4(process.pid, 0)
@@ -70,9 +69,8 @@ def measure(command: list[str], url: str) -> Measure:
         if process.returncode:
             output.seek(0)
             sys.exit(output.read().decode()[-2000:])
-    wall = time.perf_counter() - started
     megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Measure(usage.ru_utime + usage.ru_stime, wall, megabytes, calls_so_far(url) - before)
+    return Measure(usage.ru_utime + usage.ru_stime, megabytes, calls_so_far(url) - before)
 
 
 def harness_command(folder: Path, study: str) -> list[str]:
@@ -117,21 +115,43 @@ def twice(tool: Tool) -> tuple[Measure, Measure]:
         return measure(command, url), measure(command, url)
 
 
-def compare(tools: dict[str, Tool], rounds: int) -> None:
+def best_of(tools: dict[str, Tool], rounds: int) -> dict[str, tuple[Measure, ...]]:
+    """For each tool, the least of each figure in its run and in the same run again."""
     runs = [{name: twice(tool) for name, tool in tools.items()} for _ in range(rounds)]
-    print("| | Calls | CPU (s) | Wall (s) | Peak memory (MB) | Finished run again, CPU (s) |")
-    print("| --- | ---: | ---: | ---: | ---: | ---: |")
-    for name in tools:
-        first, second = (
+    return {
+        name: tuple(
             Measure(*map(min, zip(*measures, strict=True)))
             for measures in zip(*(run[name] for run in runs), strict=True)
         )
+        for name in tools
+    }
+
+
+def compare(tools: dict[str, Tool], rounds: int) -> None:
+    found = best_of(tools, rounds)
+    print("| Tool | Calls | CPU (s) | Times ours | Peak memory (MB) | Run again, CPU (s) |")
+    print("| --- | ---: | ---: | ---: | ---: | ---: |")
+    for name, (first, second) in found.items():
+        ratio = first.cpu / found[OURS][0].cpu
         again = "asks again" if second.calls >= first.calls else f"{second.cpu:.2f}"
         print(
-            f"| {name} | {first.calls:,} | {first.cpu:.2f} | {first.wall:.2f} "
+            f"| {name} | {first.calls:,} | {first.cpu:.2f} | {ratio:.2f} "
             f"| {first.megabytes:.0f} | {again} |"
         )
     print(flush=True)
+
+
+def scale() -> None:
+    studies = {"Three personas": our_calls(100_008), "10,000 in three arms": our_experiment(10_000)}
+    print(
+        "| Study | Calls | CPU (s) | For each call (ms) | Peak memory (MB) | Run again, CPU (s) |"
+    )
+    print("| --- | ---: | ---: | ---: | ---: | ---: |")
+    for name, (first, second) in best_of(studies, 1).items():
+        print(
+            f"| {name} | {first.calls:,} | {first.cpu:.1f} | {1000 * first.cpu / first.calls:.2f} "
+            f"| {first.megabytes:.0f} | {second.cpu:.1f} |"
+        )
 
 
 def main() -> None:
@@ -146,20 +166,19 @@ def main() -> None:
     if strange := set(options.jobs) - {"calls", "experiment", "scale"}:
         parser.error(f"There is no job {min(strange)!r}.")
     if "calls" in options.jobs:
-        tools = {"persona-harness": our_calls(2400)}
+        tools = {OURS: our_calls(2400)}
         tools["Bare openai SDK"] = peer(sys.executable, "openai", 2400)
         for name in ("curator", "inspect"):
             if python := getattr(options, name):
                 tools[name.title()] = peer(python, name, 2400)
         compare(tools, options.rounds)
     if "experiment" in options.jobs:
-        tools = {"persona-harness": our_experiment(200)}
+        tools = {OURS: our_experiment(200)}
         if options.edsl:
             tools["EDSL"] = peer(options.edsl, "edsl_panel", 200)
         compare(tools, options.rounds)
     if "scale" in options.jobs:
-        tools = {"Three personas": our_calls(24_000), "The same": our_calls(100_008)}
-        compare(tools | {"10,000 respondents": our_experiment(10_000)}, 1)
+        scale()
 
 
 if __name__ == "__main__":

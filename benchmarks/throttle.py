@@ -3,7 +3,7 @@
     python benchmarks/throttle.py
 
 The loopback server takes 0.1 s for an answer, and its answers are simulated. Times run from the
-first call to the last. "Turned away" is for each answer.
+first call to the last.
 """
 
 import os
@@ -59,10 +59,13 @@ def measure(respond: Respond, calls: int = CALLS) -> tuple[float, float]:
 
 if __name__ == "__main__":
     base, _ = measure(at_random(0))
-    print(f"None turned away: {base:.1f} s")
+    print("| The server | Result | Calls turned away for each answer |\n| --- | --- | ---: |")
     seconds, refused = measure(at_random(1 / 3))
-    print(f"A random third: {seconds / base:.2f} times as long, {refused:.2f} turned away")
+    name = "Turns away a random third, and asks for a wait of 50 ms"
+    print(f"| {name} | {seconds / base:.2f} times as long as with none | {refused:.2f} |")
     for rate, says_when in ((40, True), (10, True), (40, False)):
         seconds, refused = measure(steady(rate, says_when), rate * 9)
-        name = f"{rate} a second, {'with' if says_when else 'without'} retry-after-ms"
-        print(f"{name}: {9 / seconds:.0%} of the limit, {refused:.2f} turned away")
+        name = (
+            f"Allows {rate} a second, and {'says' if says_when else 'does not say'} when to retry"
+        )
+        print(f"| {name} | {9 / seconds:.0%} of the allowed rate | {refused:.2f} |")
