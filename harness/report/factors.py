@@ -196,5 +196,12 @@ def _name(study: Study, row: pd.Series) -> str:
 
 def comes_before(run: PopulationResults, effect: pd.Series) -> bool:
     """Whether it is for a turn that no level has changed yet, so that all share its answers."""
-    earlier = run.turns_of.get(effect["question"], [])[:-1]
-    return effect["turn"] in earlier and effect["se"] == 0 and abs(effect["value"]) < ROUNDING
+    if not (effect["se"] == 0 and abs(effect["value"]) < ROUNDING):
+        return False
+    variants = run.study.variants
+    sent = {
+        (cell.key, variants[cell.variant].levels[effect["estimate"]])
+        for cell in run.manifest.cells
+        if cell.turn == effect["turn"] and cell.variant in variants
+    }
+    return len(sent) > len({key for key, _ in sent})

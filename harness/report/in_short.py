@@ -14,8 +14,10 @@ from harness.report.prose import sentences
 from harness.results.estimates import HIGHER
 from harness.results.results import Results
 from harness.results.words import Words
+from harness.study.design import Study
 
-MOST_ROWS = 8
+MOST_ROWS, _MOST_ROWS_BESIDE_ARMS = 8, 6
+_ON_A_SCALE = " on a scale "
 _MOST_WORDS = 40
 """No further sentence is begun after so many."""
 
@@ -70,7 +72,7 @@ def unit_of(run: Results, question: str) -> str:
     if question not in run.study.questions:
         return ""
     words = Words(run.question(question))
-    return f"points on a scale {words.scale}" if words.scale else words.points
+    return f"points{_ON_A_SCALE}{words.scale}" if words.scale else words.points
 
 
 def lead(
@@ -112,18 +114,24 @@ def _count(each: Sequence[Compared], clear: Sequence[Compared]) -> str:
     return f"Of {len(each):,} comparisons, {count:,} {'are' if count > 1 else 'is'} clear{where}."
 
 
+def room(study: Study) -> int:
+    """The rows of a table that is not on the arms, whose effects take a paragraph above it."""
+    return _MOST_ROWS_BESIDE_ARMS if study.control else MOST_ROWS
+
+
 def table(
     each: Sequence[Compared],
     caption: str = "The study’s own comparisons",
     noun: str = "Difference",
     note: str = "",
+    most: int = MOST_ROWS,
 ) -> Table:
     """If there are too many, those with the smallest p-values, in the study's order.
 
     The caption has no full stop, since the unit follows it.
     """
     p_values = pd.Series([own.first["p_value"] for own in each], dtype=float)
-    shown = [each[i] for i in sorted(p_values.sort_values(kind="stable").index[:MOST_ROWS])]
+    shown = [each[i] for i in sorted(p_values.sort_values(kind="stable").index[:most])]
     units = {own.unit for own in shown}
     common = units.pop() if len(units) == 1 else None
     caption = f"{caption}, in {common}." if common else f"{caption}."
@@ -136,10 +144,14 @@ def table(
         rows.append(
             own.labels
             | {noun: row["value"]}
-            | ({"Unit": own.unit} if common is None else {})
+            | ({"Unit": own.unit.partition(_ON_A_SCALE)[0]} if common is None else {})
             | {"95% interval": MISSING if pd.isna(row["ci_low"]) else " to ".join(ends)}
             | {"Verdict": statements.verdict(row)}
         )
     digits, notes = max(own.digits for own in shown), dict.fromkeys(own.note for own in shown)
+    # In its column, a scale would push the verdicts out of sight.
+    scales = dict.fromkeys(own.unit for own in shown if common is None and _ON_A_SCALE in own.unit)
+    if scales:
+        note = sentences(f"A choice’s unit is {', or '.join(scales)}.", note)
     note = sentences(note, *notes)
     return Table("main_result", caption, pd.DataFrame(rows), digits=digits, note=note)

@@ -215,3 +215,90 @@ levels = {{ calm = "Relax.", loud = "Beware." }}
     found = dict(opening(server, design, ["2021-02"]).found)
     assert "tone “loud”" in found["The finding."]
     assert found["The arms."] == "Arm “told” clearly raised “q”, by 2.00 percentage points."
+
+
+def test_an_effect_that_only_the_dates_together_show_is_told(server):
+    def respond(call):
+        who, sign = int(re.search(r"You are (\d)", call.prompt)[1]), 0
+        if "Prices" in call.prompt:
+            sign = 1 if "rose" in call.prompt else -1
+        return call.answer(4 + abs(sign) * (1 + who / 50) + sign * (who - 2.5))
+
+    server.respond = respond
+    design = f"""control = "control"
+{PEOPLE}[question.q]
+text = "{{{{ values.news[vintage] }}}} What inflation do you expect, in percent?"
+[variants]
+control.values.news = {{ 2021-02 = "", 2021-10 = "" }}
+told.values.news = {{ 2021-02 = "Prices rose.", 2021-10 = "Prices soared." }}
+"""
+    answer = opening(server, design, ["2021-02", "2021-10"]).lead.answer
+    assert answer.startswith("Arm “told” clearly raised “q”, by 1.05 percentage points")
+
+
+def test_a_factor_has_no_effect_on_a_question_asked_before_it(server):
+    server.respond = lambda call: call.answer(4)
+    design = f"""{PEOPLE}[question.q]
+text = "What inflation do you expect, in percent?"
+[question.r]
+text = "What growth do you expect, in percent?"
+[[turn]]
+name = "prior"
+text = "{{{{ values.hello }}}}"
+ask = ["q"]
+[[turn]]
+name = "posterior"
+text = "{{{{ values.tone }}}}"
+ask = ["r"]
+[factor.tone]
+levels = {{ calm = "Relax.", loud = "Beware." }}
+[factor.hello]
+levels = {{ warm = "Welcome.", cold = "Sit." }}
+"""
+    table = opening(server, design, ["2021-02"]).lead.exhibit.frame
+    assert table[["Factor", "Effect on"]].to_numpy().tolist() == [
+        ["tone", "“r” in turn “posterior”"],
+        ["hello", "“r” in turn “posterior”"],
+        ["hello", "“q” in turn “prior”"],
+    ]
+
+
+def test_a_table_of_factors_leaves_room_for_the_arms(server):
+    server.respond = lambda call: call.answer(call.serial % 3)
+    design = f"""control = "control"
+{PEOPLE}[question.q]
+text = "{{{{ values.news }}}} Figure {{{{ values.figure }}}}. What do you expect, in percent?"
+[variants]
+control.values.news = ""
+told.values.news = "Prices soared."
+[factor.figure]
+levels = {{ a = 1, b = 2, c = 3, d = 4, e = 5, f = 6, g = 7, h = 8 }}
+"""
+    assert "the clearest 6 of 7" in opening(server, design, ["2021-02"]).lead.exhibit.caption
+
+
+def test_a_scale_among_other_units_stands_under_the_table():
+    scale = "points on a scale from 0 (“no”) to 1 (“yes”)"
+    table = in_short.table([compared("a", 1, 0.5), replace(compared("b", 1, 0.5), unit=scale)])
+    assert table.frame["Unit"].tolist() == ["units", "points"]
+    assert table.note == f"A choice’s unit is {scale}."
+
+
+def test_a_question_that_no_arm_moves_may_owe_that_to_odd_answers(server):
+    def respond(call):
+        who, is_told = int(re.search(r"You are (\d+)", call.prompt)[1]), "soared" in call.prompt
+        r = -900 if is_told and who == 0 else 3 + is_told + is_told * who / 50
+        return call.answer(4) | {"q": 3 + is_told * (1 + who / 50), "r": r}
+
+    server.respond = respond
+    design = f"""control = "control"
+{PEOPLE}[question.q]
+text = "{{{{ values.news }}}} What inflation do you expect, in percent?"
+[question.r]
+text = "What growth do you expect, in percent?"
+[variants]
+control.values.news = ""
+told.values.news = "Prices soared."
+"""
+    answer = opening(server, design, ["2021-02"]).lead.answer
+    assert answer.endswith("With the odd answers, no arm has a clear effect on “r”.")

@@ -53,6 +53,8 @@ class Factors(Analysis):
     def lead(self) -> Lead | None:
         found = (each.estimate for name in self._questions for each in self._findings[name])
         rows = [row for row in found if row is not None]
+        # Every factor has had its say by the last turn.
+        rows.sort(key=lambda row: row["turn"] != self.study.turns[-1].name)
         outcomes = {(row["question"], row["turn"]) for row in rows}
         each = [self._compared(row, names_outcome=len(outcomes) > 1) for row in rows]
         others = self.run.estimator.without_odd
@@ -60,7 +62,8 @@ class Factors(Analysis):
         # A share of a choice has no estimate without the odd answers.
         has_shares = any(own.first["question"] not in self.study.questions for own in each)
         without_odd = others.factors if others and not has_shares else None
-        return in_short.lead(Rank.FACTORS, aim, each, without_odd, limit=self._limits)
+        exhibit = in_short.table(each, most=in_short.room(self.study)) if each else None
+        return in_short.lead(Rank.FACTORS, aim, each, without_odd, exhibit, self._limits)
 
     def _compared(self, row: pd.Series, *, names_outcome: bool) -> in_short.Compared:
         name, levels = row["estimate"], self.study.factor[row["estimate"]].levels

@@ -82,7 +82,8 @@ class Meetings(Analysis):
         caption = "How “{}” changed from turn “{}” to turn “{}”".format(asked.name, *asked.turns)
         aim = meeting_aim("answer")
         gloss = glosses.on_variants(self.study, self.study.arms)
-        exhibit = in_short.table(each, caption, "Change", gloss) if each else None
+        most = in_short.room(self.study)
+        exhibit = in_short.table(each, caption, "Change", gloss, most) if each else None
         return in_short.lead(Rank.MEETINGS, aim, each, self._without_odd(asked), exhibit)
 
     @property

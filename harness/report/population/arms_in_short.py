@@ -43,7 +43,8 @@ def lead(run: EstimatedResults) -> Lead | None:
     )
     if found is None or not unmoved:
         return found
-    rest = f"No arm has a clear effect on {listed((f'“{name}”' for name in unmoved), 4)}."
+    no = "With the odd answers, no" if others else "No"
+    rest = f"{no} arm has a clear effect on {listed((f'“{name}”' for name in unmoved), 4)}."
     return replace(found, answer=sentences(found.answer, rest))
 
 
@@ -59,7 +60,13 @@ def _by_text(run: EstimatedResults, rows: pd.DataFrame) -> list[Compared]:
     """An arm with another text at each of a few dates is a comparison at each."""
     dated = _by_date(run, rows)
     texts = {own.labels["What it was told"] for own in dated}
-    return dated if 1 < len(texts) == len(dated) <= _MOST_DATES else [_compared(run, rows)]
+    # The dates together can show an effect that none shows alone.
+    is_lost = statements.is_clear_anywhere(rows) and not any(
+        statements.is_clear_anywhere(own.rows) for own in dated
+    )
+    if 1 < len(texts) == len(dated) <= _MOST_DATES and not is_lost:
+        return dated
+    return [_compared(run, rows)]
 
 
 def _by_date(run: EstimatedResults, rows: pd.DataFrame) -> list[Compared]:
