@@ -15,7 +15,7 @@ def on_variants(study: Study, names: Collection[str]) -> str:
     if not 1 < len(names) <= _MOST_NAMES:
         return ""
     said = []
-    for name, variant in study.variants.items():
+    for name, variant in (study.arms | study.variants).items():
         values = [
             f"{key} to “{shorten(str(value), _MAX_TEXT).rstrip('.')}”"
             for key, value in variant.values.items()

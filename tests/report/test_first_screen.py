@@ -302,3 +302,19 @@ told.values.news = "Prices soared."
 """
     answer = opening(server, design, ["2021-02"]).lead.answer
     assert answer.endswith("With the odd answers, no arm has a clear effect on “r”.")
+
+
+def test_a_contrast_shows_what_its_variants_say_when_a_factor_crosses_them(server):
+    server.respond = lambda call: call.answer(call.serial % 3)
+    design = f"""{PEOPLE}[question.q]
+text = "{{{{ values.news }}}} {{{{ values.tone }}}} What inflation do you expect, in percent?"
+[variants]
+quiet.values.news = ""
+told.values.news = "Prices soared."
+[factor.tone]
+levels = {{ calm = "Relax.", loud = "Beware." }}
+[contrasts.news]
+variants = ["told", "quiet"]
+"""
+    note = opening(server, design, ["2021-02"]).lead.exhibit.note
+    assert note == "The variant “told” sets news to “Prices soared”."
