@@ -128,7 +128,7 @@ def test_its_blank_keys_do_not_hide_those_of_the_working_folder(workspace, monke
     assert environment(*study.folders).get("OPENAI_API_KEY") == "made-up"
 
 
-def test_a_folder_with_its_own_gitignore_still_ignores_the_keys():
+def test_a_folder_with_its_own_gitignore_still_ignores_the_keys(workspace):
     Path(".gitignore").write_bytes(b"*.log")
     harness.init_study(".")
     assert Path(".gitignore").read_bytes().splitlines() == [b"*.log", b".env"]
