@@ -28,6 +28,8 @@ def permutation_test(models: Sequence[Samples]) -> tuple[float, float]:
     changes nothing. Every relabelling is counted where that is quick, and a seeded random sample
     of them otherwise, so the same answers always give the same p.
     """
+    unit = _unit(np.concatenate(model) for model in models)
+    models = [(high / unit, low / unit) for high, low in models]
     if np.isnan(p := _exact_p(models)):
         return _sampled_p(models)
     # With equal samples, every relabelling has a mirror image that is just as extreme.
@@ -37,7 +39,7 @@ def permutation_test(models: Sequence[Samples]) -> tuple[float, float]:
 
 def sign_flip_test(models: Sequence[Values]) -> tuple[float, float]:
     """As `permutation_test`, for each model's gaps within meetings. Labels swap within those."""
-    terms = np.concatenate([gaps / len(gaps) for gaps in models])
+    terms = np.concatenate([gaps / len(gaps) for gaps in models]) / _unit(models)
     observed = abs(terms.sum()) - ROUNDING
     if 2 ** len(terms) <= LONGEST_LIST:
         sums = _pairwise(np.array([term, -term]) for term in terms)
@@ -45,6 +47,11 @@ def sign_flip_test(models: Sequence[Values]) -> tuple[float, float]:
     draws = int(np.clip(_SHUFFLED_ANSWERS // len(terms), FEWEST_RESAMPLES, RESAMPLES))
     sums = np.random.default_rng(0).choice([-1.0, 1.0], (draws, len(terms))) @ terms
     return float((abs(sums) >= observed).sum() + 1) / (draws + 1), 1 / (draws + 1)
+
+
+def _unit(each: Iterable[Values]) -> float:
+    """In this unit, rounding errors stay below `ROUNDING`, so ties among large answers count."""
+    return max([1.0, *(float(np.abs(values).max(initial=0)) / 1_000 for values in each)])
 
 
 def _sampled_p(models: Sequence[Samples]) -> tuple[float, float]:

@@ -142,3 +142,11 @@ def test_the_plan_is_for_the_noisiest_vintage_and_needs_some_noise():
     assert plan.loc["noisy", "reps"] == pytest.approx(17, abs=2)
     assert plan.loc["all", "sd"] == pytest.approx(plan.loc["noisy", "sd"] / 2)
     assert repetitions_needed(given[given["rep"] == 1], *PAIR, gaps=[1.0]).empty
+
+
+@pytest.mark.parametrize("count", [6, 24])
+def test_a_permutation_test_does_not_depend_on_the_unit(count):
+    rng = np.random.default_rng(1)
+    for _ in range(4):
+        high, low = rng.integers(1, 5, count) * 1.0, rng.integers(1, 5, count + 1) * 1.0
+        assert permutation_test([(high * 1e9, low * 1e9)]) == permutation_test([(high, low)])
