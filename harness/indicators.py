@@ -74,7 +74,7 @@ def text_indicators(run: Results, folder: Path | str | None = None) -> TextIndic
         if own.isdisjoint(indicators.lists_behind(name)):
             answers[name] = answers[name].where(answers["english"])
     matches = scores.matches.rename(columns={"text": "answer"})
-    spans = matches[["answer", "start", "end"]].to_numpy().tolist()
+    spans = zip(*(matches[name].tolist() for name in ("answer", "start", "end")), strict=True)
     matches["phrase"] = pd.Categorical([texts[i][start:end] for i, start, end in spans])
     rows, pair = run.by_persona.join(answers[scores.indicators]), run.study.gap
     personas = labels["persona"].where(labels["persona"].isin(run.respondents.named), EVERYONE)
