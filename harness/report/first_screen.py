@@ -79,7 +79,7 @@ def opened(
     if lead:
         found[THE_FINDING] = lead.answer
     if lead and arms and Rank.CONTRASTS < lead.rank < arms.rank:
-        found["The arms."] = arms.answer
+        found[f"The arms, against “{views[0].study.control}”."] = arms.answer
     others = by_topic(each for each in results if each.topic not in topics)
     every = found | others
     points = list(zip(every, weights_once(every.values()), strict=True))

@@ -153,5 +153,8 @@ def table(
     scales = dict.fromkeys(own.unit for own in shown if common is None and _ON_A_SCALE in own.unit)
     if scales:
         note = sentences(f"A choice’s unit is {', or '.join(scales)}.", note)
+    if any(row["Verdict"] == statements.ONLY_ALONE for row in rows):
+        meaning = f"means not clear {statements.CORRECTED}"
+        note = sentences(f"“{statements.ONLY_ALONE.capitalize()}” {meaning}.", note)
     note = sentences(note, *notes)
     return Table("main_result", caption, pd.DataFrame(rows), digits=digits, note=note)

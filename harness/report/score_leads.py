@@ -361,7 +361,7 @@ def _waiting(board: Scoreboard, percent: Collection[str]) -> Lead:
         forecasters=(shown, cells),
         questions=([question], board.answers["question"].unique()),
     )
-    caption = f"The forecasts of {question} at the newest vintage, {in_words(vintage)}."
+    caption = f"The median forecasts of {question} at the newest vintage, {in_words(vintage)}."
     return Lead(
         Rank.SCORES,
         "How accurate will a language model’s forecasts prove to be?",

@@ -16,6 +16,7 @@ from harness.results.estimates import HIGHER, LOWER, WHERE
 COMPARISON = ["question", "estimate", "high", "low", "variant", "turn", "persona"]
 _MOST_LISTED = 4
 _SHOWN_DIFFERENCE = 0.01
+ONLY_ALONE = "clear only alone"
 CORRECTED = "once the number of comparisons is allowed for"
 _UNEVEN = (
     "Models are weighted equally, but they do not cover the same vintages. Each figure is the mean "
@@ -56,7 +57,7 @@ def verdict(row: pd.Series) -> str:
         return f"clearly {row['verdict']}"
     if pd.isna(row["p_adjusted"]):
         return "no test"
-    return f"not clear {CORRECTED}" if side_of_zero(row) else CANNOT_TELL
+    return ONLY_ALONE if side_of_zero(row) else CANNOT_TELL
 
 
 def side_of_zero(row: pd.Series) -> int:

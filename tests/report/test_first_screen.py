@@ -110,7 +110,8 @@ def compared(name, value, p_adjusted):
 def test_an_interval_without_zero_has_the_reason_beside_it():
     lead = in_short.lead(Rank.ARMS, "", [compared("a", 0.21, 0.08), compared("b", 0.1, 0.3)])
     reason = "not clear once the number of comparisons is allowed for"
-    assert lead.exhibit.frame["Verdict"].tolist() == [reason, "cannot tell"]
+    assert lead.exhibit.frame["Verdict"].tolist() == ["clear only alone", "cannot tell"]
+    assert lead.exhibit.note == f"“Clear only alone” means {reason}."
     assert reason in lead.answer and "Neither comparison is clear" in lead.answer
 
 
@@ -214,7 +215,8 @@ levels = {{ calm = "Relax.", loud = "Beware." }}
 """
     found = dict(opening(server, design, ["2021-02"]).found)
     assert "tone “loud”" in found["The finding."]
-    assert found["The arms."] == "Arm “told” clearly raised “q”, by 2.00 percentage points."
+    said = found["The arms, against “control”."]
+    assert said == "Arm “told” clearly raised “q”, by 2.00 percentage points."
 
 
 def test_an_effect_that_only_the_dates_together_show_is_told(server):
