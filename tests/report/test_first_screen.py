@@ -281,7 +281,7 @@ levels = {{ a = 1, b = 2, c = 3, d = 4, e = 5, f = 6, g = 7, h = 8 }}
 
 def test_a_scale_among_other_units_stands_under_the_table():
     scale = "points on a scale from 0 (“no”) to 1 (“yes”)"
-    table = in_short.table([compared("a", 1, 0.5), replace(compared("b", 1, 0.5), unit=scale)])
+    table = in_short.table([compared("a", 1, 0.01), replace(compared("b", 1, 0.01), unit=scale)])
     assert table.frame["Unit"].tolist() == ["units", "points"]
     assert table.note == f"A choice’s unit is {scale}."
 
