@@ -20,7 +20,7 @@ from tests.server import Server
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
-# As the command line does: scanning the libraries' objects for cycles is slow, and finds none.
+# As in the command line, scanning the libraries' objects for cycles is slow, and finds none.
 gc.set_threshold(50_000, 20, 100)
 
 NOWHERE = "http://127.0.0.1:9"

@@ -102,19 +102,6 @@ class Estimates:
         with the effective number of Carter, Schnepel and Steigerwald (2017), less one. Where the
         answers behind a difference agree, it is larger, by the rules of `unvarying`.
         """
-        return self.places.assign(**self._figures())
-
-    def traced_errors(self) -> pd.DataFrame:
-        """`errors`, with what each is taken `over`, and whether the estimate `varies` over it."""
-        return self.places.assign(**self._traced_figures())
-
-    def _traced_figures(self) -> dict[str, np.ndarray]:
-        is_repeated = self._repetitions.sum(axis=1) > 0
-        varies = self._squares.sum(axis=1) >= ROUNDING**2
-        over = np.where(is_repeated, REPETITIONS, SAMPLE)
-        return self._figures() | {"over": over, "varies": varies}
-
-    def _figures(self) -> dict[str, np.ndarray]:
         squares = self._squares
         if self.unseen is not None:
             squares = squares + self.unseen.power(2)
@@ -122,7 +109,13 @@ class Estimates:
         se = np.where(variance < ROUNDING**2, 0.0, np.sqrt(variance))
         df = np.where(se > 0, self._degrees_of_freedom(squares), np.nan)
         n = self._counts.sum(axis=1).astype(int)
-        return {"estimate": self.values, "se": se, "df": df, "n": n}
+        return self.places.assign(estimate=self.values, se=se, df=df, n=n)
+
+    def traced_errors(self) -> pd.DataFrame:
+        """`errors`, with what each is taken `over`, and whether the estimate `varies` over it."""
+        is_repeated = self._repetitions.sum(axis=1) > 0
+        varies = self._squares.sum(axis=1) >= ROUNDING**2
+        return self.errors().assign(over=np.where(is_repeated, REPETITIONS, SAMPLE), varies=varies)
 
     @cached_property
     def _squares(self) -> csr_array:
@@ -247,26 +240,17 @@ def pooled(each: Estimates, pool: Collection[str] | None = None, least: int = 2)
     repetition, the vintages are the units.
     """
     has_models, has_vintages = (each.places[key].nunique() >= least for key in ("model", "vintage"))
-    parts = [each]
+    tables = [each.traced_errors()]
     if has_models:
-        parts.append(each.mean_over("model", pool, least))
+        tables.append(each.mean_over("model", pool, least).traced_errors())
     if has_vintages:
-        parts.append(each.mean_over("vintage", least=least))
-    places = [part.places for part in parts]
-    figures = [part._traced_figures() for part in parts]
+        tables.append(each.mean_over("vintage", least=least).traced_errors())
     if has_models and has_vintages:
         # A model counts in the mean of everything, however few vintages it has.
         both = each.mean_over("vintage").mean_over("model", pool, least)
         spanning = each.mean_over("model", pool).mean_over("vintage", least=least)
-        kept = both.places.assign(row=np.arange(len(both.places))).merge(spanning.places)
-        rows = kept.pop("row").to_numpy()
-        places.append(kept)
-        figures.append({name: column[rows] for name, column in both._traced_figures().items()})
-    table = pd.concat(places, ignore_index=True)
-    table = table.assign(
-        **{key: table[key].astype(str) for key in ("model", "vintage")},
-        **{name: np.concatenate([own[name] for own in figures]) for name in figures[0]},
-    )
+        tables.append(both.traced_errors().merge(spanning.places))
+    table = pd.concat(tables, ignore_index=True).astype({"model": str, "vintage": str})
     return with_intervals(_tested_over_vintages(table, each, pool))
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.inference.differences import numbered
+from analysis.inference.numbering import group_numbers
 from analysis.inference.welch import ROUNDING
 
 if TYPE_CHECKING:
@@ -75,9 +76,9 @@ class _Layout:
         self.values = np.bincount(codes, values) / counts
         weights = np.bincount(codes, rows["weight"].to_numpy(float)) / counts
         self.weights = weights / weights.sum()
-        self.people, self.cells = numbered(places, ["unit"])[0], numbered(places, columns)[0]
+        self.people, self.cells = group_numbers(places, ["unit"]), group_numbers(places, columns)
         self.person_weights = np.bincount(self.people, self.weights)
-        self.levels = [numbered(places, [column])[0] for column in columns]
+        self.levels = [group_numbers(places, [column]) for column in columns]
         ends = np.cumsum([own.max() + 1 for own in self.levels])
         self.slices = [slice(start, end) for start, end in zip([0, *ends[:-1]], ends, strict=True)]
 

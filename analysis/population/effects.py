@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.inference.differences import POOLED, SAMPLED, Estimates, numbered, pooled
+from analysis.inference.differences import POOLED, SAMPLED, Estimates, pooled
+from analysis.inference.numbering import group_numbers
 from analysis.inference.served import one_served
 from analysis.inference.welch import ALPHA, ROUNDING, with_intervals
 from analysis.population.groups import with_units
@@ -96,7 +97,7 @@ class Experiment:
 
         `gap` is the effect in a `group` less that in the group `base`.
         """
-        place = numbered(pairs, within)[0]
+        place = group_numbers(pairs, within)
         has_control = np.bincount(place, pairs["variant"] == self.control) > 0
         pairs = pairs[has_control[place]]
         if not (pairs["variant"] != self.control).any():
@@ -129,7 +130,7 @@ class Experiment:
         from scipy.sparse import csr_array  # It takes longer to import than a dry run takes.
 
         labels = slopes.places
-        place = numbered(labels, labels.columns.drop("variant").tolist())[0]
+        place = group_numbers(labels, labels.columns.drop("variant").tolist())
         is_control = (labels["variant"] == self.control).to_numpy(bool)
         arms = np.flatnonzero(~is_control)
         controls = np.flatnonzero(is_control)[place[arms]]

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.inference.differences import Estimates, independent_units, means, numbered
+from analysis.inference.numbering import group_numbers
 from analysis.inference.welch import ROUNDING
 from analysis.quantiles import WeightedQuantiles
 
@@ -52,12 +53,12 @@ class Lines:
         self._prior = pairs["prior"].to_numpy(float)
         self._change = pairs["value"].to_numpy(float) - self._prior
         self._line, labels = numbered(pairs, self._keys)
-        self._place_of_line = numbered(labels, within)[0]
+        self._place_of_line = group_numbers(labels, within)
         self._place = self._place_of_line[self._line]
-        people = numbered(pairs, [*self._keys, "unit"])[0]
+        people = group_numbers(pairs, [*self._keys, "unit"])
         self._weights = pairs["weight"].to_numpy(float) / np.bincount(people)[people]
         units = pd.DataFrame({"line": self._line, "unit": independent_units(pairs)})
-        self._unit = numbered(units, ["line", "unit"])[0]
+        self._unit = group_numbers(units, ["line", "unit"])
 
     def changes(self, *, adjusted: bool) -> Estimates:
         """Each arm's mean change. `adjusted` gives it at the mean prior of all arms (Lin 2013)."""

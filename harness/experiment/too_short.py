@@ -10,7 +10,7 @@ from harness.store.manifest import Manifest
 def too_short_notice(manifest: Manifest) -> str | None:
     """One line about the question that falls the shortest. None if all can be tested."""
     study = manifest.study
-    # The paper's own question is asked for its gap, and past periods get no such test.
+    # The paper's own question is asked for its gap, and past periods for their recall.
     forecasts = {name for name, q in study.question.items() if q.target and max(q.horizons) >= 0}
     rows = [
         (question, vintage, period)

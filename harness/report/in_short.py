@@ -1,6 +1,6 @@
 """A study's own comparisons for the first screen: a few sentences, and a small table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -92,10 +92,15 @@ def lead(
         if len(" ".join(said).split()) < _MOST_WORDS:
             said.append(own.said(without_odd))
     if len(said) < len(each) and (count := _count(each, clear)):
-        if without_odd is not None:
-            count = f"With the odd answers, {count[0].lower()}{count[1:]}"
-        said.append(count)
+        said.append(with_the_odd(count, without_odd))
     return Lead(rank, aim, sentences(*said), exhibit or table(each), limit=limit)
+
+
+def with_the_odd(sentence: str, without_odd: pd.DataFrame | None) -> str:
+    """Where there are odd answers, it says that it counts them."""
+    if without_odd is None:
+        return sentence
+    return f"With the odd answers, {sentence[0].lower()}{sentence[1:]}"
 
 
 def _count(each: Sequence[Compared], clear: Sequence[Compared]) -> str:
@@ -148,13 +153,16 @@ def table(
             | {"95% interval": MISSING if pd.isna(row["ci_low"]) else " to ".join(ends)}
             | {"Verdict": statements.verdict(row)}
         )
-    digits, notes = max(own.digits for own in shown), dict.fromkeys(own.note for own in shown)
-    # In its column, a scale would push the verdicts out of sight.
-    scales = dict.fromkeys(own.unit for own in shown if common is None and _ON_A_SCALE in own.unit)
-    if scales:
-        note = sentences(f"A choice’s unit is {', or '.join(scales)}.", note)
-    if any(row["Verdict"] == statements.ONLY_ALONE for row in rows):
-        meaning = f"means not clear {statements.CORRECTED}"
-        note = sentences(f"“{statements.ONLY_ALONE.capitalize()}” {meaning}.", note)
-    note = sentences(note, *notes)
+    own_notes = dict.fromkeys(own.note for own in shown)
+    note = sentences(*_keys(shown, has_unit_column=common is None), note, *own_notes)
+    digits = max(own.digits for own in shown)
     return Table("main_result", caption, pd.DataFrame(rows), digits=digits, note=note)
+
+
+def _keys(shown: Sequence[Compared], *, has_unit_column: bool) -> Iterator[str]:
+    """What the cells leave out, since it would push the verdicts out of sight."""
+    if any(statements.verdict(own.first) == statements.ONLY_ALONE for own in shown):
+        yield f"“{statements.ONLY_ALONE.capitalize()}” means not clear {statements.CORRECTED}."
+    scales = dict.fromkeys(own.unit for own in shown if _ON_A_SCALE in own.unit)
+    if scales and has_unit_column:
+        yield f"A choice’s unit is {', or '.join(scales)}."

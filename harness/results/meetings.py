@@ -5,7 +5,8 @@ from functools import cached_property
 import pandas as pd
 
 from analysis.inference import meetings
-from analysis.inference.differences import SAMPLED, means, numbered
+from analysis.inference.differences import SAMPLED, means
+from analysis.inference.numbering import group_numbers
 from harness.results.answers import level_column
 from harness.results.estimates import EstimatedResults, level_table, stacked
 from harness.results.verdicts import judged
@@ -52,7 +53,7 @@ class QuestionInMeetings:
         committees = respondents.committees.take(votes["member"].to_numpy())
         votes = votes.assign(levels=levels.str.strip(), committee=committees)
         keys = [*MEETING, "first_prompt"]
-        return votes.assign(meeting=numbered(votes, keys)[0]).reset_index(drop=True)
+        return votes.assign(meeting=group_numbers(votes, keys)).reset_index(drop=True)
 
     @cached_property
     def table(self) -> pd.DataFrame:

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.inference import memory
-from analysis.inference.differences import POOLED, Estimates, differences, means, numbered
+from analysis.inference.differences import POOLED, Estimates, differences, means
+from analysis.inference.numbering import group_numbers
 from analysis.inference.served import one_served
 from analysis.population.lines import Lines
 from harness.data.names import vintage_month
@@ -60,7 +61,7 @@ class QuestionWithMemory:
         rows = respondents.as_survey(respondents.without_outsiders(self._rows))
         tasks = {name: variant.task for name, variant in self._run.study.arms.items()}
         rows = rows[(rows["weight"] > 0) & (rows["variant"].map(tasks) == "forecast")]
-        rows = rows.assign(chain=numbered(rows, ["model", "persona", "condition", "rep"])[0])
+        rows = rows.assign(chain=group_numbers(rows, ["model", "persona", "condition", "rep"]))
         # By the design, so that an answer that is missing leaves a gap.
         asked = {(cell.persona, cell.vintage) for cell in self._run.manifest.cells}
         in_order = sorted(asked, key=lambda place: vintage_month(place[1]))

@@ -16,6 +16,15 @@ from tests.studies import CLAUDE, GPT, write
 
 pytestmark = pytest.mark.usefixtures("no_results")
 PEOPLE = '[population]\nfile = "people.csv"\nid = "id"\ntext = "You are {{ id }}."\n'
+TWO_QUESTIONS = f"""control = "control"
+{PEOPLE}[question.q]
+text = "{{{{ values.news }}}} What inflation do you expect, in percent?"
+[question.r]
+text = "What growth do you expect, in percent?"
+[variants]
+control.values.news = ""
+told.values.news = "Prices soared."
+"""
 
 
 def opening(server, design, vintages, models=(GPT,)):
@@ -75,16 +84,7 @@ def test_a_question_that_no_arm_moves_is_named(server):
         return call.answer(4) | {"q": is_told * (3 + who / 50), "r": is_told * (who - 2)}
 
     server.respond = respond
-    design = f"""control = "control"
-{PEOPLE}[question.q]
-text = "{{{{ values.news }}}} What inflation do you expect, in percent?"
-[question.r]
-text = "What growth do you expect, in percent?"
-[variants]
-control.values.news = ""
-told.values.news = "Prices soared."
-"""
-    assert opening(server, design, ["2021-02"]).lead.answer == (
+    assert opening(server, TWO_QUESTIONS, ["2021-02"]).lead.answer == (
         "Arm “told” clearly raised “q”, by 3.05 percentage points. "
         "No arm has a clear effect on “r”."
     )
@@ -293,16 +293,7 @@ def test_a_question_that_no_arm_moves_may_owe_that_to_odd_answers(server):
         return call.answer(4) | {"q": 3 + is_told * (1 + who / 50), "r": r}
 
     server.respond = respond
-    design = f"""control = "control"
-{PEOPLE}[question.q]
-text = "{{{{ values.news }}}} What inflation do you expect, in percent?"
-[question.r]
-text = "What growth do you expect, in percent?"
-[variants]
-control.values.news = ""
-told.values.news = "Prices soared."
-"""
-    answer = opening(server, design, ["2021-02"]).lead.answer
+    answer = opening(server, TWO_QUESTIONS, ["2021-02"]).lead.answer
     assert answer.endswith("With the odd answers, no arm has a clear effect on “r”.")
 
 

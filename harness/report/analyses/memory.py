@@ -75,10 +75,8 @@ class Memory(Analysis):
             high, low = (_level(asked, measure, name)["value"] for name in pair)
             labels = {"Measure": what, "With": number(high), "Without": number(low)}
             unit = "per unit of error" if measure == RESPONSE else points
-            own, note = (
-                _of(rows, vintage=row["vintage"]),
-                statements.unlike_its_sides(row, high, low),
-            )
+            own = _of(rows, vintage=row["vintage"])
+            note = statements.unlike_its_sides(row, high, low)
             each.append(in_short.Compared(own, labels, unit, "Memory", what, note=note))
         aim = memory_aim(Words(self.run.question(asked.name)).noun)
         which = " (“{}” and “{}”)".format(*pair) if asked.pairs[1:] else ""

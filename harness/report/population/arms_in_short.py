@@ -34,18 +34,18 @@ def lead(run: EstimatedResults) -> Lead | None:
         for own in _by_text(run, rows)
     ]
     others = run.estimator.without_odd
+    without_odd = others.arms if others else None
     found = in_short.lead(
         Rank.ARMS,
         "Does what a language model is told change its answers?",
         compared,
-        others.arms if others else None,
+        without_odd,
         _table(run, names[0], each[names[0]]),
     )
     if found is None or not unmoved:
         return found
-    no = "With the odd answers, no" if others else "No"
-    rest = f"{no} arm has a clear effect on {listed((f'“{name}”' for name in unmoved), 4)}."
-    return replace(found, answer=sentences(found.answer, rest))
+    rest = f"No arm has a clear effect on {listed((f'“{name}”' for name in unmoved), 4)}."
+    return replace(found, answer=sentences(found.answer, in_short.with_the_odd(rest, without_odd)))
 
 
 def _is_unmoved(each: list[pd.DataFrame]) -> bool:

@@ -107,11 +107,13 @@ def verdict(focus: Focus, row: pd.Series) -> str:
 
 def earlier_waves(focus: Focus, row: pd.Series) -> str:
     """Where the model clearly differs before the last wave, though not in it."""
+    if faults(row):
+        return ""
     humans = overall(like_real(focus.run.humans, focus.study, focus.run.turns_of))
     own = pick(humans, model=row["model"], question=row["question"])
     earlier = own[(own["vintage"] != row["vintage"]) & (own["n"] > 0)]
     count = sum(bool(faults(each, SECOND_CHANCE / len(earlier))) for each in rows(earlier))
-    if faults(row) or not count:
+    if not count:
         return ""
     where = f"{share(count, len(earlier))} earlier waves" if len(earlier) > 1 else "the wave before"
     return f"In {where}, though, it clearly differs from the people."
