@@ -58,7 +58,7 @@ class Attempt(BaseModel):
     read_before: bool = Field(default=False, exclude_if=operator.not_)
     """In the run that this was copied from, an earlier call showed why its count is low."""
     rejected: bool = Field(default=False, exclude_if=operator.not_)
-    """In the run that this was copied from, it was invalid when it came."""
+    """It was invalid when it came. Where only parsing shows that, a run notes it in its ledger."""
     response: Any
 
     @property

@@ -69,6 +69,21 @@ def test_2400_trials_through_faults_and_three_kills_are_each_answered_once(cli, 
     assert lost >= 0.08 * (len(given_out) - 2400) - 1e-9
 
 
+@pytest.mark.parametrize("model", [CLAUDE, GPT])
+@pytest.mark.parametrize("ending", ["cut_off", "refused"])
+def test_a_kill_just_after_a_failed_response_needs_no_consent(cli, server, model, ending):
+    small_study(models=(model,), reps=1)
+    server.respond = lambda call: Say("", ending)
+    cli(f"{RUN} --concurrency 1")
+    # The two files as they stood when the first response had just reached the log.
+    for path in (LOG, LOG.with_name("ledger.jsonl")):
+        path.write_bytes(path.read_bytes().splitlines(keepends=True)[0])
+    server.respond = lambda call: None
+    status, _, err = cli(RUN)
+    assert status == 0, err
+    assert (len(harness.open_run("runs/s").answers), len(log_of())) == (3, 4)
+
+
 @pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
 @pytest.mark.parametrize("names", ["SIGINT", "SIGHUP SIGTERM"])
 def test_a_signal_to_stop_keeps_the_calls_in_flight(cli, server, names):

@@ -203,6 +203,8 @@ class ModelRunner:
             cost=cost,
             worst_case=unknown,
             cache_saving=tariff.cache_saving(usage) if usage else None,
+            # Here, since a kill could come between this line and the ledger's note of it.
+            rejected=reply.ending not in ("complete", "errors"),
             response=exchange.body,
         )
         verdict = self.recorder.record(attempt, reply)
